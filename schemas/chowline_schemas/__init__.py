@@ -1,0 +1,1 @@
+"""The settings and records that the library, the workers and the service share."""

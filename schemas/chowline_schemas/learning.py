@@ -1,0 +1,55 @@
+"""What to learn: each setting, its default and its meaning."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+
+Task = Literal["classification", "regression"]
+HypothesisName = Literal["auto", "linear", "polynomial", "intersection", "trees", "network"]
+LossName = Literal["auto", "logistic", "squared", "huber"]
+Distribution = Literal["unknown", "gaussian", "hypercube", "log_concave"]
+
+
+class LearningSpec(BaseModel):
+    """The settings that a job and the estimators have in common."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    hypothesis: HypothesisName = Field(
+        default="auto", description="The kind of model. `auto` blends the kinds that validate best on trusted rows."
+    )
+    degree: int = Field(default=2, ge=1, le=6, description="The degree of a `polynomial`.")
+    halfspaces: int = Field(default=2, ge=1, le=8, description="How many halfspaces an `intersection` has.")
+    loss: LossName = Field(
+        default="auto",
+        description="`logistic` for classes; `squared` (predicts the mean) or `huber` (near the median) for numbers. "
+        "For numbers, `auto` takes the one that validates best.",
+    )
+    huber_threshold: FiniteFloat = Field(
+        default=1.345, gt=0, description="Where the Huber loss turns linear, in robust deviations of the residuals."
+    )
+    distribution: Distribution = Field(
+        default="unknown",
+        description="The law of the clean features, if known. It has mean 0 and identity covariance unless `mean` "
+        "and `covariance` are given.",
+    )
+    mean: list[FiniteFloat] | None = Field(default=None, description="The stated distribution's mean, by column.")
+    covariance: list[list[FiniteFloat]] | None = Field(
+        default=None, description="The stated distribution's covariance matrix."
+    )
+    filter: bool = Field(default=True, description="`false` gives the textbook fit to all rows.")
+    noise_rate: float | None = Field(
+        default=None, ge=0, lt=0.5, description="An upper bound on the corrupted share: no more rows are flagged."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31, description="The same data, settings and seed give the same model.")
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.distribution == "unknown":
+            if self.mean is not None or self.covariance is not None:
+                raise ValueError("`mean` and `covariance` describe a stated `distribution`, but it is `unknown`")
+        elif self.hypothesis in ("trees", "network"):
+            raise ValueError(f"a stated `distribution` cannot be used with the `{self.hypothesis}` hypothesis")
+        if self.loss in ("squared", "huber") and (self.hypothesis == "intersection" or self.distribution != "unknown"):
+            raise ValueError(f"`{self.loss}` loss is for regression; an intersection or a stated distribution is not")
+        return self

@@ -1,0 +1,1 @@
+"""HTTP routes, the console, the command line and the embedded start-up."""

@@ -1,0 +1,1 @@
+"""Robust training on tables that hold wrong labels, broken cells and planted rows."""

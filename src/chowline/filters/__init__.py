@@ -1,0 +1,1 @@
+"""Tests that tell bad rows from good ones."""
