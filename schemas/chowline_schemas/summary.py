@@ -1,0 +1,102 @@
+"""What a model says about itself."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from chowline_schemas.findings import ChowReport, FilterRound
+from chowline_schemas.learning import Task
+from chowline_schemas.report import ReasonKind
+from chowline_schemas.tables import ColumnInfo
+from chowline_schemas.training import Label
+
+
+class Comparison(BaseModel):
+    """Two fits measured on the same held-out rows.
+
+    Classes have `error`, `balanced_error` and `log_loss`; numbers have `rmse`, `mae` and `r2`.
+    """
+
+    rows: int
+    robust: dict[str, float] = Field(description="This model's figures.")
+    plain: dict[str, float] = Field(description="The figures of the same kind of fit with no filter.")
+
+
+class Metrics(BaseModel):
+    """Figures from rows that the measured fit did not see."""
+
+    all_rows: Comparison = Field(description="Includes flagged rows, so corrupted labels count against both fits.")
+    trusted_rows: Comparison = Field(description="Leaves out flagged rows, which flatters the fit that chose them.")
+
+
+class ModelSummary(BaseModel):
+    """A model's description, without its parameters."""
+
+    target: str
+    task: Task
+    hypothesis: str = Field(description="What was fitted: a hypothesis's name, or `blend`.")
+    loss: str
+    predicts: Literal["class", "mean", "median"]
+    choice: str = Field(description="What was chosen and why.")
+    classes: list[Label] | None = Field(description="The labels as written; null for regression.")
+    columns: list[ColumnInfo] = Field(description="The columns that a prediction needs, in order.")
+    rows: int = Field(description="How many rows the table has.")
+    flagged: int
+    reasons: dict[ReasonKind, int] = Field(description="How many rows were flagged for each kind of reason.")
+    corrupted_share: float = Field(description="The estimated share of corrupted rows among those trained on.")
+    metrics: Metrics | None = Field(description="Null where the rows are too few to hold any out.")
+    rounds: list[FilterRound] = Field(description="The spectral filter's rounds.")
+    chow: ChowReport | None = None
+    coefficients: dict[str, float | list[float]] | None = Field(
+        default=None,
+        description="A linear model's weights in the columns' own units: on the value, on the second class's "
+        "log-odds, or on each of many classes' logits.",
+    )
+    intercept: float | list[float] | None = None
+    warnings: list[str]
+
+
+class Histogram(BaseModel):
+    """How many trusted and flagged rows have a suspicion between each two edges."""
+
+    edges: list[float]
+    trusted: list[int]
+    flagged: list[int]
+
+
+class Point(BaseModel):
+    """One row in the picture."""
+
+    row: int
+    x: float
+    y: float
+    flagged: bool
+    kind: ReasonKind | None
+    label: Label
+
+
+class Picture(BaseModel):
+    """A sample of rows on a plane. Flagged rows are over-sampled."""
+
+    x_axis: str = Field(description="What the horizontal axis shows.")
+    y_axis: str
+    points: list[Point]
+
+
+class Insights(BaseModel):
+    """Material for charts."""
+
+    suspicion: Histogram
+    importance: dict[str, float] = Field(
+        description="Each column's share of the change in the model's scores when columns are shuffled, largest first."
+    )
+    picture: Picture
+
+
+class Predictions(BaseModel):
+    """A model's answer for a batch of rows."""
+
+    predictions: list[Label]
+    classes: list[Label] | None = Field(description="Null for regression.")
+    probabilities: list[list[float]] | None = Field(description="Rows × classes; null for regression.")
+    warnings: list[str]
