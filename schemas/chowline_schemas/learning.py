@@ -37,6 +37,11 @@ class LearningSpec(BaseModel):
     covariance: list[list[FiniteFloat]] | None = Field(
         default=None, description="The stated distribution's covariance matrix."
     )
+    moments: list[list[FiniteFloat]] | None = Field(
+        default=None,
+        description="For a `polynomial` under `log_concave`: E[m(x)·m(x)ᵀ], where m lists the monomials up to "
+        "`degree` (1, x0, x1, x0^2, x0*x1, x1^2, ...). It takes the place of `mean` and `covariance`.",
+    )
     filter: bool = Field(default=True, description="`false` gives the textbook fit to all rows.")
     noise_rate: float | None = Field(
         default=None, ge=0, lt=0.5, description="An upper bound on the corrupted share: no more rows are flagged."
@@ -50,6 +55,11 @@ class LearningSpec(BaseModel):
                 raise ValueError("`mean` and `covariance` describe a stated `distribution`, but it is `unknown`")
         elif self.hypothesis in ("trees", "network"):
             raise ValueError(f"a stated `distribution` cannot be used with the `{self.hypothesis}` hypothesis")
+        if self.moments is not None:
+            if self.distribution != "log_concave":
+                raise ValueError("`moments` is only for the `log_concave` distribution")
+            if self.mean is not None or self.covariance is not None:
+                raise ValueError("`moments` already holds the mean and the covariance; leave those two out")
         if self.loss in ("squared", "huber") and (self.hypothesis == "intersection" or self.distribution != "unknown"):
             raise ValueError(f"`{self.loss}` loss is for regression; an intersection or a stated distribution is not")
         return self

@@ -2,9 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
 from chowline.hypotheses.linear import Linear
 from chowline.matrix import Floats, Matrix
 from chowline.stored import stored
+
+SEARCH_ROWS = 2000
+STARTS_A_SIDE = 3
+RIDGE = 1.0  # against the summed loss, as in scikit-learn's logistic regression
+FINAL_SHARPNESS = 8.0
 
 
 @stored("intersection")
@@ -18,3 +27,47 @@ class Intersection:
     def scores(self, x: Matrix) -> Floats:
         depth: Floats = self.faces.scores(x).min(axis=1, keepdims=True)
         return depth if self.inside else -depth
+
+
+def soft_minimum(values: Floats) -> tuple[Floats, Floats]:
+    """-log Σ exp(-value) down each column of a (faces, rows) array, and its derivative by each value."""
+    if len(values) == 1:
+        return values[0], np.ones_like(values)
+    lowest = values.min(axis=0)
+    shares = np.exp(np.maximum(lowest - values, -20))
+    total = shares.sum(axis=0)
+    return lowest - np.log(total), shares / total
+
+
+def fit_intersection(x: Matrix, y: Floats, weights: Floats, halfspaces: int, rng: np.random.Generator) -> Intersection:
+    """Fit by weighted logistic loss to standardised rows with labels 0 and 1, trying each class as the inside."""
+    used = np.flatnonzero(weights > 0)
+    few = rng.choice(used, min(len(used), SEARCH_ROWS), replace=False)
+    few_x = x[few]
+    tries = []
+    for inside in (1, 0) * STARTS_A_SIDE:
+        start = rng.normal(scale=0.3 / np.sqrt(x.width + 1), size=(x.width + 1, halfspaces))
+        tries.append((*_descend(few_x, y[few] == inside, weights[few], start, 1.0, 40), inside))
+    _, faces, inside = min(tries, key=lambda found: found[0])
+    # The soft minimum is easier to descend, but predictions use the true minimum, so finish close to that.
+    for sharpness in (1.0, FINAL_SHARPNESS):
+        _, faces = _descend(x, y == inside, weights, faces, sharpness, 60)
+    return Intersection(Linear(faces[:-1], faces[-1]), inside)
+
+
+def _descend(
+    x: Matrix, within: np.ndarray, weights: Floats, start: Floats, sharpness: float, steps: int
+) -> tuple[float, Floats]:
+    """The loss reached and the faces, as (width + 1, halfspaces) with the biases last."""
+    sign = np.where(within, 1.0, -1.0)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        faces = flat.reshape(start.shape)
+        depth, shares = soft_minimum(np.ascontiguousarray((x.times(faces[:-1]) + faces[-1]).T) * sharpness)
+        margin = sign * depth / sharpness
+        pull = (shares * (-weights * sign * expit(-margin))).T
+        gradient = np.vstack([x.transposed_times(pull) + RIDGE * faces[:-1], pull.sum(axis=0)])
+        return float(weights @ np.logaddexp(0, -margin) + RIDGE / 2 * np.sum(faces[:-1] ** 2)), gradient.ravel()
+
+    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps, "ftol": 1e-6})
+    return float(found.fun), found.x.reshape(start.shape)
