@@ -35,7 +35,7 @@ class TrainingSpec(LearningSpec):
     target: str = Field(description="The column to predict.")
     task: Literal["auto", "classification", "regression"] = Field(
         default="auto",
-        description="`auto` takes the task that `loss` implies, or else treats text and a few whole numbers as classes.",
+        description="`auto` takes the task that `loss` implies; else text and a few whole numbers are classes.",
     )
     ignore: list[str] = Field(default=[], description="Columns to leave out.")
     id_column: str | None = Field(default=None, description="A column to echo in the row report; it is not a feature.")

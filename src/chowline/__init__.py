@@ -1,1 +1,51 @@
 """Robust training on tables that hold wrong labels, broken cells and planted rows."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chowline.chow import ChowParameters, chow_parameters
+    from chowline.errors import ChowlineError, InputError, LimitError
+    from chowline.estimators import RobustClassifier, RobustRegressor, TrainingWarning
+    from chowline.model import Model, load_model
+    from chowline.tables.reading import read_table
+    from chowline.training import train
+    from chowline_schemas.training import TrainingSpec
+
+__all__ = [
+    "ChowParameters",
+    "ChowlineError",
+    "InputError",
+    "LimitError",
+    "Model",
+    "RobustClassifier",
+    "RobustRegressor",
+    "TrainingSpec",
+    "TrainingWarning",
+    "chow_parameters",
+    "load_model",
+    "read_table",
+    "train",
+]
+
+# Imported on first use, so that serving a model or printing help does not wait for scikit-learn.
+_NAMES_BY_MODULE = {
+    "chowline.chow": ("ChowParameters", "chow_parameters"),
+    "chowline.errors": ("ChowlineError", "InputError", "LimitError"),
+    "chowline.estimators": ("RobustClassifier", "RobustRegressor", "TrainingWarning"),
+    "chowline.model": ("Model", "load_model"),
+    "chowline.tables.reading": ("read_table",),
+    "chowline.training": ("train",),
+    "chowline_schemas.training": ("TrainingSpec",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'chowline' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

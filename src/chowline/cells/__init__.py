@@ -1,0 +1,1 @@
+"""How one cell is read as a number, a date, a level, a vector or words."""

@@ -1,0 +1,22 @@
+"""The ways in which people and programs write "no value"."""
+
+import unicodedata
+
+GAP_WORDS = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+# These can be real levels of a category, but never a number, a date or a vector.
+VALUE_GAP_WORDS = GAP_WORDS | {"-", "--", "–", "—", ".", "none", "nil", "missing", "unknown"}
+
+
+def fold(text: str) -> str:
+    """`text` without differences of case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").casefold().split())
+
+
+def is_gap(cell: object) -> bool:
+    """Whether a cell that should hold a number, a date or a vector says that it has none."""
+    if isinstance(cell, str):
+        return len(cell.strip()) <= 8 and fold(cell) in VALUE_GAP_WORDS
+    return cell is None or (isinstance(cell, float) and cell != cell)

@@ -1,0 +1,1 @@
+"""Raw rows in, the learners' matrix and target out."""

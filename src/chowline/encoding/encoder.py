@@ -1,0 +1,118 @@
+"""The one way from raw rows to the learners' matrix, in training and in prediction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from chowline.cells.column import Cells
+from chowline.encoding.binding import Binding, bind, missing_columns
+from chowline.encoding.boolean import Boolean
+from chowline.encoding.category import Category
+from chowline.encoding.date import Date
+from chowline.encoding.feature import Feature, gap_label
+from chowline.encoding.numbers import Numbers, finite, fit_numbers
+from chowline.encoding.text import Text
+from chowline.encoding.vector import Vector
+from chowline.errors import InputError
+from chowline.matrix import Floats, Ints, Matrix, Sparse
+from chowline.rows.base import Notes, Rows, TrainingRows
+from chowline.stored import stored
+from chowline_schemas.tables import ColumnType
+from chowline_schemas.training import TrainingSpec
+
+_FITTERS: dict[ColumnType, Callable[[str, Cells, TrainingSpec], Feature]] = {
+    "boolean": lambda name, cells, spec: Boolean.fit(name, cells),
+    "category": lambda name, cells, spec: Category.fit(name, cells, textbook=not spec.filter),
+    "date": lambda name, cells, spec: Date.fit(name, cells, spec.day_first),
+    "text": lambda name, cells, spec: Text.fit(name, cells),
+    "vector": lambda name, cells, spec: Vector.fit(name, cells),
+}
+
+
+@stored("encoder")
+@dataclass(frozen=True)
+class Encoder:
+    """Each block of the matrix holds the number columns, then (if dense) their gap indicators, then `features`."""
+
+    columns: tuple[str, ...]
+    numbers: Numbers
+    features: tuple[Feature, ...]
+
+    def encode(self, rows: Rows, notes: Notes) -> Matrix:
+        binding = self._bind(rows.names, rows.width)
+        notes.warnings += binding.warnings
+        if rows.absent and (
+            lacking := [(rows.absent[at], name) for name, at in binding.by_name.items() if at in rows.absent]
+        ):
+            raise InputError(missing_columns(min(lacking)[0], [min(lacking)[1]]))
+        block = _number_block(rows, binding.numbers, self.numbers.names, self.numbers.units, notes)
+        return self._assemble(
+            block, [feature.encode(rows.cells(binding.by_name[feature.name]), notes) for feature in self.features]
+        )
+
+    def _assemble(self, block: Floats | Sparse, encoded: list[Floats | Sparse]) -> Matrix:
+        numbers, counts = self.numbers.split(block)
+        dense, many = [numbers], [] if counts is None else [counts]
+        if len(self.numbers.gapped):
+            dense.append(np.isnan(numbers.take(self.numbers.gapped, axis=1)))
+        for feature, part in zip(self.features, encoded, strict=True):
+            if part.shape[1]:
+                (many if feature.is_sparse else dense).append(part)
+        return Matrix(
+            np.ascontiguousarray(np.concatenate(dense, axis=1)) if len(dense) > 1 else numbers,
+            sparse.hstack(many, format="csr") if len(many) > 1 else many[0] if many else None,
+        )
+
+    @cached_property
+    def _bind(self) -> Callable[[tuple[str, ...] | None, int], Binding]:
+        return lru_cache(maxsize=8)(partial(bind, self.columns, self.numbers.names))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_bind"}
+
+    @cached_property
+    def layout(self) -> "Layout":
+        names, position = self.numbers.names, {name: at for at, name in enumerate(self.columns)}
+        dense = [(names[at], names[at]) for at in self.numbers.dense.tolist()]
+        dense += [(dense[at][0], gap_label(dense[at][0])) for at in self.numbers.gapped.tolist()]
+        many = [(names[at], names[at]) for at in self.numbers.sparse.tolist()]
+        for feature in self.features:
+            (many if feature.is_sparse else dense).extend((feature.name, label) for label in feature.labels())
+        sources = np.array([position[name] for name, _ in dense + many], np.intp)
+        return Layout([label for _, label in dense + many], sources, len(dense))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """For each column of the matrix, its name and its place among the encoder's `columns`."""
+
+    labels: list[str]
+    sources: Ints
+    dense_width: int
+
+
+def _number_block(rows: Rows, positions: Ints, names: tuple[str, ...], units: tuple[str, ...], notes: Notes) -> Any:
+    return finite(rows.numbers(positions, names, units, notes)) if names else np.empty((len(rows), 0))
+
+
+def fit_encoder(
+    rows: TrainingRows, types: dict[str, ColumnType], spec: TrainingSpec, notes: Notes
+) -> tuple[Encoder, Matrix]:
+    """An encoder for the columns in `types`, and those rows encoded."""
+    position = {name: at for at, name in enumerate(rows.names)}
+    names = tuple(name for name, kind in types.items() if kind == "number")
+    units = tuple(rows.unit(position[name]) for name in names)
+    block = _number_block(rows, np.array([position[name] for name in names], np.intp), names, units, notes)
+    numbers = fit_numbers(block, names, units, plain=spec.distribution != "unknown")
+    features, encoded = [], []
+    for name, kind in types.items():
+        if kind != "number":
+            cells = rows.cells(position[name])
+            features.append(_FITTERS[kind](name, cells, spec))
+            encoded.append(features[-1].encode(cells, notes))
+    encoder = Encoder(tuple(types), numbers, tuple(features))
+    return encoder, encoder._assemble(block, encoded)

@@ -1,0 +1,38 @@
+"""What every column type other than numbers provides."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from chowline.cells.column import Cells
+from chowline.matrix import Floats, Sparse
+from chowline.rows.base import Notes
+
+
+class Feature(Protocol):
+    """The encoding of one table column: a frozen dataclass, registered with `stored`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def is_sparse(self) -> bool: ...
+
+    def labels(self) -> list[str]:
+        """A name for each encoded column."""
+
+    def encode(self, cells: Cells, notes: Notes) -> Floats | Sparse: ...
+
+
+def read_each(cells: Cells, read: Callable[[Any], float | None], name: str, expected: str, notes: Notes) -> Floats:
+    """A number for each of the different cells; those that `read` refuses are noted, and become gaps."""
+    values = [read(cell) for cell in cells.values]
+    if None in values:
+        position = values.index(None)
+        notes.stray(name, cells.first_row(position), cells.values[position], expected)
+    return np.array(values, float)
+
+
+def gap_label(name: str) -> str:
+    return f"{name} (missing)"

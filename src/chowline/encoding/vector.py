@@ -1,0 +1,46 @@
+"""A vector column as its numbers."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.cells.column import Cells
+from chowline.cells.gaps import is_gap
+from chowline.cells.vectors import read_vector
+from chowline.encoding.feature import gap_label
+from chowline.matrix import Floats
+from chowline.rows.base import Notes
+from chowline.stored import stored
+
+
+@stored("vector")
+@dataclass(frozen=True)
+class Vector:
+    name: str
+    length: int
+    gapped: bool
+
+    is_sparse = False
+
+    @classmethod
+    def fit(cls, name: str, cells: Cells) -> "Vector":
+        lengths = Counter(0 if (vector := read_vector(cell)) is None else len(vector) for cell in cells.values)
+        length = next((length for length, _ in lengths.most_common() if length), 0)
+        return cls(name, length, set(lengths) != {length})
+
+    def labels(self) -> list[str]:
+        return [*(f"{self.name}[{at}]" for at in range(self.length)), *[gap_label(self.name)] * self.gapped]
+
+    def encode(self, cells: Cells, notes: Notes) -> Floats:
+        block = np.zeros((len(cells.values), self.length + self.gapped))
+        for position, cell in enumerate(cells.values):
+            vector = read_vector(cell)
+            if vector is not None and len(vector) == self.length:
+                block[position, : self.length] = vector
+                continue
+            block[position, : self.length], block[position, self.length :] = np.nan, 1
+            if not is_gap(cell):
+                notes.stray(self.name, cells.first_row(position), cell, f"a list of {self.length:,} numbers")
+        block[np.isinf(block)] = np.nan
+        return cells.by_row(block)

@@ -1,0 +1,263 @@
+"""Chowline's training as scikit-learn estimators."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from chowline.cells.column import Cells
+from chowline.encoding.target import Target, read_classes, read_values
+from chowline.errors import InputError
+from chowline.fitting import fit
+from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.scaled import in_user_units
+from chowline.matrix import Floats
+from chowline.model import Model
+from chowline.planning import choose_features
+from chowline.rows.array import ArrayRows
+from chowline.rows.base import Rows, TrainingRows
+from chowline.rows.frame import FrameRows
+from chowline.rows.inputs import from_frame, from_matrix
+from chowline.rule import probabilities_of
+from chowline.summary import summarise
+from chowline.tables.series import frame_from, frame_of, series_of
+from chowline.tables.sheet import Sheet
+from chowline.tables.table import Table
+from chowline.verdicts import build_report
+from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName
+from chowline_schemas.summary import ModelSummary
+from chowline_schemas.tables import ColumnType, TableInfo
+from chowline_schemas.training import TrainingSpec
+
+_DEFAULTS = LearningSpec()
+_TARGET = "target"
+
+
+class TrainingWarning(UserWarning):
+    """Something that a job would list in its model's `warnings`."""
+
+
+class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        *,
+        hypothesis: HypothesisName = _DEFAULTS.hypothesis,
+        degree: int = _DEFAULTS.degree,
+        halfspaces: int = _DEFAULTS.halfspaces,
+        loss: LossName = _DEFAULTS.loss,
+        huber_threshold: float = _DEFAULTS.huber_threshold,
+        distribution: Distribution = _DEFAULTS.distribution,
+        mean: ArrayLike | None = _DEFAULTS.mean,
+        covariance: ArrayLike | None = _DEFAULTS.covariance,
+        moments: ArrayLike | None = _DEFAULTS.moments,
+        filter: bool = _DEFAULTS.filter,
+        noise_rate: float | None = _DEFAULTS.noise_rate,
+        seed: int = _DEFAULTS.seed,
+        ignore: Sequence[str] | None = None,
+        column_types: dict[str, ColumnType] | None = None,
+    ) -> None:
+        self.hypothesis = hypothesis
+        self.degree = degree
+        self.halfspaces = halfspaces
+        self.loss = loss
+        self.huber_threshold = huber_threshold
+        self.distribution = distribution
+        self.mean = mean
+        self.covariance = covariance
+        self.moments = moments
+        self.filter = filter
+        self.noise_rate = noise_rate
+        self.seed = seed
+        self.ignore = ignore
+        self.column_types = column_types
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _read_target(self, y: NDArray[Any], name: str) -> Target:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """`X` is an array, a sparse matrix, or a pandas or polars frame. Rows whose `y` is missing are left out."""
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        name = y.name if isinstance(getattr(y, "name", None), str) and y.name else _TARGET
+        given = {key: _plain(value) for key, value in self.get_params().items() if value is not None}
+        spec = TrainingSpec(target=name, **given)
+        rows, info = _training_rows(X)
+        y = _labels(y)
+        if len(y) != len(rows):
+            raise InputError(f"X has {len(rows):,} rows, but y has {len(y):,}.")
+        if len(y) == 1:
+            raise InputError("Training needs two rows or more, but there is only one sample.")
+        features, notes = choose_features(info.columns, info.rows, spec)
+        self._fit, _ = fit(rows, features, self._read_target(y, name), spec)
+        self._early_warnings, self._names = info.warnings + notes, rows.names
+
+        self.n_features_in_ = rows.width
+        self.__dict__.pop("feature_names_in_", None)
+        if _is_named(X):
+            self.feature_names_in_ = np.array(rows.names, object)
+        self.suspicion_, self.flagged_ = self._fit.suspicion, self._fit.flagged
+        for message in self._early_warnings + self._fit.warnings:
+            warnings.warn(message, TrainingWarning, stacklevel=2)
+        return self
+
+    def _scores(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self._fit.rule.scores(self._rows(X))[0].astype(float)
+
+    def _rows(self, X: Any) -> Rows:
+        if _is_named(X) and hasattr(self, "feature_names_in_"):
+            return from_frame(X)
+        array = _checked_array(X)
+        if array.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {array.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return from_matrix(array, self._names)
+
+    @property
+    def report_(self) -> pl.DataFrame:
+        """Every training row with its suspicion and reason, most suspect first."""
+        check_is_fitted(self)
+        return build_report(self._fit)
+
+    @property
+    def summary_(self) -> ModelSummary:
+        check_is_fitted(self)
+        return summarise(self._fit, self._early_warnings)
+
+    @property
+    def model_(self) -> Model:
+        """The same model that a job would store."""
+        summary = self.summary_
+        return Model(self._fit.rule, summary)
+
+    def save(self, path: Path | str) -> None:
+        """Write a model file, which `chowline.load_model` opens."""
+        self.model_.save(path)
+
+    @property
+    def encoded_names_(self) -> list[str]:
+        """What each entry of `coef_` weighs: the columns, with indicators for categories and gaps."""
+        check_is_fitted(self)
+        return [self._fit.rule.encoder.layout.labels[at] for at in self._column_order()]
+
+    def _column_order(self) -> NDArray[np.intp]:
+        """The encoded columns in the order of those in X."""
+        return np.argsort(self._fit.rule.encoder.layout.sources, kind="stable")
+
+    def _linear(self) -> Linear:
+        check_is_fitted(self)
+        linear = in_user_units(self._fit.rule.predictor)
+        if linear is None:
+            raise AttributeError("Only a model that is linear in the columns has `coef_` and `intercept_`.")
+        return Linear(linear.weights[self._column_order()], linear.bias)
+
+
+class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
+    """A classifier that finds and sets aside corrupted rows. The arguments are those of `TrainingSpec`.
+
+    After `fit`, `suspicion_` and `flagged_` have an entry for each training row, and `report_` gives the reasons.
+    """
+
+    def _read_target(self, y: NDArray[Any], name: str) -> Target:
+        if y.dtype.kind == "f" and not (np.nan_to_num(y) % 1 == 0).all():
+            raise InputError("Unknown label type: continuous. Use RobustRegressor for a quantity.")
+        cells = ArrayRows(y[:, None], None).cells(0) if y.dtype.kind in "biuf" else Cells.of(series_of(list(y)))
+        target = read_classes(cells, name, numeric=False, new={}, dropped=[])
+        self.classes_ = np.array(target.classes, y.dtype)
+        return target
+
+    def decision_function(self, X: Any) -> Floats:
+        """The second class's log-odds, or with more classes a logit for each."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict_proba(self, X: Any) -> Floats:
+        return probabilities_of(self._scores(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    @property
+    def coef_(self) -> Floats:
+        return self._linear().weights.T
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear().bias
+
+
+class RobustRegressor(RegressorMixin, _RobustEstimator):  # type: ignore[misc]
+    """A regressor that finds and sets aside corrupted rows. The arguments are those of `TrainingSpec`.
+
+    After `fit`, `suspicion_` and `flagged_` have an entry for each training row, and `report_` gives the reasons.
+    """
+
+    def _read_target(self, y: NDArray[Any], name: str) -> Target:
+        return read_values(ArrayRows(y.astype(float)[:, None], None), 0, name, new={}, dropped=[])
+
+    def predict(self, X: Any) -> Floats:
+        return self._scores(X)[:, 0]
+
+    @property
+    def coef_(self) -> Floats:
+        return self._linear().weights[:, 0]
+
+    @property
+    def intercept_(self) -> float:
+        return float(self._linear().bias[0])
+
+
+def _plain(setting: Any) -> Any:
+    return setting.tolist() if isinstance(setting, np.ndarray | np.generic) else setting
+
+
+def _is_named(X: Any) -> bool:
+    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+
+
+def _labels(y: Any) -> NDArray[Any]:
+    labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
+    if labels.dtype == object and hasattr(y, "isna"):  # pandas has several objects for a gap
+        return np.where(np.ravel(y.isna()), np.array(None), labels)
+    return labels
+
+
+def _checked_array(X: Any) -> Any:
+    if hasattr(X, "columns"):
+        X = frame_from(X).to_numpy()
+    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, object)  # numpy would turn the numbers among the text into text
+    array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+    return sparse.csr_array(array) if sparse.issparse(array) else array
+
+
+def _training_rows(X: Any) -> tuple[TrainingRows, TableInfo]:
+    if _is_named(X):
+        frame = frame_from(X)
+    else:
+        array = _checked_array(X)
+        names = tuple(f"x{position}" for position in range(array.shape[1]))
+        if array.dtype.kind in "biuf":
+            rows = ArrayRows(array, names)
+            return rows, TableInfo(rows=len(rows), columns=rows.describe())
+        frame = frame_of(names, [series_of(list(column)) for column in array.T])
+    if frame.is_empty():
+        raise InputError("X has no rows or no columns.")
+    table = Table.of(Sheet(frame))
+    return FrameRows(table.cells, table.info.rows, table.info.decimal), table.info

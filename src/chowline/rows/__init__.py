@@ -1,0 +1,1 @@
+"""Batches of raw rows in any container, behind the one interface that the encoder reads."""

@@ -1,0 +1,63 @@
+"""The one way from raw rows to predictions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from chowline.encoding.encoder import Encoder
+from chowline.learning.result import Predictor
+from chowline.matrix import Floats
+from chowline.rows.base import Notes, Rows
+from chowline.stored import stored
+from chowline_schemas.training import Label
+
+_HALVES = np.array([-0.5, 0.5])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    predictions: NDArray[Any]  # one a row: a label or a value
+    classes: tuple[Label, ...] | None  # None for regression
+    probabilities: Floats | None  # rows × classes
+    warnings: list[str]
+
+    def to_json(self) -> bytes:
+        predictions = self.predictions.tolist() if self.predictions.dtype == object else self.predictions
+        return orjson.dumps(vars(self) | {"predictions": predictions}, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def probabilities_of(scores: Floats) -> Floats:
+    """Rows × classes, from one column of log-odds or from a logit for each class."""
+    logits: Floats = scores * _HALVES if scores.shape[1] == 1 else np.array(scores, float, order="C")
+    logits -= logits.max(axis=1, keepdims=True)
+    np.exp(logits, out=logits)
+    logits /= logits.sum(axis=1, keepdims=True)
+    return logits
+
+
+@stored("rule")
+@dataclass(frozen=True)
+class Rule:
+    encoder: Encoder
+    predictor: Predictor
+    classes: tuple[Label, ...] | None
+
+    @cached_property
+    def labels(self) -> NDArray[Any]:
+        classes = self.classes or ()
+        return np.array(classes, object if classes and isinstance(classes[0], str) else None)
+
+    def scores(self, rows: Rows) -> tuple[Floats, list[str]]:
+        notes = Notes(strict=True, warnings=list(rows.warnings))
+        return self.predictor.scores(self.encoder.encode(rows, notes)), notes.warnings
+
+    def predict(self, rows: Rows) -> Prediction:
+        scores, warnings = self.scores(rows)
+        if self.classes is None:
+            return Prediction(np.ascontiguousarray(scores[:, 0], float), None, None, warnings)
+        probabilities = probabilities_of(scores)
+        return Prediction(self.labels[probabilities.argmax(axis=1)], self.classes, probabilities, warnings)

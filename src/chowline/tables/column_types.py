@@ -1,0 +1,201 @@
+"""Telling what each column holds."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from chowline.cells import dates
+from chowline.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
+from chowline.cells.gaps import GAP_WORDS, is_gap
+from chowline.cells.levels import GAP, TRUTH, level_keys
+from chowline.cells.numbers import read_number
+from chowline.cells.vectors import read_vector
+from chowline.cells.words import spaced_length
+from chowline.matrix import Mask
+from chowline.phrases import count, quote
+from chowline_schemas.tables import ColumnInfo, ColumnType, DecimalMark
+
+MOST_DISTINCT = 1000  # more different values than this are not counted
+STRAY_SHARE = 0.05  # a column keeps its type with this share of cells that are something else
+FEW_LEVELS = 20
+
+_PADDED_CODE = re.compile(r"0\d+")
+
+
+@dataclass(frozen=True)
+class Typed:
+    column: pl.Series  # as numbers where that loses no spelling that matters; else as it came
+    info: ColumnInfo
+    warnings: list[str] = field(default_factory=list)
+
+
+def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
+    if column.dtype == pl.String:
+        column = _as_plain_numbers(column, decimal)
+    if column.dtype.is_numeric():
+        return Typed(column, _number_info(column))
+    if column.dtype == pl.Boolean or column.dtype.is_temporal():
+        kind: ColumnType = "boolean" if column.dtype == pl.Boolean else "date"
+        return Typed(column, _info(column, kind, column.null_count()))
+    if column.dtype == pl.List:
+        return _lists(column)
+    if column.dtype != pl.String:
+        return _levels(column, "category")
+    texts = sample_texts(column)
+    sample = [text for text in texts if not is_gap(text)]
+    if not sample:
+        sample = [text for text in column.drop_nulls().unique(maintain_order=True).head(300) if not is_gap(text)]
+    return (
+        _numbers(column, sample, decimal)
+        or _dates(column, sample)
+        or _vectors(column, sample)
+        or _words(column, sample)
+    )
+
+
+def _as_plain_numbers(column: pl.Series, decimal: DecimalMark) -> pl.Series:
+    """Keeps `007`, `1.50` and `1.0` as text where the column could be labels or codes."""
+    head = column.head(20)
+    if head.cast(pl.Float64, strict=False).null_count() > head.null_count() or column.null_count() == len(column):
+        return column
+    whole = column.cast(pl.Int64, strict=False)
+    if whole.null_count() == column.null_count():
+        return column if column.str.contains(r"^(\+|-0|0.)").any() else whole
+    numbers = column.cast(pl.Float64, strict=False)
+    if numbers.null_count() > column.null_count() or (decimal == "," and column_decimal(column) != "."):
+        return column
+    if _distinct(numbers) is None and not column.str.contains(r"^(0\d|\d{16,}$)").any():
+        return numbers
+    return numbers if all(repr(float(text)) == text for text in column.unique().drop_nulls()) else column
+
+
+def _distinct(column: pl.Series) -> int | None:
+    present = column.drop_nulls()
+    if len(present) > 2 * MOST_DISTINCT and present.head(2 * MOST_DISTINCT).n_unique() > MOST_DISTINCT:
+        return None
+    return found if (found := present.n_unique()) <= MOST_DISTINCT else None
+
+
+def _info(column: pl.Series, kind: ColumnType, missing: int, **more: Any) -> ColumnInfo:
+    return ColumnInfo(name=column.name, type=kind, missing=missing, distinct=_distinct(column), **more)
+
+
+def _number_info(column: pl.Series) -> ColumnInfo:
+    if not column.dtype.is_float():
+        return _info(column, "number", column.null_count(), whole=True)
+    finite = column.is_finite()
+    present = column if finite.all() else column.filter(finite)
+    whole = all((part == part.floor()).all() for part in (present.head(20), present))
+    return _info(present, "number", len(column) - int(finite.sum()), whole=whole)
+
+
+def _mostly(sample: Sequence[str], read: Callable[[str], object]) -> bool:
+    """A quick look that spares reading a whole column as the wrong type."""
+    some = sample[:: max(1, len(sample) // 30)]
+    return sum(read(text) is not None for text in some) * 3 >= len(some) * 2
+
+
+def _with_strays(column: pl.Series, info: ColumnInfo, stray: Mask) -> Typed | None:
+    """The column, if few enough of its cells are of another type; those count as missing."""
+    strays = int(stray.sum())
+    if not strays:
+        return Typed(column, info)
+    if strays > max(1, STRAY_SHARE * (len(column) - info.missing + strays)):
+        return None
+    row = int(stray.argmax())
+    warning = (
+        f"Column {quote(column.name)} has {count(strays, 'cell')} that cannot be read as a {info.type}, "
+        f"first {quote(column[row])} in row {row:,}; they count as missing."
+    )
+    return Typed(column, info, [warning])
+
+
+def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Typed | None:
+    unit = column_unit(column)
+    if not _mostly(sample, lambda text: read_number(text, decimal, unit)):
+        return None
+    if any(_PADDED_CODE.fullmatch(text.strip()) for text in sample):
+        return None
+    values, stray = read_numbers(column, decimal, unit)
+    info = _number_info(pl.Series(column.name, values))
+    if stray.any() and info.distinct is not None and info.distinct <= min(FEW_LEVELS, len(column) / 5):
+        return None  # 1, 2, 3 and `more` are levels
+    return _with_strays(column, info, stray)
+
+
+def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
+    sampled_order = bool(dates.shown_day_first(sample))
+    if not _mostly(sample, lambda text: dates.read_date(text, sampled_order)):
+        return None
+    cells = Cells.of(column)
+    day_first = dates.shown_day_first(cells.values)
+    read = [dates.read_date(cell, bool(day_first)) for cell in cells.values]
+    missing = int(cells.counts()[np.isnan(np.array(read, float))].sum())
+    typed = _with_strays(column, _info(column, "date", missing), cells.by_row(np.array([day is None for day in read])))
+    example = next(filter(dates.reads_both_ways, cells.values), None) if day_first is None else None
+    if typed and example:
+        typed.warnings.append(
+            f"{quote(example)} in column {quote(column.name)} can be read two ways, and was read with the month "
+            "first. Set `day_first` if that is wrong."
+        )
+    return typed
+
+
+def _vectors(column: pl.Series, sample: list[str]) -> Typed | None:
+    if not _mostly(sample, read_vector):
+        return None
+    lengths = np.array(
+        [0 if is_gap(text) else -1 if (cell := read_vector(text)) is None else len(cell) for text in column]
+    )
+    return _of_one_length(column, lengths)
+
+
+def _lists(column: pl.Series) -> Typed:
+    if typed := _of_one_length(column, column.list.len().fill_null(0).to_numpy()):
+        return typed
+    return _free_text(column.cast(pl.List(pl.String)).list.join(" "))
+
+
+def _of_one_length(column: pl.Series, lengths: Any) -> Typed | None:
+    if not (lengths > 0).any():
+        return None
+    length = Counter(lengths[lengths > 0].tolist()).most_common(1)[0][0]
+    info = ColumnInfo(name=column.name, type="vector", missing=int((lengths != length).sum()), length=length)
+    return _with_strays(column, info, (lengths != length) & (lengths != 0))
+
+
+def _words(column: pl.Series, sample: list[str]) -> Typed:
+    words = sum(map(spaced_length, sample)) / max(len(sample), 1)
+    distinct = _distinct(column)
+    varied = len(set(sample)) > len(sample) / 2
+    many = distinct is None or distinct > 100
+    if (words >= 3 and (varied or many)) or (words >= 1.8 and varied and many):
+        return _free_text(column)
+    return _levels(column)
+
+
+def _gaps(column: pl.Series) -> int:
+    return int(column.cast(pl.String).str.strip_chars().str.to_lowercase().is_in(GAP_WORDS).fill_null(True).sum())
+
+
+def _free_text(column: pl.Series) -> Typed:
+    return Typed(column, _info(column, "text", _gaps(column)))
+
+
+def _levels(column: pl.Series, kind: ColumnType | None = None) -> Typed:
+    if _distinct(column) is None:
+        return Typed(column, _info(column, "category", _gaps(column)))
+    values, counts = column.alias("value").value_counts()
+    keys = level_keys(values.to_list())
+    levels = set(keys) - {GAP}
+    missing = sum(rows for key, rows in zip(keys, counts, strict=True) if key == GAP)
+    # `F` alone, or `T` with `N`, is more likely a code than a truth value.
+    spelt_out = any(len(level) > 1 for level in levels)
+    truth = levels <= TRUTH.keys() and (spelt_out or levels in ({"t", "f"}, {"y", "n"}))
+    kind = kind or ("boolean" if truth else "category")
+    return Typed(column, ColumnInfo(name=column.name, type=kind, missing=missing, distinct=len(levels)))

@@ -1,0 +1,184 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import polars as pl
+
+from chowline.errors import InputError
+from chowline.phrases import count
+from chowline.tables.layout import HEAD_ROWS, Header, find_header, is_blank, trim
+from chowline.tables.limits import check_shape, most_rows
+from chowline.tables.sheet import Sheet
+from chowline_schemas.tables import TableLimits
+
+SEPARATORS = "\t;,|"
+HEAD_BYTES = 2**20
+SPARE_ROWS = 1000  # blank rows and totals are read, but do not count against the limit
+MEASUREMENT_VALUES = 50  # a column with this many different fractions in its head holds no labels or codes
+
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
+_ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
+_LONE_RETURN = re.compile(rb"\r(?![\r\n])")
+_FRACTION = r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,})|\d{4,}\.\d+)([eE][-+]?\d+)?$"  # not 1.234, which may be a thousand
+
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    quoted: bool = True
+
+    def rows(self, data: bytes, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with the number of the line on which it starts."""
+        reader = csv.reader(
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline=""),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise _QuoteError(
+                f"A quotation mark on line {line:,} is not closed at the end of its cell. "
+                'Put the whole cell in quotes, and write "" for a quotation mark inside it.'
+            ) from error
+
+
+class _QuoteError(InputError):
+    pass
+
+
+def read_delimited(data: bytes, limits: TableLimits) -> Sheet:
+    if b"\r" in data[:HEAD_BYTES] and _LONE_RETURN.search(data[:HEAD_BYTES].partition(b"\n")[0] + b"\n"):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    stated = _SEPARATOR_LINE.match(data)
+    if stated:
+        data = b"\n" + data[stated.end() :]
+    dialect = _Dialect(stated[1].decode() if stated else _find_separator(data[:HEAD_BYTES]))
+    head = list(islice(dialect.rows(data[: 4 * HEAD_BYTES]), HEAD_ROWS))
+    header = find_header([row for _, row in head])
+    check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
+    if header.first_data_row == len(head):
+        return trim(pl.DataFrame(schema=_text_schema(len(header.cells))), header)
+    frame = _read_body(data, dialect, header, head[header.first_data_row][0] - 1, limits)
+    sheet = trim(frame, header)
+    notes = _short_rows(data, dialect, header, sheet.frame)
+    return replace(sheet, warnings=sheet.warnings + notes, semicolons=dialect.separator == ";")
+
+
+def _find_separator(head: bytes) -> str:
+    """The mark that cuts most of the first rows into the same number of cells; of equals, the most cells."""
+    if _ONE_COLUMN_OF_DECIMALS.fullmatch(head[:2000].rpartition(b"\n")[0]):
+        return ";"
+
+    def fit(separator: str) -> tuple[float, int]:
+        rows = islice(_Dialect(separator).rows(head), HEAD_ROWS)
+        widths = [len(row) for _, row in rows if "".join(row).strip()]
+        common = Counter(width for width in widths if width > 1).most_common(1)
+        if not common:
+            return 0, 0
+        width, agreeing = common[0]
+        return (agreeing + (widths[0] == width) / 2) / len(widths), width  # the header counts for more
+
+    return max((mark for mark in SEPARATORS if mark.encode() in head), key=fit, default=",")
+
+
+def _text_schema(width: int) -> dict[str, type[pl.DataType]]:
+    return {str(position): pl.String for position in range(width)}
+
+
+def _read_body(data: bytes, dialect: _Dialect, header: Header, skip: int, limits: TableLimits) -> pl.DataFrame:
+    width = len(header.cells)
+    most = most_rows(width, limits) + SPARE_ROWS
+
+    def parse(source: bytes, skip: int, rows: int, measurements: tuple[str, ...] = ()) -> pl.DataFrame:
+        return pl.read_csv(
+            source,
+            has_header=False,
+            separator=dialect.separator,
+            skip_lines=skip,
+            schema=_text_schema(width) | dict.fromkeys(measurements, pl.Float64),
+            n_rows=rows if len(source) > rows else None,
+            missing_columns="insert",
+            raise_if_empty=False,
+        )
+
+    frame = None
+    if f'{dialect.separator} "'.encode() not in data[:HEAD_BYTES]:  # polars would keep these quotes
+        try:
+            measurements = _measurements(parse(data, skip, 2 * HEAD_ROWS))
+            try:
+                frame = parse(data, skip, most, measurements)
+            except pl.exceptions.ComputeError:
+                frame = parse(data, skip, most)
+        except pl.exceptions.PolarsError:
+            pass  # the slower parser below either mends the file or names the line at fault
+    if frame is None:
+        try:
+            mended = _mend(data, dialect, header, most)
+        except _QuoteError:
+            if dialect.separator != "\t":
+                raise
+            mended = _mend(data, replace(dialect, quoted=False), header, most)
+        frame = parse(mended, 0, most)
+    if len(frame) >= most:
+        check_shape(len(frame), width, limits)
+    return frame
+
+
+def _measurements(head: pl.DataFrame) -> tuple[str, ...]:
+    """Columns whose spelling does not matter, so that they can be parsed as numbers straight away."""
+    if len(head) < 2 * HEAD_ROWS:
+        return ()
+    return tuple(
+        column.name
+        for column in head
+        if column.n_unique() > MEASUREMENT_VALUES
+        and column.cast(pl.Float64, strict=False).null_count() == column.null_count()
+        and column.str.contains(_FRACTION).any()
+    )
+
+
+def _mend(data: bytes, dialect: _Dialect, header: Header, most: int) -> bytes:
+    """The data rows in strict CSV. Stray quotes within cells, padding and spare separators do no harm."""
+    width, out = len(header.cells), io.StringIO()
+    writer = csv.writer(out, delimiter=dialect.separator, quoting=csv.QUOTE_ALL)
+    for line, row in islice(dialect.rows(data, strict=True), header.first_data_row, header.first_data_row + most):
+        if not all(map(is_blank, row[width:])):
+            raise InputError(
+                f"Line {line:,} has {len(row):,} cells, but the header has {width:,}. "
+                f"A cell that holds {_spoken(dialect.separator)} must be in quotes."
+            )
+        writer.writerow(row[:width] + [""] * (width - len(row)))
+    return out.getvalue().encode()
+
+
+def _short_rows(data: bytes, dialect: _Dialect, header: Header, frame: pl.DataFrame) -> list[str]:
+    """Polars pads short rows silently, but they can mean a cut-off file or a lost separator."""
+    width = len(header.cells)
+    if frame.width != width or not (gaps := frame[:, -1].null_count()):
+        return []
+    endings = [dialect.separator.encode() + ending for ending in (b"\n", b"\r\n", b'""\n', b'""\r\n')]
+    if gaps <= sum(map(data.count, endings)):
+        return []
+    rows = islice(dialect.rows(data), header.first_data_row, None)
+    short = [line for line, row in rows if len(row) < width and "".join(row).strip()]
+    if not short:
+        return []
+    return [f"Fewer cells than the header has in {count(len(short), 'row')}, first on line {short[0]:,}."]
+
+
+def _spoken(separator: str) -> str:
+    return {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}[separator]

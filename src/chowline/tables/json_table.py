@@ -1,0 +1,118 @@
+"""JSON and JSON Lines."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import orjson
+import polars as pl
+
+from chowline.errors import InputError
+from chowline.tables.limits import check_shape
+from chowline.tables.series import frame_of, series_of
+from chowline.tables.sheet import Sheet
+from chowline_schemas.tables import TableLimits
+
+BATCH_ROWS = 20_000  # bounds the Python objects that JSON Lines needs at once
+
+
+def parse_json(data: bytes, first_line: int = 1) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        pass  # Python and pandas write NaN and Infinity, which only the standard library accepts
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(f"The JSON is not valid at line {line:,}, column {error.colno:,}: {error.msg}.") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError("The JSON is nested too deeply, or holds a number or a byte that cannot be read.") from error
+
+
+def flatten(record: Mapping[str, Any], prefix: str = "", depth: int = 8) -> dict[str, Any]:
+    """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and depth:
+            flat |= flatten(value, f"{prefix}{key}.", depth - 1)
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def check_lists(data: Sequence[Any], width: int) -> None:
+    for row, cells in enumerate(data):
+        if not isinstance(cells, list | tuple):
+            raise InputError(f"Row {row:,} is not a list of cells; `data` is a list of rows.")
+        if len(cells) != width:
+            raise InputError(f"Row {row:,} has {len(cells):,} cells, but there are {width:,} columns.")
+
+
+def read_json(data: bytes, limits: TableLimits) -> Sheet:
+    lines = ((number, line) for number, line in enumerate(io.BytesIO(data), 1) if line.strip())
+    head = list(islice(lines, 2))
+    if len(head) == 2 and head[0][1].strip().startswith(b"{") and head[0][1].strip().endswith(b"}"):
+        return Sheet(_from_records((parse_json(line.rstrip(), at) for at, line in chain(head, lines)), limits))
+    return Sheet(_from_document(parse_json(data), limits))
+
+
+def _from_document(document: Any, limits: TableLimits) -> pl.DataFrame:
+    if isinstance(document, list):
+        if document and isinstance(document[0], list):
+            return _from_lists(document[0], document[1:], limits)
+        return _from_records(document, limits)
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return _from_lists(document["columns"], document["data"], limits)
+    if tables := [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]:
+        return _from_records(sorted(tables, key=len)[-1], limits)
+    if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+        values = [[value[key] for key in values[0]] for value in values]  # pandas writes this by default
+    if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        check_shape(len(values[0]), len(values), limits)
+        return frame_of(list(document), [series_of(value) for value in values])
+    return _from_records([document], limits)
+
+
+def _from_lists(names: list[Any], data: list[Any], limits: TableLimits) -> pl.DataFrame:
+    check_shape(len(data), len(names), limits)
+    check_lists(data, len(names))
+    return frame_of(names, [series_of([row[position] for row in data]) for position in range(len(names))])
+
+
+def _from_records(records: Iterable[Any], limits: TableLimits) -> pl.DataFrame:
+    parts: dict[str, list[pl.Series]] = {}
+    rows = 0
+    for batch in _batches(records):
+        for name in dict.fromkeys(chain.from_iterable(batch)):
+            parts.setdefault(name, [pl.repeat(None, rows, dtype=pl.String, eager=True)])
+        rows += len(batch)
+        check_shape(rows, len(parts), limits)
+        for name, pieces in parts.items():
+            pieces.append(series_of([record.get(name) for record in batch]))
+    return frame_of(list(parts), [_join(pieces) for pieces in parts.values()])
+
+
+def _batches(records: Iterable[Any]) -> Iterator[list[dict[str, Any]]]:
+    numbered = enumerate(records)
+    while batch := list(islice(numbered, BATCH_ROWS)):
+        for row, record in batch:
+            if not isinstance(record, dict):
+                raise InputError(f'Row {row:,} is not a JSON object such as {{"column": "value"}}.')
+        yield [flatten(record) if dict in map(type, record.values()) else record for _, record in batch]
+
+
+def _join(pieces: list[pl.Series]) -> pl.Series:
+    dtypes = {piece.dtype for piece in pieces if piece.null_count() < len(piece)}
+    if dtypes == {pl.Int64(), pl.Float64()}:
+        dtypes = {pl.Float64()}
+    if len(dtypes) != 1:
+        return series_of([cell for piece in pieces for cell in piece.to_list()])
+    (dtype,) = dtypes
+    nulls = pl.Series(dtype=dtype)
+    return pl.concat(
+        piece.cast(dtype) if piece.null_count() < len(piece) else nulls.clear(len(piece)) for piece in pieces
+    )

@@ -1,0 +1,145 @@
+"""Finding the table among titles, notes, blank rows, units and totals."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from chowline.cells.column import read_numbers
+from chowline.cells.gaps import is_gap
+from chowline.cells.numbers import read_number
+from chowline.errors import InputError
+from chowline.phrases import count, quote
+from chowline.tables.sheet import Sheet, column_names
+
+HEAD_ROWS = 100  # how far down the header is looked for
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+_UNIT = re.compile(r"[\[(]?[^\s\d][^\s]{0,11}")
+
+Grid = Sequence[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: list[str]  # as written; empty where a column has no name
+    first_data_row: int
+    warnings: list[str]
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _filled(row: Sequence[Any]) -> list[int]:
+    return [position for position, cell in enumerate(row) if not is_blank(cell)]
+
+
+def _is_number(cell: object) -> bool:
+    return not isinstance(cell, bool) and (value := read_number(cell)) is not None and not math.isnan(value)
+
+
+def find_header(head: Grid) -> Header:
+    rows = [(number, row, filled) for number, row in enumerate(head) if (filled := _filled(row))]
+    if not rows:
+        raise InputError("The file is empty.")
+    sizes = sorted(len(filled) for *_, filled in rows)
+    width = sizes[len(sizes) * 3 // 4]
+    start = next((at for at in range(len(rows) - 1) if not _is_preamble(rows[at:], width)), len(rows) - 1)
+    number, row, _ = rows[start]
+    warnings = [f"Skipped {count(start, 'line')} above the header."] if start else []
+    if _is_data(row, [below for _, below, _ in rows[start + 1 :]]):
+        names = [f"column_{position + 1}" for position in range(len(row))]
+        return Header(names, number, [*warnings, "There is no header row, so the columns are `column_1` and so on."])
+    return Header(["" if cell is None else str(cell) for cell in row], number + 1, warnings)
+
+
+def _is_preamble(rows: Sequence[tuple[int, Sequence[Any], list[int]]], width: int) -> bool:
+    """Whether the first of `rows` is a title, a note or a row of group names above a fuller row of column names."""
+    _, row, filled = rows[0]
+    fuller = next((other for _, other, cells in rows[1:] if len(cells) > len(filled)), None)
+    if str(row[filled[0]]).startswith("# ") and (len(filled) == 1 or len(row) != len(rows[-1][1])):
+        return True
+    if fuller is None or len(filled) >= width:
+        return False
+    if len(filled) == 1 and filled[0] == _filled(fuller)[0]:
+        return True
+    unnamed_index = filled == _filled(fuller)[1:]
+    return len(filled) <= max(2, width / 2) and not unnamed_index and not any(map(_is_number, fuller))
+
+
+def _is_data(row: Sequence[Any], below: Grid) -> bool:
+    """Whether the first row is like those below it. Rising whole numbers (0, 1, 2 or years) are names."""
+    if not _is_number(row[0]) and not any(map(_is_number, row[:50])):
+        return False
+    numbers = [read_number(cell) or 0.0 for cell in row if _is_number(cell)]
+    if len(numbers) > 1 and numbers[0].is_integer() and set(np.diff(numbers)) == {1.0}:
+        return False
+    words = [at for at, cell in enumerate(row) if not _is_number(cell) and not is_gap(cell)]
+    repeated = sum(any(at < len(other) and other[at] == row[at] for other in below) for at in words)
+    return repeated * 2 >= len(words) and not is_blank(row[0])
+
+
+def trim(frame: pl.DataFrame, header: Header) -> Sheet:
+    """Name the columns, and drop the rows and columns that are not data."""
+    written = header.cells + [""] * (frame.width - len(header.cells))
+    frame.columns = column_names(written)
+    warnings = list(header.warnings)
+    frame = _without_rows_like(frame, [""] * frame.width)
+    frame = frame.drop(
+        column.name for column, name in zip(frame, written, strict=True) if is_blank(name) and _holds(column, "").all()
+    )
+    if frame.width > 1 and len(once := _without_rows_like(frame, frame.columns)) < len(frame):
+        warnings.append(f"Skipped {count(len(frame) - len(once), 'repeat')} of the header.")
+        frame = once
+    if len(frame) > 2 and _starts_with_units(frame):
+        warnings.append("Skipped the row of units below the header.")
+        frame = frame[1:]
+    if len(frame) > 2 and (word := _closing_total(frame)):
+        warnings.append(f"Skipped the last row, which holds totals ({quote(word)}).")
+        frame = frame[:-1]
+    return Sheet(frame, warnings)
+
+
+def _holds(column: pl.Series, text: str) -> pl.Series:
+    if column.dtype == pl.String:
+        return column.str.strip_chars().fill_null("") == text
+    return column.is_null() & (text == "")
+
+
+def _without_rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.DataFrame:
+    alike = pl.repeat(True, len(frame), eager=True)
+    for column, text in zip(frame, cells, strict=True):
+        alike &= _holds(column, text)
+        if not alike.any():
+            return frame
+    return frame.filter(~alike)
+
+
+def _starts_with_units(frame: pl.DataFrame) -> bool:
+    """A first row with no number, which has a short word above a column of numbers and no level of any category."""
+    first = frame.row(0)
+    if not all(is_blank(cell) or (isinstance(cell, str) and _UNIT.fullmatch(cell.strip())) for cell in first):
+        return False
+    units = 0
+    for cell, column in zip(first, frame[1:HEAD_ROWS], strict=True):
+        if not is_gap(cell):
+            if not all(_is_number(other) or is_gap(other) for other in column):
+                return False
+            units += any(map(_is_number, column))
+    return units > 0
+
+
+def _closing_total(frame: pl.DataFrame) -> str | None:
+    """The last row's word for "total", if one of that row's numbers is the sum of those above it."""
+    last = frame.row(-1)
+    word = next((cell for cell in last if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())), None)
+    for cell, column in zip(last, frame, strict=True) if word else ():
+        if _is_number(cell):
+            values, _ = read_numbers(column.cast(pl.String), ".", "")
+            if math.isclose(np.nansum(values[:-1]), values[-1], rel_tol=1e-3):
+                return word
+    return None

@@ -1,0 +1,31 @@
+"""What each format's reader hands over."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Named columns of cells, not yet typed."""
+
+    frame: pl.DataFrame
+    warnings: list[str] = field(default_factory=list)
+    semicolons: bool = False  # files from countries with a decimal comma have them
+
+
+def column_names(header: Iterable[object]) -> list[str]:
+    """A name for each column: trimmed, never empty and never repeated."""
+    written = [("" if cell is None else str(cell)).encode(errors="replace").decode().strip() for cell in header]
+    # Polars would take `*` and `^…$` for patterns.
+    written = [f"[{name}]" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name for name in written]
+    names: dict[str, None] = {}
+    reserved = set(written)
+    for position, name in enumerate(written):
+        unique = name
+        number = position + 1
+        while not unique or unique in names or (unique != name and unique in reserved):
+            unique, number = f"{name or 'unnamed'}_{number}", number + 1
+        names[unique] = None
+    return list(names)

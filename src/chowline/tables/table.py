@@ -1,0 +1,80 @@
+"""A typed table, and its stored form: Parquet with the description in the footer."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chowline.errors import InputError
+from chowline.tables.column_types import type_column
+from chowline.tables.notation import find_notation
+from chowline.tables.sheet import Sheet
+from chowline_schemas.tables import TableInfo
+
+FORMAT_VERSION = 1
+ROW_GROUP = 65_536
+MOST_WARNINGS = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` holds each column as the user wrote it, or as numbers where that loses nothing."""
+
+    cells: pl.DataFrame | pl.LazyFrame
+    info: TableInfo
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> "Table":
+        notation = find_notation(sheet)
+        typed = [type_column(column, notation.decimal) for column in sheet.frame]
+        warnings = list(sheet.warnings)
+        for column in typed:
+            if column.info.type == "number" and (doubt := notation.doubts.get(column.info.name)):
+                warnings.append(f"{doubt} Set `decimal` if that is wrong.")
+            warnings += column.warnings
+        if len(warnings) > MOST_WARNINGS:
+            warnings[MOST_WARNINGS:] = [f"There are {len(warnings) - MOST_WARNINGS:,} more warnings."]
+        columns = [column.info for column in typed]
+        info = TableInfo(rows=len(sheet.frame), columns=columns, warnings=warnings, decimal=notation.decimal)
+        # A column in doubt stays text, so that `decimal` can still decide it.
+        cells = [sheet.frame[each.info.name] if each.info.name in notation.doubts else each.column for each in typed]
+        return cls(pl.DataFrame(cells), info)
+
+    def save(self, path: Path | str) -> None:
+        about = json.dumps({"format": FORMAT_VERSION, "info": self.info.model_dump()})
+        self.frame().write_parquet(
+            path, compression="lz4", statistics=False, row_group_size=ROW_GROUP, metadata={"chowline": about}
+        )
+
+    @classmethod
+    def load(cls, source: Path | str | bytes) -> "Table":
+        """Open a saved table. Cells are read when they are asked for, so a path must stay in place."""
+        about = json.loads(pl.read_parquet_metadata(source)["chowline"])
+        if about["format"] > FORMAT_VERSION:
+            raise InputError(f"The dataset has format {about['format']}, which needs a newer Chowline.")
+        return cls(pl.scan_parquet(source, glob=False), TableInfo.model_validate(about["info"]))
+
+    def frame(self) -> pl.DataFrame:
+        return self.cells if isinstance(self.cells, pl.DataFrame) else self.cells.collect()
+
+    def records(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        """The cells of some rows, in the order asked for, as JSON data."""
+        if not rows:
+            return []
+        wanted = pl.Series(rows, dtype=pl.Int64)
+        picked = (
+            self.cells.lazy().slice(min(rows), max(rows) - min(rows) + 1).select(pl.all().gather(wanted - min(rows)))
+        )
+        return [{name: _json_data(cell) for name, cell in row.items()} for row in picked.collect().to_dicts()]
+
+
+def _json_data(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return [_json_data(item) for item in cell]
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None
+    return cell.isoformat() if hasattr(cell, "isoformat") else cell
