@@ -1,0 +1,53 @@
+"""A training job: what was asked for, and how far it has come."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from chowline_schemas.training import TrainingSpec
+
+Ending = Literal["succeeded", "failed", "cancelled"]
+
+
+class JobSpec(TrainingSpec):
+    """What to train. Only `dataset_id` and `target` are needed."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"dataset_id": "ds_0194f3c2a7b1e5d08c4f7a21", "target": "churned"}]}
+    )
+
+    dataset_id: str = Field(description="The id that `POST /datasets` gave.")
+    name: str | None = Field(
+        default=None,
+        max_length=100,
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
+        description="The model's name: letters, digits, `_`, `.` and `-`. Each fit under a name adds a version. "
+        "Unset, the model gets a name of its own.",
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _name_is_not_an_id(cls, name: str | None) -> str | None:
+        if name is not None and name.startswith("mdl_"):
+            raise ValueError("names that start with `mdl_` are kept for model ids")
+        return name
+
+
+class Job(BaseModel):
+    """A job's state."""
+
+    id: str = Field(examples=["job_0194f3c2b9d40c7e51a3f6b8"])
+    status: Literal["queued", "running", Ending]
+    progress: float = Field(default=0.0, description="The share done, from 0 to 1.")
+    step: str | None = Field(default=None, description="What a running job is doing, in words.")
+    model_id: str | None = Field(default=None, description="The model that a job made, once it has succeeded.")
+    error: str | None = Field(default=None, description="Why the job failed, in words.")
+    spec: JobSpec
+    created_at: datetime
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")

@@ -1,0 +1,54 @@
+"""How the service is set up. Each field is read from the variable `CHOWLINE_` + its name in capitals."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ByteSize, Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from chowline_schemas.tables import TableLimits
+
+
+class Settings(BaseSettings):
+    """Sizes take a unit, as in `500MB` or `2GiB`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="CHOWLINE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    host: str = Field(default="127.0.0.1", description="The address to listen on. Any but loopback needs a key.")
+    port: int = Field(default=8000, ge=0, le=65535, description="The port to listen on; 0 takes a free one.")
+    api_key: SecretStr | None = Field(default=None, description="The key that clients send as a bearer token.")
+    data_dir: Path = Field(default=Path("chowline-data"), description="Holds temporary files and the default store.")
+    store_url: str | None = Field(default=None, description="`s3://bucket/prefix`, to keep the store there instead.")
+    redis_url: SecretStr | None = Field(default=None, description="The queue's server. Unset, `serve` embeds one.")
+    workers: int | None = Field(default=None, ge=0, description="How many workers `serve` starts: one a core, up to 4.")
+    threads: int | None = Field(default=None, ge=1, description="Threads a job. Unset, running jobs share the cores.")
+
+    max_upload_bytes: ByteSize = Field(default=ByteSize(10 * 2**30), description="The largest uploaded file.")
+    max_rows: int = TableLimits.model_fields["max_rows"]  # type: ignore[assignment]
+    max_columns: int = TableLimits.model_fields["max_columns"]  # type: ignore[assignment]
+    max_unpacked_bytes: ByteSize = TableLimits.model_fields["max_unpacked_bytes"]  # type: ignore[assignment]
+    max_predict_bytes: ByteSize = Field(default=ByteSize(2 * 2**30), description="The largest prediction request.")
+    max_predict_rows: int = Field(default=10_000_000, ge=1, description="The most rows in a prediction request.")
+    max_request_bytes: ByteSize = Field(default=ByteSize(16 * 2**20), description="The largest of any other request.")
+    max_open_jobs: int = Field(default=10_000, ge=1, description="The most jobs queued or running at once.")
+    max_job_seconds: float = Field(default=6 * 3600, gt=0, description="The longest that a job may run.")
+    max_job_memory: ByteSize | None = Field(
+        default=None, description="The most memory that a job may hold. Unset, 80% of the machine's."
+    )
+    max_attempts: int = Field(default=5, ge=1, description="How often a job may be cut off before it fails.")
+    lease_seconds: float = Field(default=10, ge=1, description="How long a worker may be silent and keep its job.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="The least to log.")
+    heartbeat_file: Path | None = Field(default=None, description="A file that a worker touches while it is alive.")
+
+    @property
+    def upload_limits(self) -> TableLimits:
+        return TableLimits(
+            max_rows=self.max_rows, max_columns=self.max_columns, max_unpacked_bytes=self.max_unpacked_bytes
+        )
+
+    @property
+    def predict_limits(self) -> TableLimits:
+        return self.upload_limits.model_copy(update={"max_rows": self.max_predict_rows})

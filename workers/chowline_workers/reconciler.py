@@ -1,0 +1,26 @@
+"""Finds accepted jobs that Redis has lost track of, and delivers them again."""
+
+import time
+
+from chowline_workers.dispatch import Dispatch
+from chowline_workers.logs import log
+
+# Longer than a job is between hands, and than a live worker takes to renew its lease after Redis restarts.
+GRACE_SECONDS = 1.5
+
+
+class Reconciler:
+    def __init__(self, dispatch: Dispatch) -> None:
+        self._jobs, self._queue = dispatch.catalog.jobs, dispatch.queue
+        self._missed_since: dict[str, float] = {}
+
+    def run(self) -> None:
+        now = time.monotonic()
+        unattended = self._queue.unattended(self._jobs.open_ids())
+        self._missed_since = {job_id: self._missed_since.get(job_id, now) for job_id in unattended}
+        # These have waited longest, so each goes to the front; the oldest goes last, and ends up first.
+        for job_id in reversed(unattended):
+            if now - self._missed_since[job_id] >= GRACE_SECONDS and self._jobs.records.exists(job_id):
+                self._queue.deliver(job_id, first=True)
+                del self._missed_since[job_id]
+                log("job.redelivered", job_id=job_id)

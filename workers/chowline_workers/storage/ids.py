@@ -1,0 +1,21 @@
+"""Ids that sort by age, and safe keys for text that users chose."""
+
+import hashlib
+import re
+import secrets
+import time
+
+_ID = re.compile(r"[a-z]+_[0-9a-f]{24}")
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(5)}"
+
+
+def is_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
+def digest(text: str) -> str:
+    """Stands for `text` in a key, so that no user's text becomes a path."""
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()

@@ -1,0 +1,112 @@
+"""What the store knows of a job. This, and never Redis, decides whether a job exists and how it ended.
+
+- `open/ID` is there from before the job is accepted until its ending has been carried out.
+- `jobs/ID.json` is the request.
+- `attempts/ID/MODEL_ID` is there for each try, and reserves the id of the model that it would make.
+- `outcomes/ID.json` can be created only once: the first success, failure or cancellation is the ending.
+"""
+
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field
+
+from chowline_schemas.jobs import Ending, JobSpec
+from chowline_workers.errors import ConflictError
+from chowline_workers.storage.ids import new_id
+from chowline_workers.storage.models import Models
+from chowline_workers.storage.records import Records
+from chowline_workers.storage.request_keys import RequestKey, RequestKeys
+from chowline_workers.storage.store import Store
+
+OPEN = "open"
+ATTEMPTS = "attempts"
+
+
+class JobRecord(BaseModel):
+    id: str
+    spec: JobSpec
+    created_at: datetime
+
+
+class Outcome(BaseModel):
+    status: Ending
+    model_id: str | None = None
+    error: str | None = None
+    started_at: datetime | None = None
+    finished_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Jobs:
+    def __init__(self, store: Store, models: Models) -> None:
+        self._store, self._models = store, models
+        self._keys = RequestKeys(store, "job")
+        self.records = Records(store, "jobs", JobRecord, "job")
+        self.outcomes = Records(store, "outcomes", Outcome, "job")
+
+    def made_by(self, request: RequestKey | None) -> JobRecord | None:
+        known = self._keys.known_id(request)
+        return self.records.find(known) if known else None
+
+    def add(self, spec: JobSpec, request: RequestKey | None = None) -> JobRecord:
+        record = JobRecord(id=self._keys.reserve_id(request), spec=spec, created_at=datetime.now(UTC))
+        # The marker comes first: a job without one would never be looked for after a crash.
+        self._store.write(f"{OPEN}/{record.id}", b"")
+        try:
+            return self.records.create(record.id, record)
+        except Exception:
+            if not self.records.exists(record.id):
+                self._store.delete(f"{OPEN}/{record.id}")
+            raise
+
+    def open_ids(self) -> list[str]:
+        """Oldest first. One whose request was cut off has no record."""
+        return self._store.names(OPEN)
+
+    def is_open(self, job_id: str) -> bool:
+        return self._store.exists(f"{OPEN}/{job_id}")
+
+    def attempts(self, job_id: str) -> list[str]:
+        return self._store.names(f"{ATTEMPTS}/{job_id}")
+
+    def begin_attempt(self, job_id: str) -> str:
+        """Count a try, and return the id for its model."""
+        model_id = new_id("mdl")
+        self._store.write(f"{ATTEMPTS}/{job_id}/{model_id}", b"")
+        return model_id
+
+    def withdraw_attempt(self, job_id: str, model_id: str) -> None:
+        """Undo a try that was stopped through no fault of the job's."""
+        self._models.discard(model_id)
+        self._store.delete(f"{ATTEMPTS}/{job_id}/{model_id}")
+
+    def end(self, job_id: str, outcome: Outcome) -> bool:
+        """Offer an ending. Returns whether it was the first, and so counts."""
+        first = self.outcomes.create(job_id, outcome) == outcome
+        if first and not self.records.exists(job_id):
+            # The job had ended and been deleted, which freed the outcome's key.
+            self.outcomes.delete(job_id)
+            first = False
+        if outcome.model_id and not first:
+            self._models.discard(outcome.model_id)
+        self.settle(job_id)
+        return first
+
+    def settle(self, job_id: str) -> bool:
+        """Carry out the job's ending, if it has one. Safe to repeat after a crash at any step."""
+        if (outcome := self.outcomes.find(job_id)) is None:
+            return False
+        if outcome.model_id:
+            self._models.publish(outcome.model_id)
+        for model_id in self.attempts(job_id):
+            if model_id != outcome.model_id:
+                self._models.discard(model_id)
+        self._store.delete_folder(f"{ATTEMPTS}/{job_id}")
+        self._store.delete(f"{OPEN}/{job_id}")
+        return True
+
+    def delete(self, job_id: str) -> None:
+        self.records.get(job_id)
+        if not self.settle(job_id):
+            raise ConflictError(f"The job `{job_id}` has not ended. Cancel it first.")
+        self.records.delete(job_id)
+        self.outcomes.delete(job_id)
