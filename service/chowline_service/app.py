@@ -1,0 +1,71 @@
+"""Builds the FastAPI application."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import anyio.to_thread
+from fastapi import FastAPI
+
+from chowline_service.routes import datasets, downloads, health, jobs, models, predict, review
+from chowline_service.services import Services
+from chowline_service.web import openapi, problems
+from chowline_service.web.access import Access
+from chowline_service.web.bodies import BodyLimit
+from chowline_service.web.observer import Observer
+from chowline_workers.logs import log
+from chowline_workers.storage.sweeper import sweep
+
+SWEEP_SECONDS = 3600
+
+# Requests are matched in this order, so the busiest route is first.
+ROUTERS = (
+    predict.router,
+    datasets.router,
+    jobs.router,
+    models.router,
+    review.router,
+    downloads.router,
+    health.router,
+)
+
+
+def create_app(services: Services, api_key: str | None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        upkeep = asyncio.create_task(_keep_up(services))
+        yield
+        upkeep.cancel()
+
+    app = FastAPI(
+        title="Chowline",
+        version=version("chowline"),
+        summary="Upload a labelled table, train a model that withstands its bad rows, see those rows, and predict.",
+        lifespan=lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.services = services
+    for router in ROUTERS:
+        app.include_router(router)
+    problems.install(app)
+    openapi.install(app, api_key is not None)
+    # The last one added is the first that a request meets.
+    app.add_middleware(BodyLimit, default=services.settings.max_request_bytes)
+    app.add_middleware(Access, api_key=api_key)
+    app.add_middleware(Observer, metrics=services.metrics)
+    return app
+
+
+async def _keep_up(services: Services) -> None:
+    await services.offload.warm_up()
+    while True:
+        try:
+            await anyio.to_thread.run_sync(sweep, services.catalog, abandon_on_cancel=True)
+        except Exception as error:
+            log("sweep.failed", logging.WARNING, error)
+        await asyncio.sleep(SWEEP_SECONDS)

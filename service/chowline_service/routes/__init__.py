@@ -1,0 +1,1 @@
+"""The REST routes. They translate HTTP and delegate."""

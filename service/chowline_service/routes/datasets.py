@@ -1,0 +1,52 @@
+"""Uploading, listing and deleting tables."""
+
+from fastapi import APIRouter, Request, Response
+
+from chowline_schemas.datasets import Dataset
+from chowline_schemas.pages import Page
+from chowline_service import tablework
+from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service
+from chowline_service.web.bodies import content_of, limit_body, save
+from chowline_service.web.openapi import BINARY, FILE_BODIES
+
+router = APIRouter(tags=["datasets"])
+
+_CSV = {**BINARY, "example": "tenure,plan,churned\n3,basic,yes\n41,plus,no\n7,basic,yes\n29,plus,no\n"}
+
+
+@router.post(
+    "/datasets",
+    status_code=201,
+    openapi_extra={"requestBody": {"required": True, "content": {**FILE_BODIES, "text/csv": _CSV}}},
+)
+async def upload_dataset(
+    request: Request, response: Response, services: Service, key: IdempotencyKey = None
+) -> Dataset:
+    """Send a CSV, TSV, Parquet, xlsx, JSON or JSON Lines file as the body, or as the multipart field `file`.
+
+    The format is read from the content, so any content type will do.
+    """
+    limit_body(request, services.settings.max_upload_bytes, "CHOWLINE_MAX_UPLOAD_BYTES")
+    with services.catalog.store.workspace() as workspace:
+        await save(content_of(request), workspace / "upload")
+        # Always in another process, since even a small file can unpack to a large one.
+        dataset = await services.offload.in_process(tablework.add_dataset, services.catalog, workspace / "upload", key)
+    response.headers["Location"] = f"/datasets/{dataset.id}"
+    return dataset
+
+
+@router.get("/datasets")
+def list_datasets(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Dataset]:
+    """Newest first."""
+    return services.catalog.datasets.page(limit, offset)
+
+
+@router.get("/datasets/{dataset_id}")
+def get_dataset(dataset_id: str, services: Service) -> Dataset:
+    return services.catalog.datasets.records.get(dataset_id)
+
+
+@router.delete("/datasets/{dataset_id}", status_code=204)
+def delete_dataset(dataset_id: str, services: Service) -> None:
+    """Refused with 409 while a queued or running job needs it. Its models stay, and still predict."""
+    services.catalog.delete_dataset(dataset_id)

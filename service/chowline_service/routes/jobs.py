@@ -1,0 +1,81 @@
+"""Starting, following, cancelling and deleting training jobs."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query, Response
+
+from chowline.training import check_training
+from chowline_schemas.jobs import Job, JobSpec
+from chowline_schemas.pages import Page
+from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service
+from chowline_service.services import Services
+from chowline_service.web.bodies import JsonRoute
+from chowline_workers.storage.ids import digest
+from chowline_workers.storage.request_keys import RequestKey
+
+router = APIRouter(tags=["jobs"], route_class=JsonRoute)
+
+Wait = Annotated[
+    float, Query(ge=0, le=3600, description="Hold the answer for up to this many seconds, until the job ends.")
+]
+
+
+def submit(services: Services, spec: JobSpec, key: str | None, response: Response) -> Job:
+    request = None if key is None else RequestKey(key, digest(spec.model_dump_json()))
+    if earlier := services.catalog.jobs.made_by(request):
+        job = services.dispatch.get(earlier.id)
+    else:
+        check_training(services.catalog.datasets.records.get(spec.dataset_id), spec)
+        job = services.dispatch.submit(spec, request)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return _announced(services, job)
+
+
+@router.post("/jobs", status_code=202)
+def submit_job(spec: JobSpec, response: Response, services: Service, key: IdempotencyKey = None) -> Job:
+    """Queue a fit. An accepted job ends exactly once, whatever is restarted in between."""
+    return submit(services, spec, key, response)
+
+
+@router.get("/jobs")
+def list_jobs(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Job]:
+    """Newest first."""
+    page = services.dispatch.page(limit, offset)
+    services.serving.forget()
+    return page
+
+
+@router.get("/jobs/{job_id}")
+async def get_job(job_id: str, services: Service, wait: Wait = 0) -> Job:
+    started = time.monotonic()
+    job = await run_sync(services.dispatch.get, job_id)
+    if wait and not job.ended:
+        # The store is asked, not Redis, so this works through an outage. A longer job is asked about less often.
+        while (waited := time.monotonic() - started) < wait and not services.is_stopping():
+            await asyncio.sleep(min(0.01 + waited / 50, 0.2, wait - waited))
+            if not await run_sync(services.catalog.jobs.is_open, job_id):
+                break
+        job = await run_sync(services.dispatch.get, job_id)
+    return _announced(services, job)
+
+
+@router.post("/jobs/{job_id}/cancel")
+def cancel_job(job_id: str, services: Service) -> Job:
+    """Stop a queued or running job. One that has already ended is returned as it is."""
+    return _announced(services, services.dispatch.cancel(job_id))
+
+
+@router.delete("/jobs/{job_id}", status_code=204)
+def delete_job(job_id: str, services: Service) -> None:
+    """Refused with 409 until the job has ended. Its model stays."""
+    services.catalog.jobs.delete(job_id)
+
+
+def _announced(services: Services, job: Job) -> Job:
+    """Whoever is told of a new model must get that model when they next predict by its name."""
+    if job.model_id:
+        services.serving.forget()
+    return job

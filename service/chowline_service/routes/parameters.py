@@ -1,0 +1,39 @@
+"""Parameters that several routes take."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header, Path, Query, Request
+
+from chowline_schemas.models import ModelRecord
+from chowline_service.services import Services, services_of
+
+DEFAULT_LIMIT = 100
+
+Limit = Annotated[int, Query(ge=0, le=10_000, description="The most items to return.")]
+Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")]
+Reference = Annotated[
+    str, Path(description="A model's id; or its name, for the pinned or else the newest version; or `name@version`.")
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        description="Any unique text. For 7 days, the same request with the same key gets what the first one made.",
+    ),
+]
+
+
+async def _services(request: Request) -> Services:
+    return services_of(request)
+
+
+Service = Annotated[Services, Depends(_services)]
+
+
+def _model(model: Reference, services: Service) -> ModelRecord:
+    return services.catalog.models.resolve(model)
+
+
+StoredModel = Annotated[ModelRecord, Depends(_model)]

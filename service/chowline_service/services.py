@@ -1,0 +1,28 @@
+"""What the routes work with."""
+
+from collections.abc import Callable
+
+from fastapi import Request
+
+from chowline_schemas.settings import Settings
+from chowline_service.metrics import Metrics
+from chowline_service.offload import Offload
+from chowline_service.serving import Serving
+from chowline_workers.dispatch import Dispatch
+from chowline_workers.storage.catalog import Catalog
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.catalog = Catalog(settings)
+        self.dispatch = Dispatch(self.catalog)
+        self.offload = Offload()
+        self.serving = Serving(self.catalog, self.offload)
+        self.metrics = Metrics(self.dispatch)
+        self.is_stopping: Callable[[], bool] = lambda: False
+
+
+def services_of(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services

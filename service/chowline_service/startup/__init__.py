@@ -1,0 +1,1 @@
+"""Starting the API, the workers and the embedded queue server."""

@@ -1,0 +1,40 @@
+"""Runs the API on uvicorn."""
+
+import logging
+import os
+import socket
+import sys
+
+import uvicorn
+
+from chowline_schemas.settings import Settings
+from chowline_service.app import create_app
+from chowline_service.services import Services
+from chowline_service.startup.listening import KEY_FILE, api_key, listen, url_of
+from chowline_workers.logs import log
+
+
+def run_api(settings: Settings, socket_fd: int | None) -> None:
+    """`serve` passes in its own socket, so that connections wait while the API restarts."""
+    # A thread that holds the interpreter yields to the event loop after this long; the default is 5 ms.
+    sys.setswitchinterval(0.0005)
+    services = Services(settings)
+    listener = listen(settings) if socket_fd is None else socket.socket(fileno=socket_fd)
+    store = services.catalog.store
+    key = api_key(settings, listener, store)
+    config = uvicorn.Config(
+        create_app(services, key),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_keep_alive=75,  # longer than a load balancer's usual 60 seconds
+        timeout_graceful_shutdown=5,
+    )
+    server = uvicorn.Server(config)
+    services.is_stopping = lambda: server.should_exit
+    if key and not settings.api_key:
+        log("api.key_required", logging.WARNING, key_file=f"{store.location}/{KEY_FILE}")
+    log("api.started", url=url_of(listener), pid=os.getpid())
+    server.run([listener])

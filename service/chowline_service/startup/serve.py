@@ -1,0 +1,81 @@
+"""`chowline serve`: the whole service on one machine."""
+
+import fcntl
+import os
+import signal
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+from chowline_schemas.settings import Settings
+from chowline_service.startup.embedded_redis import server_command
+from chowline_service.startup.listening import KEY_FILE, api_key, listen, url_of
+from chowline_service.startup.supervisor import Child, stop
+from chowline_workers.errors import SetupError
+from chowline_workers.machine import usable_cores
+from chowline_workers.storage.store import Store
+
+MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
+_CHOWLINE = (sys.executable, "-m", "chowline_service")
+
+
+def serve(settings: Settings, example: bool) -> int:
+    stop_signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respects nohup
+            signal.signal(number, lambda received, _: stop_signals.append(received))
+
+    store = Store(settings)
+    with ExitStack() as cleanup:
+        listener = cleanup.enter_context(listen(settings))
+        key, url = api_key(settings, listener, store), url_of(listener)
+        key_file = f"{store.location}/{KEY_FILE}" if key and not settings.api_key else None
+        environment = dict(os.environ)
+
+        queue: list[Child] = []
+        if settings.redis_url is None:
+            cleanup.enter_context(_lock(settings.data_dir))
+            # Only its owner can enter this directory, and its path is short enough for a socket.
+            private = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chowline-", dir="/tmp")))
+            command, environment["CHOWLINE_REDIS_URL"] = server_command(private)
+            queue = [
+                Child("redis", command, output=cleanup.enter_context((settings.data_dir / "redis.log").open("wb")))
+            ]
+
+        descriptor = listener.fileno()
+        children = [Child("api", [*_CHOWLINE, "api", "--socket-fd", str(descriptor)], environment, [descriptor])]
+        workers = min(usable_cores(), MOST_DEFAULT_WORKERS) if settings.workers is None else settings.workers
+        children += [Child("worker", [*_CHOWLINE, "worker"], environment) for _ in range(workers)]
+        if example:
+            command = [sys.executable, "-m", "chowline_service.example.tour", url]
+            children.append(Child("example", command, {**environment, "CHOWLINE_API_KEY": key or ""}, restart=False))
+
+        # The queue server stops last, so that workers can hand their jobs back.
+        cleanup.callback(stop, queue)
+        cleanup.callback(stop, children)
+        for child in queue + children:
+            child.start()
+        print(f"Chowline is at {url} (API reference: {url}/docs), with its data in {store.location}", flush=True)
+        if key_file:
+            print(f"Requests need the header `Authorization: Bearer KEY`. The key is in {key_file}", flush=True)
+        while not stop_signals:
+            for child in queue + children:
+                child.keep_alive()
+            time.sleep(0.1)
+    return 0
+
+
+def _lock(data_dir: Path) -> IO[str]:
+    """Two queues over one store would each run every job."""
+    file = (data_dir / "serve.lock").open("w")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        raise SetupError(
+            f"Another `chowline serve` is using {data_dir}. Stop it, or choose another --data-dir."
+        ) from None
+    return file

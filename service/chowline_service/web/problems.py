@@ -1,0 +1,71 @@
+"""Turns every error into one kind of answer."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import Scope
+
+from chowline.errors import ChowlineError, InputError, LimitError
+from chowline_schemas.problems import Problem
+from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, UnavailableError
+
+MEDIA_TYPE = "application/problem+json"
+MOST_FAULTS = 5
+
+# The first that matches counts.
+_STATUSES = {
+    LimitError: 413,
+    InputError: 422,
+    NotFoundError: 404,
+    ConflictError: 409,
+    QueueFullError: 429,
+    UnavailableError: 503,
+}
+
+
+def problem(scope: Scope, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    detail = detail.encode(errors="backslashreplace").decode()
+    if scope["path"] == "/v2" or scope["path"].startswith("/v2/"):  # that protocol has an error body of its own
+        return Response(orjson.dumps({"error": detail}), status, headers, "application/json")
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    app.add_exception_handler(ChowlineError, _on_chowline_error)
+    app.exception_handlers[HTTPException] = _on_http_error
+    app.exception_handlers[RequestValidationError] = _on_invalid_request
+
+
+async def _on_chowline_error(request: Request, error: Exception) -> Response:
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    return problem(request.scope, status, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
+
+
+async def _on_http_error(request: Request, error: HTTPException) -> Response:
+    detail = error.detail
+    if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
+        detail = f"There is no route `{request.method} {request.scope['path'][:200]}`. The routes are listed at /docs."
+    return problem(request.scope, error.status_code, detail, error.headers)
+
+
+async def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
+    return problem(request.scope, 422, " ".join(map(_in_words, error.errors()[:MOST_FAULTS])))
+
+
+def _in_words(fault: Mapping[str, Any]) -> str:
+    """Without the rejected input, which may be huge or not fit for JSON."""
+    place = ".".join(str(part)[:100] for part in fault["loc"][1:])
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON: {fault['ctx']['error']} at character {place}."
+    subject = f"`{place}`" if place else "The body"
+    if fault["type"] == "missing":
+        return f"{subject} is required."
+    if fault["type"] == "extra_forbidden":
+        return f"{subject} is not a known field."
+    return f"{subject}: {fault['msg'].removeprefix('Value error, ')}."

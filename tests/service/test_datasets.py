@@ -1,0 +1,78 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+from tests.harness import small_table, until
+from tests.service.checks import assert_problem
+
+FORM = {"content-type": "multipart/form-data; boundary=edge"}
+PART = b'--edge\r\nContent-Disposition: form-data; name="file"\r\n\r\na,b\n1,2\n3,4\n'
+
+
+def parquet():
+    file = io.BytesIO()
+    pl.read_csv(small_table().encode()).write_parquet(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "upload",
+    [
+        {"content": small_table(), "headers": {"content-type": "application/x-www-form-urlencoded"}},
+        {"content": parquet(), "headers": {"content-type": "text/csv"}},
+        {"files": {"file": ("../../x.csv", small_table())}, "data": {"note": "ignored"}},
+    ],
+    ids=["curl", "mislabelled parquet", "multipart"],
+)
+def test_an_upload_is_described_listed_and_deleted(service, upload):
+    response = service.http.post("/datasets", **upload)
+    dataset = response.json()
+    assert (response.status_code, dataset["rows"]) == (201, 80)
+    assert [(column["name"], column["missing"]) for column in dataset["columns"]] == [
+        (name, 0) for name in ("a", "b", "colour", "label")
+    ]
+    assert service.call("GET", response.headers["location"]) == dataset
+    assert service.call("GET", "/datasets", params={"limit": 1})["items"] == [dataset]
+
+    service.call("DELETE", f"/datasets/{dataset['id']}")
+    assert_problem(service.http.get(f"/datasets/{dataset['id']}"), 404, dataset["id"])
+    assert not list(service.store.rglob(f"*{dataset['id']}*"))
+
+
+def test_lists_are_paged_newest_first(service):
+    ids = [service.upload() for _ in range(3)]
+    page = service.call("GET", "/datasets", params={"limit": 2, "offset": 1})
+    assert [item["id"] for item in page["items"]] == [ids[1], ids[0]]
+    assert service.call("GET", "/datasets", params={"offset": page["total"]})["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("upload", "word"),
+    [
+        ({"content": b""}, "empty"),
+        ({"files": {"table": ("x.csv", "a,b\n1,2\n")}}, "`file`"),
+        ({"files": [("file", ("x.csv", "a,b\n1,2\n"))] * 2}, "more than one"),
+        ({"content": PART, "headers": FORM}, "cut off"),
+        ({"content": b"--edge\r\nno colon here\r\n\r\n", "headers": FORM}, "malformed"),
+        ({"content": PART, "headers": {"content-type": "multipart/form-data"}}, "boundary"),
+    ],
+)
+def test_a_bad_upload_is_refused_and_leaves_nothing(service, upload, word):
+    before = service.call("GET", "/datasets")["total"]
+    assert_problem(service.http.post("/datasets", **upload), 422, word)
+    assert service.call("GET", "/datasets")["total"] == before
+    until(lambda: not list((service.data_dir / "tmp").iterdir()), "an empty scratch directory", 10)
+
+
+def test_a_repeated_upload_with_a_key_makes_one_dataset(service):
+    def upload(content):
+        return service.http.post("/datasets", content=content, headers={"Idempotency-Key": "../upload one"})
+
+    before = service.call("GET", "/datasets")["total"]
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(upload, [small_table()] * 2)
+    assert first.json() == second.json() == upload(small_table()).json()
+    assert service.call("GET", "/datasets")["total"] == before + 1
+    assert_problem(upload(small_table(seed=1)), 422, "Idempotency-Key")
