@@ -1,4 +1,4 @@
-"""The step between the user's units and a hypothesis: fill gaps, clip, centre and scale."""
+"""The step between the user's units and a hypothesis: blank broken cells, fill gaps, centre and scale."""
 
 from dataclasses import dataclass
 
@@ -6,32 +6,45 @@ import numpy as np
 
 from chowline.hypotheses.linear import Linear
 from chowline.learning.result import Predictor
-from chowline.matrix import Floats, Matrix
+from chowline.matrix import Floats, Matrix, Sparse
 from chowline.stored import stored
 
-BLOCK_ROWS = 16_384  # bounds the float64 scratch space
+BLOCK_CELLS = 1 << 17  # the float64 scratch space fits the processor's cache
+LARGEST = 1e6  # in scale units; keeps products of cells finite in float32
 
 
 @stored("scaling")
 @dataclass(frozen=True)
 class Scaling:
-    """One entry a dense column. A missing cell takes the centre's value."""
+    """One entry a dense column. A cell that is missing, or outside `low` to `high`, takes the centre's value."""
 
     low: Floats
     high: Floats
     centre: Floats
     scale: Floats
+    sparse_scale: Floats | None = None  # one entry a sparse column
+    counts: bool = False  # sparse cells become log(1 + count), and after scaling each row has length 1
 
     def apply(self, x: Matrix) -> Matrix:
         dense = np.empty(x.dense.shape, np.float32)
-        for start in range(0, len(x), BLOCK_ROWS):
-            block = np.maximum(x.dense[start : start + BLOCK_ROWS], self.low)
-            np.minimum(block, self.high, out=block)
+        step = max(1, BLOCK_CELLS // max(1, len(self.centre)))
+        for start in range(0, len(x), step):
+            cells = x.dense[start : start + step]
+            block = np.where((cells >= self.low) & (cells <= self.high), cells, self.centre)
             block -= self.centre
             block /= self.scale
-            block[np.isnan(block)] = 0
-            dense[start : start + BLOCK_ROWS] = block
-        return Matrix(dense, x.sparse)
+            dense[start : start + step] = np.minimum(np.maximum(block, -LARGEST, out=block), LARGEST, out=block)
+        return Matrix(dense, None if x.sparse is None else self._sparse(x.sparse))
+
+    def _sparse(self, cells: Sparse) -> Sparse:
+        values = np.log1p(np.maximum(cells.data, 0)) if self.counts else cells.data
+        if self.sparse_scale is not None:
+            values = values / self.sparse_scale[cells.indices]
+        if self.counts:
+            rows = np.repeat(np.arange(cells.shape[0]), np.diff(cells.indptr))
+            values = values / np.sqrt(np.bincount(rows, values**2) + 1e-30)[rows]
+        values = values.clip(-LARGEST, LARGEST).astype(np.float32)
+        return type(cells)((values, cells.indices, cells.indptr), shape=cells.shape)
 
 
 @stored("scaled")
@@ -45,10 +58,15 @@ class Scaled:
 
 
 def in_user_units(predictor: Predictor) -> Linear | None:
-    """A linear predictor's coefficients for the unscaled columns; None for any other kind."""
+    """A linear predictor's coefficients for the unscaled columns; None for any other kind.
+
+    Where sparse cells are counts, their coefficients apply to log(1 + count), divided by the scaled row's length.
+    """
     if not (isinstance(predictor, Scaled) and isinstance(predictor.inner, Linear)):
         return None
     scaling, weights = predictor.scaling, predictor.inner.weights.astype(float)
-    dense = weights[: len(scaling.scale)]
-    dense /= scaling.scale[:, None]
-    return Linear(weights, predictor.inner.bias - scaling.centre @ dense)
+    split = len(scaling.scale)
+    weights[:split] /= scaling.scale[:, None]
+    if scaling.sparse_scale is not None:
+        weights[split:] /= scaling.sparse_scale[:, None]
+    return Linear(weights, predictor.inner.bias - scaling.centre @ weights[:split])

@@ -1,0 +1,147 @@
+"""Fitting linear maps and polynomials: one solver for every loss, dense or sparse."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.polynomial import Polynomial, expand, terms
+from chowline.hypotheses.sample import Fit, Sample
+from chowline.losses.base import Loss
+from chowline.matrix import Floats, Matrix
+from chowline_schemas.learning import LearningSpec
+
+TEXTBOOK_FREEDOM = 1e7  # no penalty to speak of, yet duplicated columns and separable classes stay solvable
+PATH_STEP = 3.0
+TOLERANCE = 2e-5  # on the loss still to gain, as a share of the loss
+TEXTBOOK_TOLERANCE = 1e-12
+MOST_STEPS = 200
+MEMORY = 8
+CURVATURE_ROWS = 2000
+WIDEST_CURVATURE = 1200
+
+
+def fit_linear(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
+    if like is None and validation is None:
+        exact = replace(sample, x=Matrix(sample.x.dense.astype(float), sample.x.sparse))
+        return Fit(solve(exact, loss, TEXTBOOK_FREEDOM, None, TEXTBOOK_TOLERANCE), TEXTBOOK_FREEDOM)
+    start = like.predictor if like and isinstance(like.predictor, Linear) else None
+    freedom = like.freedom if like else 0.1
+    best = solve(sample, loss, freedom, start)
+    if validation is None:
+        return Fit(best, freedom)
+
+    lowest = validation.error(best.scores(validation.x), loss)
+    for factor in (PATH_STEP, 1 / PATH_STEP):
+        first = freedom
+        while 1e-5 < freedom * factor < 1e3:
+            tried = solve(sample, loss, freedom * factor, best)
+            error = validation.error(tried.scores(validation.x), loss)
+            if error > lowest * (1 - 1e-3):
+                break
+            best, lowest, freedom = tried, error, freedom * factor
+        if freedom != first:
+            break
+    return Fit(best, freedom)
+
+
+def fit_polynomial(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
+    monomials = terms(sample.x.dense.shape[1], spec.degree)
+
+    def expanded(rows: Sample) -> Sample:
+        return replace(rows, x=Matrix(expand(rows.x.dense, monomials), rows.x.sparse))
+
+    if like and isinstance(like.predictor, Polynomial):
+        like = replace(like, predictor=like.predictor.inner)
+    fit = fit_linear(expanded(sample), loss, spec, like, expanded(validation) if validation else None)
+    assert isinstance(fit.predictor, Linear)
+    return replace(fit, predictor=Polynomial(monomials, fit.predictor))
+
+
+def solve(sample: Sample, loss: Loss, freedom: float, start: Linear | None, tolerance: float = TOLERANCE) -> Linear:
+    """Minimise the weighted loss plus |weights|² / (2·freedom), by L-BFGS that begins from an estimated Hessian.
+
+    scipy's L-BFGS takes no such estimate, and without one correlated columns cost ten times the steps.
+    """
+    x, y, weights = sample.x, sample.y, sample.weights
+    point = np.zeros((x.width + 1, sample.outputs))
+    point[:-1], point[-1] = (start.weights, start.bias) if start else (0, sample.constant_scores())
+    ridge = np.append(np.full(x.width, 1 / freedom), 0)[:, None]
+    scores = x.times(point[:-1]) + point[-1]
+    history: list[tuple[Floats, Floats]] = []
+    last_step, last_gradient, restart_at = point, point, 0
+
+    for count in range(MOST_STEPS):
+        if restarting := count == restart_at:
+            loss = loss.rescaled(scores, y, weights)
+            value = weights @ loss.values(scores, y) + np.vdot(ridge * point, point) / 2
+            restart_at, history = count + 4 + count // 2, []
+        slopes = loss.slopes(scores, y)
+        pull = slopes.gradient * weights[:, None]
+        gradient = np.vstack([x.transposed_times(pull), pull.sum(axis=0)]) + ridge * point
+        if restarting:
+            inverse = _InverseHessian(x, weights * slopes.curvature.mean(axis=1), 1 / freedom)
+        elif np.vdot(last_step, gradient - last_gradient) > 0:
+            history = [*history[1 - MEMORY :], (last_step, gradient - last_gradient)]
+        step = -_direction(gradient, history, inverse)
+        if -np.vdot(step, gradient) <= tolerance * value:
+            if restarting or _same_scale(loss, loss.rescaled(scores, y, weights), scores, y, tolerance):
+                break
+            restart_at = count + 1
+            continue
+        change = x.times(step[:-1]) + step[-1]
+        for _ in range(30):
+            moved = point + step
+            reached = weights @ loss.values(scores + change, y) + np.vdot(ridge * moved, moved) / 2
+            if reached <= value + 1e-2 * np.vdot(step, gradient):
+                break
+            step, change = step / 3, change / 3
+        else:
+            break
+        point, scores, value, last_step, last_gradient = moved, scores + change, reached, step, gradient
+    return Linear(point[:-1], point[-1])
+
+
+def _same_scale(old: Loss, new: Loss, scores: Floats, y: Floats, tolerance: float) -> bool:
+    if old == new:
+        return True
+    before, after = old.values(scores, y).sum(), new.values(scores, y).sum()
+    return bool(abs(after - before) <= 20 * np.sqrt(tolerance) * before)
+
+
+class _InverseHessian:
+    """Full over the dense columns and the bias, from a spread of rows; diagonal over the sparse columns."""
+
+    def __init__(self, x: Matrix, curvature: Floats, ridge: float) -> None:
+        width = x.dense.shape[1]
+        self.split = width if width <= WIDEST_CURVATURE else 0
+        stride = max(1, len(x) // max(CURVATURE_ROWS, 5 * self.split))
+        root = np.sqrt(curvature[::stride, None] * stride).astype(x.dense.dtype)
+        dense = x.dense[::stride] * root
+        block = np.hstack([dense[:, : self.split], root])
+        hessian = (block.T @ block).astype(float)
+        # A column that is rare in these rows may not be in the others, so assume that a few more rows hold it.
+        unseen = (stride - 1) * curvature.mean()
+        rounding = 100 * np.finfo(x.dense.dtype).eps * np.diag(hessian)
+        self.factor = cho_factor(hessian + np.diag(ridge + unseen + rounding), check_finite=False)
+        diagonal = np.einsum("ij,ij->j", dense[:, self.split :], dense[:, self.split :])
+        if x.sparse is not None:
+            diagonal = np.append(diagonal, x.sparse.power(2).T @ curvature)
+        self.diagonal = diagonal[:, None] + ridge
+
+    def times(self, vector: Floats) -> Floats:
+        full = cho_solve(self.factor, np.vstack([vector[: self.split], vector[-1:]]), check_finite=False)
+        return np.vstack([full[:-1], vector[self.split : -1] / self.diagonal, full[-1:]])
+
+
+def _direction(gradient: Floats, history: list[tuple[Floats, Floats]], inverse: _InverseHessian) -> Floats:
+    """The two-loop recursion (Nocedal, 1980)."""
+    shares = []
+    for step, change in reversed(history):
+        shares.append(np.vdot(step, gradient) / np.vdot(step, change))
+        gradient = gradient - shares[-1] * change
+    direction = inverse.times(gradient)
+    for (step, change), share in zip(history, reversed(shares), strict=True):
+        direction = direction + (share - np.vdot(change, direction) / np.vdot(step, change)) * step
+    return direction
