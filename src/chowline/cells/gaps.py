@@ -3,7 +3,7 @@
 import unicodedata
 
 GAP_WORDS = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "nat", "\\n"}
+    {"", "?", "na", "n/a", "n.a.", "n.a", "nan", "null", "<na>", "nat", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # These can be real levels of a category, but never a number, a date or a vector.

@@ -14,12 +14,14 @@ _REGION_CODE = re.compile(r"[A-Z]{2,5}")
 
 
 def level_key(cell: object) -> str:
-    """What the spellings of one level share: `Spam` and `spam `, or 7, 7.0 and `7`, but not `007`."""
+    """What the spellings of one level share: `Spam`, `spam ` and `spam.`, or 7, 7.0 and `7`, but not `007`."""
     if isinstance(cell, float):
         return GAP if math.isnan(cell) else str(int(cell)) if cell.is_integer() else repr(cell)
     if cell is None:
         return GAP
     key = fold(str(cell))
+    if key.endswith(".") and key[-2:-1].isalpha():
+        return key[:-1]
     whole = _WHOLE_WITH_POINT.fullmatch(key) if key.endswith("0") else None
     return whole[1] if whole else key
 

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -24,8 +25,8 @@ MEASUREMENT_VALUES = 50  # a column with this many different fractions in its he
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
 _ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
-_LONE_RETURN = re.compile(rb"\r(?![\r\n])")
-_FRACTION = r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,})|\d{4,}\.\d+)([eE][-+]?\d+)?$"  # not 1.234, which may be a thousand
+_PLAIN_NUMBERS = re.compile(r"(?: |-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?(?= |$))*+")
+_CLEAR_FRACTION = re.compile(r"-?(0\.\d|\d+\.(\d\d?|\d{4,})(?!\d)|\d{4,}\.\d)")  # not 1.234, which may be a thousand
 
 csv.field_size_limit(2**31 - 1)
 
@@ -61,18 +62,16 @@ class _QuoteError(InputError):
 
 
 def read_delimited(data: bytes, limits: TableLimits) -> Sheet:
-    if b"\r" in data[:HEAD_BYTES] and _LONE_RETURN.search(data[:HEAD_BYTES].partition(b"\n")[0] + b"\n"):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     stated = _SEPARATOR_LINE.match(data)
     if stated:
         data = b"\n" + data[stated.end() :]
     dialect = _Dialect(stated[1].decode() if stated else _find_separator(data[:HEAD_BYTES]))
-    head = list(islice(dialect.rows(data[: 4 * HEAD_BYTES]), HEAD_ROWS))
+    head = list(islice(dialect.rows(data), HEAD_ROWS))
     header = find_header([row for _, row in head])
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
     if header.first_data_row == len(head):
         return trim(pl.DataFrame(schema=_text_schema(len(header.cells))), header)
-    frame = _read_body(data, dialect, header, head[header.first_data_row][0] - 1, limits)
+    frame = _read_body(data, dialect, header, head[header.first_data_row :], limits)
     sheet = trim(frame, header)
     notes = _short_rows(data, dialect, header, sheet.frame)
     return replace(sheet, warnings=sheet.warnings + notes, semicolons=dialect.separator == ";")
@@ -99,69 +98,63 @@ def _text_schema(width: int) -> dict[str, type[pl.DataType]]:
     return {str(position): pl.String for position in range(width)}
 
 
-def _read_body(data: bytes, dialect: _Dialect, header: Header, skip: int, limits: TableLimits) -> pl.DataFrame:
+def _read_body(
+    data: bytes, dialect: _Dialect, header: Header, head: list[tuple[int, list[str]]], limits: TableLimits
+) -> pl.DataFrame:
+    """`head` holds the first data rows."""
     width = len(header.cells)
     most = most_rows(width, limits) + SPARE_ROWS
 
-    def parse(source: bytes, skip: int, rows: int, measurements: tuple[str, ...] = ()) -> pl.DataFrame:
-        return pl.read_csv(
+    def parse(source: bytes, skip: int, measurements: Sequence[str] = ()) -> pl.DataFrame:
+        scan = pl.scan_csv(
             source,
             has_header=False,
             separator=dialect.separator,
             skip_lines=skip,
             schema=_text_schema(width) | dict.fromkeys(measurements, pl.Float64),
-            n_rows=rows if len(source) > rows else None,
             missing_columns="insert",
             raise_if_empty=False,
         )
+        if len(source) > most and (rows := scan.select(pl.len()).collect().item()) >= most:
+            check_shape(rows, width, limits)
+        return scan.collect()
 
-    frame = None
+    # Where polars fails, the slower parser below either mends the file or names the line at fault.
     if f'{dialect.separator} "'.encode() not in data[:HEAD_BYTES]:  # polars would keep these quotes
-        try:
-            measurements = _measurements(parse(data, skip, 2 * HEAD_ROWS))
-            try:
-                frame = parse(data, skip, most, measurements)
-            except pl.exceptions.ComputeError:
-                frame = parse(data, skip, most)
-        except pl.exceptions.PolarsError:
-            pass  # the slower parser below either mends the file or names the line at fault
-    if frame is None:
-        try:
-            mended = _mend(data, dialect, header, most)
-        except _QuoteError:
-            if dialect.separator != "\t":
-                raise
-            mended = _mend(data, replace(dialect, quoted=False), header, most)
-        frame = parse(mended, 0, most)
-    if len(frame) >= most:
-        check_shape(len(frame), width, limits)
-    return frame
+        measurements = _measurements([row for _, row in head if len(row) == width])
+        for as_numbers in [measurements, []] if measurements else [[]]:
+            with suppress(pl.exceptions.PolarsError):
+                return parse(data, head[0][0] - 1, as_numbers)
+    try:
+        return parse(_mend(data, dialect, header, most), 0)
+    except _QuoteError:
+        if dialect.separator != "\t":
+            raise
+    return parse(_mend(data, replace(dialect, quoted=False), header, most), 0)
 
 
-def _measurements(head: pl.DataFrame) -> tuple[str, ...]:
+def _measurements(rows: list[list[str]]) -> list[str]:
     """Columns whose spelling does not matter, so that they can be parsed as numbers straight away."""
-    if len(head) < 2 * HEAD_ROWS:
-        return ()
-    return tuple(
-        column.name
-        for column in head
-        if column.n_unique() > MEASUREMENT_VALUES
-        and column.cast(pl.Float64, strict=False).null_count() == column.null_count()
-        and column.str.contains(_FRACTION).any()
-    )
+    return [
+        str(position)
+        for position, cells in enumerate(zip(*rows, strict=True))
+        if len(set(cells)) > MEASUREMENT_VALUES
+        and _PLAIN_NUMBERS.fullmatch(" ".join(cells))
+        and any(map(_CLEAR_FRACTION.match, cells))
+    ]
 
 
 def _mend(data: bytes, dialect: _Dialect, header: Header, most: int) -> bytes:
     """The data rows in strict CSV. Stray quotes within cells, padding and spare separators do no harm."""
     width, out = len(header.cells), io.StringIO()
-    writer = csv.writer(out, delimiter=dialect.separator, quoting=csv.QUOTE_ALL)
+    writer = csv.writer(out, delimiter=dialect.separator)
     for line, row in islice(dialect.rows(data, strict=True), header.first_data_row, header.first_data_row + most):
         if not all(map(is_blank, row[width:])):
             raise InputError(
                 f"Line {line:,} has {len(row):,} cells, but the header has {width:,}. "
                 f"A cell that holds {_spoken(dialect.separator)} must be in quotes."
             )
-        writer.writerow(row[:width] + [""] * (width - len(row)))
+        writer.writerow(row[:width])
     return out.getvalue().encode()
 
 

@@ -32,8 +32,9 @@ _BINARY_READERS = {
     b"\xd0\xcf\x11\xe0": read_workbook,
     _ZIP: read_workbook,
 }
+_LONE_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")  # old Macs, and Excel on new ones, end lines so
 _FENCE = re.compile(rb"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)
-_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))')
+_JSON_START = re.compile(rb'\s*(//.*\s*)?(\{\s*["}]|\[\s*([\[{]|\]\s*$))')
 _NOT_A_TABLE = re.compile(rb"%PDF-|\s*<(\?xml|!doctype|html)|.{0,200}?[\x01-\x08]", re.IGNORECASE | re.DOTALL)
 
 
@@ -54,6 +55,8 @@ def read_sheet(source: Path | str | bytes, limits: TableLimits) -> Sheet:
 
 def _read_text(data: bytes, limits: TableLimits) -> Sheet:
     data, warnings = as_utf8(data)
+    if _LONE_RETURN.match(data):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if fenced := _FENCE.fullmatch(data):  # pasted from a chat or a README
         data = b"\n" + fenced[1]
     if _NOT_A_TABLE.match(data):

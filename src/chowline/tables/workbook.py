@@ -40,7 +40,8 @@ def read_workbook(data: bytes, limits: TableLimits) -> Sheet:
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
         ]
-        chosen = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height * sheet.width, default=None)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        chosen = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     except CalamineError as error:
         raise InputError(f"The spreadsheet cannot be read: {error}.") from error
     if chosen is None:
