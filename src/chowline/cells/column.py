@@ -1,5 +1,6 @@
 """A column of raw cells, held so that each different cell need be read only once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from chowline_schemas.tables import DecimalMark
 
 SAMPLE_CELLS = 300
 
+_DIGIT = re.compile(r"\d")
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -24,6 +27,8 @@ class Cells:
 
     @classmethod
     def of(cls, series: pl.Series) -> "Cells":
+        if series.is_empty():
+            return cls([])
         if series.dtype.is_nested():
             return cls(_lists(series))
         if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
@@ -56,8 +61,13 @@ def _lists(series: pl.Series) -> list[Any]:
 
 def sample_texts(series: pl.Series) -> list[str]:
     """Some of a text column's cells, from all along it."""
-    present = series.drop_nulls()
-    return present.gather_every(max(1, len(present) // SAMPLE_CELLS)).to_list()
+    present = series.drop_nulls() if series.null_count() else series
+    return present.gather(np.arange(0, len(present), max(1, len(present) // SAMPLE_CELLS))).to_list()
+
+
+def has_digits(series: pl.Series) -> bool:
+    """Whether a text column could be one of numbers."""
+    return any(map(_DIGIT.search, sample_texts(series)))
 
 
 def column_decimal(series: pl.Series) -> DecimalMark | None:
@@ -66,7 +76,7 @@ def column_decimal(series: pl.Series) -> DecimalMark | None:
 
 
 def column_unit(series: pl.Series) -> str:
-    return common_unit(sample_texts(series)) if series.dtype == pl.String else ""
+    return common_unit(sample_texts(series)[::3]) if series.dtype == pl.String else ""
 
 
 def read_numbers(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Floats, Mask]:

@@ -72,5 +72,9 @@ def reads_both_ways(text: str) -> bool:
 
 def common_unit(texts: Iterable[str]) -> str:
     """The unit that most numbers among `texts` carry, if any."""
-    votes = Counter(unit for values, unit in map(_readings, texts) if values)
+    votes: Counter[str] = Counter()
+    for text, times in Counter(texts).items():
+        values, unit = _readings(text)
+        if values:
+            votes[unit] += times
     return votes.most_common(1)[0][0] if votes else ""

@@ -23,7 +23,9 @@ from chowline_schemas.tables import ColumnInfo, ColumnType, DecimalMark
 MOST_DISTINCT = 1000  # more different values than this are not counted
 STRAY_SHARE = 0.05  # a column keeps its type with this share of cells that are something else
 FEW_LEVELS = 20
+MANY_TEXTS = 100  # different ones in the sample
 
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$"
 _PADDED_CODE = re.compile(r"0\d+")
 
 
@@ -47,7 +49,8 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
     if column.dtype != pl.String:
         return _levels(column, "category")
     texts = sample_texts(column)
-    sample = [text for text in texts if not is_gap(text)]
+    gaps = set(filter(is_gap, set(texts)))
+    sample = [text for text in texts if text not in gaps]
     if not sample:
         sample = [text for text in column.drop_nulls().unique(maintain_order=True).head(300) if not is_gap(text)]
     return (
@@ -75,10 +78,14 @@ def _as_plain_numbers(column: pl.Series, decimal: DecimalMark) -> pl.Series:
 
 
 def _distinct(column: pl.Series) -> int | None:
-    present = column.drop_nulls()
-    if len(present) > 2 * MOST_DISTINCT and present.head(2 * MOST_DISTINCT).n_unique() > MOST_DISTINCT:
+    if _starts_varied(column):
         return None
-    return found if (found := present.n_unique()) <= MOST_DISTINCT else None
+    found = column.n_unique() - (column.null_count() > 0)
+    return found if found <= MOST_DISTINCT else None
+
+
+def _starts_varied(column: pl.Series) -> bool:
+    return len(column) > 4 * MOST_DISTINCT and column.head(4 * MOST_DISTINCT).n_unique() > MOST_DISTINCT + 1
 
 
 def _info(column: pl.Series, kind: ColumnType, missing: int, **more: Any) -> ColumnInfo:
@@ -129,14 +136,17 @@ def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Type
 
 
 def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
-    sampled_order = bool(dates.shown_day_first(sample))
-    if not _mostly(sample, lambda text: dates.read_date(text, sampled_order)):
+    if not _mostly(sample, lambda text: dates.read_date(text, bool(dates.shown_day_first([text])))):
         return None
-    cells = Cells.of(column)
+    iso = column.str.contains(_ISO_DATE) & column.str.head(10).str.to_date("%Y-%m-%d", strict=False).is_not_null()
+    rest = (~iso.fill_null(False)).arg_true().to_numpy()
+    cells = Cells.of(column.gather(rest))
     day_first = dates.shown_day_first(cells.values)
     read = [dates.read_date(cell, bool(day_first)) for cell in cells.values]
+    stray = np.zeros(len(column), bool)
+    stray[rest] = cells.by_row(np.array([day is None for day in read], bool))
     missing = int(cells.counts()[np.isnan(np.array(read, float))].sum())
-    typed = _with_strays(column, _info(column, "date", missing), cells.by_row(np.array([day is None for day in read])))
+    typed = _with_strays(column, _info(column, "date", missing), stray)
     example = next(filter(dates.reads_both_ways, cells.values), None) if day_first is None else None
     if typed and example:
         typed.warnings.append(
@@ -170,17 +180,18 @@ def _of_one_length(column: pl.Series, lengths: Any) -> Typed | None:
 
 
 def _words(column: pl.Series, sample: list[str]) -> Typed:
-    words = sum(map(spaced_length, sample)) / max(len(sample), 1)
-    distinct = _distinct(column)
-    varied = len(set(sample)) > len(sample) / 2
-    many = distinct is None or distinct > 100
+    times = Counter(sample)
+    words = sum(spaced_length(text) * times[text] for text in times) / max(len(sample), 1)
+    varied = len(times) > len(sample) / 2
+    many = len(times) > MANY_TEXTS
     if (words >= 3 and (varied or many)) or (words >= 1.8 and varied and many):
         return _free_text(column)
     return _levels(column)
 
 
 def _gaps(column: pl.Series) -> int:
-    return int(column.cast(pl.String).str.strip_chars().str.to_lowercase().is_in(GAP_WORDS).fill_null(True).sum())
+    pattern = rf"(?i)^\s*({'|'.join(map(re.escape, GAP_WORDS))})\s*$"
+    return int(column.cast(pl.String).str.contains(pattern).fill_null(True).sum())
 
 
 def _free_text(column: pl.Series) -> Typed:
@@ -188,9 +199,10 @@ def _free_text(column: pl.Series) -> Typed:
 
 
 def _levels(column: pl.Series, kind: ColumnType | None = None) -> Typed:
-    if _distinct(column) is None:
-        return Typed(column, _info(column, "category", _gaps(column)))
-    values, counts = column.alias("value").value_counts()
+    tally = None if _starts_varied(column) else column.alias("value").value_counts()
+    if tally is None or len(tally) > 2 * MOST_DISTINCT:
+        return Typed(column, ColumnInfo(name=column.name, type="category", missing=_gaps(column)))
+    values, counts = tally
     keys = level_keys(values.to_list())
     levels = set(keys) - {GAP}
     missing = sum(rows for key, rows in zip(keys, counts, strict=True) if key == GAP)
@@ -198,4 +210,9 @@ def _levels(column: pl.Series, kind: ColumnType | None = None) -> Typed:
     spelt_out = any(len(level) > 1 for level in levels)
     truth = levels <= TRUTH.keys() and (spelt_out or levels in ({"t", "f"}, {"y", "n"}))
     kind = kind or ("boolean" if truth else "category")
-    return Typed(column, ColumnInfo(name=column.name, type=kind, missing=missing, distinct=len(levels)))
+    return Typed(
+        column,
+        ColumnInfo(
+            name=column.name, type=kind, missing=missing, distinct=len(levels) if len(levels) <= MOST_DISTINCT else None
+        ),
+    )

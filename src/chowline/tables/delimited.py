@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -16,17 +16,15 @@ from chowline.phrases import count
 from chowline.tables.layout import HEAD_ROWS, Header, find_header, is_blank, trim
 from chowline.tables.limits import check_shape, most_rows
 from chowline.tables.sheet import Sheet
+from chowline.tables.shortcuts import number_dtypes
 from chowline_schemas.tables import TableLimits
 
 SEPARATORS = "\t;,|"
 HEAD_BYTES = 2**20
 SPARE_ROWS = 1000  # blank rows and totals are read, but do not count against the limit
-MEASUREMENT_VALUES = 50  # a column with this many different fractions in its head holds no labels or codes
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
 _ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
-_PLAIN_NUMBERS = re.compile(r"(?: |-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?(?= |$))*+")
-_CLEAR_FRACTION = re.compile(r"-?(0\.\d|\d+\.(\d\d?|\d{4,})(?!\d)|\d{4,}\.\d)")  # not 1.234, which may be a thousand
 
 csv.field_size_limit(2**31 - 1)
 
@@ -70,7 +68,7 @@ def read_delimited(data: bytes, limits: TableLimits) -> Sheet:
     header = find_header([row for _, row in head])
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
     if header.first_data_row == len(head):
-        return trim(pl.DataFrame(schema=_text_schema(len(header.cells))), header)
+        return trim(pl.DataFrame(schema=_schema(len(header.cells), {})), header)
     frame = _read_body(data, dialect, header, head[header.first_data_row :], limits)
     sheet = trim(frame, header)
     notes = _short_rows(data, dialect, header, sheet.frame)
@@ -94,8 +92,8 @@ def _find_separator(head: bytes) -> str:
     return max((mark for mark in SEPARATORS if mark.encode() in head), key=fit, default=",")
 
 
-def _text_schema(width: int) -> dict[str, type[pl.DataType]]:
-    return {str(position): pl.String for position in range(width)}
+def _schema(width: int, numbers: Mapping[int, type[pl.DataType]]) -> dict[str, type[pl.DataType]]:
+    return {str(position): numbers.get(position, pl.String) for position in range(width)}
 
 
 def _read_body(
@@ -105,43 +103,32 @@ def _read_body(
     width = len(header.cells)
     most = most_rows(width, limits) + SPARE_ROWS
 
-    def parse(source: bytes, skip: int, measurements: Sequence[str] = ()) -> pl.DataFrame:
+    def parse(source: bytes, skip: int, numbers: Mapping[int, type[pl.DataType]]) -> pl.DataFrame:
         scan = pl.scan_csv(
             source,
             has_header=False,
             separator=dialect.separator,
             skip_lines=skip,
-            schema=_text_schema(width) | dict.fromkeys(measurements, pl.Float64),
+            schema=_schema(width, numbers),
             missing_columns="insert",
             raise_if_empty=False,
         )
-        if len(source) > most and (rows := scan.select(pl.len()).collect().item()) >= most:
-            check_shape(rows, width, limits)
+        if len(source) >= most and source.count(b"\n") >= most:
+            check_shape(scan.select(pl.len()).collect().item(), width, limits)
         return scan.collect()
 
     # Where polars fails, the slower parser below either mends the file or names the line at fault.
     if f'{dialect.separator} "'.encode() not in data[:HEAD_BYTES]:  # polars would keep these quotes
-        measurements = _measurements([row for _, row in head if len(row) == width])
-        for as_numbers in [measurements, []] if measurements else [[]]:
+        numbers = number_dtypes([row for _, row in head if len(row) == width], data, dialect.separator)
+        for as_numbers in [numbers, {}] if numbers else [{}]:
             with suppress(pl.exceptions.PolarsError):
                 return parse(data, head[0][0] - 1, as_numbers)
     try:
-        return parse(_mend(data, dialect, header, most), 0)
+        return parse(_mend(data, dialect, header, most), 0, {})
     except _QuoteError:
         if dialect.separator != "\t":
             raise
-    return parse(_mend(data, replace(dialect, quoted=False), header, most), 0)
-
-
-def _measurements(rows: list[list[str]]) -> list[str]:
-    """Columns whose spelling does not matter, so that they can be parsed as numbers straight away."""
-    return [
-        str(position)
-        for position, cells in enumerate(zip(*rows, strict=True))
-        if len(set(cells)) > MEASUREMENT_VALUES
-        and _PLAIN_NUMBERS.fullmatch(" ".join(cells))
-        and any(map(_CLEAR_FRACTION.match, cells))
-    ]
+    return parse(_mend(data, replace(dialect, quoted=False), header, most), 0, {})
 
 
 def _mend(data: bytes, dialect: _Dialect, header: Header, most: int) -> bytes:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,9 @@ def is_blank(cell: object) -> bool:
 
 
 def _filled(row: Sequence[Any]) -> list[int]:
+    with suppress(TypeError):  # a spreadsheet's row is not all text
+        if all(map(str.strip, row)):
+            return list(range(len(row)))
     return [position for position, cell in enumerate(row) if not is_blank(cell)]
 
 
@@ -89,9 +93,9 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
     frame.columns = column_names(written)
     warnings = list(header.warnings)
     frame = _without_rows_like(frame, [""] * frame.width)
-    frame = frame.drop(
-        column.name for column, name in zip(frame, written, strict=True) if is_blank(name) and _holds(column, "").all()
-    )
+    unnamed = [frame.to_series(position) for position, name in enumerate(written) if is_blank(name)]
+    if empty := [column.name for column in unnamed if _holds(column, "").all()]:
+        frame = frame.drop(empty)
     if frame.width > 1 and len(once := _without_rows_like(frame, frame.columns)) < len(frame):
         warnings.append(f"Skipped {count(len(frame) - len(once), 'repeat')} of the header.")
         frame = once
@@ -112,7 +116,8 @@ def _holds(column: pl.Series, text: str) -> pl.Series:
 
 def _without_rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.DataFrame:
     alike = pl.repeat(True, len(frame), eager=True)
-    for column, text in zip(frame, cells, strict=True):
+    # A column of numbers settles it soonest.
+    for column, text in sorted(zip(frame, cells, strict=True), key=lambda pair: pair[0].dtype == pl.String):
         alike &= _holds(column, text)
         if not alike.any():
             return frame

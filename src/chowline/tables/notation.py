@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from chowline.cells.column import column_decimal, sample_texts
+from chowline.cells.column import column_decimal, has_digits, sample_texts
 from chowline.cells.numbers import common_unit, read_number, reads_both_ways
 from chowline.phrases import figure, quote
 from chowline.tables.sheet import Sheet
@@ -21,7 +21,7 @@ def find_notation(sheet: Sheet) -> Notation:
     unclear: dict[str, str] = {}
     others: list[pl.Series] = []
     for column in sheet.frame:
-        if column.dtype == pl.String:
+        if column.dtype == pl.String and has_digits(column):
             examples = column.filter(column.str.contains(r"^\D{0,3}[1-9]\d{0,2}[.,]\d{3}\D*$")).head(1)
             if len(examples) and reads_both_ways(examples[0]) and column_decimal(column) is None:
                 unclear[column.name] = examples[0]
