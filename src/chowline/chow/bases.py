@@ -22,9 +22,10 @@ class Basis:
             values[:, 0], values[:, 1:] = 1, z
             return values
         mixing = None if self.mixing is None else self.mixing.astype(np.float32)
+        reach = 1e12 ** (1 / len(self.terms[-1]))  # keeps the squares of the monomials within float32
         step = max(1024, BLOCK_CELLS // len(self.terms))
         for start in range(0, len(z), step):
-            monomials = expand(z[start : start + step], self.terms)
+            monomials = expand(z[start : start + step].clip(-reach, reach), self.terms)
             values[start : start + step] = monomials if mixing is None else monomials @ mixing
         return values
 

@@ -17,7 +17,7 @@ SATURATED = 60  # beyond this margin, float32 exponentials become slow subnormal
 def descend(points: Floats, y: Floats, faces: Floats, ridge: float, noise: float, steps: int) -> Floats:
     """Lower the loss plus ridge/2·‖faces‖² from `faces`, for labels `y` of ±1. All arrays are float32."""
     values = faces @ points.T
-    best = _objective(values, y, faces, ridge, noise)
+    best = objective(values, y, faces, ridge, noise)
     for _ in range(steps):
         score, shares = soft_minimum(values)
         agreement = expit((y * score).clip(-SATURATED, SATURATED))
@@ -31,7 +31,7 @@ def descend(points: Floats, y: Floats, faces: Floats, ridge: float, noise: float
         move = -np.linalg.solve(curvature, gradient.ravel()).reshape(faces.shape).astype(np.float32)
         change = move @ points.T
         for length in (1, 0.4, 0.1, 0.01):
-            tried = _objective(values + length * change, y, faces + length * move, ridge, noise)
+            tried = objective(values + length * change, y, faces + length * move, ridge, noise)
             if tried < best:
                 break
         else:
@@ -42,7 +42,7 @@ def descend(points: Floats, y: Floats, faces: Floats, ridge: float, noise: float
     return faces
 
 
-def _objective(values: Floats, y: Floats, faces: Floats, ridge: float, noise: float) -> float:
+def objective(values: Floats, y: Floats, faces: Floats, ridge: float, noise: float) -> float:
     margin = y * soft_minimum(values)[0]
     odds = np.exp(-np.minimum(abs(margin), SATURATED))
     if noise:
@@ -62,4 +62,4 @@ def _curvature(points: Floats, shares: Floats, information: Floats) -> Floats:
     rows = np.flatnonzero(picks)
     factors = (shares[:, rows] * np.sqrt(picks[rows] * spacing, dtype=np.float32)).T
     jacobian = (factors[:, :, None] * points[rows][:, None, :]).reshape(len(rows), len(shares) * points.shape[1])
-    return (jacobian.T @ jacobian).astype(float)
+    return np.asarray(jacobian.T @ jacobian, float)

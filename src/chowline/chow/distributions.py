@@ -44,7 +44,7 @@ class Gaussian:
         return float(np.sqrt(chdtri(width, chance)))
 
     def ceiling(self, edges: Floats) -> Floats:
-        return np.diff(ndtr(edges))
+        return np.asarray(np.diff(ndtr(edges)))
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class LogConcave:
 
     def ceiling(self, edges: Floats) -> Floats:
         nearest = np.maximum(0, np.maximum(edges[:-1], -edges[1:]))
-        return np.minimum(1, np.diff(edges)) * np.minimum(1, np.exp(1 - nearest))
+        return np.asarray(np.minimum(1, np.diff(edges)) * np.minimum(1, np.exp(1 - nearest)))
 
 
 LAWS: dict[str, Law] = {"gaussian": Gaussian(), "hypercube": Hypercube(), "log_concave": LogConcave()}

@@ -18,33 +18,44 @@ class Sample:
 
     points: Floats  # (rows, basis size); the first column is all ones
     complete: Mask  # rows with no missing cell
+    trusted: Mask
     pruned: Mask
     filtered: Filtered  # pruned rows are not kept
 
 
-def chow_filter(x: Floats, statement: Statement, spec: LearningSpec, trusted: Mask, rng: np.random.Generator) -> Sample:
+def chow_filter(
+    x: Floats, statement: Statement, spec: LearningSpec, trusted: Mask | None, rng: np.random.Generator
+) -> Sample:
     """Filter rows given in the user's units. Raises `InputError` if they plainly lack the stated distribution."""
     law, rows = statement.law, len(x)
     tolerance = max(USUAL_TOLERANCE, spec.noise_rate or 0)
+    trusted = np.zeros(rows, bool) if trusted is None else trusted
     missing = np.isnan(x)
     z = statement.standardise(x, missing)
     check_distribution(z, missing, law, tolerance, rng)
-    points, complete = statement.basis.at(z), ~missing.any(axis=1)
+    points, complete = statement.basis.at(z), np.asarray(~missing.any(axis=1))
     if not spec.filter:
-        return Sample(points, complete, np.zeros(rows, bool), Filtered(np.ones(rows, bool), np.zeros(rows), ()))
+        return Sample(
+            points, complete, trusted, np.zeros(rows, bool), Filtered(np.ones(rows, bool), np.zeros(rows), ())
+        )
 
-    pruned = implausible(z, missing, law) & ~trusted
-    most = (rows - 1) // 2 if spec.noise_rate is None else int(2 * spec.noise_rate * rows)
-    filtered = spectral_filter(
-        points[:, 1:],
-        law.tail(statement.degree),
-        clean_excess(rows, points.shape[1] - 1),
-        kept=~pruned,
-        protected=trusted,
-        most_removed=max(0, min(most, (rows - 1) // 2) - int(pruned.sum())),
-    )
+    pruned = implausible(z, missing, law, rows) & ~trusted
+    most = min((rows - 1) // 2, rows if spec.noise_rate is None else int(2 * spec.noise_rate * rows))
+    filtered = Filtered(~pruned, pruned.astype(float), ())
+    # A polynomial of lower degree has a thinner tail, so each degree in turn catches rows that the next would pass.
+    for degree in range(1, statement.degree + 1):
+        size = sum(len(term) <= degree for term in statement.basis.terms)
+        step = spectral_filter(
+            points[:, 1:size],
+            law.tail(degree),
+            clean_excess(rows, size - 1),
+            kept=filtered.kept,
+            protected=trusted,
+            most_removed=max(0, most - int((~filtered.kept).sum())),
+        )
+        filtered = Filtered(step.kept, np.maximum(filtered.score, step.score), filtered.rounds[:-1] + step.rounds)
     # Each cut takes some clean rows too, so count only the rows that the tail bound could not explain.
-    unexplained = (pruned.sum() + filtered.score[~filtered.kept].sum()) / rows
+    unexplained = filtered.score[~filtered.kept].sum() / rows
     if unexplained > tolerance + 1 / np.sqrt(rows) or not filtered.kept.any():
         refuse(law, f"the filter would remove {1 - filtered.kept.mean():.0%} of the rows", tolerance)
-    return Sample(points, complete, pruned, filtered)
+    return Sample(points, complete, trusted, pruned, filtered)

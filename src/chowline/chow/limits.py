@@ -17,6 +17,11 @@ def check_basis(spec: LearningSpec, rows: int, width: int, degree: int) -> None:
 
 def check_concept(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
     """Refuse a job with a stated distribution that cannot work on a table of this shape."""
+    check_shape(spec, classes, rows, width)
+    read_statement(spec, width, concept_degree(spec))
+
+
+def check_shape(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
     if classes != 2:
         target = f"has {classes} classes" if classes else "is a number to predict"
         raise InputError(
@@ -31,4 +36,3 @@ def check_concept(spec: LearningSpec, classes: int, rows: int, width: int) -> No
             f"{spec.halfspaces} halfspaces over {width:,} columns have {size:,} coefficients, and the limit is "
             f"{MOST_TERMS:,}; lower `halfspaces` or leave out columns."
         )
-    read_statement(spec, width, concept_degree(spec))

@@ -73,10 +73,10 @@ def chow_parameters(
         fault = error.errors()[0]
         raise InputError(f"`{fault['loc'][0]}`: {fault['msg']}." if fault["loc"] else f"{fault['msg']}.") from error
 
-    check_basis(spec, *rows.shape, degree)
+    check_basis(spec, len(rows), rows.shape[1], degree)
     trusted_sample = None if reference is None else _numbers(reference, "reference")
     statement = read_statement(spec, rows.shape[1], degree, trusted_sample)
-    filtered = chow_filter(rows, statement, spec, np.zeros(len(rows), bool), np.random.default_rng(seed)).filtered
+    filtered = chow_filter(rows, statement, spec, None, np.random.default_rng(seed)).filtered
     terms = statement.basis.terms
     names = [str(name) for name in getattr(x, "columns", [f"x{column}" for column in range(rows.shape[1])])]
     values = monomial_means(rows, labels, filtered.kept, terms)

@@ -9,8 +9,8 @@ CLEAN_ROWS_LOST = 0.01  # expected, in the whole sample
 CORNER_SLACK = 0.25
 
 
-def implausible(z: Floats, missing: Mask, law: Law) -> Mask:
-    """The rows of `z`, in standard position, that are too long, or that are not corners of a hypercube."""
+def implausible(z: Floats, missing: Mask, law: Law, among: int) -> Mask:
+    """The rows of `z`, in standard position, that are too long for a sample of `among`, or off a hypercube."""
     if isinstance(law, Hypercube):
         return np.asarray(((abs(abs(z) - 1) > CORNER_SLACK) & ~missing).any(axis=1))
-    return np.asarray(np.einsum("ij,ij->i", z, z) > law.radius(z.shape[1], CLEAN_ROWS_LOST / len(z)) ** 2)
+    return np.asarray(np.einsum("ij,ij->i", z, z) > law.radius(z.shape[1], CLEAN_ROWS_LOST / among) ** 2)

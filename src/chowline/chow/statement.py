@@ -8,11 +8,12 @@ from chowline.chow.bases import Basis, substitution, whitening
 from chowline.chow.distributions import LAWS, Gaussian, Hypercube, Law, LogConcave, gaussian_moments
 from chowline.errors import InputError
 from chowline.hypotheses.polynomial import Terms, expand, terms
-from chowline.hypotheses.scaled import BLOCK_ROWS, Scaling
+from chowline.hypotheses.scaled import Scaling
 from chowline.matrix import Floats, Mask, Matrix
 from chowline_schemas.learning import LearningSpec
 
 REFERENCE_ROWS_A_TERM = 10
+BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def read_statement(spec: LearningSpec, width: int, degree: int, reference: Float
         raise InputError("The hypercube's columns are independent, so its `covariance` must be diagonal.")
     to_standard = whitening(covariance, "The covariance")
     scale = np.sqrt(np.diag(covariance))
-    reach = scale * min(1e6, 1e12 ** (1 / degree))  # keeps the squares of the monomials within float32
+    no_fence = np.full(width, np.inf)
 
     mixing = None
     if degree > 1 and isinstance(law, Gaussian):
@@ -84,7 +85,7 @@ def read_statement(spec: LearningSpec, width: int, degree: int, reference: Float
         mixing = whitening(moments, "The moments")
     return Statement(
         law,
-        Scaling(mean - reach, mean + reach, mean, scale),
+        Scaling(-no_fence, no_fence, mean, scale),
         scale[:, None] * to_standard if correlated else None,
         Basis(monomials, mixing),
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from chowline.hypotheses.linear import Linear
@@ -59,6 +58,8 @@ def _descend(
     x: Matrix, within: np.ndarray, weights: Floats, start: Floats, sharpness: float, steps: int
 ) -> tuple[float, Floats]:
     """The loss reached and the faces, as (width + 1, halfspaces) with the biases last."""
+    from scipy.optimize import minimize  # slow to import, and prediction does not need it
+
     sign = np.where(within, 1.0, -1.0)
 
     def objective(flat: Floats) -> tuple[float, Floats]:

@@ -30,7 +30,9 @@ class Polynomial:
         step = max(256, BLOCK_CELLS // max(1, len(self.terms)))
         for start in range(0, len(x), step):
             block = x[start : start + step]
-            scores[start : start + step] = self.inner.scores(Matrix(expand(block.dense, self.terms), block.sparse))
+            # Above degree 4, a far-out cell's power times its weight can overflow float32.
+            dense = block.dense.astype(float) if self.terms and len(self.terms[-1]) > 4 else block.dense
+            scores[start : start + step] = self.inner.scores(Matrix(expand(dense, self.terms), block.sparse))
         return scores
 
 
