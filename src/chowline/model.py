@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-import chowline.learning.learner  # noqa: F401  # registers every kind of predictor that a file may hold
+import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
 from chowline.errors import InputError
 from chowline.rows.inputs import as_rows
 from chowline.rule import Prediction, Rule

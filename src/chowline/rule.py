@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 from numpy.typing import NDArray
+from scipy.special import expit, softmax
 
 from chowline.encoding.encoder import Encoder
 from chowline.learning.result import Predictor
@@ -15,7 +16,7 @@ from chowline.rows.base import Notes, Rows
 from chowline.stored import stored
 from chowline_schemas.training import Label
 
-_HALVES = np.array([-0.5, 0.5])
+_SIGNS = np.array([-1.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,9 @@ class Prediction:
 
 def probabilities_of(scores: Floats) -> Floats:
     """Rows × classes, from one column of log-odds or from a logit for each class."""
-    logits: Floats = scores * _HALVES if scores.shape[1] == 1 else np.array(scores, float, order="C")
-    logits -= logits.max(axis=1, keepdims=True)
-    np.exp(logits, out=logits)
-    logits /= logits.sum(axis=1, keepdims=True)
-    return logits
+    if scores.shape[1] == 1:
+        return np.asarray(expit(scores * _SIGNS))
+    return np.asarray(softmax(np.ascontiguousarray(scores, float), axis=1))
 
 
 @stored("rule")

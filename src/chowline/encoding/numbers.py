@@ -41,7 +41,7 @@ def finite(block: Floats | Sparse) -> Floats | Sparse:
     """`block` with infinities as gaps, and if sparse, in one form however it was built. The input is left alone."""
     if isinstance(block, np.ndarray):
         infinite = np.isinf(block)
-        return np.where(infinite, np.nan, block) if infinite.any() else block
+        return np.where(infinite, np.nan, block) if np.count_nonzero(infinite) else block
     block = sparse.csr_array(block, copy=True)
     block.sum_duplicates()
     block.eliminate_zeros()

@@ -23,6 +23,7 @@ from chowline.tables.series import frame_from
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import TableLimits
 
+WORTH_A_BUFFER = 2048  # bytes; a shorter body is parsed sooner into Python objects
 _NO_ROWS = "There are no rows to predict."
 
 
@@ -54,7 +55,7 @@ def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS) -> Rows:
 
 def _from_plain_matrix(body: bytes) -> Rows | None:
     """A `data` matrix of nothing but numbers, with no Python object for each cell."""
-    if body.startswith(b'{"rows"'):
+    if len(body) < WORTH_A_BUFFER or body.startswith(b'{"rows"'):
         return None
     try:
         document: Any = simdjson.Parser().parse(body)
@@ -90,9 +91,9 @@ def _from_json(body: bytes) -> Rows | None:
 
 
 def _names(columns: Any) -> tuple[str, ...]:
-    if not isinstance(columns, list | tuple) or not set(map(type, columns)) <= {str, int}:
+    if not isinstance(columns, list | tuple) or not (kinds := set(map(type, columns))) <= {str, int}:
         raise InputError("`columns` must be a list of column names.")
-    return tuple(map(str, columns))
+    return tuple(map(str, columns) if int in kinds else columns)
 
 
 def from_records(records: Sequence[Mapping[str, Any]]) -> Rows:

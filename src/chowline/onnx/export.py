@@ -1,0 +1,42 @@
+"""A model as an ONNX file that needs nothing of Chowline."""
+
+import json
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from chowline.model import Model
+from chowline.onnx.encoding import encode, inputs_of
+from chowline.onnx.graph import ML, Graph
+from chowline.onnx.predictors import scores
+
+# Old enough for most runtimes in use.
+IR_VERSION = 8
+OPERATOR_SETS = {"": 17, ML: 3}
+
+
+def to_onnx(model: Model) -> bytes:
+    """The outputs are `predictions` and, for classes, `probabilities`."""
+    rule = model.rule
+    graph = Graph(reserved=rule.encoder.columns)
+    scored = scores(rule.predictor, graph, encode(graph, rule.encoder))
+    if rule.classes is None:
+        values = graph.add("Reshape", scored, graph.constant([-1], np.int64), output="predictions")
+        outputs = [helper.make_tensor_value_info(values, TensorProto.DOUBLE, ["rows"])]
+    else:
+        logits = graph.add("Mul", scored, graph.constant([-0.5, 0.5])) if len(rule.classes) == 2 else scored
+        probabilities = graph.add("Softmax", logits, axis=1, output="probabilities")
+        best = graph.add("ArgMax", probabilities, axis=1, keepdims=0)
+        labels = graph.add("Gather", graph.constant(rule.labels, rule.labels.dtype), best, output="predictions")
+        outputs = [
+            helper.make_tensor_value_info(labels, helper.np_dtype_to_tensor_dtype(rule.labels.dtype), ["rows"]),
+            helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, ["rows", len(rule.classes)]),
+        ]
+    exported = helper.make_model(
+        helper.make_graph(graph.nodes, "chowline", inputs_of(rule.encoder), outputs, graph.constants),
+        producer_name="chowline",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid(*pair) for pair in OPERATOR_SETS.items()],
+    )
+    helper.set_model_props(exported, {"target": model.summary.target, "classes": json.dumps(rule.classes)})
+    return bytes(exported.SerializeToString())
