@@ -22,6 +22,7 @@ _GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)")
+_MULTIPLIERS = ("k", "m", "b", "mn", "bn")
 _LONGEST = 400
 
 
@@ -77,4 +78,6 @@ def common_unit(texts: Iterable[str]) -> str:
         values, unit = _readings(text)
         if values:
             votes[unit] += times
-    return votes.most_common(1)[0][0] if votes else ""
+    unit = votes.most_common(1)[0][0] if votes else ""
+    # Beside a bare 500, `1.2k` is not 1.2 of something.
+    return "" if votes[""] and unit.lstrip("$€£¥₹") in _MULTIPLIERS else unit

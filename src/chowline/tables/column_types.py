@@ -26,6 +26,7 @@ FEW_LEVELS = 20
 MANY_TEXTS = 100  # different ones in the sample
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$"
+_LONG_CODE = re.compile(r"\d{16,}")  # more digits than a double holds
 _PADDED_CODE = re.compile(r"0\d+")
 
 
@@ -126,7 +127,7 @@ def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Type
     unit = column_unit(column)
     if not _mostly(sample, lambda text: read_number(text, decimal, unit)):
         return None
-    if any(_PADDED_CODE.fullmatch(text.strip()) for text in sample):
+    if any(_PADDED_CODE.fullmatch(text.strip()) for text in sample) or all(map(_LONG_CODE.fullmatch, sample)):
         return None
     values, stray = read_numbers(column, decimal, unit)
     info = _number_info(pl.Series(column.name, values))
@@ -184,7 +185,8 @@ def _words(column: pl.Series, sample: list[str]) -> Typed:
     words = sum(spaced_length(text) * times[text] for text in times) / max(len(sample), 1)
     varied = len(times) > len(sample) / 2
     many = len(times) > MANY_TEXTS
-    if (words >= 3 and (varied or many)) or (words >= 1.8 and varied and many):
+    tags = bool(times) and all(text.startswith('["') or text == "[]" for text in times)
+    if tags or (words >= 3 and (varied or many)) or (words >= 1.8 and varied and many):
         return _free_text(column)
     return _levels(column)
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 import polars as pl
 
@@ -20,6 +20,7 @@ from chowline.tables.shortcuts import number_dtypes
 from chowline_schemas.tables import TableLimits
 
 SEPARATORS = "\t;,|"
+NO_SEPARATOR = "\x1f"  # for a file of one column
 HEAD_BYTES = 2**20
 SPARE_ROWS = 1000  # blank rows and totals are read, but do not count against the limit
 
@@ -78,18 +79,20 @@ def read_delimited(data: bytes, limits: TableLimits) -> Sheet:
 def _find_separator(head: bytes) -> str:
     """The mark that cuts most of the first rows into the same number of cells; of equals, the most cells."""
     if _ONE_COLUMN_OF_DECIMALS.fullmatch(head[:2000].rpartition(b"\n")[0]):
-        return ";"
+        return NO_SEPARATOR
 
     def fit(separator: str) -> tuple[float, int]:
         rows = islice(_Dialect(separator).rows(head), HEAD_ROWS)
         widths = [len(row) for _, row in rows if "".join(row).strip()]
         common = Counter(width for width in widths if width > 1).most_common(1)
-        if not common:
+        below_titles = list(dropwhile(lambda width: width == 1, widths))
+        if not common or (widths[0] == 1 and below_titles.count(1) > len(below_titles) / 4):
             return 0, 0
         width, agreeing = common[0]
         return (agreeing + (widths[0] == width) / 2) / len(widths), width  # the header counts for more
 
-    return max((mark for mark in SEPARATORS if mark.encode() in head), key=fit, default=",")
+    fits = {mark: fit(mark) for mark in SEPARATORS if mark.encode() in head}
+    return max((mark for mark in fits if fits[mark][1]), key=fits.__getitem__, default=NO_SEPARATOR)
 
 
 def _schema(width: int, numbers: Mapping[int, type[pl.DataType]]) -> dict[str, type[pl.DataType]]:
@@ -161,4 +164,4 @@ def _short_rows(data: bytes, dialect: _Dialect, header: Header, frame: pl.DataFr
 
 
 def _spoken(separator: str) -> str:
-    return {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}[separator]
+    return {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}.get(separator, "the separator")

@@ -19,7 +19,14 @@ from chowline.tables.sheet import Sheet, column_names
 
 HEAD_ROWS = 100  # how far down the header is looked for
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
-_UNIT = re.compile(r"[\[(]?[^\s\d][^\s]{0,11}")
+_NOTE = re.compile(
+    r"((sources?|notes?):|(generated|exported) (on|by|from|at) |[*#©] |\(\d+ rows?).*|\x1a", re.IGNORECASE | re.DOTALL
+)
+_UNIT = re.compile(
+    r"[\[(].{1,12}[\])]|°?[cfk]|[%$€£¥°]|-{3,}|[kcmµun]?(m|g|l|s|w|wh|v|a|j|n|hz|pa|mol)[23²³]?|\w{1,4}/\w{1,4}"
+    r"|usd|eur|gbp|chf|jpy|lbs?|oz|ft|in|mi|mph|bar|psi|ppm|rpm|sec|min|h|hours|days|months|years|yrs?|pcs|count",
+    re.IGNORECASE,
+)
 
 Grid = Sequence[Sequence[Any]]
 
@@ -71,16 +78,18 @@ def _is_preamble(rows: Sequence[tuple[int, Sequence[Any], list[int]]], width: in
         return False
     if len(filled) == 1 and filled[0] == _filled(fuller)[0]:
         return True
-    unnamed_index = filled == _filled(fuller)[1:]
+    # Writers of data frames leave the index's name blank, or leave it out.
+    unnamed_index = filled == _filled(fuller)[1:] or (len(row) == len(fuller) - 1 and rows[1][0] == rows[0][0] + 1)
     return len(filled) <= max(2, width / 2) and not unnamed_index and not any(map(_is_number, fuller))
 
 
 def _is_data(row: Sequence[Any], below: Grid) -> bool:
-    """Whether the first row is like those below it. Rising whole numbers (0, 1, 2 or years) are names."""
+    """Whether the first row is like those below it. Numbers that rise evenly (0, 1, 2 or years) are names."""
     if not _is_number(row[0]) and not any(map(_is_number, row[:50])):
         return False
     numbers = [read_number(cell) or 0.0 for cell in row if _is_number(cell)]
-    if len(numbers) > 1 and numbers[0].is_integer() and set(np.diff(numbers)) == {1.0}:
+    steps = set(np.diff(numbers).tolist())
+    if steps == {1.0} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0):
         return False
     words = [at for at, cell in enumerate(row) if not _is_number(cell) and not is_gap(cell)]
     repeated = sum(any(at < len(other) and other[at] == row[at] for other in below) for at in words)
@@ -102,6 +111,9 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
     if len(frame) > 2 and _starts_with_units(frame):
         warnings.append("Skipped the row of units below the header.")
         frame = frame[1:]
+    while len(frame) > 1 and frame.width > 1 and _is_note(frame.row(-1)):
+        warnings.append(f"Skipped a note below the table, {quote(frame[-1, 0])}.")
+        frame = frame[:-1]
     if len(frame) > 2 and (word := _closing_total(frame)):
         warnings.append(f"Skipped the last row, which holds totals ({quote(word)}).")
         frame = frame[:-1]
@@ -125,17 +137,19 @@ def _without_rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.DataFram
 
 
 def _starts_with_units(frame: pl.DataFrame) -> bool:
-    """A first row with no number, which has a short word above a column of numbers and no level of any category."""
+    """A first row that is blank but for words above columns of numbers, most of them known units."""
     first = frame.row(0)
-    if not all(is_blank(cell) or (isinstance(cell, str) and _UNIT.fullmatch(cell.strip())) for cell in first):
+    filled = [position for position, cell in enumerate(first) if not is_gap(cell)]
+    if not all(isinstance(first[position], str) and not _is_number(first[position]) for position in filled):
         return False
-    units = 0
-    for cell, column in zip(first, frame[1:HEAD_ROWS], strict=True):
-        if not is_gap(cell):
-            if not all(_is_number(other) or is_gap(other) for other in column):
-                return False
-            units += any(map(_is_number, column))
-    return units > 0
+    if not filled or sum(bool(_UNIT.fullmatch(first[position].strip())) for position in filled) * 2 < len(filled):
+        return False
+    below = [[cell for cell in frame[1:HEAD_ROWS, position] if not is_gap(cell)] for position in filled]
+    return all(cells and all(map(_is_number, cells)) for cells in below)
+
+
+def _is_note(row: Sequence[Any]) -> bool:
+    return isinstance(row[0], str) and _NOTE.fullmatch(row[0]) is not None and all(map(is_blank, row[1:]))
 
 
 def _closing_total(frame: pl.DataFrame) -> str | None:

@@ -80,6 +80,8 @@ def _known(name: str, column: pl.Series) -> Iterator[tuple[str, pl.Series]]:
         yield name, column.dt.total_microseconds() / 1e6
     elif dtype == pl.Object:
         yield name, series_of(column.to_list())
+    elif dtype in (pl.Date, pl.Datetime) and not column.dt.year().is_between(2, 9998).all():
+        yield name, column.cast(pl.String)  # Python's dates end at the years 1 and 9999
     elif dtype == pl.Enum:
         yield name, column.cast(pl.String).cast(pl.Categorical)
     elif dtype in (pl.Decimal, pl.Int128, pl.UInt128, pl.Time, pl.Null, pl.Binary):
