@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from chowline.encoding.encoder import Encoder
+from chowline.errors import InputError
 from chowline.learning.result import Predictor
 from chowline.matrix import Floats
 from chowline.rows.base import Notes, Rows
 from chowline.stored import stored
+from chowline.tables.json_table import TOO_DEEP
 from chowline_schemas.training import Label
 
 _SIGNS = np.array([-1.0, 1.0])
@@ -52,7 +54,11 @@ class Rule:
 
     def scores(self, rows: Rows) -> tuple[Floats, list[str]]:
         notes = Notes(strict=True, warnings=list(rows.warnings))
-        return self.predictor.scores(self.encoder.encode(rows, notes)), notes.warnings
+        try:
+            x = self.encoder.encode(rows, notes)
+        except RecursionError as error:
+            raise InputError(TOO_DEEP) from error
+        return self.predictor.scores(x), notes.warnings
 
     def predict(self, rows: Rows) -> Prediction:
         scores, warnings = self.scores(rows)

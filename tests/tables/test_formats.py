@@ -197,6 +197,7 @@ def test_what_was_skipped_or_assumed_is_said(name, warning):
         (b'{"a": 1}\n{"a": 2}\n{"a": 3,}\n', "line 3"),
         (b'[{"a": 1}, 5]', "Row 1 is not a JSON object"),
         (b'{"columns": ["a", "b"], "data": [[1, 2], [3]]}', "Row 1 has 1 cell"),
+        (b'[{"a": %s}]' % (b"[" * 1000 + b"]" * 1000), "nested too deeply"),
         (b"%PDF-1.7\n", "not a table"),
         (b"<!DOCTYPE html><p>Sign in</p>", "not a table"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
@@ -241,6 +242,14 @@ def test_odd_but_clear_files(data, columns):
 def test_a_short_row_is_pointed_out():
     assert "line 3" in read_table(b"a,b,c\n1,2,\n3,4\n5,6,7\n").info.warnings[0]
     assert read_table(b"a,b,c\n1,2,\n3,4,\n5,6,7\n").info.warnings == []
+
+
+@pytest.mark.parametrize("cell", ["007", "12abc", "1.5x", "1,234", "1e", "9" * 30])
+def test_the_first_rows_do_not_decide_how_a_later_cell_is_kept(cell):
+    lines = [f"{row}\t{row / 7}" for row in range(1, 200)]
+    assert read_table("\n".join(["n\tx", *lines, f"{cell}\t1"]).encode()).records([199])[0]["n"] == cell
+    if not cell.isdigit():
+        assert read_table("\n".join(["n\tx", *lines, f"1\t{cell}"]).encode()).records([199])[0]["x"] == cell
 
 
 def test_text_far_down_a_column_of_measurements():

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from chowline.cells.column import Cells
+from chowline.cells.gaps import VALUE_GAP_WORDS
 from chowline.cells.levels import GAP, level_key, level_keys
 from chowline.cells.numbers import read_number
 from chowline.errors import InputError, LimitError
@@ -58,6 +59,8 @@ def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label
     index[list(new)] = len(cells.values) + np.arange(len(new))
     values = [*map(_as_label, cells.values), *new.values()]
     keys = level_keys(values)
+    if numeric:  # among numbers a dash is a gap, but `none` may be a class
+        keys = [GAP if key in VALUE_GAP_WORDS and not key.isalpha() else key for key in keys]
     if GAP in keys[len(cells.values) :]:
         raise InputError(f"The new label of row {list(new)[keys[len(cells.values) :].index(GAP)]:,} is empty.")
 

@@ -65,7 +65,7 @@ def read_delimited(data: bytes, limits: TableLimits) -> Sheet:
     if stated:
         data = b"\n" + data[stated.end() :]
     dialect = _Dialect(stated[1].decode() if stated else _find_separator(data[:HEAD_BYTES]))
-    head = list(islice(dialect.rows(data), HEAD_ROWS))
+    head = list(islice(dialect.rows(data[: 8 * HEAD_BYTES]), HEAD_ROWS))
     header = find_header([row for _, row in head])
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
     if header.first_data_row == len(head):

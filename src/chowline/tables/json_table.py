@@ -15,6 +15,7 @@ from chowline.tables.series import frame_of, series_of
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import TableLimits
 
+TOO_DEEP = "A cell holds lists or objects that are nested too deeply."
 BATCH_ROWS = 20_000  # bounds the Python objects that JSON Lines needs at once
 
 

@@ -13,7 +13,7 @@ from typing import IO
 from chowline.errors import InputError
 from chowline.tables.columnar import read_arrow_file, read_arrow_stream, read_parquet
 from chowline.tables.delimited import read_delimited
-from chowline.tables.json_table import read_json
+from chowline.tables.json_table import TOO_DEEP, read_json
 from chowline.tables.limits import check_shape, check_unpacked
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
@@ -46,7 +46,10 @@ def read_table(source: Path | str | bytes, limits: TableLimits = DEFAULT_LIMITS)
 def read_sheet(source: Path | str | bytes, limits: TableLimits) -> Sheet:
     data = _unpacked(source if isinstance(source, bytes) else Path(source).read_bytes(), limits)
     reader = next((reader for magic, reader in _BINARY_READERS.items() if data.startswith(magic)), _read_text)
-    sheet = reader(data, limits)
+    try:
+        sheet = reader(data, limits)
+    except RecursionError as error:
+        raise InputError(TOO_DEEP) from error
     check_shape(*sheet.frame.shape, limits)
     if sheet.frame.is_empty():
         raise InputError("The table has no data rows.")

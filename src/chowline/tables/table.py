@@ -63,13 +63,10 @@ class Table:
 
     def records(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """The cells of some rows, in the order asked for, as JSON data."""
-        if not rows:
-            return []
-        wanted = pl.Series(rows, dtype=pl.Int64)
-        picked = (
-            self.cells.lazy().slice(min(rows), max(rows) - min(rows) + 1).select(pl.all().gather(wanted - min(rows)))
-        )
-        return [{name: _json_data(cell) for name, cell in row.items()} for row in picked.collect().to_dicts()]
+        place = " place"  # no column's name starts with a space
+        picked = self.cells.lazy().with_row_index(place).filter(pl.col(place).is_in(list(rows))).collect()
+        found = {record.pop(place): record for record in picked.to_dicts()}
+        return [{name: _json_data(cell) for name, cell in found[row].items()} for row in rows]
 
 
 def _json_data(cell: Any) -> Any:
