@@ -40,7 +40,7 @@ def check_distribution(z: Floats, missing: Mask, law: Law, tolerance: float, rng
     axes = np.linalg.eigh(tamed.T @ tamed)[1][:, [0, -1]]
     shares, sure = _misplaced(_bins(second @ axes), np.ones((len(second), 2), bool), law)
     if sure.max() > tolerance:
-        refuse(law, f"its columns move together, so that {shares.max():.0%} of the rows are out of place", tolerance)
+        refuse(law, f"{shares.max():.0%} of the rows are out of place along one combination of the columns", tolerance)
     if isinstance(law, Gaussian):
         share = _told_apart(first, second, rng)
         if share > tolerance + 3 / np.sqrt(len(second)):

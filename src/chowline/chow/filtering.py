@@ -11,6 +11,9 @@ from chowline.filters.spectral import Filtered, clean_excess, spectral_filter
 from chowline.matrix import Floats, Mask
 from chowline_schemas.learning import LearningSpec
 
+# In a small sample, a lone long row makes a direction of its own. Lone rows are for pruning to judge.
+SMALLEST_CUT = 5
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -51,6 +54,7 @@ def chow_filter(
             clean_excess(rows, size - 1),
             kept=filtered.kept,
             protected=trusted,
+            smallest_cut=SMALLEST_CUT,
             most_removed=max(0, most - int((~filtered.kept).sum())),
         )
         filtered = Filtered(step.kept, np.maximum(filtered.score, step.score), filtered.rounds[:-1] + step.rounds)

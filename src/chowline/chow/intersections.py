@@ -1,6 +1,7 @@
 """First guesses at an intersection of halfspaces, from the subspace that its low-degree Chow parameters span."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from chowline.matrix import Floats
 
 SEARCH_ROWS_A_FACE = 800
 SPARE_FACES = 2
+INSIDE_VOTES = 3
+LIFTED_WIDTH = 0.075
 
 
 def chow_subspace(z: Floats, y: Floats, halfspaces: int) -> Floats:
@@ -20,14 +23,22 @@ def chow_subspace(z: Floats, y: Floats, halfspaces: int) -> Floats:
 
 
 def intersection_starts(points: Floats, y: Floats, halfspaces: int, rng: np.random.Generator) -> list[Concept]:
-    """Search the Chow subspace once with each class as the inside. The rows are in random order."""
+    """Search the Chow subspace with each class as the inside, then leave the subspace. The rows are in random order.
+
+    Labels flipped deep inside hollow the concept out. A second search, in which the inside's rows count for more,
+    finds the shell that is left.
+    """
     subspace = chow_subspace(points[:, 1:], y, halfspaces)
     lift = np.zeros((points.shape[1], subspace.shape[1] + 1), np.float32)
     lift[0, 0], lift[1:, 1:] = 1, subspace
     few = SEARCH_ROWS_A_FACE * halfspaces
-    small, labels = points[:few] @ lift, y[:few]
-    found = [_search(small, labels, halfspaces, sign, rng) for sign in (1, -1)]
-    return [replace(concept, faces=concept.faces @ lift.T) for concept in found]
+    starts = []
+    for sign, votes in product((1, -1), (1, INSIDE_VOTES)):
+        rows = np.repeat(np.arange(len(y)), np.where(y == sign, votes, 1))
+        found = _search(points[rows[:few]] @ lift, y[rows[:few]], halfspaces, sign, rng)
+        rows = rows[: 4 * few]
+        starts.append(narrow(replace(found, faces=found.faces @ lift.T), points[rows], y[rows], LIFTED_WIDTH))
+    return starts
 
 
 def _search(points: Floats, y: Floats, halfspaces: int, sign: int, rng: np.random.Generator) -> Concept:

@@ -68,7 +68,7 @@ def learn_concept(problem: Problem, progress: Progress = ignore_progress) -> Lea
         corrupted_share=min(float(audit.suspicion.mean()), 1.0 if spec.noise_rate is None else spec.noise_rate),
         rounds=found.filtered.rounds,
         chow=ChowVector(statement.basis.terms, monomial_means(x, y, sample.filtered.kept, statement.basis.terms)),
-        warnings=doubts(sample, found.filtered, scores, y, statement.law.title),
+        warnings=doubts(sample, found.filtered, scores, y, statement),
     )
 
 

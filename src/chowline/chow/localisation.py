@@ -10,6 +10,7 @@ import numpy as np
 
 from chowline.chow.descent import descend, objective
 from chowline.chow.distributions import Gaussian
+from chowline.chow.filtering import SMALLEST_CUT
 from chowline.filters.spectral import Filtered, clean_excess, spectral_filter
 from chowline.hypotheses.intersection import soft_minimum
 from chowline.matrix import Floats, Mask
@@ -49,21 +50,23 @@ def last_width(rows: int, coefficients: int) -> float:
     return min(0.2, coefficients / max(rows, 1))
 
 
-def refit(concept: Concept, points: Floats, y: Floats, width: float) -> Concept:
+def refit(concept: Concept, points: Floats, y: Floats, width: float, noise: float = NOISE) -> Concept:
     """Refit on the rows in the band. The band shrinks to `width` only if the labels there are sharp enough."""
     # With labels that a concept explains exactly, this ridge holds each face's length near 1 / width.
     ridge = 1.3 * np.count_nonzero(y) * width**3 / len(concept.faces)
-    values = concept.faces @ points.T
-    near = np.flatnonzero((abs(soft_minimum(values)[0]) < BAND) & (y != 0))
-    if not len(near):
-        return replace(concept, width=width)
-    if len(near) < len(y):
-        points, y, values = points[near], y[near], values[:, near]
-    y = concept.sign * y
-    growth = min(
-        (1.0, concept.width / width), key=lambda by: objective(by * values, y, by * concept.faces, ridge, NOISE)
+    y, faces = concept.sign * y, concept.faces
+    values = faces @ points.T
+    before, growth = min(
+        (objective(by * values, y, by * faces, ridge, noise), by) for by in {1.0, concept.width / width}
     )
-    return replace(concept, faces=descend(points, y, growth * concept.faces, ridge, NOISE, STEPS_A_WIDTH), width=width)
+    near = (abs(soft_minimum(values)[0]) < BAND) & (y != 0)
+    # Where the columns are discrete, the band can hold too few kinds of row to pin the boundary. Then use them all.
+    for rows in (near, y != 0):
+        if rows.any():
+            moved = descend(points[rows], y[rows], growth * faces, ridge, noise, STEPS_A_WIDTH)
+            if objective(moved @ points.T, y, moved, ridge, noise) <= before * 1.01:
+                return replace(concept, faces=moved, width=width)
+    return replace(concept, width=width)
 
 
 def narrow(concept: Concept, points: Floats, y: Floats, to: float) -> Concept:
@@ -99,7 +102,12 @@ def filter_band(concept: Concept, points: Floats, so_far: Filtered, trusted: Mas
     z = points[rows, 1:]
     z -= (z @ normals) @ normals.T
     found = spectral_filter(
-        z, Gaussian().tail(1), clean_excess(*z.shape), protected=trusted[rows], most_removed=len(rows) - 1
+        z,
+        Gaussian().tail(1),
+        clean_excess(*z.shape),
+        protected=trusted[rows],
+        most_removed=len(rows) - 1,
+        smallest_cut=SMALLEST_CUT,
     )
     if found.kept.all():
         return so_far

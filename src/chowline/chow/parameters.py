@@ -16,6 +16,8 @@ from chowline.matrix import Floats, Mask
 from chowline_schemas.findings import FilterRound
 from chowline_schemas.learning import Distribution, LearningSpec
 
+LARGEST_CELL = 1e40  # its sixth power is still finite
+
 
 @dataclass(frozen=True)
 class ChowParameters:
@@ -90,6 +92,7 @@ def monomial_means(x: Floats, y: Floats, kept: Mask, terms: Terms) -> Floats:
     for start in range(0, len(x), step):
         chosen = start + np.flatnonzero(kept[start : start + step])
         block = x[chosen].astype(float, copy=False)
+        block.clip(-LARGEST_CELL, LARGEST_CELL, out=block)
         # At degree 1 the monomials after the constant are the columns themselves.
         block = block if len(terms[-1]) == 1 else expand(block, terms[1:])
         seen = np.isfinite(block)

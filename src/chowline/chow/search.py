@@ -9,12 +9,14 @@ from chowline.chow.filtering import Sample
 from chowline.chow.halfspaces import halfspace_starts
 from chowline.chow.hedging import hedge
 from chowline.chow.intersections import intersection_starts
-from chowline.chow.localisation import Concept, filter_band, last_width, race, refit
+from chowline.chow.localisation import NOISE, Concept, filter_band, last_width, race, refit
 from chowline.chow.statement import Statement
 from chowline.chow.thresholds import level, threshold_starts
 from chowline.filters.spectral import Filtered
 from chowline.learning.problem import Progress
 from chowline.matrix import Floats, Mask
+
+LEAST_NOISE = 0.001
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ def search(
 
     progress(0.7, "Weighing rival boundaries")
     labels = y * filtered.kept
-    return Found(hedge(refit(concept, points, labels, last), points, labels), concept, filtered)
+    # Where hardly a label disagrees, allowing for many flips would only give up on good rows.
+    noise = float(np.clip(10 * concept.mistakes(points, labels) / len(y), LEAST_NOISE, NOISE))
+    return Found(hedge(refit(concept, points, labels, last, noise), points, labels), concept, filtered)
 
 
 def _best_start(points: Floats, y: Floats, degree: int, halfspaces: int, rng: np.random.Generator) -> Concept:

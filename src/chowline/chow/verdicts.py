@@ -56,8 +56,9 @@ def broken_cells(x: Floats, sample: Sample, statement: Statement) -> BrokenCells
     return BrokenCells(pruned[rows], columns, np.fmin.reduce(others)[columns], np.fmax.reduce(others)[columns])
 
 
-def doubts(sample: Sample, filtered: Filtered, scores: Floats, y: Floats, title: str) -> tuple[str, ...]:
+def doubts(sample: Sample, filtered: Filtered, scores: Floats, y: Floats, statement: Statement) -> tuple[str, ...]:
     """Warnings for signs of a misstated distribution that corruption could also explain."""
+    title = statement.law.title
     advice = f"If the data is not {title} with the stated mean and covariance, leave `distribution` as `unknown`."
     removed = ~filtered.kept
     agreeing = np.count_nonzero(scores[removed] * y[removed] > 0)
@@ -67,7 +68,7 @@ def doubts(sample: Sample, filtered: Filtered, scores: Floats, y: Floats, title:
             f"though {agreeing:,} of them have the label that the model expects. {advice}",
         )
     left = sample.filtered.rounds[-1].eigenvalue if sample.filtered.rounds else 0
-    if left > 0.8 + 4 * clean_excess(*sample.points.shape):
+    if statement.degree == 1 and left > 0.8 + 4 * clean_excess(*sample.points.shape):
         return (f"After filtering, one direction still has {1 + left:.1f} times the stated variance. {advice}",)
     return ()
 

@@ -24,7 +24,7 @@ BLOCK_ROWS = 8192  # float32 sums stay accurate over this many rows
 @dataclass(frozen=True)
 class Filtered:
     kept: Mask
-    score: Floats  # in [0, 1]: of the rows as far out as this one, the share that the tail bound cannot explain
+    score: Floats  # in [0, 1]: the chance that a row this far out is bad; over a half only if it was removed
     rounds: tuple[FilterRound, ...]  # the last has no threshold, and gives the excess variance that is left
 
 
@@ -41,11 +41,13 @@ def spectral_filter(
     kept: Mask | None = None,
     protected: Mask | None = None,
     most_removed: int | None = None,
+    smallest_cut: int = 1,
 ) -> Filtered:
     """Remove rows until no direction has a second moment above `1 + stop_level`, or none has a tail to cut.
 
     `points` is (rows, dims), whitened so that clean rows have the identity as their second moment. Only rows in
     `kept` take part, rows in `protected` are never removed, and at most `most_removed` go (default: under half).
+    A cut of fewer than `smallest_cut` rows is not made.
     """
     kept = np.ones(len(points), bool) if kept is None else kept.copy()
     removable = np.ones(len(points), bool) if protected is None else ~protected
@@ -68,9 +70,8 @@ def spectral_filter(
             # The direction was chosen for its variance, which widens even the clean rows' tail along it.
             explained = kept.sum() * tail(projection[rows] / np.sqrt(1 + min(stop_level, 1) / 2))
             count = _rows_to_cut(explained[:allowance])
-            if count:
-                unexplained = 1 - explained / np.arange(1, len(rows) + 1)
-                score[rows] = np.maximum(score[rows], np.maximum.accumulate(unexplained[::-1])[::-1])
+            if count >= smallest_cut:
+                score[rows] = np.maximum(score[rows], _unexplained(explained, count))
                 kept[rows[:count]] = False
                 allowance -= count
                 threshold = float(projection[rows[count - 1]])
@@ -96,6 +97,15 @@ def _top_directions(moment: Floats) -> tuple[Floats, Floats]:
     dims = len(moment)
     values, vectors = eigh(moment, subset_by_index=(max(0, dims - DIRECTIONS), dims - 1))
     return values[::-1] - 1, vectors[:, ::-1]
+
+
+def _unexplained(explained: Floats, cut: int) -> Floats:
+    """For each row, farthest first, the share of rows around it that are over the bound. Under half if it stays."""
+    shares = []
+    for part in (explained[:cut], explained[cut:] - explained[cut - 1]):
+        share = 1 - part / np.arange(1, len(part) + 1)
+        shares.append(np.maximum.accumulate(share[::-1])[::-1])
+    return np.concatenate([shares[0], shares[1].clip(0, 0.4)])
 
 
 def _rows_to_cut(explained: Floats) -> int:
