@@ -50,7 +50,7 @@ class Offload:
         """Start one helper, so that the first upload does not wait for its imports."""
         try:
             with suppress(anyio.BrokenWorkerProcess):
-                await anyio.to_process.run_sync(_in_helper, _load_libraries, cancellable=True)
+                await anyio.to_process.run_sync(_load_libraries, cancellable=True)
         finally:
             self._warm.set()
 
@@ -63,7 +63,7 @@ def _in_helper(function: Callable[..., Any], *arguments: Any) -> Any:
 @cache
 def _yield_to_the_api() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(10)
+    os.nice(5)
     volunteer_for_oom_kill()
 
 

@@ -6,7 +6,7 @@ import resource
 import httpx
 import pytest
 
-from tests.harness import Service, small_table
+from tests.harness import Service, Worker, small_table
 from tests.service.checks import (
     ANSWERS,
     ROWS,
@@ -93,6 +93,16 @@ def test_a_job_is_stopped_at_its_time_limit(strict):
     job = strict.wait(strict.submit(EndlessDataset(strict).id))
     assert job["status"] == "failed"
     assert "time limit of 4 seconds" in job["error"]
+
+
+def test_a_job_is_stopped_at_its_memory_limit(strict, tmp_path):
+    redis_url = strict.child("api").environ()["CHOWLINE_REDIS_URL"]
+    small_worker = Worker(tmp_path, data_dir=strict.data_dir, redis_url=redis_url, max_job_memory="10MiB")
+    with small_worker, suspended(strict.child("worker")):
+        small_worker.await_output("worker.started")
+        job = strict.wait(strict.submit(EndlessDataset(strict).id))
+    assert job["status"] == "failed"
+    assert "memory limit of 10.0 MiB" in job["error"]
 
 
 def test_a_full_disk_is_reported_and_leaves_nothing_half_written(strict):

@@ -4,10 +4,10 @@ Horses are forked from a server process that has imported the learners and done 
 be their parent: it uses the store, whose threads, like those of polars and OpenMP, do not survive a fork.
 """
 
+import fcntl
 import multiprocessing
 import os
 import signal
-import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -97,13 +97,17 @@ def _main(pipe: Connection) -> None:
     from chowline_workers import task  # already loaded here, and too heavy to load in the worker
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_worker, daemon=True).start()
+    _die_with_worker()
     volunteer_for_oom_kill()
     with suppress(EOFError, ConnectionError):
         task.serve(pipe)
 
 
 def _die_with_worker() -> None:
+    """Have Linux end this process, whatever it is doing, when the worker's end of a pipe closes.
+
+    Where SIGIO is ignored by default, as on macOS, an orphan ends at its next report of progress.
+    """
     if worker := multiprocessing.parent_process():
-        worker.join()
-        os._exit(1)
+        fcntl.fcntl(worker.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(worker.sentinel, fcntl.F_SETFL, os.O_ASYNC)

@@ -35,7 +35,6 @@ def take_delivery(job_id: str) -> None:
 
 def run_worker(settings: Settings) -> None:
     """Work until SIGTERM or SIGINT, which hand any running job back to the queue."""
-    os.nice(10)  # on a shared machine, predictions come before training
     os.environ.setdefault("OBJC_DISABLE_INITIALIZE_FORK_SAFETY", "YES")  # or macOS aborts forked processes
     dispatch = Dispatch(Catalog(settings))
     runner = Runner(dispatch)

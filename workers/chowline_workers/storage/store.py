@@ -33,10 +33,11 @@ class Store:
                 self._directory.mkdir(mode=0o700, exist_ok=True)
                 self._objects = LocalStore(self._directory)
             else:
+                # The endpoint's own scheme decides on TLS. A large table may take long, but must keep coming.
                 self._objects = S3Store.from_url(
                     self.location,
-                    client_options={"timeout": timedelta(minutes=5)},
-                    retry_config={"max_retries": 3, "retry_timeout": timedelta(minutes=10)},
+                    client_options={"allow_http": True, "timeout": "1h", "read_timeout": "30s"},
+                    retry_config={"max_retries": 3, "retry_timeout": timedelta(minutes=1)},
                 )
         except (OSError, BaseError) as error:
             raise SetupError(f"The store at {self.location} cannot be opened: {_first_line(error)}") from error
