@@ -1,6 +1,8 @@
-"""Logs as JSON lines: a stable event name, and the id of the request or job."""
+"""Logs as JSON lines on standard error: a stable event name, and the id of the request or job."""
 
 import logging
+import os
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -12,34 +14,31 @@ from chowline_workers.errors import trace_without_message
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _logger = logging.getLogger("chowline")
+_STANDARD_ERROR = 2
 
 
 def log(event: str, level: int = logging.INFO, error: BaseException | None = None, **fields: Any) -> None:
-    if _logger.isEnabledFor(level):
-        # Built by hand, as `Logger.log` walks the stack, which every prediction would pay for.
-        record = _logger.makeRecord(_logger.name, level, "", 0, event, (), None, extra={"fields": fields})
-        record.exc_info = None if error is None else (type(error), error, error.__traceback__)
-        _logger.handle(record)
+    """Written directly, as making a `logging` record would add a tenth to the cost of a small prediction."""
+    if not _logger.isEnabledFor(level):
+        return
+    line = {"time": datetime.now(UTC), "level": logging.getLevelName(level).lower(), "event": event, **fields}
+    if (current := request_id.get()) is not None:
+        line["request_id"] = current
+    if error is not None:
+        line["error"] = trace_without_message(error)
+    # One write a line keeps the lines of several processes apart; a full disk must not fail the work.
+    with suppress(OSError):
+        os.write(_STANDARD_ERROR, orjson.dumps(line, default=str, option=orjson.OPT_APPEND_NEWLINE))
 
 
-class _JsonLines(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC),
-            "level": record.levelname.lower(),
-            "event": record.getMessage(),
-            **getattr(record, "fields", {"logger": record.name}),
-        }
-        if (current := request_id.get()) is not None:
-            line["request_id"] = current
-        if record.exc_info and record.exc_info[1] is not None:
-            line["error"] = trace_without_message(record.exc_info[1])
-        return orjson.dumps(line, default=str).decode()
+class _OtherLibraries(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        log("library", record.levelno, error, logger=record.name, message=record.getMessage())
 
 
 def start_logging(level: str) -> None:
-    """Send Chowline's events from `level` up, and other libraries' warnings, to standard error."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(_JsonLines())
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    """Log Chowline's events from `level` up, and other libraries' warnings."""
+    logging.basicConfig(handlers=[_OtherLibraries()], level=logging.WARNING, force=True)
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bytes of a malformed upload
     _logger.setLevel(level.upper())

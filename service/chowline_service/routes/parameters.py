@@ -8,12 +8,11 @@ from chowline_schemas.models import ModelRecord
 from chowline_service.services import Services, services_of
 
 DEFAULT_LIMIT = 100
+REFERENCE = "A model's id; or its name, for the pinned or else the newest version; or `name@version`."
 
 Limit = Annotated[int, Query(ge=0, le=10_000, description="The most items to return.")]
 Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")]
-Reference = Annotated[
-    str, Path(description="A model's id; or its name, for the pinned or else the newest version; or `name@version`.")
-]
+Reference = Annotated[str, Path(description=REFERENCE)]
 IdempotencyKey = Annotated[
     str | None,
     Header(

@@ -4,13 +4,15 @@ from fastapi import APIRouter, Request, Response
 
 from chowline.rows.inputs import from_body
 from chowline_schemas.summary import Predictions
-from chowline_service.routes.parameters import Reference
+from chowline_service.routes.parameters import REFERENCE
 from chowline_service.services import services_of
 from chowline_service.serving import Served
 from chowline_service.web.openapi import FILE_BODIES
 
 router = APIRouter(tags=["predictions"])
 
+# Described by hand, because declaring it as an argument adds a sixth to the cost of a small prediction.
+_MODEL = {"name": "model", "in": "path", "required": True, "description": REFERENCE, "schema": {"type": "string"}}
 _JSON = {
     "schema": {
         "type": "object",
@@ -31,11 +33,14 @@ _JSON = {
 @router.post(
     "/models/{model}/predict",
     response_model=Predictions,
-    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _JSON, **FILE_BODIES}}},
+    openapi_extra={
+        "parameters": [_MODEL],
+        "requestBody": {"required": True, "content": {"application/json": _JSON, **FILE_BODIES}},
+    },
 )
-async def predict(model: Reference, request: Request) -> Response:
+async def predict(request: Request) -> Response:
     """Send rows as JSON, or any file that could be uploaded. `null` is a missing cell."""
-    return await services_of(request).serving.answer(request, model, _respond)
+    return await services_of(request).serving.answer(request, request.path_params["model"], _respond)
 
 
 def _respond(served: Served, body: bytes) -> bytes:

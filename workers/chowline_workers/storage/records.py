@@ -1,7 +1,6 @@
 """Records as JSON, each marked with the version of its format."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 import orjson
@@ -13,7 +12,6 @@ from chowline_workers.storage.ids import is_id
 from chowline_workers.storage.store import Store
 
 FORMAT = 1
-_READERS = 8  # a bucket answers each read slowly, but many at once
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -38,9 +36,8 @@ class Records(Generic[Record]):
     def find_all(self, names: Iterable[str]) -> dict[str, Record]:
         """The records that exist, in the order of `names`."""
         wanted = list(names)
-        with ThreadPoolExecutor(_READERS) as readers:
-            found = zip(wanted, readers.map(self.find, wanted), strict=True)
-            return {name: record for name, record in found if record is not None}
+        found = zip(wanted, self._store.read_all(map(self._key, wanted)), strict=True)
+        return {name: self._decode(content) for name, content in found if content is not None}
 
     def exists(self, name: str) -> bool:
         return self._store.exists(self._key(name))

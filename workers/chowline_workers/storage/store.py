@@ -3,7 +3,8 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -46,6 +47,11 @@ class Store:
         with _translated(), suppress(FileNotFoundError):
             return bytes(self._objects.get(key).bytes())
         return None
+
+    def read_all(self, keys: Iterable[str]) -> list[bytes | None]:
+        # A bucket answers each read slowly, but many at once; on a disk, more threads only get in each other's way.
+        with ThreadPoolExecutor(16) as readers:
+            return list((map if self._directory else readers.map)(self.read, keys))
 
     def exists(self, key: str) -> bool:
         with _translated(), suppress(FileNotFoundError):
