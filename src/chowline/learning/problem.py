@@ -21,3 +21,8 @@ class Problem:
 
 def ignore_progress(share: float, step: str) -> None:
     """The progress callback of a caller who is not watching."""
+
+
+def within(progress: Progress, start: float, end: float) -> Progress:
+    """The callback for a step that runs from the share `start` to the share `end`."""
+    return lambda share, step: progress(start + share * (end - start), step)

@@ -1,0 +1,85 @@
+"""Wrong class labels, found by expectation-maximisation over how often labels are wrong."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from chowline.filters.noise import Verdict
+from chowline.losses.logistic import Logistic, chances, margins
+from chowline.matrix import Floats, Ints
+
+ROUNDS = 3
+BINS = 20
+FLAT_CONTRADICTION = 2.0  # in log-odds
+SMALLEST_CLASS = 10  # the rows of a smaller class are never doubted
+
+
+@dataclass(frozen=True)
+class ClassNoise:
+    y: Floats
+    classes: int
+    loss: Logistic = Logistic()
+
+    def groups(self) -> Ints:
+        return np.unique(self.y, return_inverse=True)[1]
+
+    def __getitem__(self, rows: Ints) -> "ClassNoise":
+        return replace(self, y=self.y[rows])
+
+    def final(self) -> "ClassNoise":
+        return self
+
+    def from_model(self, scores: Floats) -> Floats:
+        return scores
+
+    def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
+        labels = self.y.astype(np.intp)
+        margin = margins(scores, self.y).astype(float)
+        predicted = (scores[:, 0] > 0).astype(np.intp) if self.classes == 2 else scores.argmax(axis=1)
+        rates = _RatesByConfidence(predicted, abs(margin) if self.classes == 2 else margins(scores, predicted * 1.0))
+        sizes = np.bincount(labels, minlength=self.classes) + 1.0
+        # Every row of a rare class is improbable. Only features that point away from the class count against it.
+        rarity = np.maximum(0, np.log(sizes[predicted] / sizes[labels]))
+        open_to_doubt = sizes[labels] > SMALLEST_CLASS
+        bad = doubt * _sigmoid(-margin - 1) + 0.02
+        for _ in range(ROUNDS):
+            rate, chance = rates.estimate(bad), _sigmoid(sharpness * margin)
+            corrupt = (1 - chance) * np.where(margin < 0, rate, np.minimum(rate, 0.1))
+            if self.classes > 2:
+                corrupt *= np.where(margin < 0, 0.5, 0.1)
+            corrupt *= open_to_doubt * _sigmoid(2 * (1 - sharpness * margin - rarity)) ** (rarity > 0)
+            bad = corrupt / (corrupt + chance * (1 - rate))
+            step = (1 - bad - chance) @ margin / ((chance * (1 - chance)) @ margin**2 + 1e-6)
+            sharpness = float(np.clip(sharpness + 1.5 * step, max(0.3, sharpness / 1.5), min(3, sharpness * 1.5)))
+        return Verdict(bad, -sharpness * margin / FLAT_CONTRADICTION, 1 - bad, sharpness)
+
+
+class _RatesByConfidence:
+    """The share of corrupt labels among the rows predicted as each class, allowed only to rise with confidence.
+
+    Honest mistakes grow rarer away from the boundary, so contradictions that grow commoner there are not honest.
+    """
+
+    def __init__(self, predicted: Ints, confidence: Floats) -> None:
+        order = np.argsort(predicted * 1e4 + np.minimum(confidence, 9e3))
+        counts = np.bincount(predicted)
+        bins = np.clip(counts // BINS, 1, BINS)
+        ends, starts = np.cumsum(bins), np.cumsum(counts) - counts
+        owner = predicted[order]
+        self.bin = np.empty(len(order), np.intp)
+        self.bin[order] = (ends - bins)[owner] + (np.arange(len(order)) - starts[owner]) * bins[owner] // counts[owner]
+        self.owner = np.repeat(np.arange(len(counts)), bins)
+        self.sizes, self.counts = np.bincount(self.bin, minlength=ends[-1]), counts
+
+    def estimate(self, bad: Floats) -> Floats:
+        found = np.bincount(self.bin, bad, len(self.sizes))
+        overall = (np.bincount(self.owner, found) + 0.2) / (self.counts + 10)
+        rates = (found + 2 * overall[self.owner]) / (self.sizes + 2)
+        # Rates are below 1, so adding the class number lets one regression serve every class.
+        rates = isotonic_regression(rates + self.owner, weights=self.sizes + 2).x - self.owner
+        return np.asarray(rates.clip(1e-3, 0.9)[self.bin])
+
+
+def _sigmoid(values: Floats) -> Floats:
+    return chances(values[:, None])[:, 0]

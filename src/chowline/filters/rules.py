@@ -1,0 +1,69 @@
+"""Genuine exceptions: suspects that a short rule on the columns picks out exactly.
+
+The stiff model contradicts any group that a line cannot fit, such as customers over 65 or machines out of memory.
+Such a group ends sharply at its rule's edges. Rows that an adversary chose by their harm fade out along any column.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from chowline.matrix import Floats, Ints, Mask
+
+CONDITIONS = 3
+FEWEST_ROWS = 15
+PURITY = 0.95
+SPILL = 0.05  # the share of suspects allowed just outside an edge, above the share elsewhere
+
+
+@dataclass(frozen=True)
+class _Condition:
+    column: int
+    threshold: float
+    above: bool
+
+    def excess(self, dense: Floats) -> Floats:
+        """Positive where the condition holds."""
+        return np.asarray((dense[:, self.column] - self.threshold) * (1 if self.above else -1))
+
+
+def explained_by_rule(dense: Floats, suspect: Mask, pilot: Ints) -> Mask:
+    """The rows of `dense` under a rule that, among the `pilot` rows, holds suspects and has none beside it."""
+    explained = np.zeros(len(dense), bool)
+    few, suspect = dense[pilot], suspect[pilot]
+    if suspect.sum() < FEWEST_ROWS or not dense.shape[1]:
+        return explained
+    grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
+    tree = grower.fit(few, suspect).tree_
+
+    def pure_rules(node: int, rule: tuple[_Condition, ...]) -> Iterator[tuple[_Condition, ...]]:
+        if tree.n_node_samples[node] < FEWEST_ROWS:
+            return
+        if rule and tree.value[node, 0, -1] >= PURITY:
+            yield rule
+        elif tree.children_left[node] >= 0:
+            for child, above in ((tree.children_left[node], False), (tree.children_right[node], True)):
+                yield from pure_rules(child, (*rule, _Condition(tree.feature[node], tree.threshold[node], above)))
+
+    rules = list(pure_rules(0, ()))
+    covered = np.any([_holds(rule, few) for rule in rules], axis=0)
+    for rule in rules:
+        if _ends_sharply(rule, few[~covered], suspect[~covered], int(_holds(rule, few).sum())):
+            explained |= _holds(rule, dense)
+    return explained
+
+
+def _holds(rule: tuple[_Condition, ...], dense: Floats) -> Mask:
+    return np.asarray(np.all([condition.excess(dense) > 0 for condition in rule], axis=0))
+
+
+def _ends_sharply(rule: tuple[_Condition, ...], dense: Floats, suspect: Mask, size: int) -> bool:
+    excesses = np.array([condition.excess(dense) for condition in rule])
+    for excess in excesses:
+        beside = np.flatnonzero((excess <= 0) & ((excesses <= 0).sum(axis=0) == 1))
+        nearest = beside[np.argsort(-excess[beside], kind="stable")[: max(FEWEST_ROWS, size // 2)]]
+        if len(nearest) and suspect[nearest].mean() > suspect.mean() + SPILL:
+            return False
+    return bool(suspect.sum() < size)

@@ -1,0 +1,81 @@
+"""The stiff model: linear in the view, so that it cannot bend around a group of bad rows as trees would."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chowline.filters.noise import Noise, Verdict
+from chowline.filters.starts import starting_weights
+from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.linear_fit import solve
+from chowline.hypotheses.sample import Sample
+from chowline.matrix import Floats, Ints, Matrix
+from chowline_schemas.findings import FilterRound
+
+START_ROUNDS = 3
+FINAL_ROUNDS = 5
+TOLERANCE = 0.01
+SURE = 0.7
+
+
+@dataclass(frozen=True)
+class StiffFit:
+    model: Linear
+    scores: Floats  # each row's, as if it had been left out
+    verdict: Verdict
+
+
+def judge_stiffly(
+    view: Floats, noise: Noise, classes: int, pilot: Ints, rng: np.random.Generator
+) -> tuple[StiffFit, list[FilterRound]]:
+    """Fit on the `pilot` rows and judge every row.
+
+    Likelihood cannot choose among the starts, since an adversary's labels are easy to fit. So whatever any start
+    flatly contradicts is set aside, and the remaining rows decide which of those come back.
+    """
+    few = noise[pilot]
+    sample = Sample(Matrix(view[pilot]), few.y, np.ones(len(pilot)), classes)
+    starts, rounds = starting_weights(sample.x.dense, few.groups(), rng)
+    contradicted = np.zeros(len(pilot), bool)
+    for weights in starts:
+        verdict = _fit(sample.weighted(weights), few, START_ROUNDS).verdict
+        contradicted |= (verdict.bad > SURE) & (verdict.depth > 1)
+    fit = _fit(sample.weighted(1.0 - contradicted), few, FINAL_ROUNDS)
+    if len(pilot) < len(view):
+        scores, doubt = fit.model.scores(Matrix(view)), np.full(len(view), fit.verdict.bad.mean())
+        scores[pilot], verdict = fit.scores, fit.verdict
+        for _ in range(3):
+            verdict = noise.judge(scores, doubt, verdict.sharpness)
+            doubt = verdict.bad
+        fit = replace(fit, scores=scores, verdict=verdict)
+    return fit, rounds
+
+
+def _fit(sample: Sample, noise: Noise, rounds: int) -> StiffFit:
+    """Alternate fitting and judging, from a strong penalty (the Chow estimate) to the one that the data supports."""
+    ridge = 0.03 * len(sample) if sample.classes else 0.01 * len(sample)
+    model, doubt, sharpness = None, 1.0 - (sample.weights > 0), 1.0
+    for _ in range(rounds):
+        model = solve(sample, noise.loss, 1 / ridge, model, TOLERANCE)
+        scores, dimensions = _left_out_scores(sample, noise, model, ridge)
+        verdict = noise.judge(scores, doubt, sharpness)
+        # MacKay's evidence update.
+        variance = 1.0 if sample.classes else 2 * sample.error(scores, noise.loss)
+        supported = variance * dimensions / (np.sum(model.weights**2) + 1e-9)
+        ridge = float(np.clip(supported, max(ridge / 4, 1 if sample.classes else 0.01), 10 * len(sample)))
+        sample, doubt, sharpness = sample.weighted(verdict.weights), verdict.bad, verdict.sharpness
+    assert model is not None
+    return StiffFit(model, scores, verdict)
+
+
+def _left_out_scores(sample: Sample, noise: Noise, model: Linear, ridge: float) -> tuple[Floats, float]:
+    """Each row's scores after one Newton step without it (Rad and Maleki, 2020), and the degrees of freedom used."""
+    scores = model.scores(sample.x)
+    slopes = noise.loss.slopes(scores, sample.y)
+    design = np.hstack([sample.x.dense, np.ones((len(sample), 1), np.float32)])
+    rooted = design * np.sqrt(sample.weights * slopes.curvature.mean(axis=1)).astype(np.float32)[:, None]
+    hessian = (rooted.T @ rooted).astype(float)
+    inverse = np.linalg.inv(hessian + np.diag(ridge + 1e-5 * np.diag(hessian))).astype(np.float32)
+    reach = (sample.weights * np.einsum("ij,ij->i", design @ inverse, design))[:, None]
+    leverage = np.minimum(reach * slopes.curvature, 0.9)
+    return scores + slopes.gradient * reach / (1 - leverage), float(leverage.sum())

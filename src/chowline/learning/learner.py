@@ -1,0 +1,42 @@
+"""The one way into the learners.
+
+The learners are imported only when needed: a process that checks settings and predicts starts sooner without them.
+"""
+
+from chowline.errors import InputError
+from chowline.hypotheses import registry  # noqa: F401 - registers the stored predictors
+from chowline.hypotheses.polynomial import check_size
+from chowline.learning.problem import Problem, Progress, ignore_progress
+from chowline.learning.result import Learned
+from chowline.losses import LOSSES
+from chowline_schemas.learning import LearningSpec
+
+
+def check(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
+    """Refuse settings that cannot work on a table of this shape, before any fitting."""
+    if spec.loss != "auto" and (LOSSES[spec.loss](spec).predicts == "class") != bool(classes):
+        task, other = ("regression", "has classes") if classes else ("classification", "is a number")
+        raise InputError(f"`{spec.loss}` loss is for {task}, but the target {other}; change `loss` or `task`.")
+    if spec.distribution != "unknown":
+        from chowline.chow import check_concept
+
+        check_concept(spec, classes, rows, width)
+    elif spec.hypothesis == "intersection" and classes != 2:
+        found = f"has {classes} classes" if classes else "is a number"
+        raise InputError(f"An `intersection` separates two classes, but the target {found}.")
+    elif spec.hypothesis == "polynomial":
+        check_size(rows, width, spec.degree)
+
+
+def learn(problem: Problem, progress: Progress = ignore_progress) -> Learned:
+    from chowline.chow import learn_concept
+    from chowline.learning.robust import learn_robustly
+    from chowline.learning.textbook import FEWEST_ROWS, learn_plainly
+
+    spec = problem.spec
+    check(spec, problem.classes, len(problem.y), problem.x.dense.shape[1])
+    if spec.distribution != "unknown":
+        return learn_concept(problem, progress)
+    if spec.filter and len(problem.y) >= FEWEST_ROWS:
+        return learn_robustly(problem, progress)
+    return learn_plainly(problem, progress)

@@ -1,0 +1,121 @@
+"""The robust learner for tables whose distribution is unknown. docs/method.md walks through its steps."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chowline.filters.cells import Fences, find_fences
+from chowline.filters.class_noise import ClassNoise
+from chowline.filters.noise import Noise
+from chowline.filters.screen import Screen, screen_rows
+from chowline.filters.value_noise import ValueNoise
+from chowline.hypotheses.blend import blended
+from chowline.hypotheses.registry import HYPOTHESES
+from chowline.hypotheses.sample import Sample
+from chowline.hypotheses.scaled import Scaled
+from chowline.learning.blending import blend_weights
+from chowline.learning.candidates import hypotheses_to_try, losses_to_try
+from chowline.learning.problem import Problem, Progress, within
+from chowline.learning.result import HeldOut, Learned
+from chowline.learning.standardise import fit_scaling
+from chowline.learning.target import Target, predictions
+from chowline.learning.trial import Trial, choose_loss, run_trial
+from chowline.learning.trust import Trust
+from chowline.learning.validation import TUNING_ROWS, Folds, validate
+from chowline.matrix import Floats, Ints, Mask
+
+SCREEN_ROWS = 6000  # the stiff model is fitted to this many; a 1% cluster still has 60 among them
+TRIAL_ROWS = 12_000
+LONG_TABLE = 20_000
+ROWS_A_CLASS = 100
+
+
+def learn_robustly(problem: Problem, progress: Progress) -> Learned:
+    spec, rng, target = problem.spec, np.random.default_rng(problem.spec.seed), Target.of(problem)
+    noise: Noise = ClassNoise(target.y, problem.classes) if problem.classes else ValueNoise.of(target.y)
+    everyone, long = np.ones(len(target.y), bool), len(target.y) > LONG_TABLE
+
+    progress(0.0, "looking for broken cells")
+    fences = find_fences(problem)
+    trust = Trust.at_first(problem, fences)
+
+    progress(0.05, "looking for rows that contradict the rest")
+    z = fit_scaling(problem, fences, everyone).apply(problem.x)
+    screen = screen_rows(z, noise, problem.classes, _pilot(problem, trust.usable, SCREEN_ROWS, rng), rng)
+    del z  # frees a long table's memory before the next copy is made
+    trust = replace(trust, bad=screen.bad, exempt=trust.exempt | screen.exempt)
+
+    scaling = fit_scaling(problem, fences, trust.weights >= trust.weights.max() / 2)
+    sample = Sample(scaling.apply(problem.x), target.y, trust.weights, problem.classes)
+    folds = Folds.covering(target.y, _pilot(problem, everyone, TRIAL_ROWS if long else LONG_TABLE, rng), rng)
+    loss = choose_loss(losses_to_try(problem), sample, folds, spec)
+    starts = dict.fromkeys(hypotheses_to_try(problem))
+    trial = run_trial(starts, sample, folds, loss, spec, within(progress, 0.15, 0.4 if long else 0.7))
+
+    scores = trial.scores_of(sample.x) if long else np.empty((len(sample), sample.outputs))
+    scores[folds.held] = trial.scores
+    trust = _retried(trust, scores, screen, noise.final(), sample, trial)
+    sample = sample.weighted(trust.weights)
+
+    if long:  # the trial saw only part of the table, so tune and weigh again, holding out a little of all of it
+        chosen = {each.name: each.fit for each, _ in trial.chosen}
+        explanation = trial.explanation(sample, target.scale)
+        trial = run_trial(chosen, sample, Folds.single(target.y, rng), loss, spec, within(progress, 0.4, 0.8))
+        explanation = trial.explanation(sample, target.scale) if len(chosen) > 1 else explanation
+        parts = [each.fit.predictor for each, _ in trial.chosen]
+    else:
+        progress(0.7, "fitting the trusted rows")
+        explanation = trial.explanation(sample, target.scale)
+        parts = [HYPOTHESES[each.name](sample, loss, spec, each.fit, None).predictor for each, _ in trial.chosen]
+    inner = blended(parts, [weight * target.scale for _, weight in trial.chosen], target.centre)
+
+    progress(0.85, "comparing with a plain fit")
+    audit = trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng)
+    return Learned(
+        predictor=Scaled(scaling, inner),
+        audit=audit,
+        held_out=_beside_plain_fit(problem, target, trial, sample, fences),
+        hypothesis=trial.chosen[0][0].name if len(parts) == 1 else "blend",
+        loss=loss.name,
+        choice=explanation,
+        corrupted_share=trust.corrupted_share,
+        predicts=loss.predicts,
+        rounds=screen.rounds,
+    )
+
+
+def _pilot(problem: Problem, usable: Mask, size: int, rng: np.random.Generator) -> Ints:
+    """About `size` of the usable rows at random, and more where a class would have too few."""
+    rows = np.flatnonzero(usable)
+    if len(rows) <= size:
+        return rows
+    chance = np.full(len(rows), size / len(rows))
+    if problem.classes:
+        labels = problem.y[rows].astype(np.intp)
+        chance = np.maximum(chance, ROWS_A_CLASS / np.bincount(labels)[labels])
+    return rows[rng.random(len(rows)) < chance]
+
+
+def _retried(trust: Trust, scores: Floats, screen: Screen, noise: Noise, sample: Sample, trial: Trial) -> Trust:
+    """Judge again with the trial's scores, so that rows which only a line cannot explain come back."""
+    judges = [noise.from_model(scores), screen.scores]
+    held = replace(sample, y=noise.y)[trial.folds.held]
+    joint = np.tensordot(blend_weights([each[trial.folds.held] for each in judges], held, trial.loss), judges, 1)
+    rows = np.flatnonzero(trust.usable)
+    noise = noise[rows]
+    verdict = noise.judge(joint[rows], screen.bad[rows])
+    verdict = noise.judge(joint[rows], verdict.bad, verdict.sharpness)
+    bad, depth = np.zeros((2, len(sample)))
+    bad[rows], depth[rows] = verdict.bad, verdict.depth
+    return replace(trust, bad=bad, depth=depth)
+
+
+def _beside_plain_fit(problem: Problem, target: Target, trial: Trial, sample: Sample, fences: Fences) -> HeldOut:
+    """Held-out scores, with those of the leading hypothesis fitted to the same folds as they came."""
+    folds, leader = trial.folds.first(TUNING_ROWS), trial.chosen[0][0]
+    plain = sample.weighted(np.ones(len(sample)))
+    if len(fences.cells.rows):
+        unfenced = fit_scaling(problem, Fences.none(len(fences.low)), plain.weights > 0)
+        plain = replace(plain, x=unfenced.apply(problem.x))
+    scores = validate(leader.name, plain, folds, trial.loss, problem.spec, leader.fit, tune=False).scores
+    return HeldOut(folds.held, target.restored(trial.scores[: len(scores)]), target.restored(scores))

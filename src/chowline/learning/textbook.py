@@ -1,0 +1,49 @@
+"""`filter=false`: the hypothesis fitted to every row, as any library would."""
+
+import numpy as np
+
+from chowline.filters.cells import Fences
+from chowline.hypotheses.blend import blended
+from chowline.hypotheses.registry import HYPOTHESES
+from chowline.hypotheses.sample import Sample
+from chowline.hypotheses.scaled import Scaled
+from chowline.learning.candidates import hypotheses_to_try, losses_to_try
+from chowline.learning.problem import Problem, Progress
+from chowline.learning.result import Audit, HeldOut, Learned
+from chowline.learning.standardise import fit_scaling
+from chowline.learning.target import Target, predictions
+from chowline.learning.validation import TUNING_ROWS, Folds, validate
+from chowline.losses import LOSSES
+
+FEWEST_ROWS = 10  # below this, nothing can be held out or audited
+
+
+def learn_plainly(problem: Problem, progress: Progress) -> Learned:
+    spec, target, rows = problem.spec, Target.of(problem), len(problem.y)
+    scaling = fit_scaling(problem, Fences.none(problem.x.dense.shape[1]), np.ones(rows, bool))
+    sample = Sample(scaling.apply(problem.x), target.y, np.ones(rows), problem.classes)
+    loss, names, held_out = LOSSES[losses_to_try(problem)[-1]](spec), hypotheses_to_try(problem), None
+    name = names[0]
+    if rows >= FEWEST_ROWS:
+        progress(0.0, "validating")
+        folds = Folds.covering(target.y, np.arange(rows), np.random.default_rng(spec.seed)).first(TUNING_ROWS)
+        held = sample[folds.held]
+        tried = [validate(each, sample, folds, loss, spec, tune=False) for each in names]
+        best = min(tried, key=lambda each: held.error(each.scores, loss))
+        name, held_out = best.name, HeldOut(folds.held, target.restored(best.scores), target.restored(best.scores))
+
+    progress(0.6, f"fitting the {name} model")
+    inner = blended([HYPOTHESES[name](sample, loss, spec, None, None).predictor], [target.scale], target.centre)
+    nothing = np.zeros(rows, np.intp)
+    compared = f" It validated best among {', '.join(f'`{each}`' for each in names)}." if len(names) > 1 else ""
+    return Learned(
+        predictor=Scaled(scaling, inner),
+        audit=Audit(np.zeros(rows), nothing, predictions(inner.scores(sample.x), problem.classes), nothing),
+        held_out=held_out,
+        hypothesis=name,
+        loss=loss.name,
+        choice=f"Fitted `{name}` with {loss.name} loss to every row.{compared}",
+        corrupted_share=0.0,
+        predicts=loss.predicts,
+        warnings=(f"With fewer than {FEWEST_ROWS} rows, none can be audited.",) if spec.filter else (),
+    )
