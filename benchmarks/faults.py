@@ -54,7 +54,7 @@ class FaultRun:
         self.kills, self.tries, self.recoveries = Counter(), 0, []
 
     def round(self, jobs, victim):
-        """Submit some jobs, strike while they run, and see them to their end."""
+        """Submit some jobs, strike while they run, and return whether they all ended."""
         numbers = [next(self.numbers) for _ in range(jobs)]
         already_started = len(self.service.events("job.started"))
         ids = [self._submit(number) for number in numbers]
@@ -64,9 +64,10 @@ class FaultRun:
         struck = time.monotonic()
         # A client that is unsure whether it was heard sends its request again.
         self.job_ids += ids + [self._submit(number) for number in numbers]
-        for job_id in ids:
-            self._patiently("GET", f"/jobs/{job_id}", params={"wait": PATIENCE_SECONDS})
+        answers = (self._patiently("GET", f"/jobs/{job_id}", params={"wait": PATIENCE_SECONDS}) for job_id in ids)
+        ended = all(answer.json().get("finished_at") for answer in answers)
         self.recoveries.append(time.monotonic() - struck)
+        return ended
 
     def tally(self, submitted):
         def listed(path):
@@ -156,8 +157,9 @@ def fault_run(directory, jobs, kills, seed, **settings):
     ):
         run = FaultRun(service, queue, rng)
         for index, victim in enumerate(victims):
-            run.round(len(range(index, jobs, kills)), victim)
-        return run.tally(jobs)
+            if not run.round(len(range(index, jobs, kills)), victim):
+                break
+        return run.tally(next(run.numbers))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import anyio.to_thread
 from fastapi import Request, Response
 
+from chowline.errors import InputError
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.tables import TableLimits
@@ -90,7 +92,11 @@ def load(catalog: Catalog, reference: str) -> Served:
 
 @lru_cache(MOST_MODELS)
 def _load_file(path: Path) -> Model:
-    return Model.load(path)
+    model = Model.load(path)
+    # A model's first prediction may import a library or build its trees, which must not happen on the event loop.
+    with suppress(InputError):
+        model.predict([{column.name: None for column in model.summary.columns}])
+    return model
 
 
 def _respond_by_file(catalog: Catalog, model_id: str, respond: Responder, body: Path, answer: Path) -> None:

@@ -31,7 +31,7 @@ def cap_resources():
 def strict(tmp_path_factory):
     limits = {"max_upload_bytes": "8MiB", "max_rows": 1000, "max_columns": 20, "max_unpacked_bytes": "2MiB"}
     limits |= {"max_predict_bytes": "1MiB", "max_predict_rows": 10, "max_request_bytes": "2KiB"}
-    limits |= {"max_open_jobs": 2, "max_job_seconds": 4}
+    limits |= {"max_open_jobs": 2, "max_job_seconds": 3}
     # Each thread's stack counts against the cap, so a machine with many cores would pass it.
     threads = dict.fromkeys(
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "TOKIO_WORKER_THREADS"), 2
@@ -92,7 +92,7 @@ def test_a_full_queue_refuses_jobs_until_one_ends(strict):
 def test_a_job_is_stopped_at_its_time_limit(strict):
     job = strict.wait(strict.submit(EndlessDataset(strict).id))
     assert job["status"] == "failed"
-    assert "time limit of 4 seconds" in job["error"]
+    assert "time limit of 3 seconds" in job["error"]
 
 
 def test_a_job_is_stopped_at_its_memory_limit(strict, tmp_path):

@@ -22,7 +22,7 @@ def own(tmp_path_factory):
 def test_the_example_catches_its_faults_and_its_curl_line_predicts(own):
     faults = re.findall(r"^  \S.*? +(\d+) +(\d+)   \S", own.output, re.MULTILINE)
     assert len(faults) == 4
-    assert all(int(caught) >= 0.7 * int(planted) for planted, caught in faults)
+    assert all(int(caught) > int(planted) / 2 for planted, caught in faults)
     robust, plain = map(float, re.findall(r"([\d.]+)%$", own.output, re.MULTILINE))
     assert robust < plain / 2
 

@@ -12,8 +12,8 @@ BROKEN, UNLABELLED = (10, 11), 20
 @pytest.fixture(scope="module")
 def table():
     table = pl.read_csv(small_table(200).encode())
-    for row in BROKEN:
-        table[row, "b"] = 9999.0
+    for row, column in zip(BROKEN, "ab", strict=True):
+        table[row, column] = 9999.0
     table[UNLABELLED, "label"] = None
     return table.with_columns(note=pl.format("=HYPERLINK({})", pl.int_range(pl.len())))
 
@@ -31,9 +31,8 @@ def test_the_report_is_paged_filtered_and_exported(service, table, model):
     assert service.call("GET", f"{model}/rows?flagged=true")["total"] == service.call("GET", model)["flagged"]
 
     broken = service.call("GET", f"{model}/rows?kind=broken_cell&cells=true")["items"]
-    assert sorted(item["row"] for item in broken) == list(BROKEN)
+    assert {item["row"]: item["columns"] for item in broken} == {BROKEN[0]: ["a"], BROKEN[1]: ["b"]}
     for item in broken:
-        assert item["columns"] == ["b"]
         assert item["cells"]["note"] == table[item["row"], "note"]
 
     exported = pl.read_csv(service.http.get(f"{model}/rows", headers={"accept": "text/csv"}).content)

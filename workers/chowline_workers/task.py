@@ -1,8 +1,8 @@
 """The training task, as it runs in a work horse. Importing this loads all that a fit needs."""
 
+import importlib
 from multiprocessing.connection import Connection
 
-import xgboost  # noqa: F401  (the learners import it late, which here would be once a job)
 from threadpoolctl import ThreadpoolController
 
 from chowline.errors import ChowlineError
@@ -13,6 +13,10 @@ from chowline.training import train
 from chowline_workers.errors import DISK_FULL, UnavailableError, is_disk_full, trace_without_message
 from chowline_workers.horse import Assignment, Finished, Progress
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
+
+# The library imports these when it first needs them, which here would be once a job.
+for _module in ("chowline.chow", "chowline.learning.robust", "chowline.learning.textbook", "sklearn.tree", "xgboost"):
+    importlib.import_module(_module)
 
 _pools = ThreadpoolController()
 _most_threads = max((pool["num_threads"] for pool in _pools.info()), default=1)  # honours OMP_NUM_THREADS
