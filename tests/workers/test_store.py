@@ -49,12 +49,15 @@ def test_the_sweeper_takes_old_litter_and_nothing_else(catalog, new_job, new_dra
     done, unpublished = new_job(), new_job()
     catalog.jobs.end(done.id, Outcome(status="succeeded", model_id=new_draft(done)))
     catalog.jobs.outcomes.create(unpublished.id, Outcome(status="succeeded", model_id=new_draft(unpublished)))
+    for someone_elses in ("staging/notes.txt", "tables/sales.parquet", "reviews/2024/x.json"):
+        catalog.store.write(someone_elses, b"")
+    (catalog.store.scratch / "notes.txt").touch()
     wanted = files(catalog)
 
-    for key in ("staging/x", "open/job_1", "tables/ds_1.parquet", "model-files/mdl_1/x", "reviews/mdl_1/x.json"):
-        catalog.store.write(key, b"")
-    (catalog.store.scratch / "upload").mkdir()
-    (catalog.store.scratch / "upload" / "part").touch()
+    for key in ("staging/part_#", "open/job_#", "tables/ds_#.parquet", "model-files/mdl_#/x", "reviews/mdl_#/x.json"):
+        catalog.store.write(key.replace("#", "0" * 24), b"")
+    (catalog.store.scratch / "chowline-upload").mkdir()
+    (catalog.store.scratch / "chowline-upload" / "part").touch()
     littered = files(catalog)
 
     sweep(catalog)

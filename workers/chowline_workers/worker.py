@@ -5,7 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 
@@ -43,10 +43,11 @@ def run_worker(settings: Settings) -> None:
     try:
         # rq gives up when Redis goes away at a bad moment; starting over here keeps the learners loaded.
         while not runner.stopping:
-            with suppress(RedisError):
+            try:
                 _Worker(dispatch, runner).work(logging_level="ERROR")
-            runner.presence.announce(busy=False)
-            time.sleep(0 if runner.stopping else 0.5)
+            except RedisError as error:
+                log("redis.unavailable", logging.WARNING, cause=str(error))
+            time.sleep(0 if runner.stopping else 1)
     except StopRequested:
         pass
     finally:
@@ -70,6 +71,8 @@ class _Worker(rq.SimpleWorker):
         return 1
 
     def run_maintenance_tasks(self) -> None:
+        if self._runner.stopping:
+            raise StopRequested
         super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
         self._runner.presence.announce(busy=False)
         with _surviving():

@@ -14,7 +14,8 @@ from chowline_service.example.customers import ID_COLUMN, TARGET, Damaged, examp
 ROBUST, PLAIN = "example", "example-plain"
 
 
-def tour(http: httpx.Client) -> None:
+def tour(http: httpx.Client, key_in_shell: str) -> None:
+    """`key_in_shell` is how the printed command gets the key, if one is needed, without showing it."""
     damaged, test = example_tables()
     _train_missing_models(http, damaged.table)
     # One request, since the example has fewer rows than a page may hold.
@@ -28,7 +29,7 @@ def tour(http: httpx.Client) -> None:
         print(f"  {title:<10} {(test[TARGET] != pl.Series(predictions)).sum() / len(test):6.1%}")
 
     body = shlex.quote(json.dumps({"rows": [features.drop_nulls().row(0, named=True)]}))
-    key = ' -H "Authorization: Bearer $CHOWLINE_API_KEY"' if "authorization" in http.headers else ""
+    key = f' -H "Authorization: Bearer {key_in_shell}"' if "authorization" in http.headers else ""
     url = http.base_url.join(f"/models/{ROBUST}/predict")
     print(f"\nPredict:\n  curl {shlex.quote(str(url))}{key} -H 'Content-Type: application/json' -d {body}")
     print(f"\nReview the rows at {http.base_url}, or press Ctrl-C to stop.", flush=True)
@@ -75,4 +76,4 @@ if __name__ == "__main__":
         trust_env=False,  # a proxy cannot reach this machine's loopback
         event_hooks={"response": [_stop_on_error]},
     ) as client:
-        tour(client)
+        tour(client, sys.argv[2])

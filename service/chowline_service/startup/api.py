@@ -20,6 +20,7 @@ def run_api(settings: Settings, socket_fd: int | None) -> None:
     sys.setswitchinterval(0.0005)
     services = Services(settings)
     listener = listen(settings) if socket_fd is None else socket.socket(fileno=socket_fd)
+    listener.set_inheritable(False)  # or a helper process could keep the port after a crash
     store = services.catalog.store
     key = api_key(settings, listener, store)
     config = uvicorn.Config(

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shlex
 import signal
 import sys
 import tempfile
@@ -50,7 +51,10 @@ def serve(settings: Settings, example: bool) -> int:
         workers = min(usable_cores(), MOST_DEFAULT_WORKERS) if settings.workers is None else settings.workers
         children += [Child("worker", [*_CHOWLINE, "worker"], environment) for _ in range(workers)]
         if example:
-            command = [sys.executable, "-m", "chowline_service.example.tour", url]
+            key_in_shell = (
+                f"$(cat {shlex.quote(key_file)})" if key_file and not settings.store_url else "$CHOWLINE_API_KEY"
+            )
+            command = [sys.executable, "-m", "chowline_service.example.tour", url, key_in_shell]
             children.append(Child("example", command, {**environment, "CHOWLINE_API_KEY": key or ""}, restart=False))
 
         # The queue server stops last, so that workers can hand their jobs back.

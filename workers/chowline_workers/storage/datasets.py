@@ -37,15 +37,22 @@ class Datasets:
     def require(self, dataset_id: str) -> Dataset:
         """The dataset that a job or model refers to."""
         if (dataset := self.records.find(dataset_id)) is None:
-            raise ConflictError(f"This needs the dataset `{dataset_id}`, which has been deleted.")
+            raise _deleted(dataset_id)
         return dataset
 
     def table_file(self, dataset_id: str, copies: Path | None = None) -> Path:
-        return self._store.file(_table_key(self.require(dataset_id).id), copies)
+        try:
+            return self._store.file(_table_key(self.require(dataset_id).id), copies)
+        except FileNotFoundError:
+            raise _deleted(dataset_id) from None
 
     def delete(self, dataset_id: str) -> None:
         self.records.delete(dataset_id)
         self._store.delete(_table_key(dataset_id))
+
+
+def _deleted(dataset_id: str) -> ConflictError:
+    return ConflictError(f"This needs the dataset `{dataset_id}`, which has been deleted.")
 
 
 def _table_key(dataset_id: str) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,8 +13,10 @@ from obstore.store import LocalStore, S3Store
 
 from chowline_schemas.settings import Settings
 from chowline_workers.errors import SetupError, UnavailableError, is_disk_full
+from chowline_workers.storage.ids import new_id
 
 STAGING = "staging"
+SCRATCH_PREFIX = "chowline-"
 
 
 class Store:
@@ -98,7 +99,7 @@ class Store:
             path = self._directory / key
             path.stat()
             return path
-        path = (copies or self.scratch) / key.replace("/", "-")
+        path = (copies or self.scratch) / (SCRATCH_PREFIX + key.replace("/", "-"))
         with suppress(FileNotFoundError):
             os.utime(path)  # the sweeper spares what is in use
             return path
@@ -110,7 +111,9 @@ class Store:
     @contextmanager
     def workspace(self) -> Iterator[Path]:
         """An empty local directory for the length of a `with` block."""
-        with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as directory:
+        with tempfile.TemporaryDirectory(
+            prefix=SCRATCH_PREFIX, dir=self.scratch, ignore_cleanup_errors=True
+        ) as directory:
             yield Path(directory)
 
     def _put(self, key: str, content: bytes | Path, overwrite: bool) -> None:
@@ -118,7 +121,7 @@ class Store:
             self._objects.put(key, content, mode="overwrite" if overwrite else "create")
             return
         # obstore does not flush local files, so after a power cut a key could be there with no content.
-        staged = f"{STAGING}/{uuid.uuid4().hex}"
+        staged = f"{STAGING}/{new_id('part')}"
         try:
             self._objects.put(staged, content)
             _flush(self._directory / staged)

@@ -1,5 +1,9 @@
-"""Removes what crashes leave behind. It takes only old files that no record leads to."""
+"""Removes what crashes leave behind. It takes only old files that no record leads to.
 
+The directory or bucket may hold other people's files too, so it also takes only names of Chowline's own making.
+"""
+
+import re
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -10,6 +14,7 @@ from chowline_workers.storage.catalog import Catalog
 LITTER_AGE = timedelta(days=1)
 REQUEST_KEY_AGE = timedelta(days=7)
 COPY_AGE = timedelta(hours=1)
+_OWN_NAME = re.compile(r"(ds|job|mdl|part)_[0-9a-f]{24}([./].*)?|(ds|job)/[0-9a-f]{64}\.json")
 
 
 def sweep(catalog: Catalog, now: datetime | None = None) -> None:
@@ -17,7 +22,8 @@ def sweep(catalog: Catalog, now: datetime | None = None) -> None:
     _sweep_scratch(catalog, now)
 
     def older(folder: str, age: timedelta) -> list[str]:
-        return [name for name, written in catalog.store.modified(folder).items() if now - written > age]
+        written = catalog.store.modified(folder)
+        return [name for name in written if now - written[name] > age and _OWN_NAME.fullmatch(name)]
 
     for folder, age in ((store.STAGING, LITTER_AGE), (request_keys.FOLDER, REQUEST_KEY_AGE)):
         for name in older(folder, age):
@@ -45,7 +51,7 @@ def sweep(catalog: Catalog, now: datetime | None = None) -> None:
 def _sweep_scratch(catalog: Catalog, now: datetime) -> None:
     """Directories are the workspaces of requests and jobs; files are copies from a bucket."""
     longest_use = LITTER_AGE + timedelta(seconds=catalog.settings.max_job_seconds)
-    for path in catalog.store.scratch.iterdir():
+    for path in catalog.store.scratch.glob(f"{store.SCRATCH_PREFIX}*"):
         with suppress(FileNotFoundError):
             idle = now - datetime.fromtimestamp(path.stat().st_mtime, UTC)
             if path.is_dir() and idle > longest_use:
