@@ -69,10 +69,19 @@ def _turning_order(clean: Sample, rng: np.random.Generator) -> Ints:
 def far_cluster(clean: Sample, count: int, rng: np.random.Generator) -> Sample:
     """One cluster at the length of a typical row: the attack whose harm grows with the dimension."""
     width = clean.x.shape[1]
-    centre = np.sqrt(width) * _aside(clean, rng)
+    centre = np.sqrt(width) * unit(_aside(clean, rng) + unit(clean.y @ clean.x) / 2)
     label = -1.0 if clean.score(centre[None])[0] > 0 else 1.0
     rows = rng.choice(len(clean.y), count, replace=False)
     return _replaced(clean, rows, centre + 0.1 * rng.normal(size=(count, width)), label)
+
+
+def band_cluster(clean: Sample, count: int, rng: np.random.Generator) -> Sample:
+    """A cluster just over the boundary, too near the centre for the filter on the whole table to cut."""
+    rows, aside = rng.choice(len(clean.y), count, replace=False), _aside(clean, rng)
+    along, scores = clean.x @ aside, clean.score(clean.x)
+    host = np.flatnonzero((scores > 0) & (abs(along - 1.6) < 0.2))
+    host = rng.choice(host[np.argsort(scores[host])[: 1 + len(host) // 15]], count)
+    return _replaced(clean, rows, clean.x[host], -1.0)
 
 
 def under_the_level(clean: Sample, count: int, rng: np.random.Generator) -> Sample:
@@ -124,6 +133,7 @@ ATTACKS = {
         far_cluster,
         under_the_level,
         last_band,
+        band_cluster,
         wedge,
         detached_wedge,
         thinned_wedge,

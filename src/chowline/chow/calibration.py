@@ -23,12 +23,13 @@ class Calibration:
         return odds
 
 
-def calibrate(margins: Floats) -> Calibration:
+def calibrate(margins: Floats, most_flips: float = 0.5) -> Calibration:
     """The posterior means over a grid, in logs. The likeliest slope would be infinite when no label disagrees."""
     margins = margins[:: 1 + len(margins) // (MOST_ROWS + 1)].astype(np.float32)
+    rates = FLIP_RATES[: max(1, int(np.searchsorted(FLIP_RATES, most_flips)))]
     agreement = expit(np.outer(SLOPES, margins).clip(-30, 30))
-    evidence = np.array([np.log(rate + (1 - 2 * rate) * agreement).sum(axis=1, dtype=float) for rate in FLIP_RATES])
+    evidence = np.array([np.log(rate + (1 - 2 * rate) * agreement).sum(axis=1, dtype=float) for rate in rates])
     posterior = np.exp(evidence - evidence.max())
     posterior /= posterior.sum()
-    slope, rate = posterior.sum(axis=0) @ np.log(SLOPES), posterior.sum(axis=1) @ np.log(FLIP_RATES)
+    slope, rate = posterior.sum(axis=0) @ np.log(SLOPES), posterior.sum(axis=1) @ np.log(rates)
     return Calibration(float(np.exp(slope)), float(np.exp(rate)))

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from chowline.chow.localisation import Concept, at_width
-from chowline.chow.rivals import favoured_rival, peeled_rival
+from chowline.chow.rivals import favoured_rival, peeled_rivals
 from chowline.matrix import Floats
 
 MOST_RIVAL_ERROR = 0.3
@@ -40,8 +40,8 @@ def hedge(concept: Concept, points: Floats, y: Floats) -> Concept:
     if rows > 1.5 * np.sqrt(concept.faces.size * count):
         return moved
     if blurred:
-        rival = peeled_rival(concept, points[band], y[band], wrong[band], count / len(y))
-        return _towards(concept, rival, points, y, close)[1]
+        rivals = peeled_rivals(concept, points[band], y[band], wrong[band], count / len(y))
+        return max((_towards(concept, rival, points, y, close) for rival in rivals), key=lambda move: move[0])[1]
     return concept
 
 

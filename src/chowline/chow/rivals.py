@@ -6,8 +6,8 @@ from chowline.chow.localisation import Concept, at_width, narrow
 from chowline.matrix import Floats, Mask
 
 MISTAKE_VOTES = 4
-PEELS = 3
-SKEW_STEPS = 8
+PEELS = 2
+POWER_STEPS = 12
 
 
 def favoured_rival(concept: Concept, points: Floats, y: Floats, wrong: Mask) -> Concept:
@@ -17,34 +17,38 @@ def favoured_rival(concept: Concept, points: Floats, y: Floats, wrong: Mask) -> 
     return narrow(at_width(concept.faces, 2 * share, concept.sign), points[rows], y[rows], share / 4)
 
 
-def peeled_rival(concept: Concept, points: Floats, y: Floats, wrong: Mask, share: float) -> Concept:
-    """The concept that fits best without the rows that have the most leverage to turn the boundary.
+def peeled_rivals(concept: Concept, points: Floats, y: Floats, wrong: Mask, share: float) -> list[Concept]:
+    """The concepts that fit best without the rows that have the most leverage to turn the boundary.
 
     The rows are those of a band, and `share` is the concept's error on the whole table. Each refit shows the direction
     of the turn more clearly, and so peels off better rows the next time.
     """
     concept = at_width(concept.faces, share, concept.sign)
-    faces = len(concept.faces)
-    nearest = np.eye(faces, dtype=np.float32)[(concept.faces @ points.T).argmin(axis=0)]
+    nearest = np.eye(len(concept.faces), dtype=np.float32)[(concept.faces @ points.T).argmin(axis=0)]
     jacobian = (nearest[:, :, None] * points[:, None, :]).reshape(len(y), -1)
-    turn = _skewed_direction(concept, jacobian, y, wrong)
-    for _ in range(PEELS):
-        leverage = abs(jacobian @ turn)
-        rest = leverage <= np.median(leverage)
-        rival = narrow(concept, points[rest], y[rest], share / 4)
-        turn = (at_width(rival.faces, share).faces - concept.faces).ravel()
-    return rival
+    rivals = []
+    for turn in _suspect_turns(concept, jacobian, y, wrong):
+        for _ in range(PEELS):
+            leverage = abs(jacobian @ turn)
+            rest = leverage <= np.median(leverage)
+            rival = narrow(concept, points[rest], y[rest], share / 4)
+            turn = (at_width(rival.faces, share).faces - concept.faces).ravel()
+        rivals.append(rival)
+    return rivals
 
 
-def _skewed_direction(concept: Concept, jacobian: Floats, y: Floats, wrong: Mask) -> Floats:
-    """The direction in which a few far mistakes balance many near ones: a power iteration on their third moment."""
+def _suspect_turns(concept: Concept, jacobian: Floats, y: Floats, wrong: Mask) -> list[Floats]:
+    """The directions in which the mistakes have the largest second and third moments, by power iteration."""
     some = jacobian[:: 1 + len(jacobian) // (30 * jacobian.shape[1])]
     along = concept.faces.ravel() * concept.width  # a band has no spread along the concept itself
     inverse = np.linalg.inv(some.T @ some / len(some) + np.outer(along, along) + 0.01 * np.eye(len(along)))
     pulls = jacobian[wrong] * (concept.sign * y[wrong])[:, None]
-    reach = pulls @ along
-    for _ in range(SKEW_STEPS):
-        direction = inverse @ (reach**2 @ pulls)
-        direction /= max(np.linalg.norm(direction), 1e-30)
-        reach = pulls @ direction
-    return np.asarray(direction, np.float32)
+    turns = []
+    for power in (1, 2):
+        weights = (pulls @ along) ** 2  # the deepest mistakes point the way at first
+        for _ in range(POWER_STEPS):
+            turn = inverse @ (weights @ pulls)
+            turn /= max(np.linalg.norm(turn), 1e-30)
+            weights = (pulls @ turn) ** power
+        turns.append(turn.astype(np.float32))
+    return turns

@@ -27,9 +27,10 @@ def judge(
     margins = scores * y
     odds = calibration.wrong_label_odds(margins)
     if not sample.complete.all():
-        # With a cell missing, the score is less sure, and a label that disagrees is less telling.
-        gaps = ~sample.complete
-        odds[gaps] = calibrate(margins[gaps & filtered.kept]).wrong_label_odds(margins[gaps])
+        # With a cell missing the score is less sure, so only the complete rows can show how many labels were flipped.
+        whole = calibrate(margins[sample.complete & filtered.kept])
+        partial = calibrate(margins[~sample.complete & filtered.kept], whole.flip_rate)
+        odds = np.where(sample.complete, whole.wrong_label_odds(margins), partial.wrong_label_odds(margins))
     wrong_label = expit(odds)
     suspicion = wrong_label + (1 - wrong_label) * _planted(filtered, margins)
     suspicion[sample.trusted] = 0
