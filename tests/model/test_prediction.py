@@ -148,6 +148,7 @@ def test_the_same_integers_in_any_body(numeric, body, padding):
 
 
 def test_a_plain_matrix_goes_straight_to_an_array():
+    pytest.importorskip("simdjson")
     rows = from_body(b'{"columns": ["a[0]", "b"], "data": [[0.1, 2], [1e-320, -4]]}' + b" " * WORTH_A_BUFFER)
     assert isinstance(rows, ArrayRows)
     assert rows.array.tolist() == [[0.1, 2], [1e-320, -4]]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-import simdjson
 
 from chowline.errors import InputError
 from chowline.phrases import quote
@@ -22,6 +21,11 @@ from chowline.tables.reading import DEFAULT_LIMITS, read_sheet
 from chowline.tables.series import frame_from
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import TableLimits
+
+try:
+    import simdjson
+except ImportError:  # it has no wheel for the newest Python, and the general way gives the same rows
+    simdjson = None  # type: ignore[assignment]
 
 WORTH_A_BUFFER = 2048  # bytes; a shorter body is parsed sooner into Python objects
 _NO_ROWS = "There are no rows to predict."
@@ -55,7 +59,7 @@ def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS) -> Rows:
 
 def _from_plain_matrix(body: bytes) -> Rows | None:
     """A `data` matrix of nothing but numbers, with no Python object for each cell."""
-    if len(body) < WORTH_A_BUFFER or body.startswith(b'{"rows"'):
+    if simdjson is None or len(body) < WORTH_A_BUFFER or body.startswith(b'{"rows"'):
         return None
     try:
         document: Any = simdjson.Parser().parse(body)
