@@ -67,12 +67,15 @@ def against_rate(rng: np.random.Generator) -> Figure:
                 ours[row, column] = error(train, test, **concept.settings)
                 plain[row, column] = error(train, test, filter=False, **concept.settings) if panel else np.nan
             cells[name].append(" / ".join(f"{ours[row, rates.index(rate)] / rate:.2f}" for rate in TABLE_RATES))
+        worst = (ours.max(axis=0) / rates).round(2)
+        print(f"{concept.name}: the worst attack's error ÷ ε at ε = {rates} is {worst}")
         if panel:
             for errors, colour, label in ((plain, PLAIN, "No filter"), (ours, OURS, "Chowline")):
                 panel.plot(rates, errors.max(axis=0), "o-", color=colour, label=f"{label}, worst attack")
                 panel.plot(rates, errors.mean(axis=0), "o:", color=colour, label=f"{label}, mean")
             panel.plot(rates, rates, color=GUIDE, linewidth=1, label="ε")
             panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
+            panel.set_xticks(rates)
             _label(panel, f"{concept.name}, {concept.width} columns", "Corrupted share ε", percent=True)
     panels[0].set_ylabel("Test error")
     panels[0].legend(frameon=False, fontsize=8)

@@ -47,8 +47,9 @@ def test_corruption_away_from_the_boundary_costs_almost_nothing(concept, attack)
 
 
 @pytest.mark.parametrize("concept", CONCEPTS)
-def test_hedging_stops_short_of_the_boundary_with_the_fewest_mistakes(concept):
-    assert attacked(concept, "detached_wedge", 0.1)[2] < 1.15  # that boundary is 1.7ε away
+@pytest.mark.parametrize("rate", [0.06, 0.15])
+def test_hedging_stops_short_of_the_boundary_with_the_fewest_mistakes(concept, rate):
+    assert attacked(concept, "detached_wedge", rate)[2] < 1.15  # that boundary is 1.7ε away
 
 
 def test_the_band_filter_removes_what_the_first_filter_passes():

@@ -14,13 +14,15 @@ from chowline.chow.rivals import favoured_rival, peeled_rivals
 from chowline.matrix import Floats
 
 MOST_RIVAL_ERROR = 0.3
+NEAR_SHARE, BLURRED_SHARE = 0.65, 0.3  # of the mistakes: in a wide band, and right at the boundary
+CHANCE_MENDS = 1.2  # a rival fitted to m mistakes mends about this × √(m × coefficients) of them by chance
 # A rival with many more mistakes than ours needs a much stronger adversary, so it is given more room: "many more" is
 # few if our own boundary is sharp, and so is a likely truth itself.
 CLOSE_TO_SHARP, CLOSE_TO_BLURRED, EXTRA_ROOM = 1.5, 8.0, 0.7
 
 
 def hedge(concept: Concept, points: Floats, y: Floats) -> Concept:
-    """Move the least that satisfies the rivals. A concept whose mistakes are few, or not near it, stays as it is."""
+    """Move the least that satisfies the rivals. A concept whose mistakes are few or scattered stays as it is."""
     used = np.flatnonzero(y)
     scores = concept.scores(points)[used]
     wrong = (scores > 0) != (y[used] > 0)
@@ -29,20 +31,29 @@ def hedge(concept: Concept, points: Floats, y: Floats) -> Concept:
         return concept
     by_distance = np.argsort(abs(scores))
     band = by_distance[: min(len(used) // 2, 16 * count)]
-    if wrong[band].sum() < 0.65 * count:
+    near = wrong[band].sum() > NEAR_SHARE * count
+    if not (near or _pull_together(concept, points[used[wrong]], y[used[wrong]])):
         return concept
 
     points, y = points[used], y[used]
-    blurred = wrong[by_distance[: 2 * count]].sum() > 0.3 * count
+    blurred = wrong[by_distance[: 2 * count]].sum() > BLURRED_SHARE * count
     close = CLOSE_TO_BLURRED if blurred else CLOSE_TO_SHARP
     rows, moved = _towards(concept, favoured_rival(concept, points, y, wrong), points, y, close)
-    # A rival that was fitted to our mistakes mends about this many of them by chance.
-    if rows > 1.5 * np.sqrt(concept.faces.size * count):
+    if rows > CHANCE_MENDS * np.sqrt(concept.faces.size * count):
         return moved
     if blurred:
         rivals = peeled_rivals(concept, points[band], y[band], wrong[band], count / len(y))
         return max((_towards(concept, rival, points, y, close) for rival in rivals), key=lambda move: move[0])[1]
     return concept
+
+
+def _pull_together(concept: Concept, mistakes: Floats, y: Floats) -> bool:
+    """Do the mistakes all ask for the same turn? Random flips cancel out, except along the faces themselves."""
+    if abs(y.mean()) > 0.7:
+        return False  # a turn gains rows of both classes
+    pull = y @ mistakes / len(y)
+    span = np.linalg.qr(concept.faces.T)[0]
+    return bool(np.sum((pull - span @ (pull @ span)) ** 2) > 0.1 + 2 * len(pull) / len(y))
 
 
 def _towards(concept: Concept, rival: Concept, points: Floats, y: Floats, close: float) -> tuple[int, Concept]:
