@@ -2,8 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-# Real ids for most requests, so that they get past the first 404. Deletions get the ids that schemathesis makes up.
+# Real ids, so that requests get past the first 404.
 CONFIG = """
 [[operations]]
 exclude-method = "DELETE"
@@ -15,8 +14,18 @@ def test_schemathesis_finds_no_crash_and_no_mismatch(service, tmp_path):
     dataset = service.upload()
     job = service.wait(service.submit(dataset))
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(model=job["model_id"], dataset=dataset, job=job["id"]))
-    options = ["--checks", CHECKS, "--phases", "examples,fuzzing", "--max-examples", "8", "--seed", "0"]
-    options += ["--exclude-method", "DELETE"]
+    # A request can fit the schema and still name a column that the table lacks, so not all such must be accepted.
+    options = [
+        "--exclude-checks",
+        "positive_data_acceptance",
+        "--phases",
+        "examples,fuzzing",
+        "--max-examples",
+        "8",
+        "--seed",
+        "0",
+    ]
+    options += ["--exclude-method", "DELETE"]  # it reuses ids from the lists, which other tests need
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json", *options]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)
     for queued in service.call("GET", "/jobs")["items"]:

@@ -81,7 +81,8 @@ class Runner:
         else:
             if result.trace:
                 log("job.crashed", logging.ERROR, job_id=job.id, trace=result.trace)
-            self._catalog.models.discard(model_id)  # first, as on a full disk the outcome needs the room
+            # First, as on a full disk the outcome needs the room; and if it still does not fit, the job is to wait.
+            self._jobs.withdraw_attempt(job.id, model_id)
             self._dispatch.end(job.id, Outcome(status="failed", error=result.error, started_at=lease.started_at))
 
     def _watch(self, assignment: Assignment, lease: Lease) -> Finished | None:

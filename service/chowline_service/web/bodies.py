@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-import orjson
 from fastapi import HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import ByteSize
+from pydantic import ByteSize, ValidationError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chowline_service.web.multipart import file_field
@@ -70,20 +70,38 @@ async def save(content: AsyncIterator[bytes], path: Path, head: Iterable[bytes] 
 
 
 class JsonRoute(APIRoute):
-    """Reads the body as JSON whatever its content type, since `curl -d` calls everything a form."""
+    """For routes whose body is one pydantic model.
+
+    The body is JSON whatever its content type, since `curl -d` calls everything a form. Its types are not coerced,
+    so `false` is never taken for row 0.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        if self.body_field is None:
+            return handle
+        model: Any = self.body_field.field_info.annotation
 
         async def handle_as_json(request: Request) -> Response:
+            try:
+                parsed = model.model_validate_json((await request.body()).removeprefix(codecs.BOM_UTF8), strict=True)
+            except ValidationError as error:
+                faults = [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
+                raise RequestValidationError(faults) from None
             others = [header for header in request.scope["headers"] if header[0] != b"content-type"]
             request.scope["headers"] = [*others, (b"content-type", b"application/json")]
-            return await handle(_JsonRequest(request.scope, request.receive))
+            return await handle(_ParsedRequest(request.scope, parsed))
 
-        return handle_as_json if self.body_field else handle
+        return handle_as_json
 
 
-class _JsonRequest(Request):
+class _ParsedRequest(Request):
+    def __init__(self, scope: Scope, parsed: object) -> None:
+        super().__init__(scope)
+        self._parsed = parsed
+
+    async def body(self) -> bytes:
+        return b"{}"  # FastAPI asks for the JSON only if there is a body
+
     async def json(self) -> Any:
-        # Unlike the standard parser, orjson refuses NaN and lone surrogates, which could not be stored.
-        return orjson.loads((await self.body()).removeprefix(codecs.BOM_UTF8))
+        return self._parsed

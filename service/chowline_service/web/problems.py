@@ -51,7 +51,15 @@ async def _on_http_error(request: Request, error: HTTPException) -> Response:
     detail = error.detail
     if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
         detail = f"There is no route `{request.method} {request.scope['path'][:200]}`. The routes are listed at /docs."
-    return problem(request.scope, error.status_code, detail, error.headers)
+    headers = dict(error.headers or {})
+    if error.status_code == 405 and (methods := _documented_methods(request)):
+        headers["Allow"] = ", ".join(methods)  # the router names only those of the first route that it met
+    return problem(request.scope, error.status_code, detail, headers)
+
+
+def _documented_methods(request: Request) -> list[str]:
+    paths = request.app.openapi()["paths"]
+    return [method.upper() for method in paths.get(getattr(request.scope.get("route"), "path", None), ())]
 
 
 async def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
@@ -62,7 +70,7 @@ def _in_words(fault: Mapping[str, Any]) -> str:
     """Without the rejected input, which may be huge or not fit for JSON."""
     place = ".".join(str(part)[:100] for part in fault["loc"][1:])
     if fault["type"] == "json_invalid":
-        return f"The body is not valid JSON: {fault['ctx']['error']} at character {place}."
+        return f"The body is not valid JSON: {fault['ctx']['error']}."
     subject = f"`{place}`" if place else "The body"
     if fault["type"] == "missing":
         return f"{subject} is required."

@@ -75,7 +75,7 @@ class Jobs:
         return model_id
 
     def withdraw_attempt(self, job_id: str, model_id: str) -> None:
-        """Undo a try that was stopped through no fault of the job's."""
+        """Undo a try that made no model, so that it does not count as one that was cut off."""
         self._models.discard(model_id)
         self._store.delete(f"{ATTEMPTS}/{job_id}/{model_id}")
 
