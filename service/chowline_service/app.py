@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import anyio.to_thread
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
 from chowline_service.routes import datasets, downloads, health, jobs, models, predict, review
 from chowline_service.services import Services
@@ -39,12 +40,15 @@ def create_app(services: Services, api_key: str | None) -> FastAPI:
         yield
         upkeep.cancel()
 
-    app = FastAPI(
+    # The reference page's scripts come from this service: it works offline, and no third party sees the key.
+    app = FastAPIOffline(
         title="Chowline",
         version=version("chowline"),
         summary="Upload a labelled table, train a model that withstands its bad rows, see those rows, and predict.",
         lifespan=lifespan,
         redoc_url=None,
+        static_url="/docs/assets",
+        swagger_ui_parameters={"validatorUrl": None},
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},

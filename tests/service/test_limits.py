@@ -1,6 +1,7 @@
 """A service with a key and small limits, whose processes can neither map much memory nor write a large file."""
 
 import gzip
+import re
 import resource
 
 import httpx
@@ -54,6 +55,13 @@ def test_the_key_is_checked_before_the_body_and_never_logged(strict):
     assert status_before_body(strict, "/datasets", 1000, key="wrong") == 401
     assert strict.http.get("/jobs", headers={"Host": "chowline.example.com"}).status_code == 200
     assert KEY not in strict.output
+
+
+def test_the_reference_page_needs_neither_the_key_nor_another_site(strict):
+    with httpx.Client(base_url=strict.url, trust_env=False) as stranger:
+        links = re.findall(r'(?:src|href)="(.*?)"', stranger.get("/docs").text)
+        assert {link[0] for link in links} == {"/"}
+        assert {stranger.get(link).status_code for link in links} == {200}
 
 
 def test_a_body_that_is_too_long_is_refused_unread(strict):

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from chowline_service.web.problems import problem
 
 # These hold no user's data. A browser cannot send the key until it has the console or the reference.
-OPEN_PATHS = re.compile(r"/|/docs|/openapi\.json|/favicon\.ico|/console/.*|(/v2)?/health/(live|ready)")
+OPEN_PATHS = re.compile(r"/|/docs(/assets/.*)?|/openapi\.json|/favicon\.ico|/console/.*|(/v2)?/health/(live|ready)")
 _LOCAL_HOST = re.compile(rb"(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?", re.IGNORECASE)
 
 
