@@ -54,7 +54,9 @@ class Scaled:
     inner: Predictor
 
     def scores(self, x: Matrix) -> Floats:
-        return self.inner.scores(self.scaling.apply(x))
+        z = self.scaling.apply(x)
+        # float32 sums would make a row's answer depend, in its last digits, on the size of its batch.
+        return self.inner.scores(Matrix(z.dense.astype(float), z.sparse))
 
 
 def in_user_units(predictor: Predictor) -> Linear | None:

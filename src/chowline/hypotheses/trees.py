@@ -82,4 +82,6 @@ def fit_trees(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, 
 
 
 def _joined(x: Matrix) -> Any:
-    return x.dense if x.sparse is None else sparse.hstack([sparse.csr_array(x.dense), x.sparse], format="csr")
+    if x.sparse is None:
+        return x.dense
+    return sparse.csr_matrix(sparse.hstack([sparse.csr_array(x.dense), x.sparse]))  # XGBoost takes no csr_array
