@@ -10,7 +10,7 @@ import anyio.to_thread
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from chowline_service.routes import datasets, downloads, health, jobs, models, predict, review
+from chowline_service.routes import console, datasets, downloads, health, invocations, jobs, models, predict, review, v2
 from chowline_service.services import Services
 from chowline_service.web import openapi, problems
 from chowline_service.web.access import Access
@@ -24,12 +24,15 @@ SWEEP_SECONDS = 3600
 # Requests are matched in this order, so the busiest route is first.
 ROUTERS = (
     predict.router,
+    v2.router,
+    invocations.router,
     datasets.router,
     jobs.router,
     models.router,
     review.router,
     downloads.router,
     health.router,
+    console.router,
 )
 
 

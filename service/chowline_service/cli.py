@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from chowline.errors import ChowlineError
+from chowline_service.shell import commands as shell_commands
 from chowline_service.startup import commands as service_commands
 
 
@@ -24,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     # Each command sets `run`, which takes the parsed arguments and returns the exit code.
     service_commands.add_commands(commands)
+    shell_commands.add_commands(commands)
     arguments = parser.parse_args(argv)
     try:
         return int(arguments.run(arguments))

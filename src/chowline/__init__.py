@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from chowline.chow import ChowParameters, chow_parameters
+    from chowline.client import Client
     from chowline.errors import ChowlineError, InputError, LimitError
     from chowline.estimators import RobustClassifier, RobustRegressor, TrainingWarning
     from chowline.model import Model, load_model
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ChowParameters",
     "ChowlineError",
+    "Client",
     "InputError",
     "LimitError",
     "Model",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use, so that serving a model or printing help does not wait for scikit-learn.
 _NAMES_BY_MODULE = {
     "chowline.chow": ("ChowParameters", "chow_parameters"),
+    "chowline.client": ("Client",),
     "chowline.errors": ("ChowlineError", "InputError", "LimitError"),
     "chowline.estimators": ("RobustClassifier", "RobustRegressor", "TrainingWarning"),
     "chowline.model": ("Model", "load_model"),

@@ -1,0 +1,62 @@
+// Calls to the service. Paths are relative, so the console also works under a proxy's prefix.
+
+const KEY = "chowline-key";
+const UNREACHABLE = "The service does not answer. Is it still running?";
+
+export class KeyNeeded extends Error {}
+export class Unreachable extends Error {}
+
+export const hasKey = () => sessionStorage.getItem(KEY) !== null;
+export const setKey = (key) => sessionStorage.setItem(KEY, key);
+
+const authorization = () => (hasKey() ? { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } : {});
+
+export function get(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null);
+  return send("GET", given.length ? `${path}?${new URLSearchParams(given)}` : path);
+}
+
+export async function send(method, path, body) {
+  const text = await (await request(path, { method, body: JSON.stringify(body) })).text();
+  return text ? JSON.parse(text, exactly) : null;
+}
+
+export async function download(path, filename, accept = "*/*") {
+  const href = URL.createObjectURL(await (await request(path, { headers: { Accept: accept } })).blob());
+  Object.assign(document.createElement("a"), { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Unlike `fetch`, XMLHttpRequest tells how much has been sent. */
+export function upload(file, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", "datasets");
+    for (const header of Object.entries(authorization())) call.setRequestHeader(...header);
+    call.responseType = "json";
+    call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    call.onload = () => (call.status === 201 ? resolve(call.response) : reject(refusal(call.status, call.response)));
+    call.onerror = () => reject(new Unreachable("The upload broke off. Is it a file, and is the service running?"));
+    signal.addEventListener("abort", () => call.abort());
+    call.send(file);
+  });
+}
+
+async function request(path, { headers, ...options }) {
+  const response = await fetch(path, { ...options, headers: { ...headers, ...authorization() } }).catch(() => {
+    throw new Unreachable(UNREACHABLE);
+  });
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  return response;
+}
+
+function refusal(status, problem) {
+  if (status === 401) return new KeyNeeded("The API key has changed. Reload the page to enter the new one.");
+  const Kind = [502, 503, 504].includes(status) ? Unreachable : Error;
+  return Object.assign(new Kind(problem?.detail ?? `The service answered ${status}.`), { status });
+}
+
+/** A long id must not lose its last digits to floating point. */
+function exactly(_, value, context) {
+  return /^-?\d{16,}$/.test(context?.source) && !Number.isSafeInteger(value) ? context.source : value;
+}

@@ -1,0 +1,50 @@
+// One row under review: why it is suspect, and its cells with those at fault marked.
+
+import { el, fill } from "../lib/dom.js";
+import { cellText, KINDS, prose, whole } from "../lib/words.js";
+import { verdictButtons } from "./verdict.js";
+
+const SHOWN_CELLS = 14;
+
+/** `dataset` and `review` are null once the model's table has been deleted. */
+export function rowCard(item, model, dataset, review) {
+  const title = `Row ${whole(item.row)}`;
+  const card = el(
+    "li.card.row",
+    { tabindex: -1, "aria-label": title, "data-kind": item.kind ?? "trusted" },
+    el(
+      "div.about",
+      el(
+        "div.actions",
+        el("h2", title),
+        item.id != null && el("code", cellText(item.id)),
+        el("span.key", KINDS[item.kind] ?? "Trusted"),
+        el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
+      ),
+      item.reason && el("p.reason", prose(item.reason[0].toUpperCase() + item.reason.slice(1))),
+    ),
+    review && verdictButtons(item, model, review),
+    dataset && cells(item, model, dataset),
+  );
+  review?.watch(() => (card.dataset.decision = item.decision?.action ?? ""));
+  return card;
+}
+
+function cells(item, model, dataset) {
+  const faulty = new Set(item.columns);
+  const others = dataset.columns.map(({ name }) => name).filter((name) => ![model.target, model.spec.id_column].includes(name));
+  const names = [model.target, ...others];
+  const cell = (name) => {
+    const text = cellText(item.cells[name]);
+    const value = text ? el(faulty.has(name) ? "mark" : "span", text) : el("i.note", "missing");
+    return el(faulty.has(name) ? "div.faulty" : "div", el("dt", { title: name }, name), el("dd", value));
+  };
+  const first = names.filter((name, at) => at < SHOWN_CELLS || faulty.has(name));
+  const list = el("dl.cells", { tabindex: -1 }, first.map(cell));
+  const showAll = ({ target }) => {
+    fill(list, names.map(cell)).focus();
+    target.remove();
+  };
+  const more = first.length < names.length && el("button.quiet", { onclick: showAll }, `Show all ${whole(names.length)} cells`);
+  return el("div.wide", list, more);
+}

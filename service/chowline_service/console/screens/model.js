@@ -1,0 +1,45 @@
+// The frame around a model's tabs.
+
+import { get } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { modelLink } from "../lib/links.js";
+import { count, when } from "../lib/words.js";
+import { reviewTab } from "../review/tab.js";
+import { downloadsTab } from "./downloads.js";
+import { overviewTab } from "./overview.js";
+import { predictTab } from "./predict.js";
+import { versionsTab } from "./versions.js";
+
+const TABS = new Map([
+  ["", ["Result", overviewTab]],
+  ["review", ["Review", reviewTab]],
+  ["predict", ["Predict", predictTab]],
+  ["versions", ["Versions", versionsTab]],
+  ["downloads", ["Files", downloadsTab]],
+]);
+
+export async function modelScreen({ id, tab, ...visit }) {
+  const current = TABS.has(tab) ? tab : "";
+  const model = await get(`models/${encodeURIComponent(id)}`);
+  const serving = await get(`models/${model.id}/pin`);
+  const tabs = [...TABS].map(([name, [title]]) =>
+    el("a", { id: `tab-${name}`, href: modelLink(model, name), "aria-current": name === current ? "page" : null }, title),
+  );
+  return el(
+    "div.stack",
+    el(
+      "header.title",
+      el(
+        "div.actions",
+        el("h1", model.name),
+        el("span.badge", `version ${model.version}`),
+        serving.model_id === model.id
+          ? el("span.badge.good", serving.pinned ? "serving, pinned" : "serving")
+          : el("a.badge", { href: modelLink({ id: serving.model_id }, current) }, `version ${serving.version} is serving`),
+      ),
+      el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")} · ${when(model.created_at)}`),
+      el("nav.tabs", { "aria-label": "Model" }, tabs),
+    ),
+    await TABS.get(current)[1]({ model, serving, ...visit }),
+  );
+}

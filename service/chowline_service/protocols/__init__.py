@@ -1,0 +1,1 @@
+"""Other servers' prediction protocols, as adapters on the one prediction path."""

@@ -1,0 +1,57 @@
+"""A command's input and output files. An output appears whole or not at all, and replaces nothing unasked."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from chowline.errors import InputError
+from chowline.tables.export import write_csv
+
+
+def source_of(argument: str) -> Path | bytes:
+    """A file's path, or the content of what can be read only once."""
+    if argument == "-":
+        return sys.stdin.buffer.read()
+    path = Path(argument)
+    return path if path.is_file() else path.read_bytes()
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str], force: bool) -> None:
+    """Refuse before the work, not after it."""
+    sources, taken = [name for name in inputs if os.path.exists(name)], set()
+    for path in filter(None, outputs):
+        if (place := path.resolve()) in taken:
+            raise InputError(f"{path} is named for two outputs.")
+        taken.add(place)
+        if path.exists():
+            if any(path.samefile(source) for source in sources):
+                raise InputError(f"{path} is an input of this command; write to another file.")
+            if not path.is_file():
+                raise InputError(f"{path} is not a plain file.")
+            if not force:
+                raise InputError(f"{path} exists. Name another file, or add --force to replace it.")
+        if not (place.parent.is_dir() and os.access(place.parent, os.W_OK)):
+            raise InputError(f"{path} cannot be written: its folder is missing or read-only.")
+
+
+def write_file(path: Path, write: Callable[[Path], object], force: bool) -> None:
+    place = path.resolve()
+    with tempfile.TemporaryDirectory(dir=place.parent, prefix=".chowline-") as folder:
+        draft = Path(folder) / place.name
+        write(draft)
+        if force and place.exists():
+            shutil.copymode(place, draft)
+        else:
+            place.touch(exist_ok=False)  # one may have appeared since the check
+        draft.replace(place)
+
+
+def write_frame(path: Path, frame: pl.DataFrame, force: bool) -> None:
+    """Parquet if the name says so, and otherwise CSV."""
+    write_file(path, frame.write_parquet if path.suffix.lower() == ".parquet" else partial(write_csv, frame), force)

@@ -1,0 +1,113 @@
+"""Uploading, training, and finding what the service holds."""
+
+import os
+from typing import Any, Self
+
+from chowline.checking import checked
+from chowline.client import jobs
+from chowline.client.connection import Connection, path_of
+from chowline.client.errors import pass_on
+from chowline.client.frames import Library, Source, as_file, is_pandas
+from chowline.client.remote_model import RemoteModel
+from chowline_schemas.datasets import Dataset
+from chowline_schemas.jobs import Job, JobSpec
+from chowline_schemas.models import ModelRecord
+from chowline_schemas.pages import Page
+
+
+class Client:
+    """A connection to a Chowline service. One can serve many threads.
+
+    Args:
+        url: By default CHOWLINE_URL, or else this machine at CHOWLINE_PORT or 8000.
+        api_key: By default CHOWLINE_API_KEY.
+        frames: The library of the frames that come back, where no pandas frame went in.
+        progress: Whether to draw a progress bar. By default, only in a terminal or a notebook.
+        timeout: How many seconds the service may stay silent during one call.
+        retries: How often a call is repeated while the service is out of reach or busy.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        frames: Library = "polars",
+        progress: bool | None = None,
+        timeout: float | None = 900,
+        retries: int = 8,
+    ) -> None:
+        if url is None:
+            url = os.environ.get("CHOWLINE_URL") or f"http://127.0.0.1:{os.environ.get('CHOWLINE_PORT') or 8000}"
+        key = os.environ.get("CHOWLINE_API_KEY", "") if api_key is None else api_key
+        self._connection = Connection(url, key.strip(), timeout, retries)
+        self._frames, self._progress = frames, progress
+
+    @property
+    def url(self) -> str:
+        return self._connection.url
+
+    def __repr__(self) -> str:
+        return f"Client({self.url!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def upload(self, table: Source) -> Dataset:
+        """Store a table, given as a path, a file's content, or a polars or pandas frame."""
+        with as_file(table) as file:
+            return self._connection.call(Dataset, "POST", "/datasets", file=file)
+
+    def train(self, table: Source | Dataset, target: str, **settings: Any) -> RemoteModel:
+        """Upload if need be, train, and wait. `settings` are the job spec's other fields. Ctrl-C cancels the job."""
+        record = jobs.follow_own(self._connection, self.submit(table, target, **settings), self._progress)
+        pass_on(record.warnings)
+        return RemoteModel(record, self._connection, "pandas" if is_pandas(table) else self._frames, self._progress)
+
+    def submit(self, table: Source | Dataset, target: str, **settings: Any) -> Job:
+        """As `train`, without waiting."""
+        spec = checked(JobSpec, {**settings, "target": target, "dataset_id": ""})  # before a long upload
+        dataset = table if isinstance(table, Dataset) else self.upload(table)
+        body = spec.model_dump(mode="json", exclude_unset=True) | {"dataset_id": dataset.id}
+        return self._connection.call(Job, "POST", "/jobs", json=body)
+
+    def wait(self, job: Job | str, timeout: float | None = None) -> RemoteModel:
+        """The model that a job makes. After a `TimeoutError` or Ctrl-C, the job goes on."""
+        record = jobs.follow(self._connection, _id(job), self._progress, timeout)
+        pass_on(record.warnings)
+        return self._remote(record)
+
+    def cancel(self, job: Job | str) -> Job:
+        return jobs.cancel(self._connection, _id(job))
+
+    def job(self, job: Job | str) -> Job:
+        """A job's present state."""
+        return self._connection.call(Job, "GET", path_of("jobs", _id(job)))
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        return self._connection.call(Dataset, "GET", path_of("datasets", dataset_id))
+
+    def delete_dataset(self, dataset: Dataset | str) -> None:
+        """Its models stay, and still predict."""
+        self._connection.send("DELETE", path_of("datasets", _id(dataset)))
+
+    def model(self, reference: str) -> RemoteModel:
+        """The version that an id, a `name@version` or a name stands for now."""
+        return self._remote(self._connection.call(ModelRecord, "GET", path_of("models", reference)))
+
+    def models(self, name: str | None = None) -> list[RemoteModel]:
+        """Every model, or every version of one name, newest first."""
+        return [self._remote(record) for record in self._connection.items(Page[ModelRecord], "/models", name=name)]
+
+    def _remote(self, record: ModelRecord) -> RemoteModel:
+        return RemoteModel(record, self._connection, self._frames, self._progress)
+
+
+def _id(item: Dataset | Job | str) -> str:
+    return item if isinstance(item, str) else item.id

@@ -1,0 +1,84 @@
+"""Tables on their way to the service, and data frames on their way back."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal, TypeAlias
+
+import polars as pl
+
+from chowline.errors import InputError
+from chowline.tables.series import frame_from, frame_of, series_of
+from chowline_schemas.models import ReviewedRow
+from chowline_schemas.report import ReportRow
+from chowline_schemas.training import Label
+
+Library = Literal["polars", "pandas"]
+# Neither can be spelt out, because pandas is optional.
+Source: TypeAlias = Any  # a path, a file's content, or a polars or pandas frame
+Frame: TypeAlias = Any  # a polars or pandas frame
+
+_REPORT_TYPES: dict[str, Any] = {
+    "row": pl.Int64,
+    "suspicion": pl.Float64,
+    "flagged": pl.Boolean,
+    "columns": pl.List(pl.String),
+}
+
+
+def is_pandas(source: Source) -> bool:
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+@contextmanager
+def as_file(source: Source) -> Iterator[IO[bytes]]:
+    """A file that can be read again if a call is repeated. Frames go as Parquet, which keeps their types."""
+    if isinstance(source, str | os.PathLike):
+        with Path(source).expanduser().open("rb") as file:
+            yield file if file.seekable() else io.BytesIO(file.read())
+    elif isinstance(source, bytes):
+        yield io.BytesIO(source)
+    else:
+        parquet = io.BytesIO()
+        _as_polars(source).write_parquet(parquet, compression="lz4")
+        yield parquet
+
+
+def _as_polars(source: Source) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame) or is_pandas(source):
+        return frame_from(source)
+    raise InputError(f"Expected a path, bytes, or a polars or pandas frame, but got {type(source).__name__}.")
+
+
+def in_library(frame: pl.DataFrame, library: Library, index: Any = None) -> Frame:
+    if library == "polars":
+        return frame
+    import pandas
+
+    # `to_pandas` would need pyarrow.
+    columns = {each.name: each.to_list() if each.dtype.is_nested() else each.to_numpy() for each in frame}
+    return pandas.DataFrame(columns, index=index if index is not None and len(index) == len(frame) else None)
+
+
+def prediction_frame(
+    predictions: Sequence[Label], classes: Sequence[Label] | None, probabilities: Any | None
+) -> pl.DataFrame:
+    """`prediction` and, for each class, `probability_CLASS`."""
+    names = ["prediction", *(f"probability_{label}" for label in classes or ())]
+    chances = [] if probabilities is None else pl.DataFrame(probabilities, orient="row").get_columns()
+    return frame_of(names, [series_of(predictions), *chances])
+
+
+def report_frame(rows: Sequence[ReviewedRow], with_id: bool) -> pl.DataFrame:
+    def column(name: str) -> pl.Series:
+        cells = [getattr(row, name) for row in rows]
+        return pl.Series(cells, dtype=_REPORT_TYPES[name]) if name in _REPORT_TYPES else series_of(cells)
+
+    columns: Mapping[str, pl.Series] = {
+        **{name: column(name) for name in ReportRow.model_fields if with_id or name != "id"},
+        "decision": series_of([row.decision and row.decision.action for row in rows]),
+    }
+    return pl.DataFrame(columns)

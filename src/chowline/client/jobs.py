@@ -1,0 +1,39 @@
+"""Following a job to its end."""
+
+import time
+from contextlib import suppress
+
+from chowline.client.connection import Connection, path_of
+from chowline.client.errors import JobError, ServiceError
+from chowline.client.progress import progress_bar
+from chowline_schemas.jobs import Job
+from chowline_schemas.models import ModelRecord
+
+POLL_SECONDS = 0.5  # the service answers sooner if the job ends
+
+
+def follow(connection: Connection, job_id: str, progress: bool | None, timeout: float | None = None) -> ModelRecord:
+    """The model that a job makes."""
+    path, started = path_of("jobs", job_id), time.monotonic()
+    with progress_bar(progress) as show:
+        while not (job := connection.call(Job, "GET", path, params={"wait": POLL_SECONDS})).ended:
+            show(job.progress, job.step or "Waiting for a worker")
+            if timeout is not None and time.monotonic() - started > timeout:
+                raise TimeoutError(f"The job {job.id} is still {job.status} after {timeout} s.")
+    if job.model_id is None:
+        raise JobError(job)
+    return connection.call(ModelRecord, "GET", path_of("models", job.model_id))
+
+
+def follow_own(connection: Connection, job: Job, progress: bool | None) -> ModelRecord:
+    """As `follow`, but Ctrl-C cancels the job, since the caller never saw its id."""
+    try:
+        return follow(connection, job.id, progress)
+    except KeyboardInterrupt:
+        with suppress(ServiceError):
+            cancel(connection, job.id)
+        raise
+
+
+def cancel(connection: Connection, job_id: str) -> Job:
+    return connection.call(Job, "POST", f"{path_of('jobs', job_id)}/cancel")
