@@ -117,6 +117,7 @@ def _label(panel: Axes, title: str, across: str, percent: bool) -> None:
     panel.set_xlabel(across)
     panel.spines[["top", "right"]].set_visible(False)
     if percent:
+        panel.locator_params(axis="y", steps=[1, 2, 5, 10])
         panel.yaxis.set_major_formatter(PercentFormatter(1, 0))
 
 

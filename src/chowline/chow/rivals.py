@@ -3,10 +3,10 @@
 import numpy as np
 
 from chowline.chow.localisation import Concept, at_width, narrow
-from chowline.matrix import Floats, Mask
+from chowline.matrix import Floats, Ints, Mask
 
 MISTAKE_VOTES = 4
-PEELS = 2
+PEELS = 4
 POWER_STEPS = 12
 
 
@@ -24,17 +24,26 @@ def peeled_rivals(concept: Concept, points: Floats, y: Floats, wrong: Mask, shar
     of the turn more clearly, and so peels off better rows the next time.
     """
     concept = at_width(concept.faces, share, concept.sign)
-    nearest = np.eye(len(concept.faces), dtype=np.float32)[(concept.faces @ points.T).argmin(axis=0)]
+    face = (concept.faces @ points.T).argmin(axis=0)
+    nearest = np.eye(len(concept.faces), dtype=np.float32)[face]
     jacobian = (nearest[:, :, None] * points[:, None, :]).reshape(len(y), -1)
     rivals = []
     for turn in _suspect_turns(concept, jacobian, y, wrong):
         for _ in range(PEELS):
-            leverage = abs(jacobian @ turn)
-            rest = leverage <= np.median(leverage)
+            rest = _lower_half(abs(jacobian @ turn), face)
             rival = narrow(concept, points[rest], y[rest], share / 4)
             turn = (at_width(rival.faces, share).faces - concept.faces).ravel()
         rivals.append(rival)
     return rivals
+
+
+def _lower_half(leverage: Floats, face: Ints) -> Mask:
+    """Face by face, so that a face that turns more does not lose all its rows."""
+    lower = np.zeros(len(face), bool)
+    for index in np.unique(face):
+        own = face == index
+        lower[own] = leverage[own] <= np.median(leverage[own])
+    return lower
 
 
 def _suspect_turns(concept: Concept, jacobian: Floats, y: Floats, wrong: Mask) -> list[Floats]:
