@@ -27,14 +27,24 @@ def peeled_rivals(concept: Concept, points: Floats, y: Floats, wrong: Mask, shar
     face = (concept.faces @ points.T).argmin(axis=0)
     nearest = np.eye(len(concept.faces), dtype=np.float32)[face]
     jacobian = (nearest[:, :, None] * points[:, None, :]).reshape(len(y), -1)
+    turns = _suspect_turns(concept, jacobian, y, wrong)
+    if len(concept.faces) > 1:
+        turns.append(_shared_turn(concept, points[wrong]))
     rivals = []
-    for turn in _suspect_turns(concept, jacobian, y, wrong):
+    for turn in turns:
         for _ in range(PEELS):
             rest = _lower_half(abs(jacobian @ turn), face)
             rival = narrow(concept, points[rest], y[rest], share / 4)
             turn = (at_width(rival.faces, share).faces - concept.faces).ravel()
         rivals.append(rival)
     return rivals
+
+
+def _shared_turn(concept: Concept, mistakes: Floats) -> Floats:
+    """One direction for all faces, off their normals. It takes fewer mistakes to find than one for each."""
+    normals = np.linalg.qr(concept.faces[:, 1:].T)[0]
+    z = mistakes[:, 1:] - (mistakes[:, 1:] @ normals) @ normals.T
+    return np.tile(np.insert(np.linalg.eigh(z.T @ z)[1][:, -1], 0, 0), len(concept.faces))
 
 
 def _lower_half(leverage: Floats, face: Ints) -> Mask:
