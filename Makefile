@@ -13,8 +13,9 @@ COMPILE := uv pip compile --quiet --universal --generate-hashes --python-version
 run: .venv/has-runtime
 	@CHOWLINE_LOG_LEVEL=$${CHOWLINE_LOG_LEVEL:-warning} exec $(BIN)/chowline serve --example
 
+# A process a core, at one thread each. A file's tests stay together, since some share a running service.
 test: .venv/has-test
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
