@@ -67,7 +67,9 @@ def find_fences(problem: Problem) -> Fences:
         least.append(np.full(beyond.sum(), np.nanmin(values[~beyond])))
         most.append(np.full(beyond.sum(), np.nanmax(values[~beyond])))
     order = np.argsort(np.concatenate(rows), kind="stable")
-    return Fences(low, high, BrokenCells(*(np.concatenate(part)[order] for part in (rows, at, least, most))))
+    places = [np.concatenate(part)[order] for part in (rows, at)]
+    usual = [np.concatenate(part)[order] for part in (least, most)]
+    return Fences(low, high, BrokenCells(places[0], places[1], usual[0], usual[1]))
 
 
 def _columns_with_gaps(dense: Floats) -> Ints:
@@ -98,7 +100,10 @@ def _gaps(values: Floats) -> Iterator[_Gap]:
         # index is Hill's estimate, drawn towards 1 where values are few.
         tail = deviations[max(0, inner - TAIL_VALUES) : inner + 1]
         index = (np.log(tail / tail[0]).sum() + 4) / (len(tail) + 3)
-        if min(inner + 1, len(deviations) - inner - 1) * np.log(ratio) / index > LEAST_SURPRISE:
+        surprise = min(inner + 1, len(deviations) - inner - 1) * np.log(ratio) / index
+        # Columns of few values, such as doses or test days, often climb in wide steps.
+        levels = 1 + np.count_nonzero(np.diff(deviations[: inner + 1]))
+        if surprise > LEAST_SURPRISE and ratio > LEAST_RATIO + 12 / levels:
             reach = deviations[inner] * min(ratio * 0.99, max(LEAST_RATIO, min(np.sqrt(ratio), 5)))
             yield _Gap(median - reach, median + reach, ratio > ABSURD_RATIO)
 

@@ -19,13 +19,16 @@ SMALLEST_CLASS = 10  # the rows of a smaller class are never doubted
 class ClassNoise:
     y: Floats
     classes: int
-    loss: Logistic = Logistic()
+    loss = Logistic()
 
     def groups(self) -> Ints:
         return np.unique(self.y, return_inverse=True)[1]
 
     def __getitem__(self, rows: Ints) -> "ClassNoise":
         return replace(self, y=self.y[rows])
+
+    def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
+        return verdict.bad
 
     def final(self) -> "ClassNoise":
         return self

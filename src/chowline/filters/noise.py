@@ -31,6 +31,9 @@ class Noise(Protocol):
 
     def __getitem__(self, rows: Ints) -> "Noise": ...
 
+    def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
+        """The verdict's chances, lowered for rows that may be no more than the honest rows' tail."""
+
     def final(self) -> "Noise":
         """The model for the last verdict, which must be surer than the one that only names suspects."""
 

@@ -15,6 +15,7 @@ from chowline.matrix import Floats, Ints, Mask
 CONDITIONS = 3
 FEWEST_ROWS = 15
 PURITY = 0.95
+SPREAD = 3.0  # how far the group's variance in a typical column may be from the other rows'
 SPILL = 0.05  # the share of suspects allowed just outside an edge, above the share elsewhere
 
 
@@ -50,7 +51,10 @@ def explained_by_rule(dense: Floats, suspect: Mask, pilot: Ints) -> Mask:
     rules = list(pure_rules(0, ()))
     covered = np.any([_holds(rule, few) for rule in rules], axis=0)
     for rule in rules:
-        if _ends_sharply(rule, few[~covered], suspect[~covered], int(_holds(rule, few).sum())):
+        group = few[_holds(rule, few)]
+        if _otherwise_ordinary(group, few[~suspect], len(rule)) and _ends_sharply(
+            rule, few[~covered], suspect[~covered], len(group)
+        ):
             explained |= _holds(rule, dense)
     return explained
 
@@ -59,11 +63,21 @@ def _holds(rule: tuple[_Condition, ...], dense: Floats) -> Mask:
     return np.asarray(np.all([condition.excess(dense) > 0 for condition in rule], axis=0))
 
 
+def _otherwise_ordinary(group: Floats, others: Floats, conditions: int) -> bool:
+    """Planted rows can meet a rule too, but they are near copies of one row, or extreme in many columns."""
+    low, high = np.quantile(others, [0.02, 0.98], axis=0)
+    middle = np.median(group, axis=0)
+    extreme = ((middle < low) | (middle > high)).sum()
+    spread = np.median((group.var(axis=0) + 1e-3) / (others.var(axis=0) + 1e-3))
+    return bool(extreme <= conditions + min(3, group.shape[1] / 6) and 1 / SPREAD < spread < SPREAD)
+
+
 def _ends_sharply(rule: tuple[_Condition, ...], dense: Floats, suspect: Mask, size: int) -> bool:
     excesses = np.array([condition.excess(dense) for condition in rule])
+    base = suspect.mean() if len(suspect) else 0
     for excess in excesses:
         beside = np.flatnonzero((excess <= 0) & ((excesses <= 0).sum(axis=0) == 1))
         nearest = beside[np.argsort(-excess[beside], kind="stable")[: max(FEWEST_ROWS, size // 2)]]
-        if len(nearest) and suspect[nearest].mean() > suspect.mean() + SPILL:
+        if len(nearest) and suspect[nearest].mean() > base + SPILL + 2 * np.sqrt(base / len(nearest)):
             return False
-    return bool(suspect.sum() < size)
+    return True

@@ -12,26 +12,20 @@ from chowline.losses.logistic import margins
 from chowline.matrix import Floats, Ints, Mask
 from chowline_schemas.findings import FilterRound
 
-MOST_SET_ASIDE = 0.22  # of all rows, from one group
+MOST_SET_ASIDE = 0.3  # of all rows, from one group
 FAR_SHARE = 0.08
-PARTS = 5
 
 
 def starting_weights(view: Floats, groups: Ints, rng: np.random.Generator) -> tuple[list[Floats], list[FilterRound]]:
     """`groups` numbers each row's class, or its band of the target, from 0 with none left out."""
     ones = np.ones(len(view), np.float32)
-    members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
+    members: list[Ints] = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
     votes = (1 / crowd_sizes(view, rng)).astype(np.float32)
     votes *= _highest(-_mahalanobis(view, votes), members, FAR_SHARE)
     votes = np.minimum(votes / votes.mean(), 1)
     unshifted, rounds = _spectrally_filtered(view, members)
-    starts = [
-        _agreeing_with_chow(view, groups, members, ones),
-        _agreeing_with_chow(view, groups, members, votes),
-        ones * _supported_by_other_parts(view, groups, members, rng),
-        ones * unshifted,
-    ]
-    return starts, rounds
+    agreeing = [_agreeing_with_chow(view, groups, members, weights) for weights in (ones, votes)]
+    return [*agreeing, ones * unshifted], rounds
 
 
 def _agreeing_with_chow(view: Floats, groups: Ints, members: list[Ints], votes: Floats) -> Floats:
@@ -39,32 +33,17 @@ def _agreeing_with_chow(view: Floats, groups: Ints, members: list[Ints], votes: 
     weights = votes
     for _ in range(3):
         means = np.array([(weights[rows] + 1e-6) @ view[rows] / (weights[rows] + 1e-6).sum() for rows in members])
-        weights = votes * _agreeing(-squared_distances(view, means), groups, members)
+        lead = margins(-squared_distances(view, means), groups.astype(float))
+        weights = votes * ((lead > 0) | _highest(lead, members, MOST_SET_ASIDE))
     return weights
-
-
-def _supported_by_other_parts(view: Floats, groups: Ints, members: list[Ints], rng: np.random.Generator) -> Mask:
-    """Rows whose label a least-squares classifier confirms without having seen their part of their group."""
-    design = np.hstack([view, np.ones((len(view), 1), np.float32)])
-    weights = 1 / np.bincount(groups)
-    scatters = [weight * (design[rows].T @ design[rows]) for weight, rows in zip(weights, members, strict=True)]
-    hessian = sum(scatters) + np.diag(np.append(np.full(view.shape[1], 0.1 * len(members)), 1e-6))
-    means = np.array([design[rows].mean(axis=0) for rows in members], float).T
-    scores = np.zeros((len(view), len(members)))
-    for group, rows in enumerate(members):
-        parts = _k_means(view[rows], rng)
-        for part in np.unique(parts):
-            held, rest = design[rows[parts == part]], means.copy()
-            rest[:, group] -= weights[group] * held.sum(axis=0)
-            scores[rows[parts == part]] = held @ np.linalg.solve(hessian - weights[group] * (held.T @ held), rest)
-    return _agreeing(scores, groups, members)
 
 
 def _spectrally_filtered(view: Floats, members: list[Ints]) -> tuple[Mask, list[FilterRound]]:
     """The Chow filter on each group. The clean moments are unknown, so the other groups' stand in for them."""
     centred = [view[rows] - view[rows].mean(axis=0) for rows in members]
     scatters = [(points.T @ points).astype(float) for points in centred]
-    total, kept, rounds = sum(scatters), np.ones(len(view), bool), []
+    total, kept = sum(scatters), np.ones(len(view), bool)
+    rounds: list[FilterRound] = []
     for rows, points, scatter in zip(members, centred, scatters, strict=True):
         others = (total - scatter) / max(1, len(view) - len(rows)) + np.eye(view.shape[1])
         whitened = points @ np.linalg.inv(np.linalg.cholesky(others)).T.astype(np.float32)
@@ -74,11 +53,6 @@ def _spectrally_filtered(view: Floats, members: list[Ints]) -> tuple[Mask, list[
         kept[rows] = filtered.kept
         rounds += filtered.rounds
     return kept, rounds
-
-
-def _agreeing(scores: Floats, groups: Ints, members: list[Ints]) -> Mask:
-    lead = margins(scores, groups.astype(float))
-    return (lead > 0) | _highest(lead, members, MOST_SET_ASIDE)
 
 
 def _highest(values: Floats, members: list[Ints], share: float) -> Mask:
@@ -95,13 +69,3 @@ def _mahalanobis(view: Floats, weights: Floats) -> Floats:
     covariance = (centred.T * shares) @ centred + 0.01 * np.eye(view.shape[1])
     distances = np.einsum("ij,ij->i", centred @ np.linalg.inv(covariance).astype(np.float32), centred)
     return np.asarray(distances / (1 - np.minimum(shares * distances, 0.95)))  # as if each row were left out
-
-
-def _k_means(points: Floats, rng: np.random.Generator) -> Ints:
-    """A rough split is enough here, so five of Lloyd's rounds."""
-    centres = points[rng.permutation(len(points))[:PARTS]]
-    for _ in range(5):
-        parts = squared_distances(points, centres).argmin(axis=1)
-        membership = np.eye(len(centres), dtype=np.float32)[parts]
-        centres = membership.T @ points / np.maximum(membership.sum(axis=0), 1)[:, None]
-    return np.asarray(parts)

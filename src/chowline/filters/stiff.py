@@ -6,6 +6,7 @@ import numpy as np
 
 from chowline.filters.noise import Noise, Verdict
 from chowline.filters.starts import starting_weights
+from chowline.filters.trimmed import trimmed_starts
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.linear_fit import solve
 from chowline.hypotheses.sample import Sample
@@ -35,11 +36,16 @@ def judge_stiffly(
     """
     few = noise[pilot]
     sample = Sample(Matrix(view[pilot]), few.y, np.ones(len(pilot)), classes)
-    starts, rounds = starting_weights(sample.x.dense, few.groups(), rng)
+    groups = few.groups()
+    starts, rounds = starting_weights(sample.x.dense, groups, rng)
+    if not classes:
+        starts += trimmed_starts(sample.x.dense, few.y, rng)
     contradicted = np.zeros(len(pilot), bool)
     for weights in starts:
         verdict = _fit(sample.weighted(weights), few, START_ROUNDS).verdict
-        contradicted |= (verdict.bad > SURE) & (verdict.depth > 1)
+        found = (verdict.bad > SURE) & (verdict.depth > 1)
+        # A fit that contradicts most of a class has taken the poison for the class.
+        contradicted |= found & (np.bincount(groups, found) <= np.bincount(groups) / 2)[groups]
     fit = _fit(sample.weighted(1.0 - contradicted), few, FINAL_ROUNDS)
     if len(pilot) < len(view):
         scores, doubt = fit.model.scores(Matrix(view)), np.full(len(view), fit.verdict.bad.mean())

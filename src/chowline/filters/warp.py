@@ -7,7 +7,7 @@ import numpy as np
 from chowline.matrix import Floats
 
 FEWEST_ROWS = 100  # with fewer, a target's skew cannot be told from its outliers
-KNEE = 0.2  # below this argument the logarithm continues as its tangent
+KNEE = 0.4  # below this argument the logarithm continues as its tangent
 LARGEST = 1e4
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import lapack
 
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.polynomial import Polynomial, expand, terms
@@ -14,11 +14,12 @@ from chowline_schemas.learning import LearningSpec
 
 TEXTBOOK_FREEDOM = 1e7  # no penalty to speak of, yet duplicated columns and separable classes stay solvable
 PATH_STEP = 3.0
-TOLERANCE = 2e-5  # on the loss still to gain, as a share of the loss
+TOLERANCE = 2e-4  # on the loss still to gain, as a share of the loss
+PATH_TOLERANCE = 1e-3
 TEXTBOOK_TOLERANCE = 1e-12
 MOST_STEPS = 200
 MEMORY = 8
-CURVATURE_ROWS = 2000
+CURVATURE_ROWS = 1000
 WIDEST_CURVATURE = 1200
 
 
@@ -28,15 +29,15 @@ def fit_linear(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None,
         return Fit(solve(exact, loss, TEXTBOOK_FREEDOM, None, TEXTBOOK_TOLERANCE), TEXTBOOK_FREEDOM)
     start = like.predictor if like and isinstance(like.predictor, Linear) else None
     freedom = like.freedom if like else 0.1
-    best = solve(sample, loss, freedom, start)
     if validation is None:
-        return Fit(best, freedom)
+        return Fit(solve(sample, loss, freedom, start), freedom)
 
+    best = solve(sample, loss, freedom, start, PATH_TOLERANCE)
     lowest = validation.error(best.scores(validation.x), loss)
     for factor in (PATH_STEP, 1 / PATH_STEP):
         first = freedom
         while 1e-5 < freedom * factor < 1e3:
-            tried = solve(sample, loss, freedom * factor, best)
+            tried = solve(sample, loss, freedom * factor, best, PATH_TOLERANCE)
             error = validation.error(tried.scores(validation.x), loss)
             if error > lowest * (1 - 1e-3):
                 break
@@ -65,7 +66,7 @@ def solve(sample: Sample, loss: Loss, freedom: float, start: Linear | None, tole
     scipy's L-BFGS takes no such estimate, and without one correlated columns cost ten times the steps.
     """
     x, y, weights = sample.x, sample.y, sample.weights
-    point = np.zeros((x.width + 1, sample.outputs))
+    point: Floats = np.zeros((x.width + 1, sample.outputs))
     point[:-1], point[-1] = (start.weights, start.bias) if start else (0, sample.constant_scores())
     ridge = np.append(np.full(x.width, 1 / freedom), 0)[:, None]
     scores = x.times(point[:-1]) + point[-1]
@@ -76,10 +77,10 @@ def solve(sample: Sample, loss: Loss, freedom: float, start: Linear | None, tole
         if restarting := count == restart_at:
             loss = loss.rescaled(scores, y, weights)
             value = weights @ loss.values(scores, y) + np.vdot(ridge * point, point) / 2
-            restart_at, history = count + 4 + count // 2, []
+            restart_at, history = count + 7 + count, []
         slopes = loss.slopes(scores, y)
         pull = slopes.gradient * weights[:, None]
-        gradient = np.vstack([x.transposed_times(pull), pull.sum(axis=0)]) + ridge * point
+        gradient = np.concatenate([x.transposed_times(pull), pull.sum(axis=0, keepdims=True)]) + ridge * point
         if restarting:
             inverse = _InverseHessian(x, weights * slopes.curvature.mean(axis=1), 1 / freedom)
         elif np.vdot(last_step, gradient - last_gradient) > 0:
@@ -115,7 +116,8 @@ class _InverseHessian:
 
     def __init__(self, x: Matrix, curvature: Floats, ridge: float) -> None:
         width = x.dense.shape[1]
-        self.split = width if width <= WIDEST_CURVATURE else 0
+        # With few rows a column, the penalty keeps the problem round, and factorising costs more than it saves.
+        self.split = width if width <= min(WIDEST_CURVATURE, max(100, len(x) / 4)) else 0
         stride = max(1, len(x) // max(CURVATURE_ROWS, 5 * self.split))
         root = np.sqrt(curvature[::stride, None] * stride).astype(x.dense.dtype)
         dense = x.dense[::stride] * root
@@ -124,15 +126,15 @@ class _InverseHessian:
         # A column that is rare in these rows may not be in the others, so assume that a few more rows hold it.
         unseen = (stride - 1) * curvature.mean()
         rounding = 100 * np.finfo(x.dense.dtype).eps * np.diag(hessian)
-        self.factor = cho_factor(hessian + np.diag(ridge + unseen + rounding), check_finite=False)
+        self.factor, _ = lapack.dpotrf(hessian + np.diag(ridge + unseen + rounding), clean=False)
         diagonal = np.einsum("ij,ij->j", dense[:, self.split :], dense[:, self.split :])
         if x.sparse is not None:
             diagonal = np.append(diagonal, x.sparse.power(2).T @ curvature)
         self.diagonal = diagonal[:, None] + ridge
 
     def times(self, vector: Floats) -> Floats:
-        full = cho_solve(self.factor, np.vstack([vector[: self.split], vector[-1:]]), check_finite=False)
-        return np.vstack([full[:-1], vector[self.split : -1] / self.diagonal, full[-1:]])
+        full, _ = lapack.dpotrs(self.factor, np.concatenate([vector[: self.split], vector[-1:]]))
+        return np.concatenate([full[:-1], vector[self.split : -1] / self.diagonal, full[-1:]])
 
 
 def _direction(gradient: Floats, history: list[tuple[Floats, Floats]], inverse: _InverseHessian) -> Floats:

@@ -21,63 +21,70 @@ from chowline.learning.standardise import fit_scaling
 from chowline.learning.target import Target, predictions
 from chowline.learning.trial import Trial, choose_loss, run_trial
 from chowline.learning.trust import Trust
-from chowline.learning.validation import TUNING_ROWS, Folds, validate
+from chowline.learning.validation import LONG_TABLE, TUNING_ROWS, Folds, validate
 from chowline.matrix import Floats, Ints, Mask
 
 SCREEN_ROWS = 6000  # the stiff model is fitted to this many; a 1% cluster still has 60 among them
-TRIAL_ROWS = 12_000
-LONG_TABLE = 20_000
+TRIAL_ROWS = 9000  # of a long table
 ROWS_A_CLASS = 100
+MOST_TRIALS = 3
 
 
 def learn_robustly(problem: Problem, progress: Progress) -> Learned:
     spec, rng, target = problem.spec, np.random.default_rng(problem.spec.seed), Target.of(problem)
     noise: Noise = ClassNoise(target.y, problem.classes) if problem.classes else ValueNoise.of(target.y)
-    everyone, long = np.ones(len(target.y), bool), len(target.y) > LONG_TABLE
+    names, everyone = hypotheses_to_try(problem), np.ones(len(target.y), bool)
+    flexible, long = names != ["linear"], len(target.y) > LONG_TABLE
 
     progress(0.0, "looking for broken cells")
     fences = find_fences(problem)
     trust = Trust.at_first(problem, fences)
 
     progress(0.05, "looking for rows that contradict the rest")
-    z = fit_scaling(problem, fences, everyone).apply(problem.x)
-    screen = screen_rows(z, noise, problem.classes, _pilot(problem, trust.usable, SCREEN_ROWS, rng), rng)
-    del z  # frees a long table's memory before the next copy is made
-    trust = replace(trust, bad=screen.bad, exempt=trust.exempt | screen.exempt)
+    screen = screen_rows(
+        fit_scaling(problem, fences, everyone).apply(problem.x),
+        noise,
+        problem.classes,
+        _pilot(problem, trust.usable, SCREEN_ROWS, rng),
+        rng,
+        allow_exceptions=flexible or not problem.classes,  # a linear boundary has no room for them
+    )
+    trust = replace(trust, bad=screen.bad, exempt=trust.exempt | screen.exceptions)
 
     scaling = fit_scaling(problem, fences, trust.weights >= trust.weights.max() / 2)
     sample = Sample(scaling.apply(problem.x), target.y, trust.weights, problem.classes)
     folds = Folds.covering(target.y, _pilot(problem, everyone, TRIAL_ROWS if long else LONG_TABLE, rng), rng)
     loss = choose_loss(losses_to_try(problem), sample, folds, spec)
-    starts = dict.fromkeys(hypotheses_to_try(problem))
-    trial = run_trial(starts, sample, folds, loss, spec, within(progress, 0.15, 0.4 if long else 0.7))
-
-    scores = trial.scores_of(sample.x) if long else np.empty((len(sample), sample.outputs))
-    scores[folds.held] = trial.scores
-    trust = _retried(trust, scores, screen, noise.final(), sample, trial)
-    sample = sample.weighted(trust.weights)
+    # Readmitted rows may vouch for their neighbours, so a curved region comes back over a few trials.
+    trials = within(progress, 0.15, 0.4 if long else 0.8)
+    for turn in range(MOST_TRIALS if flexible else 1):
+        this_trial = within(trials, 1 - 4**-turn, 1 - 4 ** -(turn + 1))
+        trial = run_trial(dict.fromkeys(names), sample, folds, loss, spec, this_trial)
+        scores = trial.scores_for(sample)
+        before, trust = trust, _retried(trust, scores, screen, noise.final(), sample, trial)
+        sample = sample.weighted(trust.weights)
+        if not trust.readmits_many_of(before):
+            break
+    choice = trial.explanation(sample, target.scale)
 
     if long:  # the trial saw only part of the table, so tune and weigh again, holding out a little of all of it
         chosen = {each.name: each.fit for each, _ in trial.chosen}
-        explanation = trial.explanation(sample, target.scale)
         trial = run_trial(chosen, sample, Folds.single(target.y, rng), loss, spec, within(progress, 0.4, 0.8))
-        explanation = trial.explanation(sample, target.scale) if len(chosen) > 1 else explanation
+        choice = trial.explanation(sample, target.scale) if len(chosen) > 1 else choice
         parts = [each.fit.predictor for each, _ in trial.chosen]
     else:
-        progress(0.7, "fitting the trusted rows")
-        explanation = trial.explanation(sample, target.scale)
+        progress(0.8, "fitting the trusted rows")
         parts = [HYPOTHESES[each.name](sample, loss, spec, each.fit, None).predictor for each, _ in trial.chosen]
     inner = blended(parts, [weight * target.scale for _, weight in trial.chosen], target.centre)
 
-    progress(0.85, "comparing with a plain fit")
-    audit = trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng)
+    progress(0.9, "comparing with a plain fit")
     return Learned(
         predictor=Scaled(scaling, inner),
-        audit=audit,
+        audit=trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng),
         held_out=_beside_plain_fit(problem, target, trial, sample, fences),
         hypothesis=trial.chosen[0][0].name if len(parts) == 1 else "blend",
         loss=loss.name,
-        choice=explanation,
+        choice=choice,
         corrupted_share=trust.corrupted_share,
         predicts=loss.predicts,
         rounds=screen.rounds,
@@ -97,17 +104,17 @@ def _pilot(problem: Problem, usable: Mask, size: int, rng: np.random.Generator) 
 
 
 def _retried(trust: Trust, scores: Floats, screen: Screen, noise: Noise, sample: Sample, trial: Trial) -> Trust:
-    """Judge again with the trial's scores, so that rows which only a line cannot explain come back."""
-    judges = [noise.from_model(scores), screen.scores]
-    held = replace(sample, y=noise.y)[trial.folds.held]
-    joint = np.tensordot(blend_weights([each[trial.folds.held] for each in judges], held, trial.loss), judges, 1)
+    """Judge again by the trial's scores and the stiff model's, weighed by how well each fits the trusted rows."""
+    judges, held = [noise.from_model(scores), screen.scores], trial.folds.held
+    weights = blend_weights([each[held] for each in judges], replace(sample, y=noise.y)[held], trial.loss)
     rows = np.flatnonzero(trust.usable)
-    noise = noise[rows]
-    verdict = noise.judge(joint[rows], screen.bad[rows])
-    verdict = noise.judge(joint[rows], verdict.bad, verdict.sharpness)
+    joint, noise = np.tensordot(weights, [each[rows] for each in judges], 1), noise[rows]
+    verdict = noise.judge(joint, trust.bad[rows])
+    verdict = noise.judge(joint, verdict.bad, verdict.sharpness)
     bad, depth = np.zeros((2, len(sample)))
-    bad[rows], depth[rows] = verdict.bad, verdict.depth
-    return replace(trust, bad=bad, depth=depth)
+    bad[rows], depth[rows] = noise.confirm(joint, verdict), verdict.depth
+    # The trial learned from the exempt rows, so it has no fresh opinion of them.
+    return replace(trust, bad=np.where(trust.exempt, trust.bad, bad), depth=depth)
 
 
 def _beside_plain_fit(problem: Problem, target: Target, trial: Trial, sample: Sample, fences: Fences) -> HeldOut:

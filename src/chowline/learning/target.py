@@ -26,7 +26,7 @@ class Target:
         return cls(((problem.y - centre) / scale).clip(-LARGEST, LARGEST), centre, scale)
 
     def restored(self, scores: Floats) -> Floats:
-        return scores.astype(float) * self.scale + self.centre
+        return np.asarray(scores.astype(float) * self.scale + self.centre)
 
 
 def predictions(scores: Floats, classes: int) -> Floats:

@@ -12,7 +12,7 @@ from chowline.learning.problem import Problem, Progress
 from chowline.learning.result import Audit, HeldOut, Learned
 from chowline.learning.standardise import fit_scaling
 from chowline.learning.target import Target, predictions
-from chowline.learning.validation import TUNING_ROWS, Folds, validate
+from chowline.learning.validation import LONG_TABLE, TUNING_ROWS, Folds, validate
 from chowline.losses import LOSSES
 
 FEWEST_ROWS = 10  # below this, nothing can be held out or audited
@@ -26,7 +26,9 @@ def learn_plainly(problem: Problem, progress: Progress) -> Learned:
     name = names[0]
     if rows >= FEWEST_ROWS:
         progress(0.0, "validating")
-        folds = Folds.covering(target.y, np.arange(rows), np.random.default_rng(spec.seed)).first(TUNING_ROWS)
+        rng = np.random.default_rng(spec.seed)
+        folds = Folds.single(target.y, rng) if rows > LONG_TABLE else Folds.covering(target.y, np.arange(rows), rng)
+        folds = folds.first(TUNING_ROWS)
         held = sample[folds.held]
         tried = [validate(each, sample, folds, loss, spec, tune=False) for each in names]
         best = min(tried, key=lambda each: held.error(each.scores, loss))

@@ -12,7 +12,7 @@ from chowline.learning.target import predictions
 from chowline.learning.validation import TUNING_ROWS, Folds, Validated, validate
 from chowline.losses import LOSSES
 from chowline.losses.base import Loss
-from chowline.matrix import Floats, Matrix
+from chowline.matrix import Floats
 from chowline_schemas.learning import LearningSpec
 
 CLEAR_GAIN = 0.002  # a later loss must lower the error by this share to displace an earlier one
@@ -35,9 +35,13 @@ class Trial:
         """The blend's scores for `folds.held`."""
         return np.tensordot(self.weights, [each.scores for each in self.tried], 1)
 
-    def scores_of(self, x: Matrix) -> Floats:
-        """The blend's scores for rows that took no part."""
-        return np.asarray(sum(weight * each.fit.predictor.scores(x) for each, weight in self.chosen))
+    def scores_for(self, sample: Sample) -> Floats:
+        """The blend's scores for every row, each from fits that did not see it."""
+        scores = np.zeros((len(sample), sample.outputs))
+        if len(self.folds.held) < len(sample):
+            scores += sum(weight * each.fit.predictor.scores(sample.x) for each, weight in self.chosen)
+        scores[self.folds.held] = self.scores
+        return scores
 
     def explanation(self, sample: Sample, scale: float) -> str:
         held = sample[self.folds.held]
@@ -78,7 +82,7 @@ def run_trial(
     starts: Mapping[str, Fit | None], sample: Sample, folds: Folds, loss: Loss, spec: LearningSpec, progress: Progress
 ) -> Trial:
     """Validate each hypothesis named in `starts`, from its earlier fit if it has one, and blend them."""
-    tried = []
+    tried: list[Validated] = []
     for name, like in starts.items():
         progress(len(tried) / len(starts), f"fitting the {name} model")
         tried.append(validate(name, sample, folds, loss, spec, like))

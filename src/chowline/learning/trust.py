@@ -35,13 +35,13 @@ class Trust:
     @cached_property
     def usable(self) -> Mask:
         """The rows that the fit may use, if their labels hold up."""
-        return ~self.broken | (self.broken.mean() > MOST_LEFT_OUT)
+        return np.asarray(~self.broken | (self.broken.mean() > MOST_LEFT_OUT))
 
     @cached_property
     def suspicion(self) -> Floats:
         """Above a half exactly where the row is flagged."""
         doubt = 0.998 * self.bad + 0.001 * (1 + np.tanh(self.depth / 5))
-        suspicion = np.where(self.broken, 1.0, np.where(self.exempt, doubt / 10, doubt))
+        suspicion = np.where(self.broken, 1.0, np.where(self.exempt, doubt / 2, doubt))
         if (suspicion > 0.5).sum() > self.most_flagged:
             spared = np.argsort(-suspicion, kind="stable")[self.most_flagged :]
             suspicion[spared] /= 2
@@ -54,6 +54,10 @@ class Trust:
         # Sharper than 1 - bad: a group of doubtful rows would otherwise keep enough weight to vindicate itself.
         weights = (1 - bad) ** 2 / ((1 - bad) ** 2 + bad**2)
         return np.asarray(weights * (self.usable | ~flagged))
+
+    def readmits_many_of(self, earlier: "Trust") -> bool:
+        suspects = (earlier.weights < 0.5) & self.usable
+        return bool((suspects & (self.weights > 0.5)).sum() > max(len(suspects) / 100, suspects.sum() / 4))
 
     @property
     def corrupted_share(self) -> float:

@@ -12,6 +12,7 @@ from chowline.matrix import Floats, Ints
 from chowline_schemas.learning import LearningSpec
 
 TUNING_ROWS = 1000  # once this many rows have been held out, later folds reuse the freedom found
+LONG_TABLE = 20_000  # past this many rows, one held-out part is enough
 MOST_HELD_OUT = 10_000
 
 

@@ -14,7 +14,7 @@ LARGEST_EXPONENT = 40  # keeps float32 clear of overflow and of slow subnormal n
 def chances(scores: Floats) -> Floats:
     """The probability behind each score: the second class's for one score, each class's for many."""
     if scores.shape[1] == 1:
-        return 1 / (1 + np.exp(-scores.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT)))
+        return np.asarray(1 / (1 + np.exp(-scores.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))))
     # Sums along short rows are many times faster in column-major order.
     scores = np.asfortranarray(scores)
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -LARGEST_EXPONENT))
