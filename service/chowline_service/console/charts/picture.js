@@ -4,20 +4,22 @@ import { el, svg } from "../lib/dom.js";
 import { cellText, KINDS } from "../lib/words.js";
 
 const NAMES = { trusted: "Trusted", ...KINDS };
-const MARGIN = 4; // percent
+const MARGIN = 5; // percent
 
 export function picture({ points, x_axis, y_axis }) {
   const across = scale(points.map((point) => point.x));
   const down = scale(points.map((point) => -point.y));
+  // Copies of one row lie on one spot, so their dot grows with their number.
+  const dot = (kind, [{ row, x, y, label }, ...copies]) =>
+    svg(
+      "circle",
+      { cx: across(x), cy: down(-y), r: 1.75 + Math.min(Math.sqrt(1 + copies.length), 9) },
+      svg("title", `Row ${row}${copies.length ? ` and ${copies.length} more` : ""}: ${NAMES[kind]}, labelled ${cellText(label)}`),
+    );
   const groups = Object.keys(NAMES).flatMap((kind) => {
-    const dot = ({ row, x, y, label }) =>
-      svg(
-        "circle",
-        { cx: across(x), cy: down(-y), r: kind === "trusted" ? 2.5 : 3 },
-        svg("title", `Row ${row}: ${NAMES[kind].toLowerCase()}, labelled ${cellText(label)}`),
-      );
-    const dots = points.filter((point) => (point.kind ?? "trusted") === kind).map(dot);
-    return dots.length ? svg("g", { "data-kind": kind }, dots) : [];
+    const ofKind = points.filter((point) => (point.kind ?? "trusted") === kind);
+    const heaps = Map.groupBy(ofKind, ({ x, y }) => `${x} ${y}`);
+    return heaps.size ? svg("g", { "data-kind": kind }, [...heaps.values()].map((heap) => dot(kind, heap))) : [];
   });
 
   const keys = groups.map(({ dataset: { kind } }, at) =>

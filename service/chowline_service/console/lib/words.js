@@ -15,6 +15,7 @@ export const whole = (number) => number.toLocaleString("en");
 export const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const cellText = (cell) => (cell == null ? "" : typeof cell === "object" ? JSON.stringify(cell) : String(cell));
 
 export function figure(number, digits = 4) {

@@ -1,7 +1,7 @@
 // One row under review: why it is suspect, and its cells with those at fault marked.
 
 import { el, fill } from "../lib/dom.js";
-import { cellText, KINDS, prose, whole } from "../lib/words.js";
+import { cellText, KINDS, prose, sentence, whole } from "../lib/words.js";
 import { verdictButtons } from "./verdict.js";
 
 const SHOWN_CELLS = 14;
@@ -21,7 +21,7 @@ export function rowCard(item, model, dataset, review) {
         el("span.key", KINDS[item.kind] ?? "Trusted"),
         el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
       ),
-      item.reason && el("p.reason", prose(item.reason[0].toUpperCase() + item.reason.slice(1))),
+      item.reason && el("p.reason", prose(sentence(item.reason))),
     ),
     review && verdictButtons(item, model, review),
     dataset && cells(item, model, dataset),

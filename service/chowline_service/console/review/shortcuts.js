@@ -11,7 +11,9 @@ export function shortcuts(list) {
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, select")) return;
     const rows = [...list.children];
     const current = target.closest(".row");
-    if (key in MOVES) rows[current ? rows.indexOf(current) + MOVES[key] : 0]?.focus();
+    const next = key in MOVES ? rows[current ? rows.indexOf(current) + MOVES[key] : 0] : null;
+    next?.focus({ preventScroll: true });
+    next?.scrollIntoView({ block: "nearest" });
     if (key in VERDICTS && !event.repeat) current?.querySelector(`[data-verdict=${VERDICTS[key]}]`).click();
   };
 }

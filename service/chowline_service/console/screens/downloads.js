@@ -12,7 +12,7 @@ export function downloadsTab({ model }) {
   const line = (title, note, ...buttons) =>
     el("li", el("strong", title), el("p.note", note), el("div.actions", { role: "group", "aria-label": title }, buttons));
   return card(
-    "Files",
+    "Download",
     null,
     el(
       "ul.lines",

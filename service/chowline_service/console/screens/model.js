@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { modelLink } from "../lib/links.js";
-import { count, when } from "../lib/words.js";
+import { count } from "../lib/words.js";
 import { reviewTab } from "../review/tab.js";
 import { downloadsTab } from "./downloads.js";
 import { overviewTab } from "./overview.js";
@@ -37,7 +37,7 @@ export async function modelScreen({ id, tab, ...visit }) {
           ? el("span.badge.good", serving.pinned ? "serving, pinned" : "serving")
           : el("a.badge", { href: modelLink({ id: serving.model_id }, current) }, `version ${serving.version} is serving`),
       ),
-      el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")} · ${when(model.created_at)}`),
+      el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")}`),
       el("nav.tabs", { "aria-label": "Model" }, tabs),
     ),
     await TABS.get(current)[1]({ model, serving, ...visit }),

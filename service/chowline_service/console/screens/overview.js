@@ -9,7 +9,7 @@ import { modelLink } from "../lib/links.js";
 import { card, warnings } from "../lib/parts.js";
 import { count, errorMeasure, figure, KINDS, percent, prose, whole } from "../lib/words.js";
 
-const SHOWN_COLUMNS = 8;
+const SHOWN_COLUMNS = 10;
 
 export async function overviewTab({ model }) {
   const insights = await get(`models/${model.id}/insights`);
@@ -20,7 +20,7 @@ export async function overviewTab({ model }) {
       "div.grid",
       badRows(model),
       errors(model),
-      card("The rows", "A sample, laid flat so that like rows lie together. Flagged rows are over-sampled.", picture(insights.picture)),
+      card("The rows", "A sample, rich in flagged rows. Like rows lie together.", picture(insights.picture)),
       card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
       card("Spread of suspicion", "Two separate heaps mean a clear verdict. Heights are square roots.", histogram(insights.suspicion)),
       rounds(model),
@@ -60,8 +60,8 @@ function errors(model) {
   return card(
     heading,
     "Beside the same kind of fit with no filter. Lower is better.",
-    pair("Trusted rows", "flatter the model that chose them", trusted),
-    pair("All rows", "count bad labels against both", all),
+    pair("Trusted rows", "· kind to the model that chose them", trusted),
+    pair("All rows", "· bad labels count against both", all),
   );
 }
 
@@ -71,6 +71,7 @@ function importance(insights) {
 }
 
 function rounds(model) {
+  const calm = model.rounds.every((round) => !round.removed);
   const items = model.rounds.map(({ eigenvalue, removed }, at) => ({
     label: `Round ${at + 1}: ${removed ? `removed ${whole(removed)}` : "none removed"}`,
     value: Math.max(eigenvalue, 0),
@@ -80,6 +81,7 @@ function rounds(model) {
   return card(
     "The filter's rounds",
     "Each finds the direction with the most excess variance, shown here, and removes the rows that cause it.",
-    items.length ? el("div.scroll", bars(items)) : el("p.note", "The spectral filter ran no rounds on this table."),
+    items.length > 0 && el("div.scroll", bars(items)),
+    el("p.note.foot", !items.length ? "It ran no rounds on this table." : calm && "No direction stood out enough to act on."),
   );
 }

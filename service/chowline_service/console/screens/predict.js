@@ -14,7 +14,7 @@ const PLAIN_NUMBER = /^-?\d{1,15}(\.\d+)?$/;
 
 export async function predictTab({ model }) {
   const samples = await trustedRows(model);
-  const row = new Map(model.columns.map(({ name }) => [name, samples.at(-1)?.[name] ?? null]));
+  const row = new Map(model.columns.map(({ name }) => [name, samples[0]?.[name] ?? null]));
   const path = `models/${model.name}@${model.version}/predict`;
   const answer = el("div.stack.tight", { id: "answer", "aria-live": "polite" });
   const line = el("pre", { id: "curl" });
@@ -22,10 +22,7 @@ export async function predictTab({ model }) {
 
   async function predict() {
     const body = (latest = { rows: [Object.fromEntries(row)] });
-    const shown = await send("POST", path, body).then(
-      (result) => outcome(result),
-      (error) => el("p.problem", prose(error.message)),
-    );
+    const shown = await send("POST", path, body).then(outcome, (error) => el("p.problem", prose(error.message)));
     if (body === latest) fill(answer, shown);
   }
 
@@ -63,25 +60,22 @@ export async function predictTab({ model }) {
   showLine();
   await predict();
   return el(
-    "div.split.even",
+    "div.trial",
+    card(["Predicted ", el("code", model.target)], null, answer),
     card(
       "Try a row",
       samples.length ? "It starts as a trusted row of your table. Change any cell." : "Fill in the cells that you know.",
       fields,
       model.columns.length > SHOWN_FIELDS && el("button", { onclick: showAll }, `Show all ${whole(model.columns.length)} columns`),
     ),
-    el(
-      "div.stack",
-      card(["Predicted ", el("code", model.target)], null, answer),
-      card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
-    ),
+    card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
   );
 }
 
 /** A model outlives its dataset, and then there are no cells to start from. */
 async function trustedRows(model) {
   const limit = model.columns.length > SHOWN_FIELDS ? 1 : 50;
-  const offset = Math.max(0, model.rows - model.flagged - limit);
+  const offset = Math.floor((model.rows - model.flagged) / 2); // typical rows: neither doubtful nor vouched for
   const page = await get(`models/${model.id}/rows`, { flagged: false, cells: true, limit, offset }).catch(() => null);
   return page?.items.map((item) => item.cells) ?? [];
 }

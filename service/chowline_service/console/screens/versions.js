@@ -46,7 +46,7 @@ export async function versionsTab({ model, serving, query, refresh }) {
     ? ` is pinned to version ${serving.version}. New versions do not serve until you say so.`
     : " follows its newest version. Pin a version to hold it there.";
   return card(
-    "Versions",
+    "Which version serves",
     ["The name ", el("code", model.name), rule],
     el("ul.lines", versions.items.map(line)),
     pager(page, PAGE, versions.total, (to) => modelLink(model, "versions", { page: to })),

@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from chowline import Client, InputError
+from chowline.client import AccessError, ConflictError, JobError, NotFoundError, ServiceWarning
+from tests.product.tables import BROKEN, FLIPPED, damaged
+
+NEW = pl.DataFrame({"a": [2.0, -2.0], "b": [0.0, 0.5], "colour": ["red", None]})
+
+
+def test_from_a_path_through_review_to_a_model_that_needs_no_service(client, tmp_path):
+    table = damaged()
+    table.write_csv(tmp_path / "table.csv")
+    first = client.train(tmp_path / "table.csv", "label", name="by-client", hypothesis="linear")
+    bad = first.rows(flagged=True)
+    assert set(bad["row"]) >= {BROKEN, *FLIPPED}
+    assert first.rows(kind="broken_cell")["columns"].to_list() == [["a"]]
+    assert first.predict(NEW)["prediction"].to_list() == ["yes", "no"]
+
+    wrong = bad.filter(pl.col("row").is_in(FLIPPED))
+    relabel = dict(zip(wrong["row"].to_numpy(), wrong["suggested_label"], strict=True))
+    first.review(relabel=relabel, drop=np.array([0, 1]), trust=pl.Series([2]))
+    first.review(undo=[1])
+    assert {each.row for each in first.decisions()} == {0, 2, *FLIPPED}
+    second = first.retrain()
+    assert (second.version, second.rows(kind="dropped")["row"].to_list()) == (2, [0])
+    cleaned = second.cleaned()
+    assert len(cleaned) == len(table) - second.summary.flagged
+    assert ((cleaned["a"] > cleaned["b"]) == (cleaned["label"] == "yes")).all()
+
+    assert client.model("by-client").id == second.id
+    first.pin()
+    assert client.model("by-client").id == first.id
+    with pytest.raises(ConflictError, match="pinned"):
+        first.delete()
+    assert first.unpin().version == 2
+    first.delete()
+    assert [model.version for model in client.models("by-client")] == [2]
+
+    here, there = second.download().predict(NEW), second.predict(NEW.to_dicts())
+    assert here.probabilities[:, 1].tolist() == pytest.approx(there["probability_yes"].to_list())
+
+
+def test_pandas_in_gives_pandas_out_with_its_index_and_labels(client):
+    table = pd.DataFrame(damaged().to_dict(as_series=False))
+    table = table.assign(label=table["label"].map({"yes": "007", "no": "7b"}), key=range(1000, 1200))
+    table.index = table.index[::-1]
+    model = client.train(table, "label", hypothesis="linear", id_column="key")
+    assert model.rows(kind="broken_cell")[["row", "id"]].to_numpy().tolist() == [[BROKEN, 1000 + BROKEN]]
+    with pytest.warns(ServiceWarning, match="`label`") as caught:
+        answer = model.predict(table.iloc[:2])
+    assert caught[0].filename == __file__
+    assert answer["prediction"].to_dict() == {199: "7b", 198: "007"}
+
+
+def test_a_report_is_whole_across_pages_and_keeps_its_columns_when_empty(client, model_id, monkeypatch):
+    monkeypatch.setattr("chowline.client.connection.PAGE", 30)
+    model = client.model(model_id)
+    assert sorted(model.rows()["row"]) == list(range(80))
+    assert model.rows(limit=31).equals(model.rows().head(31))
+    assert model.rows(kind="dropped").schema == model.rows().schema
+
+
+def test_errors_have_types_and_name_the_cause(client, model_id, dataset_id):
+    with pytest.raises(InputError, match="Did you mean `label`"):
+        client.train(client.dataset(dataset_id), "lable")
+    with pytest.raises(InputError, match="`hypothesys` is not a known"):
+        client.train("never-opened.csv", "label", hypothesys="linear")
+    with pytest.raises(InputError, match="Row 0, column `a`"):
+        client.model(model_id).predict([{"a": "abc", "b": 1, "colour": "red"}])
+    with pytest.raises(InputError, match="mask"):
+        client.model(model_id).review(drop=np.array([True, False]))
+    with pytest.raises(NotFoundError, match=r"no\?such") as caught:
+        client.model("no?such")
+    assert caught.value.status == 404
+    assert caught.value.request_id
+
+
+def test_a_key_a_wait_that_times_out_and_a_cancelled_job(locked, monkeypatch, capsys):
+    with Client(locked.url, "wrong") as client, pytest.raises(AccessError, match="wrong"):
+        client.models()
+    monkeypatch.setenv("CHOWLINE_API_KEY", locked.key)
+    with Client(locked.url, progress=True) as client:
+        job = client.submit(damaged(), "label")
+        with pytest.raises(TimeoutError, match="queued"):
+            client.wait(job, timeout=0)
+        assert "Waiting for a worker" in capsys.readouterr().err
+        client.cancel(job)
+        with pytest.raises(JobError, match="cancelled"):
+            client.wait(job)

@@ -1,0 +1,142 @@
+import io
+import json
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from chowline_service.cli import main
+from tests.harness import CHOWLINE, environment, until
+from tests.product.tables import BROKEN, NO, TARGET, YES, damaged, unruly
+
+TRAIN = ("train", "table.csv", "--target", "label", "--hypothesis", "linear")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CHOWLINE_URL", raising=False)
+    damaged().write_csv("table.csv")
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, code=0):
+        assert main(arguments) == code, capsys.readouterr()
+        return capsys.readouterr()
+
+    return run
+
+
+def test_local_files_and_the_service_give_the_same_answers(run, service):
+    printed = run(*TRAIN, "--cleaned", "clean.parquet").out
+    assert "`a` is 9999" in printed
+    assert "chowline predict table.chowline FILE" in printed
+    report = pl.read_csv("table-rows.csv")
+    assert len(pl.read_parquet("clean.parquet")) == len(report) - report["flagged"].sum()
+
+    remote = json.loads(run(*TRAIN, "--url", service.url, "--name", "by-shell", "--json", "-o", "fetched.chowline").out)
+    assert remote["flagged"] == report["flagged"].sum()
+    assert BROKEN in [row["row"] for row in remote["most_suspect"]]
+    assert remote["files"] == {"model": "fetched.chowline"}
+
+    models = [["table.chowline"], ["fetched.chowline"], ["by-shell", "--url", service.url]]
+    here, *others = (pl.read_csv(run("predict", *model, "table.csv", "--keep", "b").out.encode()) for model in models)
+    assert here.columns == ["b", "prediction", "probability_no", "probability_yes"]
+    assert here["prediction"][:2].to_list() == ["no", "yes"]
+    for other in others:
+        assert other["probability_yes"].to_list() == pytest.approx(here["probability_yes"].to_list(), abs=1e-4)
+
+
+def test_no_file_is_replaced_unasked_and_an_input_never_is(run):
+    table = Path("table.csv").read_bytes()
+    Path("table-rows.csv").write_text("mine")
+    Path("alias.csv").symlink_to("table.csv")
+    assert "--force" in run(*TRAIN, code=1).err
+    assert "is an input" in run(*TRAIN, "--cleaned", "alias.csv", "--force", code=1).err
+    assert "two outputs" in run(*TRAIN, "--cleaned", "x.csv", "--report", "./x.csv", code=1).err
+    assert "folder is missing" in run(*TRAIN, "-o", "nowhere/model", code=1).err
+    assert Path("table-rows.csv").read_text() == "mine"
+    assert sorted(path.name for path in Path().iterdir()) == ["alias.csv", "table-rows.csv", "table.csv"]
+
+    run(*TRAIN, "--force")
+    assert "exists" in run("predict", "table.chowline", "table.csv", "-o", "table-rows.csv", code=1).err
+    assert "is an input" in run("predict", "table.chowline", "table.csv", "-o", "table.csv", "--force", code=1).err
+    assert len(pl.read_csv("table-rows.csv")) == 200
+    assert Path("table.csv").read_bytes() == table
+
+
+def test_text_stays_text_in_a_terminal_and_in_csv(run, monkeypatch):
+    unruly().write_csv("table.csv")
+    predict = ("predict", "table.chowline", "table.csv")
+    shown = [run("train", "table.csv", "--target", TARGET, "--hypothesis", "linear"), run(*predict, "--json")]
+    assert json.loads(shown[1].out)["predictions"][:2] == [NO, YES]
+    assert pl.read_csv(run(*predict).out.encode())["prediction"][:2].to_list() == [NO, f"'{YES}"]
+    assert set(pl.read_csv("table-rows.csv")["label"]) == {NO, f"'{YES}"}
+
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown += [run(*predict), run(*predict, "--keep", NO, code=1)]
+    for printed in shown:
+        assert "\\u001b[2J\\u009b" in printed.out + printed.err
+        assert not {"\x1b", "\x9b"} & set(printed.out + printed.err)
+
+
+def test_standard_input_and_regression(run, monkeypatch):
+    def feed(text):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+
+    feed("x,y\n" + "".join(f"{x},{2 * x + (x % 3 - 1) / 10}\n" for x in range(60)))
+    assert "RMSE" in run("train", "-", "--target", "y", "--spec", '{"hypothesis": "linear"}').out
+    feed("x\n10\n")
+    run("predict", "model.chowline", "-", "-o", "answer.csv")
+    assert pl.read_csv("answer.csv").to_dict(as_series=False) == {"prediction": [pytest.approx(20, abs=0.2)]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train", "absent.csv", "--target", "label"], "absent.csv: No such file"),
+        (["train", "table.csv", "--target", "lable"], "Did you mean `label`?"),
+        ([*TRAIN, "--noise-rate", "much"], "`noise_rate`"),
+        ([*TRAIN, "--spec", "[1]"], "JSON object"),
+        (["predict", "churn", "table.csv"], "add --url"),
+        (["predict", "table.csv", "table.csv"], "not a Chowline model"),
+    ],
+)
+def test_a_refusal_names_its_cause(run, arguments, cause):
+    printed = run(*arguments, code=1)
+    assert cause in printed.err
+    assert not printed.out
+
+
+def test_an_absent_service_has_its_own_exit_code(run):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        assert "does not answer" in run(*TRAIN, "--url", f"http://127.0.0.1:{held.getsockname()[1]}", code=3).err
+
+
+def test_ctrl_c_cancels_the_job(locked):
+    def submitted():
+        return [job for job in locked.call("GET", "/jobs")["items"] if job["spec"]["name"] == "interrupted"]
+
+    settings = environment(api_key=locked.key, url=locked.url)
+    with subprocess.Popen([CHOWLINE, *TRAIN, "--name", "interrupted"], env=settings) as command:
+        try:
+            (job,) = until(submitted, "the job")
+            until(lambda: locked.events("request", path=f"/jobs/{job['id']}"), "the command to follow its job")
+        finally:
+            command.send_signal(signal.SIGINT)
+    assert command.returncode == 130
+    assert locked.call("GET", f"/jobs/{job['id']}")["status"] == "cancelled"
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "chowline_service", "train", "--help"]
+    ended = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"httpx", "numpy", "polars", "pydantic"}

@@ -1,0 +1,70 @@
+"""Runs the manual's examples: each block fenced as `python` or as `sh run`, a page at a time, in a scratch folder."""
+
+import os
+import re
+import subprocess
+import warnings
+from pathlib import Path
+
+import pytest
+
+from chowline_service.example.customers import TARGET, example_tables
+from tests.harness import CHOWLINE, environment
+
+ROOT = Path(__file__).parents[1]
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+# Makes an HTTP error fail the page, and fills in `ds_...` and `job_...` as a reader would, from earlier answers.
+PRELUDE = r"""
+set -euo pipefail
+answers=$PWD/.answers
+touch "$answers"
+curl() {
+  local kind id
+  for kind in ds job; do
+    id=$(grep -aoE "${kind}_[0-9a-f]{8,}" "$answers" | tail -n 1 || true)
+    set -- "${@//${kind}_.../$id}"
+  done
+  command curl --silent --show-error --fail-with-body --noproxy '*' "$@" | tee -a "$answers"
+}
+"""
+
+
+def examples(fence):
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        if blocks := re.findall(rf"^```{fence}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
+            yield pytest.param("\n".join(blocks), id=page.name)
+
+
+@pytest.fixture
+def localised(service, tmp_path, monkeypatch):
+    """Sets the scene, and gives a function that points an example at the test's service."""
+    damaged, fresh = example_tables(rows=400)
+    monkeypatch.chdir(tmp_path)
+    damaged.table.write_csv("customers.csv")
+    fresh.drop(TARGET).head(5).write_csv("new-customers.csv")
+    for name in ("CHOWLINE_URL", "CHOWLINE_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("CHOWLINE_PORT", service.url.rpartition(":")[2])
+
+    def localise(code):
+        code = code.replace(DEFAULT_URL.removeprefix("http://"), service.url.removeprefix("http://"))
+        assert not re.search(r":8000\b", code), f"Write the service's address as {DEFAULT_URL}"
+        return code
+
+    return localise
+
+
+@pytest.mark.parametrize("code", list(examples("python")))
+def test_python_examples(code, localised):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        exec(localised(code), {})
+
+
+@pytest.mark.parametrize("code", list(examples("sh run")))
+def test_shell_examples(code, localised):
+    path = f"{Path(CHOWLINE).parent}{os.pathsep}{os.environ['PATH']}"
+    settings = environment(PATH=path, port=os.environ["CHOWLINE_PORT"])
+    script = PRELUDE + localised(code)
+    ended = subprocess.run(["bash", "-c", script], env=settings, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 0, ended.stdout[-2000:] + ended.stderr
