@@ -29,6 +29,8 @@ COUNTS = [str(number) for number in range(100)]
         (pl.Series([0, 1, 2, 10**7], dtype=pl.Int32).cast(pl.Date), "date", 1),
         (["1.2.3", "1.2.4"], "category", 0),
         (["Yes", "no", "YES", ""], "boolean", 1),
+        (["", "n/a"], "category", 2),
+        (["none", "unknown"], "category", 0),
         (["F", "M"], "category", 0),
         (["F", "F"], "category", 0),
         (["red", "blue", "NA", "?"], "category", 2),

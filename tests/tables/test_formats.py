@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import tarfile
 import zipfile
 from datetime import date, timedelta
 
@@ -66,6 +67,13 @@ def zipped(buffer):
         archive.writestr("table.csv", csv())
 
 
+def tarred(buffer):
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        member = tarfile.TarInfo("table.csv")
+        member.size = len(csv().encode())
+        archive.addfile(member, io.BytesIO(csv().encode()))
+
+
 def german(value):
     return f"{value:,.2f}".translate(str.maketrans(",.", ".,"))
 
@@ -96,6 +104,12 @@ FILES = {
     "group names": "Spending,,Person,,,,\n" + CLEAN,
     "units row": HEAD + "\nEUR,-,,,,,\n" + BODY,
     "totals row": CLEAN + f",{FRAME['visits'].sum()},Total,,,,\n",
+    "totals and averages": CLEAN + f",{FRAME['visits'].sum()},Sum,,,,\n,{FRAME['visits'].mean()},Average,,,,\n",
+    "dashes for units": HEAD + "\n-,-,,,,,\n" + BODY,
+    "markdown": "".join(
+        f"| {line} |\n" for line in csv(" | ").replace("\n", "\n" + " | ".join([":--"] * 7) + "\n", 1).splitlines()
+    ),
+    "two files joined": "\ufeff" + CLEAN + "\ufeff" + HEAD + "\n",
     "notes below": CLEAN + "\nSource: the shop\n(24 rows)\n",
     "repeated header": CLEAN + HEAD + "\n",
     "separator line": "sep=;\n" + csv(";"),
@@ -120,6 +134,9 @@ FILES = {
     "json split": json.dumps({"columns": NAMES, "data": ROWS}, default=str),
     "json columns": json.dumps(FRAME.to_dict(as_series=False), default=str),
     "json as pandas writes it": json.dumps({name: dict(enumerate(FRAME[name])) for name in NAMES}, default=str),
+    "json by row number": json.dumps(dict(enumerate(RECORDS)), default=str),
+    "json by row name": json.dumps({f"r{row}": record for row, record in enumerate(RECORDS)}, default=str),
+    "json lists": json.dumps([NAMES, *ROWS], default=str),
     "json lines": "".join(json.dumps(record, default=str) + "\n\n" for record in RECORDS),
 }
 
@@ -173,7 +190,9 @@ def test_predict(name):
     [
         ("title", "1 line above the header"),
         ("totals row", "totals"),
+        ("totals and averages", "`Average`"),
         ("units row", "units"),
+        ("dashes for units", "dashes"),
         ("repeated header", "1 repeat"),
         ("windows-1252", "Windows-1252"),
         ("xlsx with a title and a notes sheet", "`Data`"),
@@ -190,6 +209,8 @@ def test_what_was_skipped_or_assumed_is_said(name, warning):
         (b" \n\n", "empty"),
         (b"a,b\n", "no data rows"),
         (b"[]", "no data rows"),
+        (b"customers.csv", "@FILE"),
+        (written(tarred), "not a table"),
         (b"a,b\n1,2\n3,4,5\n6,7\n8,9\n", "Line 3 has 3 cells"),
         (b"a,b\nx,p,q\ny,r,s\nz,t,u\n", "Line 2 has 3 cells"),
         (b'a,b\n1,2\n3,"open\n5,6\n', "quotation mark on line 3"),
@@ -232,6 +253,11 @@ def test_a_bad_file_names_the_cause(data, message):
         (b"400,402,404\n1,5,2\n", {"400": [1], "402": [5], "404": [2]}),
         (b"# of rooms,b\n1,2\n", {"# of rooms": [1], "b": [2]}),
         (b"kind,n\npartial,1\npartial,2\ntotal,9\n", {"kind": ["partial", "partial", "total"], "n": [1, 2, 9]}),
+        (b"kind,n\nlow,1\nhigh,5\naverage,4\n", {"kind": ["low", "high", "average"], "n": [1, 5, 4]}),
+        (b"kind,n\nlow,0\nhigh,0\ntotal,0\n", {"kind": ["low", "high", "total"], "n": [0, 0, 0]}),
+        (b"kind,n\nmean,1\nkind,5\nmean,3\n", {"kind": ["mean", "kind", "mean"], "n": [1, 5, 3]}),
+        (b"a,b\n-,-\n+,+\n", {"a": ["-", "+"], "b": ["-", "+"]}),
+        (b"[[5, 3], [8, 1]]", {"column_1": [5, 8], "column_2": [3, 1]}),
         (b'[{"a": {"b": 1}}, {"c": 2}]', {"a.b": [1, None], "c": [None, 2]}),
     ],
 )

@@ -105,7 +105,7 @@ def _number_info(column: pl.Series) -> ColumnInfo:
 def _mostly(sample: Sequence[str], read: Callable[[str], object]) -> bool:
     """A quick look that spares reading a whole column as the wrong type."""
     some = sample[:: max(1, len(sample) // 30)]
-    return sum(read(text) is not None for text in some) * 3 >= len(some) * 2
+    return bool(some) and sum(read(text) is not None for text in some) * 3 >= len(some) * 2
 
 
 def _with_strays(column: pl.Series, info: ColumnInfo, stray: Mask) -> Typed | None:

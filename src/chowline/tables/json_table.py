@@ -12,7 +12,7 @@ import polars as pl
 from chowline.errors import InputError
 from chowline.tables.limits import check_shape
 from chowline.tables.series import frame_of, series_of
-from chowline.tables.sheet import Sheet
+from chowline.tables.sheet import Sheet, numbered_names
 from chowline_schemas.tables import TableLimits
 
 TOO_DEEP = "A cell holds lists or objects that are nested too deeply."
@@ -63,7 +63,9 @@ def read_json(data: bytes, limits: TableLimits) -> Sheet:
 def _from_document(document: Any, limits: TableLimits) -> pl.DataFrame:
     if isinstance(document, list):
         if document and isinstance(document[0], list):
-            return _from_lists(document[0], document[1:], limits)
+            if all(isinstance(cell, str) for cell in document[0]):
+                return _from_lists(document[0], document[1:], limits)
+            return _from_lists(numbered_names(len(document[0])), document, limits)
         return _from_records(document, limits)
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -71,11 +73,19 @@ def _from_document(document: Any, limits: TableLimits) -> pl.DataFrame:
     if tables := [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]:
         return _from_records(sorted(tables, key=len)[-1], limits)
     if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+        if _are_row_names(list(document), list(values[0])):
+            return _from_records(values, limits)
         values = [[value[key] for key in values[0]] for value in values]  # pandas writes this by default
     if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         check_shape(len(values[0]), len(values), limits)
         return frame_of(list(document), [series_of(value) for value in values])
     return _from_records([document], limits)
+
+
+def _are_row_names(outer: list[str], inner: list[str]) -> bool:
+    """In an object of objects, either level may be the rows: the one that is numbered, or else the longer."""
+    numbered = [all(map(str.isdigit, keys)) for keys in (outer, inner)]
+    return numbered[0] if numbered[0] != numbered[1] else len(outer) > len(inner) and not numbered[1]
 
 
 def _from_lists(names: list[Any], data: list[Any], limits: TableLimits) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,16 +14,21 @@ from chowline.cells.column import read_numbers
 from chowline.cells.gaps import is_gap
 from chowline.cells.numbers import read_number
 from chowline.errors import InputError
+from chowline.matrix import Floats
 from chowline.phrases import count, quote
-from chowline.tables.sheet import Sheet, column_names
+from chowline.tables.sheet import Sheet, column_names, numbered_names
 
 HEAD_ROWS = 100  # how far down the header is looked for
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+_SUMMARIES: dict[str, Callable[[Floats], Any]] = {
+    **dict.fromkeys(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"), np.sum),
+    **dict.fromkeys(("average", "avg", "mean", "mittelwert"), np.mean),
+}
+_RULE = re.compile(r"[ :+]*[-–—=][-–—:+= ]*")
 _NOTE = re.compile(
     r"((sources?|notes?):|(generated|exported) (on|by|from|at) |[*#©] |\(\d+ rows?).*|\x1a", re.IGNORECASE | re.DOTALL
 )
 _UNIT = re.compile(
-    r"[\[(].{1,12}[\])]|°?[cfk]|[%$€£¥°]|-{3,}|[kcmµun]?(m|g|l|s|w|wh|v|a|j|n|hz|pa|mol)[23²³]?|\w{1,4}/\w{1,4}"
+    r"[\[(].{1,12}[\])]|°?[cfk]|[%$€£¥°]|[kcmµun]?(m|g|l|s|w|wh|v|a|j|n|hz|pa|mol)[23²³]?|\w{1,4}/\w{1,4}"
     r"|usd|eur|gbp|chf|jpy|lbs?|oz|ft|in|mi|mph|bar|psi|ppm|rpm|sec|min|h|hours|days|months|years|yrs?|pcs|count",
     re.IGNORECASE,
 )
@@ -63,7 +68,7 @@ def find_header(head: Grid) -> Header:
     number, row, _ = rows[start]
     warnings = [f"Skipped {count(start, 'line')} above the header."] if start else []
     if _is_data(row, [below for _, below, _ in rows[start + 1 :]]):
-        names = [f"column_{position + 1}" for position in range(len(row))]
+        names = numbered_names(len(row))
         return Header(names, number, [*warnings, "There is no header row, so the columns are `column_1` and so on."])
     return Header(["" if cell is None else str(cell) for cell in row], number + 1, warnings)
 
@@ -108,14 +113,17 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
     if frame.width > 1 and len(once := _without_rows_like(frame, frame.columns)) < len(frame):
         warnings.append(f"Skipped {count(len(frame) - len(once), 'repeat')} of the header.")
         frame = once
+    if len(frame) > 1 and frame.width > 1 and _starts_with_dashes(frame):
+        warnings.append("Skipped the row of dashes below the header.")
+        frame = frame[1:]
     if len(frame) > 2 and _starts_with_units(frame):
         warnings.append("Skipped the row of units below the header.")
         frame = frame[1:]
     while len(frame) > 1 and frame.width > 1 and _is_note(frame.row(-1)):
         warnings.append(f"Skipped a note below the table, {quote(frame[-1, 0])}.")
         frame = frame[:-1]
-    if len(frame) > 2 and (word := _closing_total(frame)):
-        warnings.append(f"Skipped the last row, which holds totals ({quote(word)}).")
+    for word in _closing_summaries(frame):
+        warnings.append(f"Skipped a row of totals or averages below the table ({quote(word)}).")
         frame = frame[:-1]
     return Sheet(frame, warnings)
 
@@ -136,6 +144,15 @@ def _without_rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.DataFram
     return frame.filter(~alike)
 
 
+def _starts_with_dashes(frame: pl.DataFrame) -> bool:
+    """The line under a Markdown or database table's header, or a row of units in which no column has one."""
+    first = {position: cell for position, cell in enumerate(frame.row(0)) if not is_blank(cell)}
+    if not all(isinstance(cell, str) and _RULE.fullmatch(cell) for cell in first.values()):
+        return False
+    # Above `+` and `-`, a short one is a level.
+    return all(len(cell.strip()) > 2 or _numbers_below(frame, position) for position, cell in first.items())
+
+
 def _starts_with_units(frame: pl.DataFrame) -> bool:
     """A first row that is blank but for words above columns of numbers, most of them known units."""
     first = frame.row(0)
@@ -144,21 +161,40 @@ def _starts_with_units(frame: pl.DataFrame) -> bool:
         return False
     if not filled or sum(bool(_UNIT.fullmatch(first[position].strip())) for position in filled) * 2 < len(filled):
         return False
-    below = [[cell for cell in frame[1:HEAD_ROWS, position] if not is_gap(cell)] for position in filled]
-    return all(cells and all(map(_is_number, cells)) for cells in below)
+    return all(_numbers_below(frame, position) for position in filled)
+
+
+def _numbers_below(frame: pl.DataFrame, position: int) -> bool:
+    cells = [cell for cell in frame[1:HEAD_ROWS, position] if not is_gap(cell)]
+    return bool(cells) and all(map(_is_number, cells))
 
 
 def _is_note(row: Sequence[Any]) -> bool:
     return isinstance(row[0], str) and _NOTE.fullmatch(row[0]) is not None and all(map(is_blank, row[1:]))
 
 
-def _closing_total(frame: pl.DataFrame) -> str | None:
-    """The last row's word for "total", if one of that row's numbers is the sum of those above it."""
-    last = frame.row(-1)
-    word = next((cell for cell in last if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())), None)
-    for cell, column in zip(last, frame, strict=True) if word else ():
-        if _is_number(cell):
-            values, _ = read_numbers(column.cast(pl.String), ".", "")
-            if math.isclose(np.nansum(values[:-1]), values[-1], rel_tol=1e-3):
-                return word
-    return None
+def _closing_summaries(frame: pl.DataFrame) -> list[str]:
+    """The words that head the closing rows of totals and averages, if each row's figures bear its word out."""
+    for size in range(min(2, len(frame) - 2), 0, -1):
+        words = [_summary_word(row, frame[:-size]) for row in frame[-size:].rows()]
+        if all(words):
+            return words
+    return []
+
+
+def _summary_word(row: Sequence[Any], above: pl.DataFrame) -> str:
+    cells = list(zip(row, above, strict=True))
+    for word, words in cells:
+        summarise = _SUMMARIES.get(word.strip(" :.").lower()) if isinstance(word, str) else None
+        # In a column of `good`, `average` and `poor`, the word is a level.
+        if summarise and word not in words and any(_is_summary(summarise, *pair) for pair in cells):
+            return str(word)
+    return ""
+
+
+def _is_summary(summarise: Callable[[Floats], Any], cell: object, column: pl.Series) -> bool:
+    if not _is_number(cell):
+        return False
+    values, _ = read_numbers(pl.concat([column.cast(pl.String), pl.Series([str(cell)])]), ".", "")
+    above = values[:-1][~np.isnan(values[:-1])]
+    return bool((above != values[-1]).any()) and math.isclose(summarise(above), values[-1], rel_tol=1e-3)

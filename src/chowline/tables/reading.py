@@ -35,7 +35,10 @@ _BINARY_READERS = {
 _LONE_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")  # old Macs, and Excel on new ones, end lines so
 _FENCE = re.compile(rb"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)
 _JSON_START = re.compile(rb'\s*(//.*\s*)?(\{\s*["}]|\[\s*([\[{]|\]\s*$))')
-_NOT_A_TABLE = re.compile(rb"%PDF-|\s*<(\?xml|!doctype|html)|.{0,200}?[\x01-\x08]", re.IGNORECASE | re.DOTALL)
+# Databases pad cells with zero bytes, so those mark a binary file only where something else follows in the cell.
+_NOT_A_TABLE = re.compile(
+    rb'%PDF-|\s*<(\?xml|!doctype|html)|.{0,200}?([\x01-\x08]|\0\0[^\0\s",;|])', re.IGNORECASE | re.DOTALL
+)
 
 
 def read_table(source: Path | str | bytes, limits: TableLimits = DEFAULT_LIMITS) -> Table:
@@ -52,6 +55,10 @@ def read_sheet(source: Path | str | bytes, limits: TableLimits) -> Sheet:
         raise InputError(TOO_DEEP) from error
     check_shape(*sheet.frame.shape, limits)
     if sheet.frame.is_empty():
+        if reader is _read_text and b"\n" not in data and not _JSON_START.match(data):
+            raise InputError(
+                "The table has no data rows, only one line. With curl, send a file as `--data-binary @FILE`."
+            )
         raise InputError("The table has no data rows.")
     return sheet
 

@@ -15,6 +15,11 @@ class Sheet:
     semicolons: bool = False  # files from countries with a decimal comma have them
 
 
+def numbered_names(width: int) -> list[str]:
+    """For a table with no header."""
+    return [f"column_{position + 1}" for position in range(width)]
+
+
 def column_names(header: Iterable[object]) -> list[str]:
     """A name for each column: trimmed, never empty and never repeated."""
     written = [("" if cell is None else str(cell)).encode(errors="replace").decode().strip() for cell in header]

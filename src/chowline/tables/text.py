@@ -19,7 +19,7 @@ def as_utf8(data: bytes) -> tuple[bytes, list[str]]:
     if encoding is None:
         raise InputError(NOT_A_TABLE)
     try:
-        text = data.decode(encoding).encode()
+        text = data.decode(encoding).replace("\n\ufeff", "\n").encode()  # joined files each bring a byte-order mark
     except UnicodeError as error:
         raise InputError(f"The file's text cannot be decoded at byte {error.args[2]:,}; save it as UTF-8.") from error
     if codecs.lookup(encoding).name.startswith(("utf", "ascii")):
