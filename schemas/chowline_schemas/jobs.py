@@ -1,5 +1,6 @@
 """A training job: what was asked for, and how far it has come."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from chowline_schemas.training import TrainingSpec
 
 Ending = Literal["succeeded", "failed", "cancelled"]
+
+_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 
 
 class JobSpec(TrainingSpec):
@@ -21,14 +24,16 @@ class JobSpec(TrainingSpec):
     name: str | None = Field(
         default=None,
         max_length=100,
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
+        json_schema_extra={"pattern": _NAME},  # checked below, to refuse it in words
         description="The model's name: letters, digits, `_`, `.` and `-`. Each fit under a name adds a version. "
         "Unset, the model gets a name of its own.",
     )
 
     @field_validator("name")
     @classmethod
-    def _name_is_not_an_id(cls, name: str | None) -> str | None:
+    def _name_fits_a_url(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(_NAME, name):
+            raise ValueError("use only A to Z, digits, `_`, `.` and `-`, and start with a letter or a digit")
         if name is not None and name.startswith("mdl_"):
             raise ValueError("names that start with `mdl_` are kept for model ids")
         return name

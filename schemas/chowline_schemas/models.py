@@ -11,12 +11,16 @@ from chowline_schemas.summary import ModelSummary
 from chowline_schemas.training import Decision
 
 
-class ModelRecord(ModelSummary):
-    """One fit. It never changes: training again under its name makes the next version."""
-
+class _Identity(BaseModel):
     id: str = Field(examples=["mdl_0194f3c2c1e87b2d90f4a6c3"])
     name: str
     version: int = Field(description="Counts from 1 under each name, and is never used twice.")
+
+
+# The last base's fields come first.
+class ModelRecord(ModelSummary, _Identity):
+    """One fit. It never changes: training again under its name makes the next version."""
+
     job_id: str
     spec: JobSpec = Field(description="What the job asked for.")
     created_at: datetime

@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from chowline.cells.column import Cells
+from chowline.checking import checked
 from chowline.encoding.target import Target, read_classes, read_values
 from chowline.errors import InputError
 from chowline.fitting import fit
@@ -92,8 +93,8 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         name = y.name if isinstance(getattr(y, "name", None), str) and y.name else _TARGET
-        given = {key: _plain(value) for key, value in self.get_params().items() if value is not None}
-        spec = TrainingSpec(target=name, **given)
+        given = {key: value for key, value in self.get_params().items() if value is not None}
+        spec = checked(TrainingSpec, {"target": name, **given})
         rows, info = _training_rows(X)
         y = _labels(y)
         if len(y) != len(rows):
@@ -142,7 +143,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
     @property
     def model_(self) -> Model:
         """The same model that a job would store."""
-        summary = self.summary_
+        summary = self.summary_  # first, since it checks that there is a fit
         return Model(self._fit.rule, summary)
 
     def save(self, path: Path | str) -> None:
@@ -221,10 +222,6 @@ class RobustRegressor(RegressorMixin, _RobustEstimator):  # type: ignore[misc]
     @property
     def intercept_(self) -> float:
         return float(self._linear().bias[0])
-
-
-def _plain(setting: Any) -> Any:
-    return setting.tolist() if isinstance(setting, np.ndarray | np.generic) else setting
 
 
 def _is_named(X: Any) -> bool:

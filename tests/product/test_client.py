@@ -70,8 +70,13 @@ def test_errors_have_types_and_name_the_cause(client, model_id, dataset_id):
         client.train("never-opened.csv", "label", hypothesys="linear")
     with pytest.raises(InputError, match="Row 0, column `a`"):
         client.model(model_id).predict([{"a": "abc", "b": 1, "colour": "red"}])
-    with pytest.raises(InputError, match="mask"):
-        client.model(model_id).review(drop=np.array([True, False]))
+    with pytest.raises(InputError, match="`name`: use only A to Z"):
+        client.train("never-opened.csv", "label", name="two words")
+    with pytest.raises(InputError, match="in a list"):
+        client.model(model_id).predict(NEW.row(0, named=True))
+    for rows in (np.array([True, False]), 5, NEW):
+        with pytest.raises(InputError, match="list of their numbers"):
+            client.model(model_id).review(drop=rows)
     with pytest.raises(NotFoundError, match=r"no\?such") as caught:
         client.model("no?such")
     assert caught.value.status == 404

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 import orjson
 from fastapi import FastAPI, Request, Response
@@ -10,12 +9,12 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
+from chowline.checking import in_words
 from chowline.errors import ChowlineError, InputError, LimitError
 from chowline_schemas.problems import Problem
 from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, UnavailableError
 
 MEDIA_TYPE = "application/problem+json"
-MOST_FAULTS = 5
 
 # The first that matches counts.
 _STATUSES = {
@@ -63,17 +62,5 @@ def _documented_methods(request: Request) -> list[str]:
 
 
 async def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
-    return problem(request.scope, 422, " ".join(map(_in_words, error.errors()[:MOST_FAULTS])))
-
-
-def _in_words(fault: Mapping[str, Any]) -> str:
-    """Without the rejected input, which may be huge or not fit for JSON."""
-    place = ".".join(str(part)[:100] for part in fault["loc"][1:])
-    if fault["type"] == "json_invalid":
-        return f"The body is not valid JSON: {fault['ctx']['error']}."
-    subject = f"`{place}`" if place else "The body"
-    if fault["type"] == "missing":
-        return f"{subject} is required."
-    if fault["type"] == "extra_forbidden":
-        return f"{subject} is not a known field."
-    return f"{subject}: {fault['msg'].removeprefix('Value error, ')}."
+    faults = [{**fault, "loc": fault["loc"][1:]} for fault in error.errors()]  # without `body` or `query`
+    return problem(request.scope, 422, in_words(faults))

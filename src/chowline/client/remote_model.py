@@ -74,6 +74,8 @@ class RemoteModel:
 
     def answer(self, rows: Source | list[Mapping[str, Any]]) -> Predictions:
         """As `predict`, but in the form that the service gives."""
+        if isinstance(rows, Mapping):
+            raise InputError("Give records in a list, even if there is only one.")
         if isinstance(rows, list):
             rows = orjson.dumps({"rows": rows}, str, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
         with as_file(rows) as file:
@@ -139,7 +141,7 @@ class RemoteModel:
 
 
 def _positions(rows: Iterable[int]) -> list[Any]:
-    positions = [plain(row) for row in plain(rows)]
-    if any(isinstance(row, bool) for row in positions):  # they would pass for rows 0 and 1
-        raise InputError("Rows are given by their numbers, not by a mask of true and false.")
+    positions = [plain(row) for row in plain(rows)] if isinstance(rows, Iterable) else [None]
+    if any(type(row) is not int for row in positions):  # true and false would pass for rows 1 and 0
+        raise InputError('Give rows as a list of their numbers, such as `report["row"]`, not as a mask or a frame.')
     return positions
