@@ -36,8 +36,10 @@ def read_cells(table: Path, rows: list[int]) -> list[dict[str, Any]]:
     return Table.load(table).records(rows)
 
 
-def export_report(report: Path, flagged: bool | None, kind: ReasonKind | None, to: Path) -> None:
-    write_csv(load_report(report, flagged=flagged, kind=kind), to)
+def export_report(
+    report: Path, flagged: bool | None, kind: ReasonKind | None, among: list[int] | None, to: Path
+) -> None:
+    write_csv(load_report(report, flagged=flagged, kind=kind, among=among), to)
 
 
 def export_cleaned(table: Path, report: Path, spec: JobSpec, form: TableFormat, to: Path) -> None:

@@ -1,5 +1,6 @@
 """The stored row report: Parquet, most suspect first, so that a page is one slice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,22 +22,36 @@ def save_report(report: pl.DataFrame, path: Path | str) -> None:
     report.write_parquet(path, row_group_size=ROW_GROUP, metadata={"chowline": f'{{"format": {FORMAT_VERSION}}}'})
 
 
-def _passes(flagged: bool | None, kind: ReasonKind | None) -> pl.Expr:
+def _passes(flagged: bool | None, kind: ReasonKind | None, among: Sequence[int] | None) -> pl.Expr:
     passes = pl.lit(True) if flagged is None else pl.col("flagged") == flagged
-    return passes if kind is None else passes & (pl.col("kind") == kind)
+    passes = passes if kind is None else passes & (pl.col("kind") == kind)
+    return passes if among is None else passes & pl.col("row").is_in(among)
 
 
-def load_report(source: Path | bytes, *, flagged: bool | None = None, kind: ReasonKind | None = None) -> pl.DataFrame:
-    return pl.scan_parquet(source, glob=False).filter(_passes(flagged, kind)).collect()
+def load_report(
+    source: Path | bytes,
+    *,
+    flagged: bool | None = None,
+    kind: ReasonKind | None = None,
+    among: Sequence[int] | None = None,
+) -> pl.DataFrame:
+    return pl.scan_parquet(source, glob=False).filter(_passes(flagged, kind, among)).collect()
 
 
 def report_page(
-    source: Path | bytes, *, flagged: bool | None = None, kind: ReasonKind | None = None, limit: int, offset: int = 0
+    source: Path | bytes,
+    *,
+    flagged: bool | None = None,
+    kind: ReasonKind | None = None,
+    among: Sequence[int] | None = None,
+    limit: int,
+    offset: int = 0,
 ) -> ReportPage:
-    stored = pl.scan_parquet(source, glob=False)
-    places = stored.with_row_index("place").filter(_passes(flagged, kind)).select("place").collect().to_series()
+    """`among` keeps only the rows with those numbers."""
+    stored, passes = pl.scan_parquet(source, glob=False), _passes(flagged, kind, among)
+    places = stored.with_row_index("place").filter(passes).select("place").collect().to_series()
     wanted = places.slice(min(offset, len(places)), min(limit, len(places)))
     if wanted.is_empty():
         return ReportPage([], len(places))
-    span = stored.slice(wanted[0], wanted[-1] - wanted[0] + 1).filter(_passes(flagged, kind)).collect()
+    span = stored.slice(wanted[0], wanted[-1] - wanted[0] + 1).filter(passes).collect()
     return ReportPage([ReportRow.model_validate(row) for row in span.iter_rows(named=True)], len(places))

@@ -107,6 +107,10 @@ def test_from_upload_through_review_and_retrain_to_prediction(page, service, tmp
     second = service.call("GET", "/models/b-Unruly-table")
     decisions = {each["row"]: (each["action"], each["label"]) for each in second["spec"]["decisions"]}
     assert decisions == {BROKEN: ("drop", None), FLIPPED[0]: ("relabel", YES), FLIPPED[1]: ("relabel", NO)}
+    open_tab(page, "Review")
+    page.get_by_role("link", name="Decided").click()
+    expect(page.locator(".row")).to_have_count(3)
+    expect(page.locator(".verdict [aria-pressed=true]")).to_have_count(3)
 
     open_tab(page, "Predict")
     page.get_by_label("colour").fill(CELL)
@@ -166,6 +170,22 @@ def test_a_regression_is_relabelled_and_outlives_its_table(page, service):
     expect(page.locator("#answer")).to_contain_text("is not a number")
     page.get_by_label("x").fill("10.25")
     expect(page.locator("#answer")).to_have_text(re.compile(r"^20\.\d+$"))
+
+
+def test_a_row_with_no_label_gets_none_that_nobody_chose(page, service):
+    model = service.train(service.upload(small_table() + "2,0,red,\n"))
+    page.goto(f"{service.url}/#/models/{model}/review?show=no_label")
+    expect(button(page, "Trust")).to_be_disabled()
+    expect(page.get_by_label("New label")).to_have_value("")
+    button(page, "Relabel as").click()
+    expect(page.get_by_label("New label")).to_be_focused()
+    page.get_by_label("New label").select_option(label="yes")
+    button(page, "Relabel as").click()
+    expect(page.locator("#show-decided")).to_have_text("Decided1")
+    decided = service.http.get(f"/models/{model}/rows?decided=true", headers={"Accept": "text/csv"})
+    assert pl.read_csv(decided.content)["row"].to_list() == [80]
+    assert service.call("GET", f"/models/{model}/decisions")["items"][0]["label"] == "yes"
+    assert page.faults == []
 
 
 def test_a_key_a_bad_file_and_a_cancelled_job(page, locked):

@@ -2,6 +2,7 @@
 
 import { KeyNeeded } from "./lib/api.js";
 import { el } from "./lib/dom.js";
+import { prose } from "./lib/words.js";
 import { homeScreen } from "./screens/home.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
@@ -47,7 +48,7 @@ function failure(message) {
   return el(
     "section.card.narrow",
     el("h1", "This page did not open"),
-    el("p", { role: "alert" }, message),
+    el("p", { role: "alert" }, prose(message)),
     el("div.actions", el("button.primary", { onclick: show }, "Try again"), el("a.button", { href: "#/" }, "All models")),
   );
 }

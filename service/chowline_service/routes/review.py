@@ -28,6 +28,7 @@ _MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 Flagged = Annotated[bool | None, Query(description="Only flagged rows, or only the others.")]
 Kind = Annotated[ReasonKind | None, Query(description="Only rows flagged for this kind of reason.")]
+Decided = Annotated[bool, Query(description="Only rows on which the review has a decision.")]
 Cells = Annotated[bool, Query(description="Include each row's cells, which needs the dataset.")]
 
 
@@ -38,6 +39,7 @@ async def list_rows(
     services: Service,
     flagged: Flagged = None,
     kind: Kind = None,
+    decided: Decided = False,
     cells: Cells = False,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
@@ -45,12 +47,17 @@ async def list_rows(
     """The verdict on each training row, most suspect first. With `Accept: text/csv`, all that match, unpaged."""
     catalog = services.catalog
     report = await run_sync(catalog.models.file, record.id, REPORT_FILE)
+    decisions = await run_sync(catalog.reviews.decisions, record)
+    among = list(decisions) if decided else None
     if "text/csv" in request.headers.get("accept", "").lower():
-        write = partial(services.offload.by_size, report.stat().st_size, tablework.export_report, report, flagged, kind)
+        write = partial(
+            services.offload.by_size, report.stat().st_size, tablework.export_report, report, flagged, kind, among
+        )
         return await file_response(catalog.store, write, "text/csv", f"{record.id}-rows.csv")
 
-    page = await run_sync(partial(report_page, report, flagged=flagged, kind=kind, limit=limit, offset=offset))
-    decisions = await run_sync(catalog.reviews.decisions, record)
+    page = await run_sync(
+        partial(report_page, report, flagged=flagged, kind=kind, among=among, limit=limit, offset=offset)
+    )
     items = [ReviewedRow(decision=decisions.get(item.row), **dict(item)) for item in page.items]
     if cells:
         table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)

@@ -13,7 +13,7 @@ export function picture({ points, x_axis, y_axis }) {
   const dot = (kind, [{ row, x, y, label }, ...copies]) =>
     svg(
       "circle",
-      { cx: across(x), cy: down(-y), r: 1.75 + Math.min(Math.sqrt(1 + copies.length), 9) },
+      { cx: across(x), cy: down(-y), r: (kind === "trusted" ? 1.75 : 2.75) + Math.min(Math.sqrt(1 + copies.length), 9) },
       svg("title", `Row ${row}${copies.length ? ` and ${copies.length} more` : ""}: ${NAMES[kind]}, labelled ${cellText(label)}`),
     );
   const groups = Object.keys(NAMES).flatMap((kind) => {

@@ -5,6 +5,8 @@ import { cellText, KINDS, prose, sentence, whole } from "../lib/words.js";
 import { verdictButtons } from "./verdict.js";
 
 const SHOWN_CELLS = 14;
+const FEWEST_HIDDEN = 5; // fewer take no more room than the button that shows them
+const SELF_EXPLAINING = ["no_label", "dropped"];
 
 /** `dataset` and `review` are null once the model's table has been deleted. */
 export function rowCard(item, model, dataset, review) {
@@ -21,7 +23,7 @@ export function rowCard(item, model, dataset, review) {
         el("span.key", KINDS[item.kind] ?? "Trusted"),
         el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
       ),
-      item.reason && el("p.reason", prose(sentence(item.reason))),
+      item.reason && !SELF_EXPLAINING.includes(item.kind) && el("p.reason", prose(sentence(item.reason))),
     ),
     review && verdictButtons(item, model, review),
     dataset && cells(item, model, dataset),
@@ -39,7 +41,8 @@ function cells(item, model, dataset) {
     const value = text ? el(faulty.has(name) ? "mark" : "span", text) : el("i.note", "missing");
     return el(faulty.has(name) ? "div.faulty" : "div", el("dt", { title: name }, name), el("dd", value));
   };
-  const first = names.filter((name, at) => at < SHOWN_CELLS || faulty.has(name));
+  const shown = names.length < SHOWN_CELLS + FEWEST_HIDDEN ? names.length : SHOWN_CELLS;
+  const first = names.filter((name, at) => at < shown || faulty.has(name));
   const list = el("dl.cells", { tabindex: -1 }, first.map(cell));
   const showAll = ({ target }) => {
     fill(list, names.map(cell)).focus();

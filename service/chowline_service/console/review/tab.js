@@ -13,17 +13,16 @@ const PAGE = 20;
 const GONE = "This model's table has been deleted, so its rows cannot be shown in full or decided on.";
 
 export async function reviewTab({ model, query, signal }) {
+  const decided = await get(`models/${model.id}/decisions`, { limit: 0 });
   const filters = new Map([
     ["flagged", ["All flagged", model.flagged, { flagged: true }]],
     ...Object.entries(model.reasons).map(([kind, rows]) => [kind, [KINDS[kind], rows, { kind }]]),
     ["trusted", ["Trusted", model.rows - model.flagged, { flagged: false }]],
+    ["decided", ["Decided", decided.total, { decided: true }]],
   ]);
   const show = filters.has(query.get("show")) ? query.get("show") : model.flagged ? "flagged" : "trusted";
   const page = pageIn(query);
-  const [{ rows, dataset }, decided] = await Promise.all([
-    load(model, { ...filters.get(show)[2], limit: PAGE, offset: (page - 1) * PAGE }),
-    get(`models/${model.id}/decisions`, { limit: 0 }),
-  ]);
+  const { rows, dataset } = await load(model, { ...filters.get(show)[2], limit: PAGE, offset: (page - 1) * PAGE });
   const review = dataset && new Review(model, rows.items, decided.total);
   const list = el("ul.rows", rows.items.map((item) => rowCard(item, model, dataset, review)));
   if (review) addEventListener("keydown", shortcuts(list), { signal });
@@ -36,6 +35,7 @@ export async function reviewTab({ model, query, signal }) {
       el("span.note", whole(size)),
     ),
   );
+  review?.watch(() => fill(chips.at(-1).lastChild, whole(review.total)));
   return el(
     "div.stack",
     !dataset && warnings([GONE]),
@@ -72,14 +72,16 @@ function retrainBar(model, review) {
     await review.saved();
     go(link(["jobs", (await send("POST", `models/${model.id}/retrain`)).id]));
   };
+  const applied = model.spec.decisions.length;
+  const next = applied ? `This version was trained with ${whole(applied)}.` : "Retrain to make the next version.";
   const status = el("p", { role: "status" });
   const button = el("button.primary", { onclick: action(retrain) }, "Retrain");
   review.watch(() => {
-    button.disabled = !review.total && !model.spec.decisions.length;
+    button.disabled = !review.total && !applied;
     fill(
       status,
       review.total
-        ? [el("strong", count(review.total, "decision")), " saved. Retrain to make a version with them."]
+        ? [el("strong", count(review.total, "decision")), ` saved. ${next}`]
         : "Flagged rows are already set aside. Overrule any that you know better.",
     );
   });

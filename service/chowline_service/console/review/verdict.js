@@ -23,19 +23,24 @@ export function verdictButtons(item, model, review) {
     for (const each of buttons) each.ariaPressed = String(each.dataset.verdict === item.decision?.action);
   });
   const [trust, drop, relabelAs] = buttons;
+  trust.disabled = item.label == null && item.decision?.action !== "trust"; // there is nothing to learn from it
   return el("div.verdict", trust, drop, el("span.joined", relabelAs, picker.control));
 }
 
 /** Options are positions, since a label may be a number, a boolean or text. */
 function classPicker(item, classes) {
-  const wanted = item.decision?.label ?? item.suggested_label ?? classes.find((label) => label !== item.label);
-  const labels = classes.includes(wanted) ? classes : [...classes, wanted];
-  const control = choice({}, labels.map((label, at) => [at, cellText(label)]), labels.indexOf(wanted));
+  const others = classes.filter((label) => label !== item.label);
+  const wanted = item.decision?.label ?? item.suggested_label ?? (others.length === 1 ? others[0] : null);
+  const labels = wanted === null || classes.includes(wanted) ? classes : [...classes, wanted];
+  const options = labels.map((label, at) => [at, cellText(label)]);
+  const control = choice({ required: true }, wanted === null ? [["", "Choose"], ...options] : options, labels.indexOf(wanted));
   return { control, label: () => labels[control.value] };
 }
 
 function numberPicker(item) {
-  const suggested = item.suggested_label == null ? item.label : Number(item.suggested_label.toPrecision(4));
+  // A value worked out from a row with a broken cell is no guide.
+  const doubted = item.kind === "wrong_label" && item.suggested_label != null;
+  const suggested = doubted ? Number(item.suggested_label.toPrecision(4)) : item.label;
   const control = el("input", { type: "number", step: "any", required: true, value: item.decision?.label ?? suggested });
   return { control, label: () => control.valueAsNumber };
 }

@@ -20,12 +20,12 @@ export async function overviewTab({ model }) {
       "div.grid",
       badRows(model),
       errors(model),
-      card("The rows", "A sample, rich in flagged rows. Like rows lie together.", picture(insights.picture)),
+      card("The rows", "Similar rows lie close together. In a long table, the sample favours flagged rows.", picture(insights.picture)),
       card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
       card("Spread of suspicion", "Two separate heaps mean a clear verdict. Heights are square roots.", histogram(insights.suspicion)),
       rounds(model),
     ),
-    el("p.note", prose(model.choice)),
+    card("The model", null, el("p", prose(model.choice))),
   );
 }
 
@@ -49,18 +49,17 @@ function errors(model) {
   const heading = `${title} on held-out rows`;
   if (!model.metrics) return card(heading, "The table has too few rows to hold any out.");
   const { trusted_rows: trusted, all_rows: all } = model.metrics;
-  const most = Math.max(...[trusted, all].flatMap(({ robust, plain }) => [robust[key] ?? 0, plain[key] ?? 0]));
   const bar = (label, value, kind) => ({ label, value: value ?? 0, text: value == null ? "–" : write(value), kind });
   const pair = (rows, caveat, { robust, plain }) =>
     el(
       "div",
       el("h3", rows, " ", el("span.note", caveat)),
-      bars([bar("This model", robust[key]), bar("Plain fit", plain[key], "plain")], most),
+      bars([bar("This model", robust[key]), bar("Plain fit", plain[key], "plain")]),
     );
   return card(
     heading,
     "Beside the same kind of fit with no filter. Lower is better.",
-    pair("Trusted rows", "· kind to the model that chose them", trusted),
+    pair("Trusted rows", "· this model chose them, which favours it", trusted),
     pair("All rows", "· bad labels count against both", all),
   );
 }
@@ -73,14 +72,14 @@ function importance(insights) {
 function rounds(model) {
   const calm = model.rounds.every((round) => !round.removed);
   const items = model.rounds.map(({ eigenvalue, removed }, at) => ({
-    label: `Round ${at + 1}: ${removed ? `removed ${whole(removed)}` : "none removed"}`,
+    label: `Round ${at + 1}: ${removed ? count(removed, "row") : "no rows"}`,
     value: Math.max(eigenvalue, 0),
     text: figure(eigenvalue, 3),
     kind: removed ? "flagged" : "plain",
   }));
   return card(
     "The filter's rounds",
-    "Each finds the direction with the most excess variance, shown here, and removes the rows that cause it.",
+    "Each finds the direction with the most excess variance (the bar) and holds back the rows that cause it. They are judged again before any is flagged.",
     items.length > 0 && el("div.scroll", bars(items)),
     el("p.note.foot", !items.length ? "It ran no rounds on this table." : calm && "No direction stood out enough to act on."),
   );

@@ -43,7 +43,7 @@ export async function setupScreen({ id, query }) {
     { onsubmit: action(train) },
     field("Column to predict", target),
     field("Column that names each row", idColumn, "Shown beside bad rows, and not learned from."),
-    field("Model name", name, "Letters, digits, _ . and -. A name in use gets a new version."),
+    field("Model name", name, "No spaces or accents. A name in use gets a new version."),
     el("details", el("summary", "More settings"), el("div.stack.tight", more)),
     problem,
     el("button.primary", "Train"),
