@@ -1,11 +1,11 @@
 """The `chowline` command. Commands import what they need when they run, so that `--help` is quick."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 
 from chowline.errors import ChowlineError
 from chowline_service.shell import commands as shell_commands
+from chowline_service.shell.text import fail
 from chowline_service.startup import commands as service_commands
 
 
@@ -30,7 +30,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments))
     except ChowlineError as error:
-        print(f"chowline: {error}", file=sys.stderr)
-        return 1
+        return fail(error, 1)
     except KeyboardInterrupt:
         return 130

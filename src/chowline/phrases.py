@@ -25,6 +25,11 @@ def figure(value: float) -> str:
     return f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:.6g}"
 
 
+def roughly(value: float) -> str:
+    """To four digits, with no exponent at everyday sizes."""
+    return figure(float(f"{value:.4g}"))
+
+
 def nearest_name(name: str, names: Iterable[str]) -> str:
     """A sentence that suggests the closest of `names`, or lists them."""
     by_folded = {other.casefold(): other for other in names}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from chowline.cells.dates import write_date
 from chowline.fitting import Fit
 from chowline.learning.result import Reason
-from chowline.phrases import figure, quote, quote_some
+from chowline.phrases import figure, quote, quote_some, roughly
 from chowline_schemas.report import ReasonKind
 
 KINDS: dict[int, ReasonKind] = {
@@ -45,17 +45,13 @@ def explain(fit: Fit) -> Explanations:
         elif reason != Reason.WRONG_LABEL:
             words = "its values are unlike those of the other rows"
         elif classes is None:
-            words = f"{quote(fit.target.name)} is {figure(label)}; the other rows suggest about {_roughly(expected)}"
+            words = f"{quote(fit.target.name)} is {figure(label)}; the other rows suggest about {roughly(expected)}"
         else:
             words = "label looks wrong" + (f": likely {names[int(expected)]}" if expected != label else "")
         explained.kinds.append(KINDS[reason])
         explained.reasons.append(words)
         explained.columns.append(list(cells) or ([fit.target.name] if reason == Reason.WRONG_LABEL else []))
     return explained
-
-
-def _roughly(value: float) -> str:
-    return figure(float(f"{value:.4g}"))
 
 
 def _broken_cells(fit: Fit) -> dict[int, dict[str, str]]:

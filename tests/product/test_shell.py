@@ -52,6 +52,15 @@ def test_local_files_and_the_service_give_the_same_answers(run, service):
         assert other["probability_yes"].to_list() == pytest.approx(here["probability_yes"].to_list(), abs=1e-4)
 
 
+def test_the_summary_shows_each_kind_of_fault_and_plain_figures(run):
+    rows = [[x if x % 20 else 10**6, 10**4 * (2 * x + (x % 3 - 1) + 900 * (x == 31))] for x in range(1, 201)]
+    Path("table.csv").write_text("x,y\n" + "1,\n" * 6 + "".join(f"{x},{y}\n" for x, y in rows))
+    printed = run("train", "table.csv", "--target", "y", "--hypothesis", "linear").out
+    suspects = printed.partition("Most suspect")[2]
+    assert (suspects.count("`x` is 1000000"), suspects.count("`y` is 9620000")) == (4, 1)
+    assert "e+0" not in printed
+
+
 def test_no_file_is_replaced_unasked_and_an_input_never_is(run):
     table = Path("table.csv").read_bytes()
     Path("table-rows.csv").write_text("mine")

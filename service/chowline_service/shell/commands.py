@@ -9,8 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from chowline.errors import ChowlineError
-from chowline_service.shell.text import visible
+from chowline_service.shell.text import fail
 
 # The flags that set a field of the job spec, which checks their values.
 SETTINGS = {
@@ -61,7 +60,7 @@ def add_commands(commands: Any) -> None:
 
 
 def service_url(arguments: argparse.Namespace) -> str | None:
-    return os.environ.get("CHOWLINE_URL") or None if arguments.url is None else str(arguments.url)
+    return (os.environ.get("CHOWLINE_URL") or None) if arguments.url is None else str(arguments.url)
 
 
 def _run(command: str, arguments: argparse.Namespace) -> int:
@@ -75,12 +74,7 @@ def _run(command: str, arguments: argparse.Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
-    except ChowlineError as error:
-        return _fail(str(error), 3 if isinstance(error, UnavailableError) else 1)
+        return fail(f"{error.filename}: {error.strerror}." if error.filename else error, 1)
+    except UnavailableError as error:
+        return fail(error, 3)
     return 0
-
-
-def _fail(message: str, code: int) -> int:
-    print(f"chowline: {visible(message)}", file=sys.stderr)
-    return code

@@ -1,14 +1,13 @@
 """A fit in a few lines of text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import polars as pl
-
-from chowline.phrases import count, quote
+from chowline.phrases import count, quote, roughly
 from chowline_schemas.summary import Metrics, ModelSummary
 
 
-def describe(summary: ModelSummary, suspects: pl.DataFrame) -> Iterator[str]:
+def describe(summary: ModelSummary, suspects: list[dict[str, Any]]) -> Iterator[str]:
     what = f"{len(summary.classes):,} classes" if summary.classes else f"its {summary.predicts}"
     yield f"Predicts {quote(summary.target)} ({what}) from {count(len(summary.columns), 'column')}."
     yield summary.choice
@@ -19,17 +18,18 @@ def describe(summary: ModelSummary, suspects: pl.DataFrame) -> Iterator[str]:
     if summary.metrics:
         yield ""
         yield from _errors(summary.metrics, summary.classes is not None)
-    if len(suspects):
+    if suspects:
         yield ""
         yield "Most suspect (rows count from 0)"
-        for row in suspects.iter_rows(named=True):
+        for row in suspects:
             known_as = "" if row.get("id") is None else f"{quote(row['id'])}: "
             yield f"  {row['row']:>7}  {known_as}{row['reason']}"
 
 
 def _errors(metrics: Metrics, classified: bool) -> Iterator[str]:
-    name, title, form = ("error", "Held-out error", ".1%") if classified else ("rmse", "Held-out RMSE", ".4g")
+    name, title = ("error", "Held-out error") if classified else ("rmse", "Held-out RMSE")
+    write: Callable[[float], str] = "{:.1%}".format if classified else roughly
     yield f"{title:<22}{'this model':>10}{'plain fit':>12}"
     for rows, comparison in (("trusted rows", metrics.trusted_rows), ("all rows", metrics.all_rows)):
-        robust, plain = (format(of[name], form) if name in of else "-" for of in (comparison.robust, comparison.plain))
+        robust, plain = (write(of[name]) if name in of else "-" for of in (comparison.robust, comparison.plain))
         yield f"  {rows:<20}{robust:>10}{plain:>12}"

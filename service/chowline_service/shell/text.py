@@ -18,6 +18,11 @@ def say(lines: Iterable[str]) -> None:
         print(visible(line).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
+def fail(message: object, code: int) -> int:
+    print(f"chowline: {visible(message)}", file=sys.stderr)
+    return code
+
+
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
         print(f"warning: {visible(message)}", file=sys.stderr)

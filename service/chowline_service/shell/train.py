@@ -6,6 +6,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from chowline.checking import checked
 from chowline.client import Client, ServiceWarning
 from chowline.client.progress import progress_bar
 from chowline.errors import InputError
+from chowline_schemas.report import ReasonKind
 from chowline_schemas.summary import ModelSummary
 from chowline_schemas.training import TrainingSpec
 from chowline_service.shell.commands import SETTINGS, service_url
@@ -33,7 +35,7 @@ class Result:
     """A fit, wherever it ran. The large parts are fetched only if they are wanted."""
 
     summary: ModelSummary
-    suspects: pl.DataFrame
+    first_rows: Callable[[ReasonKind], pl.DataFrame]  # the most suspect of one kind
     model: Callable[[], "Model"]
     report: Callable[[], pl.DataFrame]
     cleaned: Callable[[], pl.DataFrame]
@@ -53,7 +55,11 @@ def run(arguments: Namespace) -> None:
     with Client(url) as client, warnings.catch_warnings(action="ignore", category=ServiceWarning):
         remote = client.train(source, name=arguments.name, **spec.model_dump(exclude_unset=True))
         result = Result(
-            remote.summary, remote.rows(True, limit=SHOWN_ROWS), remote.download, remote.rows, remote.cleaned
+            remote.summary,
+            lambda kind: remote.rows(kind=kind, limit=SHOWN_ROWS),
+            remote.download,
+            remote.rows,
+            remote.cleaned,
         )
         reference = [f"{remote.name}@{remote.version}", "--url", client.url]
         _finish(result, arguments, reference, f"{client.url}/#/models/{remote.id}/review")
@@ -79,8 +85,21 @@ def _train_here(source: Path | bytes, spec: TrainingSpec) -> Result:
         table = read_table(source)
         trained = train(table, spec, show)
     model, report = trained.model, trained.report
-    suspects = report.filter("flagged").head(SHOWN_ROWS)
-    return Result(model.summary, suspects, lambda: model, lambda: report, lambda: cleaned_table(table, report, spec))
+    return Result(
+        model.summary,
+        lambda kind: report.filter(kind=kind).head(SHOWN_ROWS),
+        lambda: model,
+        lambda: report,
+        lambda: cleaned_table(table, report, spec),
+    )
+
+
+def _suspects(result: Result) -> list[dict[str, Any]]:
+    """The kinds of fault take turns, or a hundred copies of one would hide the rest."""
+    kinds = [kind for kind in result.summary.reasons if kind not in ("no_label", "dropped")]
+    turns = zip_longest(*(result.first_rows(kind).to_dicts() for kind in kinds))
+    shown = [row for turn in turns for row in turn if row][:SHOWN_ROWS]
+    return sorted(shown, key=lambda row: -row["suspicion"])
 
 
 def _finish(result: Result, arguments: Namespace, reference: list[str], console: str | None = None) -> None:
@@ -91,13 +110,14 @@ def _finish(result: Result, arguments: Namespace, reference: list[str], console:
             write_frame(path, frame(), arguments.force)
     paths = {"model": arguments.output, "report": arguments.report, "cleaned": arguments.cleaned}
     files = {kind: str(path) for kind, path in paths.items() if path}
+    suspects = _suspects(result)
     warn(result.summary.warnings)
     if arguments.json:
-        extra = {"most_suspect": result.suspects.to_dicts(), "files": files}
+        extra = {"most_suspect": suspects, "files": files}
         say([json.dumps(result.summary.model_dump(mode="json") | extra)])
         return
     onward = {kind.capitalize(): path for kind, path in files.items()}
     onward["Predict"] = shlex.join(["chowline", "predict", reference[0], "FILE", *reference[1:]])
     if console:
         onward["Review"] = console
-    say([*describe(result.summary, result.suspects), "", *(f"{title:<9}{text}" for title, text in onward.items())])
+    say([*describe(result.summary, suspects), "", *(f"{title:<9}{text}" for title, text in onward.items())])
