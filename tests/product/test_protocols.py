@@ -1,11 +1,14 @@
 import json
+from typing import get_args
 
 import numpy as np
+import onnxruntime
 import polars as pl
 import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from chowline_schemas.learning import HypothesisName
 from tests.harness import small_table
 
 COLUMNS = {"a": [2.0, -2.0, 0.25], "b": [0.0, 0.5, -1.0], "colour": ["red", "blue", "green"]}
@@ -42,9 +45,7 @@ def json_tensor(name, data, datatype="FP64", shape=None, **rest):
 @pytest.mark.parametrize("binary", [True, False])
 def test_tritons_client_finds_the_model_and_predicts(v2, service, model_id, expected, binary):
     name = service.call("GET", f"/models/{model_id}")["name"]
-    assert [v2.is_server_live(), v2.is_server_ready(), v2.is_model_ready(name), v2.is_model_ready(name, "1")] == [
-        True
-    ] * 4
+    assert all([v2.is_server_live(), v2.is_server_ready(), v2.is_model_ready(name), v2.is_model_ready(name, "1")])
     assert not v2.is_model_ready(name, "2")
     assert v2.get_server_metadata()["name"] == "chowline"
     metadata = v2.get_model_metadata(name)
@@ -149,3 +150,14 @@ def test_a_bad_mlflow_body_is_refused(service, model_id, body, cause):
     answer = service.http.post(f"/models/{model_id}/invocations", json=body)
     assert answer.status_code == 422
     assert cause in answer.json()["detail"]
+
+
+@pytest.mark.parametrize("hypothesis", get_args(HypothesisName))
+def test_onnxruntime_reproduces_the_predict_route(service, client, dataset_id, hypothesis):
+    model = client.model(service.train(dataset_id, hypothesis=hypothesis))
+    feed = {name: FRAME[name].to_numpy()[:, None] for name in FRAME.columns}
+    predictions, probabilities = onnxruntime.InferenceSession(model.onnx()).run(None, feed)
+    served = model.answer(FRAME)
+    assert predictions.tolist() == served.predictions
+    assert served.predictions[:2] == ["yes", "no"]
+    np.testing.assert_allclose(probabilities, served.probabilities, atol=1e-4)
