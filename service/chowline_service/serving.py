@@ -3,14 +3,14 @@
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 import anyio.to_thread
 from fastapi import Request, Response
 
-from chowline.errors import InputError
+from chowline.errors import InputError, LimitError
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.tables import TableLimits
@@ -25,6 +25,8 @@ RECHECK_SECONDS = 1.0
 MOST_MODELS = 32
 # JSON this small is answered on the event loop, where it takes less time than a change of thread would.
 MOST_INLINE_BYTES = 32 * 2**10
+# A small file can unpack to a huge table, which must not fill the API's own memory.
+MOST_THREAD_UNPACKED_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,10 @@ class Serving:
         body = b"".join(chunks)
         if size <= MOST_INLINE_BYTES and body.startswith(b"{"):
             return Response(respond(served, body), media_type="application/json")
-        return Response(await anyio.to_thread.run_sync(respond, served, body), media_type="application/json")
+        with suppress(LimitError):  # then a helper reads it, under the real limits
+            answer = await anyio.to_thread.run_sync(respond, _modestly(served), body)
+            return Response(answer, media_type="application/json")
+        return await self._answer_bulk(served, respond, chunks, content)
 
     async def _answer_bulk(
         self, served: Served, respond: Responder, head: list[bytes], rest: AsyncIterator[bytes]
@@ -83,6 +88,11 @@ class Serving:
             await self._offload.in_process(_respond_by_file, self._catalog, served.record.id, respond, body, answer)
 
         return await file_response(self._catalog.store, write, "application/json")
+
+
+def _modestly(served: Served) -> Served:
+    most = min(served.limits.max_unpacked_bytes, MOST_THREAD_UNPACKED_BYTES)
+    return replace(served, limits=served.limits.model_copy(update={"max_unpacked_bytes": most}))
 
 
 def load(catalog: Catalog, reference: str) -> Served:

@@ -1,4 +1,8 @@
+import gzip
 import io
+import re
+import sys
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -50,6 +54,20 @@ def test_a_bulk_request_is_answered_like_a_small_one(service, model_id):
     bad = {"rows": [*ROWS * copies, {**ROWS[0], "a": "abc"}]}
     assert_problem(service.http.post(f"/models/{model_id}/predict", json=bad), 422, "`a`", "abc")
     until(lambda: not list((service.data_dir / "tmp").iterdir()), "an empty scratch directory", 10)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_small_file_that_unpacks_to_a_large_one_stays_out_of_the_api(service, model_id):
+    def peak_bytes():
+        status = Path(f"/proc/{service.child('api').pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
+
+    table = b"a,b,colour,remark\n" + b"2,0,red,%b\n" % (b"x" * 2**13) * 2**14
+    service.call("POST", f"/models/{model_id}/predict", content=small_table())
+    before = peak_bytes()
+    answer = service.call("POST", f"/models/{model_id}/predict", content=gzip.compress(table, 1))
+    assert answer["predictions"] == ["yes"] * 2**14
+    assert peak_bytes() - before < len(table) / 2
 
 
 def test_a_bad_row_or_model_is_named(service, model_id):
