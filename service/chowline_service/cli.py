@@ -1,6 +1,7 @@
 """The `chowline` command. Commands import what they need when they run, so that `--help` is quick."""
 
 import argparse
+import os
 from collections.abc import Sequence
 
 from chowline.errors import ChowlineError
@@ -27,6 +28,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     service_commands.add_commands(commands)
     shell_commands.add_commands(commands)
     arguments = parser.parse_args(argv)
+    # Idle OpenMP and BLAS threads spin for milliseconds by default. Where processes share the cores, that makes a
+    # fit or a tree model's prediction many times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         return int(arguments.run(arguments))
     except ChowlineError as error:

@@ -66,10 +66,6 @@ def _prepare(arguments: argparse.Namespace) -> "Settings":
         if (value := getattr(arguments, flag, None)) is not None:
             os.environ[f"CHOWLINE_{flag.upper()}"] = value
     os.environ["PYTHONSAFEPATH"] = "1"  # or a user's `random.py` in this directory would be imported by children
-    # Idle OpenMP and BLAS threads spin for milliseconds by default. Where processes share the cores, that makes a
-    # fit or a tree model's prediction many times slower.
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         settings = Settings()
     except ValidationError as error:
