@@ -83,7 +83,7 @@ class Encoder:
         for feature in self.features:
             (many if feature.is_sparse else dense).extend((feature.name, label) for label in feature.labels())
         sources = np.array([position[name] for name, _ in dense + many], np.intp)
-        return Layout([label for _, label in dense + many], sources, len(dense))
+        return Layout([label for _, label in dense + many], sources)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,6 @@ class Layout:
 
     labels: list[str]
     sources: Ints
-    dense_width: int
 
 
 def _number_block(rows: Rows, positions: Ints, names: tuple[str, ...], units: tuple[str, ...], notes: Notes) -> Any:
