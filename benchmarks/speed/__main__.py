@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed [SECTION ...] [--scale 0.05]
 
-It needs wrk and the `benchmarks` extra. All of it runs on this machine's loopback, on tables that it draws itself.
+It needs Linux, wrk, curl, uv and the `benchmarks` extra. It runs on loopback, on tables that it draws itself.
 It exits with 1 if a section fails or a figure is short of its goal.
 """
 

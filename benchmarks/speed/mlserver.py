@@ -16,8 +16,8 @@ PACKAGES = ("mlserver==1.7.1", "mlserver-sklearn==1.7.1")
 def install(home: Path) -> None:
     if not (home / "bin/mlserver").exists():
         same = [f"{name}=={version(name)}" for name in ("scikit-learn", "numpy")]  # so that it can open our pickles
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", *PACKAGES, *same], check=True)
+        subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, home], check=True)
+        subprocess.run(["uv", "pip", "install", "--quiet", "--python", home, *PACKAGES, *same], check=True)
 
 
 class MLServer(Program):
