@@ -31,8 +31,7 @@ def cap_resources():
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
     limits = {"max_upload_bytes": "8MiB", "max_rows": 1000, "max_columns": 20, "max_unpacked_bytes": "2MiB"}
-    limits |= {"max_predict_bytes": "1MiB", "max_predict_rows": 10, "max_request_bytes": "2KiB"}
-    limits |= {"max_open_jobs": 2, "max_job_seconds": 3}
+    limits |= {"max_predict_bytes": "1MiB", "max_predict_rows": 10, "max_request_bytes": "2KiB", "max_open_jobs": 2}
     # Each thread's stack counts against the cap, so a machine with many cores would pass it.
     threads = dict.fromkeys(
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "TOKIO_WORKER_THREADS"), 2
@@ -97,20 +96,23 @@ def test_a_full_queue_refuses_jobs_until_one_ends(strict):
     assert [strict.wait(job)["status"] for job in jobs] == ["succeeded"] * 2
 
 
-def test_a_job_is_stopped_at_its_time_limit(strict):
-    job = strict.wait(strict.submit(EndlessDataset(strict).id))
-    assert job["status"] == "failed"
-    assert "time limit of 3 seconds" in job["error"]
-
-
-def test_a_job_is_stopped_at_its_memory_limit(strict, tmp_path):
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        ({"max_job_seconds": 0.5}, "time limit of 0.5 seconds"),
+        ({"max_job_memory": "10MiB"}, "memory limit of 10.0 MiB"),
+    ],
+    ids=["time", "memory"],
+)
+def test_a_job_is_stopped_at_its_limit(strict, tmp_path, limit, words):
+    """On a worker of its own, so that a slow machine cannot push the other tests' jobs past the limit."""
     redis_url = strict.child("api").environ()["CHOWLINE_REDIS_URL"]
-    small_worker = Worker(tmp_path, data_dir=strict.data_dir, redis_url=redis_url, max_job_memory="10MiB")
+    small_worker = Worker(tmp_path, data_dir=strict.data_dir, redis_url=redis_url, **limit)
     with small_worker, suspended(strict.child("worker")):
         small_worker.await_output("worker.started")
         job = strict.wait(strict.submit(EndlessDataset(strict).id))
     assert job["status"] == "failed"
-    assert "memory limit of 10.0 MiB" in job["error"]
+    assert words in job["error"]
 
 
 def test_a_full_disk_is_reported_and_leaves_nothing_half_written(strict):

@@ -75,7 +75,7 @@ def test_by_default_only_the_api_listens_and_only_on_loopback(service):
 
 def test_unknown_routes_get_a_problem(service):
     assert_problem(service.http.get("/nothing"), 404, "/docs")
-    assert_problem(service.http.put("/jobs"), 405, "PUT /jobs")
+    assert_problem(service.http.put("/jobs"), 405, "PUT /jobs", "takes POST or GET")
     assert service.http.put("/jobs").headers["allow"] == "POST, GET"
 
 

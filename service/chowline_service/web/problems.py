@@ -47,12 +47,12 @@ async def _on_chowline_error(request: Request, error: Exception) -> Response:
 
 
 async def _on_http_error(request: Request, error: HTTPException) -> Response:
-    detail = error.detail
-    if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
-        detail = f"There is no route `{request.method} {request.scope['path'][:200]}`. The routes are listed at /docs."
-    headers = dict(error.headers or {})
+    detail, headers, advice = error.detail, dict(error.headers or {}), "The routes are listed at /docs."
     if error.status_code == 405 and (methods := _documented_methods(request)):
         headers["Allow"] = ", ".join(methods)  # the router names only those of the first route that it met
+        advice = f"That path takes {' or '.join(methods)}."
+    if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
+        detail = f"There is no route `{request.method} {request.scope['path'][:200]}`. {advice}"
     return problem(request.scope, error.status_code, detail, headers)
 
 
