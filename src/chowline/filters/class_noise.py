@@ -1,4 +1,4 @@
-"""Wrong class labels, found by expectation-maximisation over how often labels are wrong."""
+"""Wrong class labels, found by expectation-maximisation over how often labels are wrong, and what they become."""
 
 from dataclasses import dataclass, replace
 
@@ -13,6 +13,9 @@ ROUNDS = 3
 BINS = 20
 FLAT_CONTRADICTION = 2.0  # in log-odds
 SMALLEST_CLASS = 10  # the rows of a smaller class are never doubted
+BIN_PRIOR = 2  # imagined rows that pull a bin's rate towards its class's
+DESTINATION_PRIOR = 5  # imagined flips, spread evenly over the other classes
+RECOGNISED = 0.03  # of a class's rows
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,10 @@ class ClassNoise:
         return replace(self, y=self.y[rows])
 
     def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
-        return verdict.bad
+        """A class that the model finds nowhere cannot be told from random flips, so it is taken as genuine."""
+        labels = self.y.astype(np.intp)
+        recognised = np.bincount(labels, verdict.depth < 0) >= np.maximum(3, RECOGNISED * np.bincount(labels))
+        return np.asarray(verdict.bad * np.where(recognised, 1, 0.1)[labels])
 
     def final(self) -> "ClassNoise":
         return self
@@ -47,15 +53,40 @@ class ClassNoise:
         open_to_doubt = sizes[labels] > SMALLEST_CLASS
         bad = doubt * _sigmoid(-margin - 1) + 0.02
         for _ in range(ROUNDS):
-            rate, chance = rates.estimate(bad), _sigmoid(sharpness * margin)
+            rate = rates.estimate(bad)
+            chance, lead, variance = _own_class(scores, labels, margin, sharpness)
             corrupt = (1 - chance) * np.where(margin < 0, rate, np.minimum(rate, 0.1))
             if self.classes > 2:
-                corrupt *= np.where(margin < 0, 0.5, 0.1)
+                corrupt *= _destination_shares(predicted, labels, bad, self.classes)
             corrupt *= open_to_doubt * _sigmoid(2 * (1 - sharpness * margin - rarity)) ** (rarity > 0)
             bad = corrupt / (corrupt + chance * (1 - rate))
-            step = (1 - bad - chance) @ margin / ((chance * (1 - chance)) @ margin**2 + 1e-6)
+            step = (1 - bad - chance) @ lead / (variance + 1e-6)
             sharpness = float(np.clip(sharpness + 1.5 * step, max(0.3, sharpness / 1.5), min(3, sharpness * 1.5)))
         return Verdict(bad, -sharpness * margin / FLAT_CONTRADICTION, 1 - bad, sharpness)
+
+
+def _own_class(scores: Floats, labels: Ints, margin: Floats, sharpness: float) -> tuple[Floats, Floats, float]:
+    """Each label's chance, its score's lead over the other classes' expected score, and the scores' total variance."""
+    if scores.shape[1] == 1:
+        chance = _sigmoid(sharpness * margin)
+        return chance, margin, float((chance * (1 - chance)) @ margin**2)
+    own = np.arange(len(labels)), labels
+    behind = np.asfortranarray(scores - scores[own][:, None], np.float32)
+    shares = chances(sharpness * behind)
+    chance = shares[own].astype(float)
+    mean = np.einsum("ij,ij->i", shares, behind)
+    variance = np.einsum("ij,ij,ij->i", shares, behind, behind) - mean**2
+    return chance, -mean / np.maximum(1 - chance, 1e-6), float(variance.sum())
+
+
+def _destination_shares(predicted: Ints, labels: Ints, bad: Floats, classes: int) -> Floats:
+    """Of the corrupt labels among the rows predicted as each row is, the share that became its label."""
+    pairs = predicted * classes + labels
+    moved = bad * (predicted != labels)
+    even = 1 / (classes - 1)
+    alike, others = np.bincount(pairs, moved)[pairs] - moved, np.bincount(predicted, moved)[predicted] - moved
+    shares = (alike + DESTINATION_PRIOR * even) / (others + DESTINATION_PRIOR)
+    return np.where(predicted == labels, even, shares)
 
 
 class _RatesByConfidence:
@@ -78,9 +109,9 @@ class _RatesByConfidence:
     def estimate(self, bad: Floats) -> Floats:
         found = np.bincount(self.bin, bad, len(self.sizes))
         overall = (np.bincount(self.owner, found) + 0.2) / (self.counts + 10)
-        rates = (found + 2 * overall[self.owner]) / (self.sizes + 2)
+        rates = (found + BIN_PRIOR * overall[self.owner]) / (self.sizes + BIN_PRIOR)
         # Rates are below 1, so adding the class number lets one regression serve every class.
-        rates = isotonic_regression(rates + self.owner, weights=self.sizes + 2).x - self.owner
+        rates = isotonic_regression(rates + self.owner, weights=self.sizes + BIN_PRIOR).x - self.owner
         return np.asarray(rates.clip(1e-3, 0.9)[self.bin])
 
 
