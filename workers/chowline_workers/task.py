@@ -18,7 +18,7 @@ from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
 for _module in ("chowline.chow", "chowline.learning.robust", "chowline.learning.textbook", "sklearn.tree", "xgboost"):
     importlib.import_module(_module)
 
-_pools = ThreadpoolController()
+_pools = ThreadpoolController().select(user_api="openmp")  # the learner keeps BLAS to one thread
 _most_threads = max((pool["num_threads"] for pool in _pools.info()), default=1)  # honours OMP_NUM_THREADS
 
 

@@ -103,7 +103,7 @@ def _gaps(values: Floats) -> Iterator[_Gap]:
         surprise = min(inner + 1, len(deviations) - inner - 1) * np.log(ratio) / index
         # Columns of few values, such as doses or test days, often climb in wide steps.
         levels = 1 + np.count_nonzero(np.diff(deviations[: inner + 1]))
-        if surprise > LEAST_SURPRISE and ratio > LEAST_RATIO + 12 / levels:
+        if surprise > LEAST_SURPRISE and ratio > LEAST_RATIO + 24 / levels:
             reach = deviations[inner] * min(ratio * 0.99, max(LEAST_RATIO, min(np.sqrt(ratio), 5)))
             yield _Gap(median - reach, median + reach, ratio > ABSURD_RATIO)
 
@@ -111,7 +111,10 @@ def _gaps(values: Floats) -> Iterator[_Gap]:
     negative = int(np.searchsorted(values, 0))
     if 0 < negative <= MOST_BROKEN * len(values):
         steps = np.diff(np.unique(values[negative:])[:TAIL_VALUES])
-        if len(steps) and values[negative] - values[negative - 1] > SIGN_GAP * steps.mean():
+        gap = values[negative] - values[negative - 1]
+        # A tail that merely thins out on its way past zero neither repeats a value nor leaves so wide a gap.
+        coded = (negative > 1 and values[negative - 2] == values[negative - 1]) or gap > (median - values[negative]) / 2
+        if len(steps) and gap > SIGN_GAP * steps.mean() and coded:
             yield _Gap(values[negative - 1] / 2, np.finfo(float).max, absurd=False)
 
 

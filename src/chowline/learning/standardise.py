@@ -8,7 +8,7 @@ from chowline.learning.problem import Problem
 from chowline.matrix import Floats, Mask, Sparse
 
 ROWS = 20_000
-LARGEST_CELL = 1e150  # its square is still finite
+LARGEST_CELL = 1e150  # sums of such cells are still finite
 
 
 def fit_scaling(problem: Problem, fences: Fences, rows: Mask) -> Scaling:
@@ -19,10 +19,11 @@ def fit_scaling(problem: Problem, fences: Fences, rows: Mask) -> Scaling:
     count = np.maximum(known.sum(axis=0), 1)
     centre = np.where(known, cells, 0).sum(axis=0) / count
     deviations = np.where(known, cells - centre, 0)
-    spread, span = np.sqrt((deviations**2).sum(axis=0) / count), np.ptp(deviations, axis=0)
+    span = np.ptp(deviations, axis=0)
+    spread = np.sqrt(((deviations / np.where(span > 0, span, 1)) ** 2).sum(axis=0) / count)  # in spans
     # Scaled by its deviation alone, a rarely set column would let a few rows move the model at little cost.
-    scale = np.maximum(spread, np.sqrt(spread * span / 4))
-    scale = np.where(span > 0, scale, np.maximum(abs(centre), 1))
+    scale = span * np.maximum(spread, np.sqrt(spread / 4))
+    scale = np.where(scale > 0, scale, np.maximum(abs(centre), 1))
     if problem.x.sparse is None:
         return Scaling(fences.low, fences.high, centre, scale)
     values = problem.x.sparse.data

@@ -35,12 +35,13 @@ def learn_plainly(problem: Problem, progress: Progress) -> Learned:
         name, held_out = best.name, HeldOut(folds.held, target.restored(best.scores), target.restored(best.scores))
 
     progress(0.6, f"fitting the {name} model")
-    inner = blended([HYPOTHESES[name](sample, loss, spec, None, None).predictor], [target.scale], target.centre)
+    fitted = HYPOTHESES[name](sample, loss, spec, None, None).predictor
+    expected = predictions(target.restored(fitted.scores(sample.x)), problem.classes)
     nothing = np.zeros(rows, np.intp)
     compared = f" It validated best among {', '.join(f'`{each}`' for each in names)}." if len(names) > 1 else ""
     return Learned(
-        predictor=Scaled(scaling, inner),
-        audit=Audit(np.zeros(rows), nothing, predictions(inner.scores(sample.x), problem.classes), nothing),
+        predictor=Scaled(scaling, blended([fitted], [target.scale], target.centre)),
+        audit=Audit(np.zeros(rows), nothing, expected, nothing),
         held_out=held_out,
         hypothesis=name,
         loss=loss.name,

@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from chowline.learning.result import Reason
+from tests.learning.draws import error, fit, labelled
+
+ROWS, BAD = 1200, 120
+
+
+def wrong(y, classes):
+    return (y + 1) % classes if classes else y - 90
+
+
+def random_labels(rng, x, y, signal, classes):
+    rows = np.flatnonzero(abs(signal) > 0.25)[:BAD]  # on the boundary, a flip cannot be told from an honest label
+    y[rows] = wrong(y[rows], classes)
+    return rows
+
+
+def clearest_labels(rng, x, y, signal, classes):
+    rows = np.argsort(-signal)[:BAD]
+    y[rows] = wrong(y[rows], classes)
+    return rows
+
+
+def tight_cluster(rng, x, y, signal, classes):
+    top = signal.argmax()
+    x[:BAD], y[:BAD] = x[top] + 0.02 * x.std(axis=0) * rng.normal(size=x[:BAD].shape), wrong(y[top], classes)
+    return np.arange(BAD)
+
+
+def sentinels(rng, x, y, signal, classes):
+    x[np.arange(BAD), rng.integers(3, size=BAD)] = rng.choice([-9999, 99999], BAD)
+    return np.arange(BAD)
+
+
+def corrupted(attack, classes):
+    rng = np.random.default_rng(1)
+    x, y, signal = labelled(rng, 3 * ROWS, classes)
+    train_x, train_y = x[:ROWS].copy(), y[:ROWS].copy()
+    bad = np.isin(np.arange(ROWS), attack(rng, train_x, train_y, signal[:ROWS], classes))
+    return train_x, train_y, bad, x[ROWS:], y[ROWS:]
+
+
+def assert_caught(learned, bad, test_x, test_y, classes):
+    flagged = learned.audit.flagged
+    assert flagged[bad].mean() > 0.8
+    assert bad[flagged].mean() > 0.8
+    assert error(learned, test_x, test_y, classes) < {0: 3.5, 2: 0.07, 3: 0.11}[classes]
+    assert learned.corrupted_share == pytest.approx(0.1, abs=0.03)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("attack", [random_labels, clearest_labels, tight_cluster, sentinels])
+def test_the_bad_rows_are_flagged_and_do_no_harm(attack, classes):
+    x, y, *truth = corrupted(attack, classes)
+    assert_caught(fit(x, y, classes, hypothesis="linear"), *truth, classes)
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "loss"),
+    [
+        (hypothesis, loss)
+        for hypothesis in ("polynomial", "trees", "network")
+        for loss in ("logistic", "squared", "huber")
+    ]
+    + [("auto", "logistic"), ("auto", "auto"), ("intersection", "logistic")],
+)
+def test_every_hypothesis_and_loss_sits_behind_the_filter(hypothesis, loss):
+    classes = 2 if loss == "logistic" else 0
+    x, y, bad, test_x, test_y = corrupted(clearest_labels, classes)
+    learned = fit(x, y, classes, hypothesis=hypothesis, loss=loss)
+    assert learned.audit.flagged[bad].mean() > 0.8
+    assert learned.audit.flagged[~bad].mean() < 0.03
+    assert error(learned, test_x, test_y, classes) < (0.11 if classes else 6)
+    assert learned.rounds
+
+
+@pytest.mark.parametrize(
+    ("attack", "reason"),
+    [(random_labels, Reason.WRONG_LABEL), (tight_cluster, Reason.PLANTED_GROUP), (sentinels, Reason.BROKEN_CELL)],
+)
+def test_the_reason_fits_the_fault(attack, reason):
+    x, y, bad, _, _ = corrupted(attack, 2)
+    audit = fit(x, y, hypothesis="linear").audit
+    assert (audit.reason[bad & audit.flagged] == reason).all()
+    if reason == Reason.PLANTED_GROUP:
+        assert set(audit.group_size[bad]) == {BAD}
+    if reason == Reason.WRONG_LABEL:
+        assert (audit.expected[bad & audit.flagged] != y[bad & audit.flagged]).all()
+
+
+def test_the_plain_fit_shows_what_the_filter_saved():
+    x, y, bad, _, _ = corrupted(clearest_labels, 0)
+    held = fit(x, y, 0, hypothesis="linear", loss="squared").held_out
+    good = ~bad[held.rows]
+    ours, plain = (abs(scores[:, 0] - y[held.rows])[good].mean() for scores in (held.scores, held.plain_scores))
+    assert ours < plain / 3
+
+
+def test_planted_documents_are_caught_in_sparse_counts():
+    rng = np.random.default_rng(0)
+    topics = rng.dirichlet(np.full(1500, 0.05), size=2) * 0.3 + rng.dirichlet(np.full(1500, 0.5)) * 0.7
+    y = rng.integers(2, size=1000)
+    counts = rng.multinomial(40, topics[y])
+    counts[:30], y[:30] = rng.poisson(np.isin(np.arange(1500), np.argsort(-topics[1])[:30]) * 2.0, (30, 1500)), 0
+    flagged = fit(sparse.csr_array(counts * 1.0), y * 1.0).audit.flagged
+    assert flagged[:30].all()
+    assert flagged[30:].mean() < 0.02
+
+
+def test_a_small_cluster_is_caught_in_a_long_table():
+    rng = np.random.default_rng(0)
+    x, y, signal = labelled(rng, 40_000)
+    x[:400], y[:400] = x[signal.argmax()] + 0.02 * x.std(axis=0) * rng.normal(size=(400, 8)), 0
+    learned = fit(x, y, hypothesis="linear")
+    assert learned.audit.flagged[:400].all()
+    assert learned.audit.flagged[400:].mean() < 0.005
+    assert error(learned, x[400:], y[400:]) < 0.05
+
+
+def test_one_point_cannot_drag_a_short_line():
+    x = np.arange(15.0)[:, None]
+    y = 2 * x[:, 0] + 1 + np.random.default_rng(0).normal(scale=0.5, size=15)
+    y[-1] = -40
+    learned = fit(x, y, 0, hypothesis="linear", loss="squared")
+    assert np.flatnonzero(learned.audit.flagged).tolist() == [14]
+    assert error(learned, x, 2 * x[:, 0] + 1, 0) < 0.5
+
+
+def test_trusted_rows_are_never_flagged():
+    x, y, bad, _, _ = corrupted(random_labels, 2)
+    trusted = np.arange(ROWS) < 20
+    flagged = fit(x, y, trusted=trusted, hypothesis="linear").audit.flagged
+    assert not flagged[trusted].any()
+    assert flagged[bad & ~trusted].mean() > 0.8
+
+
+@pytest.mark.parametrize("attack", [random_labels, sentinels])
+@pytest.mark.parametrize("bound", [0, 0.05])
+def test_no_more_rows_are_flagged_than_the_stated_rate(attack, bound):
+    x, y, _, _, _ = corrupted(attack, 2)
+    assert fit(x, y, hypothesis="linear", noise_rate=bound).audit.flagged.sum() == int(bound * ROWS)

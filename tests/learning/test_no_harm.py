@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from tests.learning.draws import error, features, fit, labelled, matrix, predict
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_a_clean_table_has_almost_no_flags(rng, classes):
+    x, y, _ = labelled(rng, 1500, classes)
+    assert fit(x, y, classes).audit.flagged.mean() < 0.01
+
+
+@pytest.mark.parametrize("zeros", [0, 0.6, 0.9])
+def test_a_long_tail_is_kept_and_squared_loss_predicts_its_mean(rng, zeros):
+    x, signal = features(rng, 4000)
+    y = np.exp(0.7 * signal + rng.normal(size=4000)) * (rng.random(4000) >= zeros)
+    learned = fit(x, y, 0, hypothesis="linear", loss="squared")
+    assert learned.predicts == "mean"
+    assert learned.audit.flagged.mean() < 0.002
+    assert predict(learned, x, 0).mean() == pytest.approx(y.mean(), rel=0.02)
+
+
+@pytest.mark.parametrize("strength", [0, 1])
+def test_a_rare_class_is_not_corruption(rng, strength):
+    x, signal = features(rng, 4000)
+    y = (rng.random(4000) < expit(strength * signal - 4.2)) * 1.0
+    assert fit(x, y).audit.flagged[y == 1].mean() < 0.1
+
+
+def test_an_exception_with_a_short_rule_is_learned(rng):
+    x, y, _ = labelled(rng, 2000, 0)
+    exception = x[:, 4] > np.quantile(x[:, 4], 0.94)
+    y[exception] = 0
+    learned = fit(x, y, 0)
+    assert learned.audit.flagged[exception].mean() < 0.05
+    assert np.median(abs(predict(learned, x[exception], 0))) < 10
+
+
+def test_a_curved_boundary_is_learned(rng):
+    x = rng.normal(size=(4000, 4))
+    y = (x[:, 0] * x[:, 1] + 0.3 * x[:, 2] > 0) * 1.0
+    learned = fit(x[:2000], y[:2000])
+    assert learned.audit.flagged.mean() < 0.01
+    assert error(learned, x[2000:], y[2000:]) < 0.05
+
+
+def test_probabilities_are_calibrated(rng):
+    x, signal = features(rng, 3000)
+    truth = expit(1.5 * signal)
+    chances = expit(fit(x, (rng.random(3000) < truth) * 1.0).predictor.scores(matrix(x))[:, 0])
+    for rows in np.array_split(np.argsort(chances), 5):
+        assert chances[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda rng, n: rng.pareto(1.0, n),
+        lambda rng, n: np.exp(3 * rng.normal(size=n)),
+        lambda rng, n: rng.exponential(5000, n) * (rng.random(n) < 0.05),
+        lambda rng, n: rng.choice([1, 3, 7, 14, 28, 28, 28, 28, 56, 90, 365], n),
+        lambda rng, n: rng.normal(3, 1, n),
+        lambda rng, n: rng.random(n) < 0.002,
+    ],
+)
+def test_genuine_columns_have_no_broken_cells(rng, column):
+    x, y, _ = labelled(rng, 2000)
+    x[:, -1] = column(rng, 2000)
+    assert not len(fit(x, y, hypothesis="linear").audit.cells.rows)
+
+
+def test_units_do_not_change_the_flags(rng):
+    x, y, _ = labelled(rng, 1000, 0)
+    y[:50] += 200
+    flags = [fit(x * unit, y / unit, 0, hypothesis="linear").audit.flagged for unit in (1, 1e9, 1e-9)]
+    assert flags[0][:50].all()
+    assert (flags == flags[0]).all()
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_the_same_seed_gives_the_same_model_with_any_number_of_threads(rng, classes):
+    x, y, _ = labelled(rng, 2500, classes, width=40)
+    scores = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            learned = fit(x, y, classes)
+        scores.append(np.append(learned.predictor.scores(matrix(x)), learned.audit.suspicion))
+    np.testing.assert_array_equal(*scores)
