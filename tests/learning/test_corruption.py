@@ -129,6 +129,13 @@ def test_one_point_cannot_drag_a_short_line():
     assert error(learned, x, 2 * x[:, 0] + 1, 0) < 0.5
 
 
+def test_a_long_run_in_another_unit_is_caught_in_a_short_table():
+    x = np.arange(24.0)[:, None]
+    y = 1 + 0.1 * x[:, 0] + np.random.default_rng(0).normal(scale=0.08, size=24)
+    y[13:20] *= 7
+    assert np.flatnonzero(fit(x, y, 0, hypothesis="linear").audit.flagged).tolist() == list(range(13, 20))
+
+
 def test_trusted_rows_are_never_flagged():
     x, y, bad, _, _ = corrupted(random_labels, 2)
     trusted = np.arange(ROWS) < 20

@@ -14,13 +14,13 @@ from chowline.cells.gaps import VALUE_GAP_WORDS
 from chowline.cells.levels import GAP, level_key, level_keys
 from chowline.cells.numbers import read_number
 from chowline.errors import InputError, LimitError
+from chowline.learning.problem import SMALLEST_AUDITED_CLASS
 from chowline.matrix import Floats
 from chowline.phrases import count, figure, quote, quote_some
 from chowline.rows.base import Notes, Rows
 from chowline_schemas.training import Label
 
 MOST_CLASSES = 1000
-SMALLEST_AUDITED_CLASS = 5
 
 _PLAIN_WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from chowline.filters.noise import Verdict
+from chowline.learning.problem import SMALLEST_AUDITED_CLASS
 from chowline.losses.logistic import Logistic, chances, margins
 from chowline.matrix import Floats, Ints
 
 ROUNDS = 3
 BINS = 20
 FLAT_CONTRADICTION = 2.0  # in log-odds
-SMALLEST_CLASS = 10  # the rows of a smaller class are never doubted
 BIN_PRIOR = 2  # imagined rows that pull a bin's rate towards its class's
 DESTINATION_PRIOR = 5  # imagined flips, spread evenly over the other classes
 RECOGNISED = 0.03  # of a class's rows
@@ -50,7 +50,7 @@ class ClassNoise:
         sizes = np.bincount(labels, minlength=self.classes) + 1.0
         # Every row of a rare class is improbable. Only features that point away from the class count against it.
         rarity = np.maximum(0, np.log(sizes[predicted] / sizes[labels]))
-        open_to_doubt = sizes[labels] > SMALLEST_CLASS
+        open_to_doubt = sizes[labels] > SMALLEST_AUDITED_CLASS
         bad = doubt * _sigmoid(-margin - 1) + 0.02
         for _ in range(ROUNDS):
             rate = rates.estimate(bad)

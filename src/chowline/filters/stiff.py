@@ -41,11 +41,13 @@ def judge_stiffly(
     if not classes:
         starts += trimmed_starts(sample.x.dense, few.y, rng)
     contradicted = np.zeros(len(pilot), bool)
+    # A fit that contradicts most of a class has taken the poison for the class. But bad values often all land in one
+    # half of the target's range, so more of a half may go.
+    most = 0.5 if classes else 0.7
     for weights in starts:
         verdict = _fit(sample.weighted(weights), few, START_ROUNDS).verdict
         found = (verdict.bad > SURE) & (verdict.depth > 1)
-        # A fit that contradicts most of a class has taken the poison for the class.
-        contradicted |= found & (np.bincount(groups, found) <= np.bincount(groups) / 2)[groups]
+        contradicted |= found & (np.bincount(groups, found) <= most * np.bincount(groups))[groups]
     fit = _fit(sample.weighted(1.0 - contradicted), few, FINAL_ROUNDS)
     if len(pilot) < len(view):
         scores, doubt = fit.model.scores(Matrix(view)), np.full(len(view), fit.verdict.bad.mean())

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from chowline.matrix import Floats, Ints, Mask, Matrix
 from chowline_schemas.learning import LearningSpec
 
+SMALLEST_AUDITED_CLASS = 5  # the labels of a smaller class are never doubted
+
 Progress = Callable[[float, str], None]  # the share done, and the current step in words
 
 
