@@ -3,8 +3,10 @@
 import os
 import re
 import subprocess
+import sys
 import warnings
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -32,8 +34,8 @@ curl() {
 
 def examples(fence):
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        if blocks := re.findall(rf"^```{fence}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
-            yield pytest.param("\n".join(blocks), id=page.name)
+        if blocks := re.findall(rf"^ *```{fence}\n(.*?)^ *```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
+            yield pytest.param("\n".join(map(dedent, blocks)), id=page.name)
 
 
 @pytest.fixture
@@ -68,3 +70,11 @@ def test_shell_examples(code, localised):
     script = PRELUDE + localised(code)
     ended = subprocess.run(["bash", "-c", script], env=settings, capture_output=True, text=True, timeout=120)
     assert ended.returncode == 0, ended.stdout[-2000:] + ended.stderr
+
+
+def test_one_bad_point_drags_only_least_squares():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/one_bad_point.py"], text=True)
+    plain, huber, filtered = map(float, re.findall(r"slope (\S+),", printed))
+    assert plain < 0.5
+    assert (huber, filtered) == pytest.approx((2, 2), abs=0.15)
+    assert printed.endswith("flagged rows [19]\n")
