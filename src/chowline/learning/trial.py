@@ -13,6 +13,7 @@ from chowline.learning.validation import TUNING_ROWS, Folds, Validated, validate
 from chowline.losses import LOSSES
 from chowline.losses.base import Loss
 from chowline.matrix import Floats
+from chowline.phrases import roughly
 from chowline_schemas.learning import LearningSpec
 
 CLEAR_GAIN = 0.002  # a later loss must lower the error by this share to displace an earlier one
@@ -49,11 +50,11 @@ class Trial:
         def error(scores: Floats) -> str:
             missed = abs(predictions(scores, held.classes) - held.y)
             mean = np.average(missed > 0 if held.classes else missed * scale, weights=held.weights + 1e-12)
-            return f"{mean:.1%}" if held.classes else f"{mean:.4g}"
+            return f"{mean:.1%}" if held.classes else roughly(float(mean))
 
         if len(self.tried) == 1:
             return f"Fitted `{self.tried[0].name}` with {self.loss.name} loss."
-        parts = " and ".join(f"{weight / self.weights.sum():.0%} `{each.name}`" for each, weight in self.chosen)
+        parts = " + ".join(f"{weight / self.weights.sum():.0%} `{each.name}`" for each, weight in self.chosen)
         errors = ", ".join(f"{error(each.scores)} for `{each.name}`" for each in self.tried)
         measure = "error rate" if held.classes else "mean absolute error"
         return (

@@ -4,7 +4,7 @@ import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { link, modelLink, pageIn } from "../lib/links.js";
 import { pager } from "../lib/parts.js";
-import { count, percent, when } from "../lib/words.js";
+import { count, when, whole } from "../lib/words.js";
 import { dropZone } from "./drop-zone.js";
 
 const PAGE = 10;
@@ -54,7 +54,7 @@ function modelItem(model) {
     { href: modelLink(model) },
     el("strong", model.name, " ", el("span.badge", `v${model.version}`)),
     el("span", "predicts ", el("code", model.target)),
-    el("span", `${percent(model.flagged / model.rows)} of ${count(model.rows, "row")} flagged`),
+    el("span", `${whole(model.flagged)} of ${count(model.rows, "row")} flagged`),
     el("span.note", when(model.created_at)),
   );
 }
