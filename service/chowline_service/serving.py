@@ -15,6 +15,7 @@ from chowline.model import Model
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.tables import TableLimits
 from chowline_service.offload import MOST_THREAD_BYTES, Offload
+from chowline_service.pace import Pace
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.files import file_response
 from chowline_workers.storage.catalog import Catalog
@@ -23,8 +24,6 @@ from chowline_workers.storage.models import MODEL_FILE
 # How long another replica's retrain, pin or deletion can go unseen. This replica's own are seen at once.
 RECHECK_SECONDS = 1.0
 MOST_MODELS = 32
-# JSON this small is answered on the event loop, where it takes less time than a change of thread would.
-MOST_INLINE_BYTES = 32 * 2**10
 # A small file can unpack to a huge table, which must not fill the API's own memory.
 MOST_THREAD_UNPACKED_BYTES = 16 * 2**20
 
@@ -45,6 +44,7 @@ class Serving:
     def __init__(self, catalog: Catalog, offload: Offload) -> None:
         self._catalog, self._offload = catalog, offload
         self._recent: dict[str, tuple[Served, float]] = {}
+        self._pace = Pace()
 
     async def find(self, reference: str) -> Served:
         """The model that an id, a name or a `name@version` stands for."""
@@ -72,12 +72,18 @@ class Serving:
             if size > MOST_THREAD_BYTES:
                 return await self._answer_bulk(served, respond, chunks, content)
         body = b"".join(chunks)
-        if size <= MOST_INLINE_BYTES and body.startswith(b"{"):
-            return Response(respond(served, body), media_type="application/json")
+        if self._pace.is_quick(served.record.id, body):
+            return Response(self._timed(respond, served, body), media_type="application/json")
         with suppress(LimitError):  # then a helper reads it, under the real limits
-            answer = await anyio.to_thread.run_sync(respond, _modestly(served), body)
+            answer = await anyio.to_thread.run_sync(self._timed, respond, _modestly(served), body)
             return Response(answer, media_type="application/json")
         return await self._answer_bulk(served, respond, chunks, content)
+
+    def _timed(self, respond: Responder, served: Served, body: bytes) -> bytes:
+        started = time.thread_time()
+        answer = respond(served, body)
+        self._pace.record(served.record.id, body, time.thread_time() - started)
+        return answer
 
     async def _answer_bulk(
         self, served: Served, respond: Responder, head: list[bytes], rest: AsyncIterator[bytes]

@@ -1,5 +1,6 @@
 """Each way of giving a model rows to predict."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -28,7 +29,9 @@ except ImportError:  # it has no wheel for the newest Python, and the general wa
     simdjson = None  # type: ignore[assignment]
 
 WORTH_A_BUFFER = 2048  # bytes; a shorter body is parsed sooner into Python objects
+MOST_REUSED = 2**20  # bytes; a parser keeps several times the memory of its longest body
 _NO_ROWS = "There are no rows to predict."
+_thread = threading.local()
 
 
 def as_rows(source: Any) -> Rows:
@@ -62,7 +65,7 @@ def _from_plain_matrix(body: bytes) -> Rows | None:
     if simdjson is None or len(body) < WORTH_A_BUFFER or body.startswith(b'{"rows"'):
         return None
     try:
-        document: Any = simdjson.Parser().parse(body)
+        document: Any = _parser_for(body).parse(body)
         data, columns = document["data"], document.get("columns")
         if not isinstance(data, simdjson.Array) or "rows" in document:
             return None
@@ -73,9 +76,19 @@ def _from_plain_matrix(body: bytes) -> Rows | None:
         return None  # the general way finds the right meaning or the right message
     # `as_buffer` flattens, so only the count of brackets shows that no cell is itself a list.
     brackets = len(data) + 1 + (0 if names is None else 1 + "".join(names).count("["))
-    if not width or (names is not None and len(names) != width) or body.count(b"[") != brackets:
+    found = np.count_nonzero(np.frombuffer(body, np.uint8) == ord("["))  # several times as fast as `body.count`
+    if not width or (names is not None and len(names) != width) or found != brackets:
         return None
     return ArrayRows(cells.reshape(-1, width), names)
+
+
+def _parser_for(body: bytes) -> Any:
+    """Getting a new parser's memory from the system takes longer than parsing, so each thread keeps one."""
+    if len(body) > MOST_REUSED:
+        return simdjson.Parser()
+    if not hasattr(_thread, "parser"):
+        _thread.parser = simdjson.Parser()
+    return _thread.parser
 
 
 def _from_json(body: bytes) -> Rows | None:
