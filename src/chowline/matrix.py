@@ -1,5 +1,6 @@
 """The encoded table: what the learners see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,6 +11,9 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array; scipy ships no types
+
+BLOCK_CELLS = 2**19
+MOST_BLOCK_ROWS = 2**14
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,13 @@ class Matrix:
     @property
     def width(self) -> int:
         return int(self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1]))
+
+    def by_blocks(self, function: Callable[["Matrix"], NDArray[Any]]) -> NDArray[Any]:
+        """`function`'s answer for each row, from a block at a time, so that its scratch space stays small."""
+        step = min(MOST_BLOCK_ROWS, 1 + BLOCK_CELLS // (1 + self.dense.shape[1]))
+        if len(self) <= step:
+            return function(self)
+        return np.concatenate([function(self[start : start + step]) for start in range(0, len(self), step)])
 
     def times(self, weights: Floats) -> Floats:
         """The product with a (width, k) array."""

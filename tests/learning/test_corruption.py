@@ -120,6 +120,14 @@ def test_a_small_cluster_is_caught_in_a_long_table():
     assert error(learned, x[400:], y[400:]) < 0.05
 
 
+def test_a_cluster_cannot_bend_a_wide_fit_to_clear_itself():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6000, 100))
+    y = (x[:, 0] + 0.3 * rng.normal(size=6000) > 0) ^ (rng.random(6000) < 0.05)
+    x[:60], y[:60] = np.append(1.2, x[0, 1:]) + 0.05 * rng.normal(size=(60, 100)), False
+    assert fit(x, y * 1.0, hypothesis="linear").audit.flagged[:60].all()
+
+
 def test_one_point_cannot_drag_a_short_line():
     x = np.arange(15.0)[:, None]
     y = 2 * x[:, 0] + 1 + np.random.default_rng(0).normal(scale=0.5, size=15)

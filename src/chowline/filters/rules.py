@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from chowline.matrix import Floats, Ints, Mask
+from chowline.matrix import Floats, Mask
 
 CONDITIONS = 3
 FEWEST_ROWS = 15
@@ -30,16 +30,17 @@ class _Condition:
         return np.asarray((dense[:, self.column] - self.threshold) * (1 if self.above else -1))
 
 
-def explained_by_rule(dense: Floats, suspect: Mask, pilot: Ints) -> Mask:
-    """The rows of `dense` under a rule that, among the `pilot` rows, holds suspects and has none beside it."""
-    explained = np.zeros(len(dense), bool)
-    few, suspect = dense[pilot], suspect[pilot]
-    if suspect.sum() < FEWEST_ROWS or not dense.shape[1]:
-        return explained
-    grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
-    tree = grower.fit(few, suspect).tree_
+Rule = tuple[_Condition, ...]
 
-    def pure_rules(node: int, rule: tuple[_Condition, ...]) -> Iterator[tuple[_Condition, ...]]:
+
+def find_rules(dense: Floats, suspect: Mask) -> list[Rule]:
+    """The rules that hold suspects and have none beside them."""
+    if suspect.sum() < FEWEST_ROWS or not dense.shape[1]:
+        return []
+    grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
+    tree = grower.fit(dense, suspect).tree_
+
+    def pure_rules(node: int, rule: Rule) -> Iterator[Rule]:
         if tree.n_node_samples[node] < FEWEST_ROWS:
             return
         if rule and tree.value[node, 0, -1] >= PURITY:
@@ -49,17 +50,22 @@ def explained_by_rule(dense: Floats, suspect: Mask, pilot: Ints) -> Mask:
                 yield from pure_rules(child, (*rule, _Condition(tree.feature[node], tree.threshold[node], above)))
 
     rules = list(pure_rules(0, ()))
-    covered = np.any([_holds(rule, few) for rule in rules], axis=0)
-    for rule in rules:
-        group = few[_holds(rule, few)]
-        if _otherwise_ordinary(group, few[~suspect], len(rule)) and _ends_sharply(
-            rule, few[~covered], suspect[~covered], len(group)
-        ):
-            explained |= _holds(rule, dense)
-    return explained
+    rest = ~under_any(rules, dense)
+
+    def is_genuine(rule: Rule) -> bool:
+        group = dense[_holds(rule, dense)]
+        return _otherwise_ordinary(group, dense[~suspect], len(rule)) and _ends_sharply(
+            rule, dense[rest], suspect[rest], len(group)
+        )
+
+    return list(filter(is_genuine, rules))
 
 
-def _holds(rule: tuple[_Condition, ...], dense: Floats) -> Mask:
+def under_any(rules: list[Rule], dense: Floats) -> Mask:
+    return np.asarray(np.any([np.zeros(len(dense), bool), *(_holds(rule, dense) for rule in rules)], axis=0))
+
+
+def _holds(rule: Rule, dense: Floats) -> Mask:
     return np.asarray(np.all([condition.excess(dense) > 0 for condition in rule], axis=0))
 
 
@@ -72,7 +78,7 @@ def _otherwise_ordinary(group: Floats, others: Floats, conditions: int) -> bool:
     return bool(extreme <= conditions + min(3, group.shape[1] / 6) and 1 / SPREAD < spread < SPREAD)
 
 
-def _ends_sharply(rule: tuple[_Condition, ...], dense: Floats, suspect: Mask, size: int) -> bool:
+def _ends_sharply(rule: Rule, dense: Floats, suspect: Mask, size: int) -> bool:
     excesses = np.array([condition.excess(dense) for condition in rule])
     base = suspect.mean() if len(suspect) else 0
     for excess in excesses:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.filters.noise import Noise
-from chowline.filters.rules import explained_by_rule
+from chowline.filters.rules import find_rules, under_any
 from chowline.filters.stiff import judge_stiffly
-from chowline.filters.view import stiff_view
+from chowline.filters.view import fit_view
+from chowline.hypotheses.scaled import Scaling
 from chowline.matrix import Floats, Ints, Mask, Matrix
 from chowline_schemas.findings import FilterRound
 
@@ -21,14 +22,27 @@ class Screen:
 
 
 def screen_rows(
-    z: Matrix, noise: Noise, classes: int, pilot: Ints, rng: np.random.Generator, *, allow_exceptions: bool
+    x: Matrix,
+    scaling: Scaling,
+    noise: Noise,
+    classes: int,
+    pilot: Ints,
+    rng: np.random.Generator,
+    *,
+    allow_exceptions: bool,
 ) -> Screen:
-    """Judge every row of `z` by a model of the `pilot` rows."""
-    fit, rounds = judge_stiffly(stiff_view(z, pilot, rng), noise, classes, pilot, rng)
-    suspect = (fit.verdict.bad > 0.5) & allow_exceptions
-    return Screen(
-        bad=noise.confirm(fit.scores, fit.verdict),
-        scores=fit.scores * fit.verdict.sharpness,
-        exceptions=explained_by_rule(z.dense, suspect, pilot),
-        rounds=tuple(rounds),
-    )
+    """Judge every row of `x` by a model of the `pilot` rows."""
+    few = scaling.apply(x[pilot])
+    view = fit_view(few, rng)
+    fit, rounds = judge_stiffly(view(few), noise[pilot], classes, rng)
+    scores, verdict = fit.scores, fit.verdict
+    if len(pilot) < len(x):
+        scores = x.by_blocks(lambda block: fit.model.scores(Matrix(view(scaling.apply(block)))))
+        scores[pilot], doubt = fit.scores, np.full(len(x), verdict.bad.mean())
+        for _ in range(3):
+            verdict = noise.judge(scores, doubt, verdict.sharpness)
+            doubt = verdict.bad
+    exceptions = np.zeros(len(x), bool)
+    if allow_exceptions and (rules := find_rules(few.dense, verdict.bad[pilot] > 0.5)):
+        exceptions = x.by_blocks(lambda block: under_any(rules, scaling.apply(block).dense))
+    return Screen(noise.confirm(scores, verdict), scores * verdict.sharpness, exceptions, tuple(rounds))

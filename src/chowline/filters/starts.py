@@ -6,7 +6,7 @@ poison is enough to expose it, and good rows that a start sets aside are readmit
 
 import numpy as np
 
-from chowline.filters.crowds import crowd_sizes, squared_distances
+from chowline.filters.crowds import squared_distances
 from chowline.filters.spectral import clean_excess, spectral_filter
 from chowline.losses.logistic import margins
 from chowline.matrix import Floats, Ints, Mask
@@ -16,12 +16,11 @@ MOST_SET_ASIDE = 0.3  # of all rows, from one group
 FAR_SHARE = 0.08
 
 
-def starting_weights(view: Floats, groups: Ints, rng: np.random.Generator) -> tuple[list[Floats], list[FilterRound]]:
+def starting_weights(view: Floats, groups: Ints, votes: Floats) -> tuple[list[Floats], list[FilterRound]]:
     """`groups` numbers each row's class, or its band of the target, from 0 with none left out."""
     ones = np.ones(len(view), np.float32)
     members: list[Ints] = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-    votes = (1 / crowd_sizes(view, rng)).astype(np.float32)
-    votes *= _highest(-_mahalanobis(view, votes), members, FAR_SHARE)
+    votes = votes * _highest(-_mahalanobis(view, votes), members, FAR_SHARE)
     votes = np.minimum(votes / votes.mean(), 1)
     unshifted, rounds = _spectrally_filtered(view, members)
     agreeing = [_agreeing_with_chow(view, groups, members, weights) for weights in (ones, votes)]

@@ -1,22 +1,24 @@
 """The stiff model: linear in the view, so that it cannot bend around a group of bad rows as trees would."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from chowline.filters.crowds import crowd_sizes
 from chowline.filters.noise import Noise, Verdict
 from chowline.filters.starts import starting_weights
 from chowline.filters.trimmed import trimmed_starts
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.linear_fit import solve
 from chowline.hypotheses.sample import Sample
-from chowline.matrix import Floats, Ints, Matrix
+from chowline.matrix import Floats, Matrix
 from chowline_schemas.findings import FilterRound
 
 START_ROUNDS = 3
 FINAL_ROUNDS = 5
 TOLERANCE = 0.01
 SURE = 0.7
+CROWD_VOTES = 4.0  # the most that a crowd of near-identical rows weighs, in typical neighbourhoods
 
 
 @dataclass(frozen=True)
@@ -27,43 +29,38 @@ class StiffFit:
 
 
 def judge_stiffly(
-    view: Floats, noise: Noise, classes: int, pilot: Ints, rng: np.random.Generator
+    view: Floats, noise: Noise, classes: int, rng: np.random.Generator
 ) -> tuple[StiffFit, list[FilterRound]]:
-    """Fit on the `pilot` rows and judge every row.
+    """Fit the rows of `view` and judge them.
 
     Likelihood cannot choose among the starts, since an adversary's labels are easy to fit. So whatever any start
     flatly contradicts is set aside, and the remaining rows decide which of those come back.
     """
-    few = noise[pilot]
-    sample = Sample(Matrix(view[pilot]), few.y, np.ones(len(pilot)), classes)
-    groups = few.groups()
-    starts, rounds = starting_weights(sample.x.dense, groups, rng)
+    sample = Sample(Matrix(view), noise.y, np.ones(len(view)), classes)
+    groups = noise.groups()
+    votes = (1 / crowd_sizes(view, rng)).astype(np.float32)
+    starts, rounds = starting_weights(view, groups, votes)
+    # Even one in a hundred rows, all in one place, would bend the fit their way and so clear themselves.
+    heaviest = np.minimum(CROWD_VOTES * votes / np.median(votes), 1)
     if not classes:
-        starts += trimmed_starts(sample.x.dense, few.y, rng)
-    contradicted = np.zeros(len(pilot), bool)
+        starts += trimmed_starts(view, noise.y, rng)
+    contradicted = np.zeros(len(view), bool)
     # A fit that contradicts most of a class has taken the poison for the class. But bad values often all land in one
     # half of the target's range, so more of a half may go.
     most = 0.5 if classes else 0.7
     for weights in starts:
-        verdict = _fit(sample.weighted(weights), few, START_ROUNDS).verdict
+        verdict = _fit(sample.weighted(weights), noise, heaviest, START_ROUNDS).verdict
         found = (verdict.bad > SURE) & (verdict.depth > 1)
         contradicted |= found & (np.bincount(groups, found) <= most * np.bincount(groups))[groups]
-    fit = _fit(sample.weighted(1.0 - contradicted), few, FINAL_ROUNDS)
-    if len(pilot) < len(view):
-        scores, doubt = fit.model.scores(Matrix(view)), np.full(len(view), fit.verdict.bad.mean())
-        scores[pilot], verdict = fit.scores, fit.verdict
-        for _ in range(3):
-            verdict = noise.judge(scores, doubt, verdict.sharpness)
-            doubt = verdict.bad
-        fit = replace(fit, scores=scores, verdict=verdict)
-    return fit, rounds
+    return _fit(sample.weighted(1.0 - contradicted), noise, heaviest, FINAL_ROUNDS), rounds
 
 
-def _fit(sample: Sample, noise: Noise, rounds: int) -> StiffFit:
+def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> StiffFit:
     """Alternate fitting and judging, from a strong penalty (the Chow estimate) to the one that the data supports."""
     ridge = 0.03 * len(sample) if sample.classes else 0.01 * len(sample)
     model, doubt, sharpness = None, 1.0 - (sample.weights > 0), 1.0
     for _ in range(rounds):
+        sample = sample.weighted(np.minimum(sample.weights, heaviest))
         model = solve(sample, noise.loss, 1 / ridge, model, TOLERANCE)
         scores, dimensions = _left_out_scores(sample, noise, model, ridge)
         verdict = noise.judge(scores, doubt, sharpness)

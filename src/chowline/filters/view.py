@@ -1,25 +1,30 @@
 """The space in which the stiff model judges rows: long tails compressed, and at most a few hundred dimensions."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from chowline.hypotheses.scaled import BLOCK_CELLS
-from chowline.matrix import Floats, Ints, Matrix, Sparse
+from chowline.matrix import Floats, Matrix, Sparse
+
+Map = Callable[[Floats | Sparse], Floats]
 
 UNIT = 1.5  # in typical deviations; values much farther out are compressed
 WIDEST = 200
 COMPONENTS = 100
 
 
-def stiff_view(z: Matrix, pilot: Ints, rng: np.random.Generator) -> Floats:
-    """Every row of `z` in the view, which is fitted to the `pilot` rows. Its columns' mean square is about 1."""
-    blocks = [_dense_view(z.dense, pilot, rng)] if z.dense.shape[1] else []
-    if z.sparse is not None:
-        blocks.append(_standardised(z.sparse @ _top_directions(z.sparse[pilot], rng), pilot))
-    return blocks[0] if len(blocks) == 1 else np.hstack([np.empty((len(z), 0), np.float32), *blocks])
+def fit_view(pilot: Matrix, rng: np.random.Generator) -> Callable[[Matrix], Floats]:
+    """The map into the view. The mean square of the `pilot` rows' columns there is about 1."""
+    dense = _dense_view(pilot.dense, rng) if pilot.dense.shape[1] else np.asarray
+    if pilot.sparse is None:
+        return lambda z: dense(z.dense)
+    basis = _top_directions(pilot.sparse, rng)
+    words = _standardised(lambda cells: cells @ basis, pilot.sparse)
+    return lambda z: np.hstack([dense(z.dense), words(z.sparse)])
 
 
-def _dense_view(dense: Floats, pilot: Ints, rng: np.random.Generator) -> Floats:
-    few = np.sort(np.ascontiguousarray(dense[pilot].T), axis=1)
+def _dense_view(pilot: Floats, rng: np.random.Generator) -> Map:
+    few = np.sort(np.ascontiguousarray(pilot.T), axis=1)
     median = few[:, len(pilot) // 2]
     deviations = np.sort(abs(few - median[:, None]), axis=1)
     # The median of the deviations that are not zero, as many columns hold mostly one value.
@@ -33,13 +38,10 @@ def _dense_view(dense: Floats, pilot: Ints, rng: np.random.Generator) -> Floats:
     def compressed(rows: Floats) -> Floats:
         return np.asarray((np.arcsinh((rows - median) / unit) - mean) / scale)
 
-    basis = _top_directions(compressed(dense[pilot]), rng) if dense.shape[1] > WIDEST else None
-    view = np.empty((len(dense), dense.shape[1] if basis is None else basis.shape[1]), np.float32)
-    step = max(1, BLOCK_CELLS // dense.shape[1])
-    for start in range(0, len(dense), step):
-        block = compressed(dense[start : start + step])
-        view[start : start + step] = block if basis is None else block @ basis
-    return _standardised(view, pilot)
+    if pilot.shape[1] <= WIDEST:
+        return _standardised(compressed, pilot)
+    basis = _top_directions(compressed(pilot), rng)
+    return _standardised(lambda rows: compressed(rows) @ basis, pilot)
 
 
 def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
@@ -53,7 +55,8 @@ def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
     return basis
 
 
-def _standardised(view: Floats, pilot: Ints) -> Floats:
-    view -= view[pilot].mean(axis=0)
-    view /= np.sqrt(np.sum(view[pilot] ** 2) / max(1, view[pilot].size)) + 1e-20
-    return view
+def _standardised(mapping: Map, pilot: Floats | Sparse) -> Map:
+    mapped = mapping(pilot)
+    mean = mapped.mean(axis=0)
+    scale = np.float32(np.sqrt(np.sum((mapped - mean) ** 2) / max(1, mapped.size)) + 1e-20)
+    return lambda rows: (mapping(rows) - mean) / scale

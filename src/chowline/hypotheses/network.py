@@ -20,7 +20,6 @@ LARGEST_BATCH = 1024
 TEXTBOOK_EPOCHS = 30
 MOST_EPOCHS = 50
 PATIENCE = 5
-BLOCK_ROWS = 65_536
 
 
 @stored("network")
@@ -31,9 +30,7 @@ class Network:
     layers: tuple[Linear, ...]
 
     def scores(self, x: Matrix) -> Floats:
-        starts = range(0, max(1, len(x)), BLOCK_ROWS)
-        blocks = [x] if len(starts) == 1 else [x[start : start + BLOCK_ROWS] for start in starts]
-        return np.vstack([_forward(self.layers, _tamed(block))[1] for block in blocks]).astype(float)
+        return x.by_blocks(lambda block: _forward(self.layers, _tamed(block))[1]).astype(float)
 
 
 def fit_network(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
@@ -50,11 +47,11 @@ def fit_network(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None
     batch_rows = min(max(32, len(sample) // BATCHES_AN_EPOCH), LARGEST_BATCH)
     epoch_rows = min(len(sample), 100 * batch_rows)
     epochs = MOST_EPOCHS if validation else round(like.freedom) if like else TEXTBOOK_EPOCHS
-    x, steps, lowest = _tamed(sample.x), 0, np.inf
+    steps, lowest = 0, np.inf
     for epoch in range(1, epochs + 1):
         for rows in np.array_split(rng.permutation(len(sample))[:epoch_rows], max(1, epoch_rows // batch_rows)):
             y, weights = sample.y[rows], sample.weights[rows]
-            inputs, scores = _forward(layers, x[rows])
+            inputs, scores = _forward(layers, _tamed(sample.x[rows]))
             if steps % BATCHES_AN_EPOCH == 0:
                 loss = loss.rescaled(scores, y, weights)
             _backward(layers, inputs, loss.slopes(scores, y).gradient * (weights / len(rows))[:, None], gradients)

@@ -9,7 +9,7 @@ from chowline.learning.result import Predictor
 from chowline.matrix import Floats, Matrix, Sparse
 from chowline.stored import stored
 
-BLOCK_CELLS = 1 << 17  # the float64 scratch space fits the processor's cache
+CACHED_CELLS = 1 << 17  # the float64 scratch space fits the processor's cache
 LARGEST = 1e6  # in scale units; keeps products of cells finite in float32
 
 
@@ -27,7 +27,7 @@ class Scaling:
 
     def apply(self, x: Matrix) -> Matrix:
         dense = np.empty(x.dense.shape, np.float32)
-        step = max(1, BLOCK_CELLS // max(1, len(self.centre)))
+        step = max(1, CACHED_CELLS // max(1, len(self.centre)))
         for start in range(0, len(x), step):
             cells = x.dense[start : start + step]
             block = np.where((cells >= self.low) & (cells <= self.high), cells, self.centre)
@@ -54,6 +54,9 @@ class Scaled:
     inner: Predictor
 
     def scores(self, x: Matrix) -> Floats:
+        return x.by_blocks(self._scores)
+
+    def _scores(self, x: Matrix) -> Floats:
         z = self.scaling.apply(x)
         # float32 sums would make a row's answer depend, in its last digits, on the size of its batch.
         return self.inner.scores(Matrix(z.dense.astype(float), z.sparse))

@@ -42,7 +42,8 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
 
     progress(0.05, "looking for rows that contradict the rest")
     screen = screen_rows(
-        fit_scaling(problem, fences, everyone).apply(problem.x),
+        problem.x,
+        fit_scaling(problem, fences, everyone),
         noise,
         problem.classes,
         _pilot(problem, trust.usable, SCREEN_ROWS, rng),

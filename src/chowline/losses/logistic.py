@@ -9,16 +9,25 @@ from chowline.losses.base import Slopes
 from chowline.matrix import Floats
 
 LARGEST_EXPONENT = 40  # keeps float32 clear of overflow and of slow subnormal numbers
+LONG_ROW = 40
 
 
 def chances(scores: Floats) -> Floats:
     """The probability behind each score: the second class's for one score, each class's for many."""
     if scores.shape[1] == 1:
         return np.asarray(1 / (1 + np.exp(-scores.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))))
+    odds, _ = _odds(scores)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+def _odds(scores: Floats) -> tuple[Floats, Floats]:
+    """Each class's odds against the likeliest, and that class's score."""
     # Sums along short rows are many times faster in column-major order.
-    scores = np.asfortranarray(scores)
-    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -LARGEST_EXPONENT))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    odds = np.array(scores, order="F" if scores.shape[1] < LONG_ROW else "K")
+    top = odds.max(axis=1)
+    odds -= top[:, None]
+    return np.exp(np.maximum(odds, -LARGEST_EXPONENT, out=odds), out=odds), top
 
 
 def margins(scores: Floats, y: Floats) -> Floats:
@@ -40,9 +49,8 @@ class Logistic:
         if scores.shape[1] == 1:
             margin = margins(scores, y)
             return np.log1p(np.exp(-np.minimum(abs(margin), LARGEST_EXPONENT))) - np.minimum(margin, 0)
-        own = np.arange(len(y)), y.astype(np.intp)
-        shortfall = np.asfortranarray(scores).max(axis=1) - scores[own]
-        return np.asarray(shortfall - np.log(chances(scores).max(axis=1)))
+        odds, top = _odds(scores)
+        return np.asarray(top - scores[np.arange(len(y)), y.astype(np.intp)] + np.log(odds.sum(axis=1)))
 
     def slopes(self, scores: Floats, y: Floats) -> Slopes:
         gradient = chances(scores)
