@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.speed import tables
 from benchmarks.speed.figures import Figure
@@ -18,7 +19,7 @@ def measure(setting):
     with Service(setting.directory / "chowline") as service:
         service.train(service.upload(small_table()))  # the worker is up
         datasets = {
-            columns: [upload(service, _with_cluster(rows, columns)) for rows in sizes]
+            columns: [upload(service, _with_clusters(rows, columns)) for rows in sizes]
             for columns in {*COLUMNS.values()}
         }
         for hypothesis, columns in COLUMNS.items():
@@ -28,18 +29,22 @@ def measure(setting):
             yield _memory(what, large, sizes[1] * columns)
             yield _memory(f"{hypothesis}, {sizes[0]:,} x {columns}", small, sizes[0] * columns)
             planted = round(CLUSTER * sizes[1])
-            caught = (_flagged_rows(service, large.model_id) % round(1 / CLUSTER) == 0).sum()
-            yield Figure(f"{what}: 1% cluster flagged", caught, planted, "rows", "the cluster", at_least=0.95)
+            flagged = _flagged_rows(service, large.model_id) % round(1 / CLUSTER)
+            for offset, place in enumerate(("an ordinary row", "a clear row")):
+                caught = (flagged == offset).sum()
+                yield Figure(f"{what}: 1% at {place}", caught, planted, "flagged", "the cluster", at_least=0.95)
         yield from _other_shapes(service, setting)
 
 
-def _with_cluster(rows, columns):
-    """Every hundredth row is a near copy of one ordinary row, with the wrong label."""
+def _with_clusters(rows, columns):
+    """Two clusters of 1% each, with the wrong label: near copies of a row at random, and of a clear one."""
     x, y = tables.draw(rows, columns, flipped=0.05)
     originals, labels = tables.draw(100, columns, flipped=0, seed=1)
-    planted = np.arange(0, rows, round(1 / CLUSTER))
-    x[planted] = (originals[0] + np.random.default_rng(2).normal(0, 0.05, (len(planted), columns))).round(4)
-    y[planted] = 1 - labels[0]
+    clear = np.argsort(abs(LogisticRegression().fit(x[:10_000], y[:10_000]).decision_function(originals)))[90]
+    for offset, original in enumerate((0, clear)):
+        planted = np.arange(offset, rows, round(1 / CLUSTER))
+        x[planted] = (originals[original] + np.random.default_rng(2).normal(0, 0.05, (len(planted), columns))).round(4)
+        y[planted] = 1 - labels[original]
     return tables.frame_of(x, y)
 
 

@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import Any, Literal
 
+import polars as pl
+
 from chowline.cleaning import cleaned_table
 from chowline.model import Model
 from chowline.report import load_report
@@ -12,7 +14,6 @@ from chowline.tables.reading import read_table
 from chowline.tables.table import Table
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.jobs import JobSpec
-from chowline_schemas.report import ReasonKind
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.request_keys import RequestKey
 
@@ -36,18 +37,19 @@ def read_cells(table: Path, rows: list[int]) -> list[dict[str, Any]]:
     return Table.load(table).records(rows)
 
 
-def export_report(
-    report: Path, flagged: bool | None, kind: ReasonKind | None, among: list[int] | None, to: Path
-) -> None:
-    write_csv(load_report(report, flagged=flagged, kind=kind, among=among), to)
+def export_report(report: Path, form: TableFormat, to: Path, **wanted: Any) -> None:
+    _write(load_report(report, **wanted), form, to)
 
 
 def export_cleaned(table: Path, report: Path, spec: JobSpec, form: TableFormat, to: Path) -> None:
-    cleaned = cleaned_table(Table.load(table), load_report(report), spec)
+    _write(cleaned_table(Table.load(table), load_report(report), spec), form, to)
+
+
+def _write(frame: pl.DataFrame, form: TableFormat, to: Path) -> None:
     if form == "csv":
-        write_csv(cleaned, to)
+        write_csv(frame, to)
     else:
-        cleaned.write_parquet(to)
+        frame.write_parquet(to)
 
 
 def export_onnx(model: Path, to: Path) -> None:

@@ -16,6 +16,11 @@ BLOCK_CELLS = 2**19
 MOST_BLOCK_ROWS = 2**14
 
 
+def blocks(rows: int, width: int) -> list[slice]:
+    step = min(MOST_BLOCK_ROWS, 1 + BLOCK_CELLS // (1 + width))
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
 @dataclass(frozen=True)
 class Matrix:
     """Rows of numbers in two blocks. Columns count through `dense` first, then `sparse`.
@@ -39,10 +44,8 @@ class Matrix:
 
     def by_blocks(self, function: Callable[["Matrix"], NDArray[Any]]) -> NDArray[Any]:
         """`function`'s answer for each row, from a block at a time, so that its scratch space stays small."""
-        step = min(MOST_BLOCK_ROWS, 1 + BLOCK_CELLS // (1 + self.dense.shape[1]))
-        if len(self) <= step:
-            return function(self)
-        return np.concatenate([function(self[start : start + step]) for start in range(0, len(self), step)])
+        parts = blocks(*self.dense.shape)
+        return np.concatenate([function(self[part]) for part in parts]) if len(parts) > 1 else function(self)
 
     def times(self, weights: Floats) -> Floats:
         """The product with a (width, k) array."""

@@ -34,8 +34,11 @@ def load_report(
     flagged: bool | None = None,
     kind: ReasonKind | None = None,
     among: Sequence[int] | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> pl.DataFrame:
-    return pl.scan_parquet(source, glob=False).filter(_passes(flagged, kind, among)).collect()
+    rows = pl.scan_parquet(source, glob=False).filter(_passes(flagged, kind, among)).collect()
+    return rows.slice(min(offset, len(rows)), limit)
 
 
 def report_page(

@@ -55,10 +55,10 @@ class Rule:
     def scores(self, rows: Rows) -> tuple[Floats, list[str]]:
         notes = Notes(strict=True, warnings=list(rows.warnings))
         try:
-            x = self.encoder.encode(rows, notes)
+            parts = self.encoder.encode(rows, notes)
         except RecursionError as error:
             raise InputError(TOO_DEEP) from error
-        return self.predictor.scores(x), notes.warnings
+        return np.concatenate([self.predictor.scores(x) for x in parts]), notes.warnings
 
     def predict(self, rows: Rows) -> Prediction:
         scores, warnings = self.scores(rows)

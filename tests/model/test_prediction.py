@@ -197,3 +197,9 @@ print([name for name in ("sklearn", "xgboost", "scipy.stats", "pandas") if name 
         [sys.executable, "-c", program, tmp_path / "model"], capture_output=True, check=True
     ).stdout
     assert printed.split() == [b"stays", b"[]"]
+
+
+def test_a_batch_scored_in_blocks_gives_the_same_answers(shop, shop_model, monkeypatch):
+    whole = shop_model.predict(shop).probabilities
+    monkeypatch.setattr("chowline.matrix.MOST_BLOCK_ROWS", 7)
+    np.testing.assert_allclose(shop_model.predict(shop).probabilities, whole, rtol=1e-12)

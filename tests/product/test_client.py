@@ -10,7 +10,7 @@ from tests.product.tables import BROKEN, FLIPPED, damaged
 NEW = pl.DataFrame({"a": [2.0, -2.0], "b": [0.0, 0.5], "colour": ["red", None]})
 
 
-def test_from_a_path_through_review_to_a_model_that_needs_no_service(client, tmp_path):
+def test_from_a_path_through_review_to_a_model_that_needs_no_service(client, tmp_path, monkeypatch):
     table = damaged()
     table.write_csv(tmp_path / "table.csv")
     first = client.train(tmp_path / "table.csv", "label", name="by-client", hypothesis="linear")
@@ -24,6 +24,9 @@ def test_from_a_path_through_review_to_a_model_that_needs_no_service(client, tmp
     first.review(relabel=relabel, drop=np.array([0, 1]), trust=pl.Series([2]))
     first.review(undo=[1])
     assert {each.row for each in first.decisions()} == {0, 2, *FLIPPED}
+    monkeypatch.setattr("chowline.client.connection.PAGE", 2)
+    decided = dict(first.rows().drop_nulls("decision").select("row", "decision").iter_rows())
+    assert decided == {0: "drop", 2: "trust"} | dict.fromkeys(FLIPPED, "relabel")
     second = first.retrain()
     assert (second.version, second.rows(kind="dropped")["row"].to_list()) == (2, [0])
     cleaned = second.cleaned()
@@ -55,11 +58,11 @@ def test_pandas_in_gives_pandas_out_with_its_index_and_labels(client):
     assert answer["prediction"].to_dict() == {199: "7b", 198: "007"}
 
 
-def test_a_report_is_whole_across_pages_and_keeps_its_columns_when_empty(client, model_id, monkeypatch):
-    monkeypatch.setattr("chowline.client.connection.PAGE", 30)
+def test_a_report_obeys_any_limit_and_keeps_its_columns_when_empty(client, model_id, monkeypatch):
+    monkeypatch.setattr("chowline.client.remote_model.PAGE", 30)
     model = client.model(model_id)
     assert sorted(model.rows()["row"]) == list(range(80))
-    assert model.rows(limit=31).equals(model.rows().head(31))
+    assert all(model.rows(limit=limit).equals(model.rows().head(limit)) for limit in (5, 31))
     assert model.rows(kind="dropped").schema == model.rows().schema
 
 

@@ -182,7 +182,7 @@ def test_upload(name):
 def test_predict(name):
     # A unit is accepted only if training had it.
     encoder, expected = encoded(read_table(content(name) if name in ("units", "currency") else CLEAN.encode()))
-    assert_same(encoder.encode(from_body(content(name)), Notes(strict=True)), expected)
+    assert_same(*encoder.encode(from_body(content(name)), Notes(strict=True)), expected)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from chowline_workers.storage.models import REPORT_FILE
 
 router = APIRouter(tags=["review"], route_class=JsonRoute)
 
-_MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+_MEDIA_TYPES: dict[tablework.TableFormat, str] = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 Flagged = Annotated[bool | None, Query(description="Only flagged rows, or only the others.")]
 Kind = Annotated[ReasonKind | None, Query(description="Only rows flagged for this kind of reason.")]
@@ -32,7 +32,7 @@ Decided = Annotated[bool, Query(description="Only rows on which the review has a
 Cells = Annotated[bool, Query(description="Include each row's cells, which needs the dataset.")]
 
 
-@router.get("/models/{model}/rows", response_model=Page[ReviewedRow], responses=download("text/csv"))
+@router.get("/models/{model}/rows", response_model=Page[ReviewedRow], responses=download(*_MEDIA_TYPES.values()))
 async def list_rows(
     request: Request,
     record: StoredModel,
@@ -44,16 +44,21 @@ async def list_rows(
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
 ) -> Page[ReviewedRow] | Response:
-    """The verdict on each training row, most suspect first. With `Accept: text/csv`, all that match, unpaged."""
+    """The verdict on each training row, most suspect first.
+
+    If `Accept` asks for CSV, the file has all that match, unpaged. So has Parquet, unless there is a `limit`.
+    """
     catalog = services.catalog
     report = await run_sync(catalog.models.file, record.id, REPORT_FILE)
     decisions = await run_sync(catalog.reviews.decisions, record)
     among = list(decisions) if decided else None
-    if "text/csv" in request.headers.get("accept", "").lower():
-        write = partial(
-            services.offload.by_size, report.stat().st_size, tablework.export_report, report, flagged, kind, among
-        )
-        return await file_response(catalog.store, write, "text/csv", f"{record.id}-rows.csv")
+    for form, media_type in _MEDIA_TYPES.items():
+        if media_type in request.headers.get("accept", "").lower():
+            export = partial(tablework.export_report, report, form, flagged=flagged, kind=kind, among=among)
+            if form == "parquet" and "limit" in request.query_params:
+                export = partial(export, limit=limit, offset=offset)
+            write = partial(services.offload.by_size, report.stat().st_size, export)
+            return await file_response(catalog.store, write, media_type, f"{record.id}-rows.{form}")
 
     page = await run_sync(
         partial(report_page, report, flagged=flagged, kind=kind, among=among, limit=limit, offset=offset)

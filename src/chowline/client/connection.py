@@ -48,7 +48,7 @@ class Connection:
 
     def send(self, method: str, path: str, *, file: IO[bytes] | None = None, **request: Any) -> httpx.Response:
         """The successful answer to a request, whose body may be a seekable `file`."""
-        headers = {"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else None
+        headers = request.pop("headers", {}) | ({"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {})
         attempts = 0
 
         def attempt() -> httpx.Response:
@@ -82,15 +82,14 @@ class Connection:
         except ValueError as error:
             raise ServiceError(f"The answer from {self.url} is not Chowline's.", response.status_code) from error
 
-    def items(self, page: type[Page[Answer]], path: str, most: int | None = None, **filters: Any) -> list[Answer]:
-        """A whole list, or its first `most` items."""
+    def items(self, page: type[Page[Answer]], path: str, **filters: Any) -> list[Answer]:
+        """A whole list."""
         found: list[Answer] = []
         given = {name: value for name, value in filters.items() if value is not None}
         while True:
-            limit = PAGE if most is None else min(PAGE, most - len(found))
-            part = self.call(page, "GET", path, params={**given, "limit": limit, "offset": len(found)})
+            part = self.call(page, "GET", path, params={**given, "limit": PAGE, "offset": len(found)})
             found += part.items
-            if not part.items or len(found) >= part.total or len(found) == most:
+            if not part.items or len(found) >= part.total:
                 return found
 
     def _may_pass(self, error: BaseException) -> bool:

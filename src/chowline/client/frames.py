@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
@@ -12,21 +12,12 @@ import polars as pl
 
 from chowline.errors import InputError
 from chowline.tables.series import frame_from, frame_of, series_of
-from chowline_schemas.models import ReviewedRow
-from chowline_schemas.report import ReportRow
 from chowline_schemas.training import Label
 
 Library = Literal["polars", "pandas"]
 # Neither can be spelt out, because pandas is optional.
 Source: TypeAlias = Any  # a path, a file's content, or a polars or pandas frame
 Frame: TypeAlias = Any  # a polars or pandas frame
-
-_REPORT_TYPES: dict[str, Any] = {
-    "row": pl.Int64,
-    "suspicion": pl.Float64,
-    "flagged": pl.Boolean,
-    "columns": pl.List(pl.String),
-}
 
 
 def is_pandas(source: Source) -> bool:
@@ -70,15 +61,3 @@ def prediction_frame(
     names = ["prediction", *(f"probability_{label}" for label in classes or ())]
     chances = [] if probabilities is None else pl.DataFrame(probabilities, orient="row").get_columns()
     return frame_of(names, [series_of(predictions), *chances])
-
-
-def report_frame(rows: Sequence[ReviewedRow], with_id: bool) -> pl.DataFrame:
-    def column(name: str) -> pl.Series:
-        cells = [getattr(row, name) for row in rows]
-        return pl.Series(cells, dtype=_REPORT_TYPES[name]) if name in _REPORT_TYPES else series_of(cells)
-
-    columns: Mapping[str, pl.Series] = {
-        **{name: column(name) for name in ReportRow.model_fields if with_id or name != "id"},
-        "decision": series_of([row.decision and row.decision.action for row in rows]),
-    }
-    return pl.DataFrame(columns)

@@ -9,7 +9,7 @@ import polars as pl
 
 from chowline.checking import checked, plain
 from chowline.client import jobs
-from chowline.client.connection import Connection, path_of
+from chowline.client.connection import PAGE, Connection, path_of
 from chowline.client.errors import pass_on
 from chowline.client.frames import (
     Frame,
@@ -19,11 +19,10 @@ from chowline.client.frames import (
     in_library,
     is_pandas,
     prediction_frame,
-    report_frame,
 )
 from chowline.errors import InputError
 from chowline_schemas.jobs import Job
-from chowline_schemas.models import ModelRecord, Pin, ReviewChange, ReviewedRow
+from chowline_schemas.models import ModelRecord, Pin, ReviewChange
 from chowline_schemas.pages import Page
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.summary import Predictions
@@ -31,6 +30,8 @@ from chowline_schemas.training import Decision, Label
 
 if TYPE_CHECKING:
     from chowline.model import Model
+
+PARQUET = "application/vnd.apache.parquet"
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,8 +61,12 @@ class RemoteModel:
 
     def rows(self, flagged: bool | None = None, *, kind: ReasonKind | None = None, limit: int | None = None) -> Frame:
         """The verdict on each training row, most suspect first."""
-        found = self._connection.items(Page[ReviewedRow], self._path("/rows"), limit, flagged=flagged, kind=kind)
-        return in_library(report_frame(found, self.summary.spec.id_column is not None), self._frames)
+        asked = {"flagged": flagged, "kind": kind, "limit": None if limit is None or limit > PAGE else limit}
+        params = {name: value for name, value in asked.items() if value is not None}
+        answer = self._connection.send("GET", self._path("/rows"), params=params, headers={"Accept": PARQUET})
+        actions = {decision.row: decision.action for decision in self.decisions()}
+        decision = pl.col("row").replace_strict(actions, default=None, return_dtype=pl.String)
+        return in_library(pl.read_parquet(answer.content, n_rows=limit).with_columns(decision=decision), self._frames)
 
     def predict(self, rows: Source | list[Mapping[str, Any]]) -> Frame:
         """A frame of `prediction` and each `probability_CLASS`. A frame gets one of its own kind, with its index."""

@@ -1,6 +1,6 @@
 """The one way from raw rows to the learners' matrix, in training and in prediction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -18,7 +18,7 @@ from chowline.encoding.numbers import Numbers, finite, fit_numbers
 from chowline.encoding.text import Text
 from chowline.encoding.vector import Vector
 from chowline.errors import InputError
-from chowline.matrix import Floats, Ints, Matrix, Sparse
+from chowline.matrix import Floats, Ints, Matrix, Sparse, blocks
 from chowline.rows.base import Notes, Rows, TrainingRows
 from chowline.stored import stored
 from chowline_schemas.tables import ColumnType
@@ -42,7 +42,8 @@ class Encoder:
     numbers: Numbers
     features: tuple[Feature, ...]
 
-    def encode(self, rows: Rows, notes: Notes) -> Matrix:
+    def encode(self, rows: Rows, notes: Notes) -> Iterator[Matrix]:
+        """The matrix, some rows at a time: a large batch's would take longer to allocate than to score."""
         binding = self._bind(rows.names, rows.width)
         notes.warnings += binding.warnings
         if rows.absent and (
@@ -50,9 +51,15 @@ class Encoder:
         ):
             raise InputError(missing_columns(min(lacking)[0], [min(lacking)[1]]))
         block = _number_block(rows, binding.numbers, self.numbers.names, self.numbers.units, notes)
-        return self._assemble(
-            block, [feature.encode(rows.cells(binding.by_name[feature.name]), notes) for feature in self.features]
-        )
+        encoded = [feature.encode(rows.cells(binding.by_name[feature.name]), notes) for feature in self.features]
+        parts = blocks(len(rows), self._dense_width)
+        if len(parts) < 2:
+            return iter([self._assemble(block, encoded)])
+        return (self._assemble(block[part], [each[part] for each in encoded]) for part in parts)
+
+    @cached_property
+    def _dense_width(self) -> int:
+        return len(self.numbers.dense) + sum(len(each.labels()) for each in self.features if not each.is_sparse)
 
     def _assemble(self, block: Floats | Sparse, encoded: list[Floats | Sparse]) -> Matrix:
         numbers, counts = self.numbers.split(block)

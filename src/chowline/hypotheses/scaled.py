@@ -54,9 +54,6 @@ class Scaled:
     inner: Predictor
 
     def scores(self, x: Matrix) -> Floats:
-        return x.by_blocks(self._scores)
-
-    def _scores(self, x: Matrix) -> Floats:
         z = self.scaling.apply(x)
         # float32 sums would make a row's answer depend, in its last digits, on the size of its batch.
         return self.inner.scores(Matrix(z.dense.astype(float), z.sparse))

@@ -50,9 +50,11 @@ class Store:
         return None
 
     def read_all(self, keys: Iterable[str]) -> list[bytes | None]:
-        # A bucket answers each read slowly, but many at once; on a disk, more threads only get in each other's way.
-        with ThreadPoolExecutor(16) as readers:
-            return list((map if self._directory else readers.map)(self.read, keys))
+        if self._directory:  # obstore hands each read to another thread, which takes ten times as long as the read
+            with _translated():
+                return [_content(self._directory / key) for key in keys]
+        with ThreadPoolExecutor(16) as readers:  # a bucket answers each read slowly, but many at once
+            return list(readers.map(self.read, keys))
 
     def exists(self, key: str) -> bool:
         with _translated(), suppress(FileNotFoundError):
@@ -131,6 +133,12 @@ class Store:
         for folder in Path(key).parents:
             with suppress(FileNotFoundError):
                 _flush(self._directory / folder)
+
+
+def _content(path: Path) -> bytes | None:
+    with suppress(FileNotFoundError):
+        return path.read_bytes()
+    return None
 
 
 def _flush(path: Path) -> None:
