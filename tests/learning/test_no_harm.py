@@ -43,6 +43,22 @@ def test_an_exception_with_a_short_rule_is_learned(rng):
     assert np.median(abs(predict(learned, x[exception], 0))) < 10
 
 
+def test_a_pocket_with_a_soft_edge_is_learned(rng):
+    x = rng.normal(size=(6000, 10))
+    pocket = (x[:, 1] > 1.3) & (x[:, 2] + 0.4 * x[:, 3] < -0.2)
+    y = ((x[:, 0] + 0.3 * x[:, 2] > 1.2) | pocket) * 1.0
+    learned = fit(x[:3000], y[:3000])
+    assert learned.audit.flagged[pocket[:3000]].mean() < 0.2
+    assert error(learned, x[3000:][pocket[3000:]], y[3000:][pocket[3000:]]) < 0.25
+
+
+def test_two_classes_that_overlap_are_not_flips(rng):
+    y = rng.integers(4, size=600)
+    x = rng.normal(size=(600, 18)) + 4 * np.eye(18)[np.minimum(y, 2)]
+    flagged = [fit(x, y * 1.0, 4, hypothesis="linear", seed=seed).audit.flagged.mean() for seed in range(3)]
+    assert max(flagged) < 0.03
+
+
 def test_a_curved_boundary_is_learned(rng):
     x = rng.normal(size=(4000, 4))
     y = (x[:, 0] * x[:, 1] + 0.3 * x[:, 2] > 0) * 1.0

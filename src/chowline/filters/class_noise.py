@@ -8,7 +8,7 @@ from scipy.optimize import isotonic_regression
 from chowline.filters.noise import Verdict
 from chowline.learning.problem import SMALLEST_AUDITED_CLASS
 from chowline.losses.logistic import Logistic, chances, margins
-from chowline.matrix import Floats, Ints
+from chowline.matrix import Floats, Ints, Mask
 
 ROUNDS = 3
 BINS = 20
@@ -16,6 +16,10 @@ FLAT_CONTRADICTION = 2.0  # in log-odds
 BIN_PRIOR = 2  # imagined rows that pull a bin's rate towards its class's
 DESTINATION_PRIOR = 5  # imagined flips, spread evenly over the other classes
 RECOGNISED = 0.03  # of a class's rows
+# Two classes are merged if the rows said to have moved between them are this much of both.
+MERGED_OF_LABEL, MERGED_OF_PREDICTED = 0.4, 0.3
+CONFUSED = 0.3  # of each of two classes, predicted as the other
+CLEAREST = 0.25  # of the rows predicted as a class
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,19 @@ class ClassNoise:
         return replace(self, y=self.y[rows])
 
     def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
-        """A class that the model finds nowhere cannot be told from random flips, so it is taken as genuine."""
-        labels = self.y.astype(np.intp)
-        recognised = np.bincount(labels, verdict.depth < 0) >= np.maximum(3, RECOGNISED * np.bincount(labels))
-        return np.asarray(verdict.bad * np.where(recognised, 1, 0.1)[labels])
+        """Spares a class that the model finds nowhere, or has merged with another: flips would look no different."""
+        labels, predicted = self.y.astype(np.intp), _predicted(scores)
+        sizes = np.bincount(labels)
+        recognised = np.bincount(labels, verdict.depth < 0) >= np.maximum(3, RECOGNISED * sizes)
+        merged = _merged(predicted, labels, verdict.bad, self.classes)[predicted, labels]
+        return np.asarray(verdict.bad * np.where(recognised[labels] & ~merged, 1, 0.1))
+
+    def unremarkable(self, scores: Floats) -> Mask:
+        predicted = _predicted(scores)
+        sureness, found = margins(scores, predicted * 1.0), np.zeros(len(scores), bool)
+        for rows in (predicted == each for each in np.unique(predicted)):
+            found[rows] = sureness[rows] < np.quantile(sureness[rows], 1 - CLEAREST)
+        return found
 
     def final(self) -> "ClassNoise":
         return self
@@ -45,7 +58,7 @@ class ClassNoise:
     def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
         labels = self.y.astype(np.intp)
         margin = margins(scores, self.y).astype(float)
-        predicted = (scores[:, 0] > 0).astype(np.intp) if self.classes == 2 else scores.argmax(axis=1)
+        predicted = _predicted(scores)
         rates = _RatesByConfidence(predicted, abs(margin) if self.classes == 2 else margins(scores, predicted * 1.0))
         sizes = np.bincount(labels, minlength=self.classes) + 1.0
         # Every row of a rare class is improbable. Only features that point away from the class count against it.
@@ -63,6 +76,19 @@ class ClassNoise:
             step = (1 - bad - chance) @ lead / (variance + 1e-6)
             sharpness = float(np.clip(sharpness + 1.5 * step, max(0.3, sharpness / 1.5), min(3, sharpness * 1.5)))
         return Verdict(bad, -sharpness * margin / FLAT_CONTRADICTION, 1 - bad, sharpness)
+
+
+def _predicted(scores: Floats) -> Ints:
+    return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), np.intp)
+
+
+def _merged(predicted: Ints, labels: Ints, bad: Floats, classes: int) -> Mask:
+    """For each predicted class and label, whether the model has failed to tell the two apart."""
+    moved, rows = (np.bincount(predicted * classes + labels, by, classes**2).reshape(classes, -1) for by in (bad, None))
+    absorbed = (moved > MERGED_OF_LABEL * rows.sum(axis=0)) & (moved > MERGED_OF_PREDICTED * rows.sum(axis=1)[:, None])
+    # Easy classes set the scores' sharpness, which then makes chance differences between a hard pair look sure.
+    confused = (rows > CONFUSED * rows.sum(axis=0)) & (classes > 2)
+    return np.asarray(absorbed | (confused & confused.T))
 
 
 def _own_class(scores: Floats, labels: Ints, margin: Floats, sharpness: float) -> tuple[Floats, Floats, float]:

@@ -6,6 +6,7 @@ from chowline.matrix import Floats, Ints, Mask, Matrix
 
 LANDMARKS = 500
 NEAR = 0.2  # of a row's squared distance to the median other row
+VERY_NEAR = 0.03
 SMALLEST_GROUP = 5
 MOST_GROUPS = 20
 LEADERS = 200
@@ -18,13 +19,14 @@ def squared_distances(rows: Floats, others: Floats) -> Floats:
     return np.asarray(distances)
 
 
-def crowd_sizes(view: Floats, rng: np.random.Generator) -> Floats:
-    """How many rows lie near each row, itself included, as estimated from a sample."""
+def crowd_sizes(view: Floats, rng: np.random.Generator) -> list[Floats]:
+    """How many rows lie near each row, and how many very near, itself included, as estimated from a sample."""
     landmarks = rng.permutation(len(view))[:LANDMARKS]
     distances = squared_distances(view, view[landmarks])
     distances[landmarks, np.arange(len(landmarks))] = np.inf
     typical = np.sort(distances[:, :64], axis=1)[:, min(64, len(landmarks)) // 2]
-    return np.asarray(1 + (distances < NEAR * typical[:, None]).sum(axis=1) * len(view) / len(landmarks))
+    counts = (np.count_nonzero(distances < near * typical[:, None], axis=1) for near in (NEAR, VERY_NEAR))
+    return [(1 + count * len(view) / len(landmarks)).astype(np.float32) for count in counts]
 
 
 def flagged_group_sizes(z: Matrix, flagged: Mask, rng: np.random.Generator) -> Ints:

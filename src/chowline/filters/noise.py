@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from chowline.losses.base import Loss
-from chowline.matrix import Floats, Ints
+from chowline.matrix import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class Noise(Protocol):
 
     def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
         """The verdict's chances, lowered for rows that may be no more than the honest rows' tail."""
+
+    def unremarkable(self, scores: Floats) -> Mask:
+        """The rows that an adversary would gain least by relabelling."""
 
     def final(self) -> "Noise":
         """The model for the last verdict, which must be surer than the one that only names suspects."""

@@ -1,7 +1,8 @@
-"""Genuine exceptions: suspects that a short rule on the columns picks out exactly.
+"""Genuine exceptions: suspects that a short rule on the columns picks out.
 
 The stiff model contradicts any group that a line cannot fit, such as customers over 65 or machines out of memory.
-Such a group ends sharply at its rule's edges. Rows that an adversary chose by their harm fade out along any column.
+Such a group ends sharply at its rule's edges, or lies where an adversary would gain little. Rows that were chosen by
+their harm fade out along any column.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from chowline.matrix import Floats, Mask
 
 CONDITIONS = 3
 FEWEST_ROWS = 15
-PURITY = 0.95
+PURITY = 0.85
+UNREMARKABLE = 1 / 3  # of a group, for its edges not to matter
 SPREAD = 3.0  # how far the group's variance in a typical column may be from the other rows'
 SPILL = 0.05  # the share of suspects allowed just outside an edge, above the share elsewhere
 
@@ -33,8 +35,8 @@ class _Condition:
 Rule = tuple[_Condition, ...]
 
 
-def find_rules(dense: Floats, suspect: Mask) -> list[Rule]:
-    """The rules that hold suspects and have none beside them."""
+def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
+    """The rules that pick out genuine exceptions among the suspects."""
     if suspect.sum() < FEWEST_ROWS or not dense.shape[1]:
         return []
     grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
@@ -53,9 +55,11 @@ def find_rules(dense: Floats, suspect: Mask) -> list[Rule]:
     rest = ~under_any(rules, dense)
 
     def is_genuine(rule: Rule) -> bool:
-        group = dense[_holds(rule, dense)]
-        return _otherwise_ordinary(group, dense[~suspect], len(rule)) and _ends_sharply(
-            rule, dense[rest], suspect[rest], len(group)
+        group = _holds(rule, dense)
+        if not _otherwise_ordinary(dense[group], dense[~suspect], len(rule)):
+            return False
+        return unremarkable[group].mean() > UNREMARKABLE or _ends_sharply(
+            rule, dense[rest], suspect[rest], int(group.sum())
         )
 
     return list(filter(is_genuine, rules))

@@ -43,6 +43,6 @@ def screen_rows(
             verdict = noise.judge(scores, doubt, verdict.sharpness)
             doubt = verdict.bad
     exceptions = np.zeros(len(x), bool)
-    if allow_exceptions and (rules := find_rules(few.dense, verdict.bad[pilot] > 0.5)):
+    if allow_exceptions and (rules := find_rules(few.dense, verdict.bad[pilot] > 0.5, noise.unremarkable(fit.scores))):
         exceptions = x.by_blocks(lambda block: under_any(rules, scaling.apply(block).dense))
     return Screen(noise.confirm(scores, verdict), scores * verdict.sharpness, exceptions, tuple(rounds))

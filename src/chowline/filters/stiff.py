@@ -38,10 +38,11 @@ def judge_stiffly(
     """
     sample = Sample(Matrix(view), noise.y, np.ones(len(view)), classes)
     groups = noise.groups()
-    votes = (1 / crowd_sizes(view, rng)).astype(np.float32)
-    starts, rounds = starting_weights(view, groups, votes)
-    # Even one in a hundred rows, all in one place, would bend the fit their way and so clear themselves.
-    heaviest = np.minimum(CROWD_VOTES * votes / np.median(votes), 1)
+    near, very_near = crowd_sizes(view, rng)
+    starts, rounds = starting_weights(view, groups, 1 / near)
+    # Even one in a hundred rows, all in one place, would bend the fit their way and so clear themselves. A crowd
+    # of wrong values stands out by its residuals without this.
+    heaviest = np.minimum(CROWD_VOTES * np.median(very_near) / very_near, 1) if classes else sample.weights
     if not classes:
         starts += trimmed_starts(view, noise.y, rng)
     contradicted = np.zeros(len(view), bool)

@@ -55,6 +55,9 @@ class ValueNoise:
     def __getitem__(self, rows: Ints) -> "ValueNoise":
         return replace(self, y=self.y[rows], judged=self.judged[rows])
 
+    def unremarkable(self, scores: Floats) -> Mask:
+        return np.zeros(len(scores), bool)  # any row's value can be moved far
+
     def final(self) -> "ValueNoise":
         return replace(self, strictness=CONVICTING)
 
