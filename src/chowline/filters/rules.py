@@ -15,8 +15,9 @@ from chowline.matrix import Floats, Mask
 
 CONDITIONS = 3
 FEWEST_ROWS = 15
-PURITY = 0.85
-UNREMARKABLE = 1 / 3  # of a group, for its edges not to matter
+PURITY = 0.95
+# A group with this share of unremarkable rows may have soft edges, and so be less pure.
+UNREMARKABLE, SOFT_PURITY = 1 / 3, 0.85
 SPREAD = 3.0  # how far the group's variance in a typical column may be from the other rows'
 SPILL = 0.05  # the share of suspects allowed just outside an edge, above the share elsewhere
 
@@ -42,10 +43,13 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
     grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
     tree = grower.fit(dense, suspect).tree_
 
+    def may_be_soft(rule: Rule) -> bool:
+        return bool(unremarkable[_holds(rule, dense)].mean() > UNREMARKABLE)
+
     def pure_rules(node: int, rule: Rule) -> Iterator[Rule]:
         if tree.n_node_samples[node] < FEWEST_ROWS:
             return
-        if rule and tree.value[node, 0, -1] >= PURITY:
+        if rule and tree.value[node, 0, -1] >= (SOFT_PURITY if may_be_soft(rule) else PURITY):
             yield rule
         elif tree.children_left[node] >= 0:
             for child, above in ((tree.children_left[node], False), (tree.children_right[node], True)):
@@ -58,9 +62,7 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
         group = _holds(rule, dense)
         if not _otherwise_ordinary(dense[group], dense[~suspect], len(rule)):
             return False
-        return unremarkable[group].mean() > UNREMARKABLE or _ends_sharply(
-            rule, dense[rest], suspect[rest], int(group.sum())
-        )
+        return may_be_soft(rule) or _ends_sharply(rule, dense[rest], suspect[rest], int(group.sum()))
 
     return list(filter(is_genuine, rules))
 
