@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
+from chowline.blas import steady_blas
 from chowline.chow.filtering import chow_filter
 from chowline.chow.limits import check_basis
 from chowline.chow.statement import read_statement
@@ -28,6 +29,7 @@ class ChowParameters:
     rounds: tuple[FilterRound, ...]
 
 
+@steady_blas()
 def chow_parameters(
     x: ArrayLike,
     y: ArrayLike,

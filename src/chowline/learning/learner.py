@@ -3,10 +3,7 @@
 The learners are imported only when needed: a process that checks settings and predicts starts sooner without them.
 """
 
-from functools import cache
-
-from threadpoolctl import ThreadpoolController
-
+from chowline.blas import steady_blas
 from chowline.errors import InputError
 from chowline.hypotheses import registry  # noqa: F401 - registers the stored predictors
 from chowline.hypotheses.polynomial import check_size
@@ -39,15 +36,9 @@ def learn(problem: Problem, progress: Progress = ignore_progress) -> Learned:
 
     spec = problem.spec
     check(spec, problem.classes, len(problem.y), problem.x.dense.shape[1])
-    # BLAS rounds differently with each number of threads, and the same seed must give the same model.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with steady_blas():
         if spec.distribution != "unknown":
             return learn_concept(problem, progress)
         if spec.filter and len(problem.y) >= FEWEST_ROWS:
             return learn_robustly(problem, progress)
         return learn_plainly(problem, progress)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
