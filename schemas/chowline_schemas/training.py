@@ -47,3 +47,7 @@ class TrainingSpec(LearningSpec):
         default=None, description="Whether `01/02/2024` is in February, in columns that do not show which it is."
     )
     decisions: list[Decision] = Field(default=[], description="Verdicts from a review; a row's last one counts.")
+
+    def standing_decisions(self) -> list[Decision]:
+        """Each decided row's last verdict."""
+        return list({decision.row: decision for decision in self.decisions}.values())

@@ -11,7 +11,7 @@ def cleaned_table(table: Table, report: pl.DataFrame, spec: TrainingSpec) -> pl.
     """The rows that were not flagged, in their order and as written, with the spec's decisions applied."""
     frame = table.frame()
     keep = report.select("row", "flagged").sort("row")["flagged"].not_().to_numpy(writable=True)
-    decisions = {decision.row: decision for decision in spec.decisions}.values()
+    decisions = spec.standing_decisions()
     for decision in decisions:
         keep[decision.row] = decision.action != "drop"
     if new := {decision.row: decision.label for decision in decisions if decision.action == "relabel"}:

@@ -50,8 +50,7 @@ class Fit:
 
 def rows_with(spec: TrainingSpec, *actions: str) -> list[int]:
     """The rows whose last decision is one of `actions`."""
-    last = {decision.row: decision.action for decision in spec.decisions}
-    return [row for row, action in last.items() if action in actions]
+    return [decision.row for decision in spec.standing_decisions() if decision.action in actions]
 
 
 def fit(
@@ -82,7 +81,6 @@ def fit(
     vouched = rows_with(spec, "trust", "relabel")
     settings = LearningSpec.model_construct(**{name: getattr(spec, name) for name in LearningSpec.model_fields})
     sources = encoder.layout.sources[: x.dense.shape[1]]
-    learner.check(settings, classes, len(x), x.dense.shape[1])
     learned = learner.learn(
         Problem(x, y, classes, settings, np.isin(used, vouched) if vouched else None, sources), progress
     )

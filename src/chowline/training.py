@@ -32,8 +32,7 @@ def train(table: Table, spec: TrainingSpec, progress: Progress = ignore_progress
     plan = plan_training(table.info, spec)
     rows = FrameRows(table.cells, table.info.rows, spec.decimal or table.info.decimal)
     position, dropped = rows.names.index(spec.target), rows_with(spec, "drop")
-    last = {decision.row: decision.label for decision in spec.decisions}
-    new = {row: label for row, label in last.items() if label is not None}
+    new = {decision.row: decision.label for decision in spec.standing_decisions() if decision.label is not None}
     if plan.classes:
         target = read_classes(rows.cells(position), spec.target, plan.target.type == "number", new, dropped)
     else:

@@ -18,7 +18,7 @@ async def check_liveness() -> Health:
 @router.get("/health/ready")
 def check_readiness(services: Service) -> Readiness:
     """503, with the cause, while the store or Redis does not answer. Predictions need only the store."""
-    services.catalog.store.names("readiness")  # a listing, because reading cannot tell a missing bucket from a key
+    services.catalog.store.check()
     return Readiness(workers=len(services.dispatch.queue.census().workers))
 
 

@@ -78,5 +78,5 @@ async def v2_check_liveness() -> dict[str, bool]:
 @router.get("/health/ready")
 def v2_check_readiness(services: Service) -> dict[str, bool]:
     """Ready to predict, which needs the store but not the queue."""
-    services.catalog.store.names("readiness")
+    services.catalog.store.check()
     return {"ready": True}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import ValidationError
 
 from chowline.blas import steady_blas
+from chowline.checking import checked
 from chowline.chow.filtering import chow_filter
 from chowline.chow.limits import check_basis
 from chowline.chow.statement import read_statement
@@ -69,14 +69,8 @@ def chow_parameters(
         raise InputError("The Chow filter needs a stated `distribution`: `gaussian`, `hypercube` or `log_concave`.")
     arrays = {"mean": mean, "covariance": covariance, "moments": moments}
     given = {name: _numbers(value, name).tolist() for name, value in arrays.items() if value is not None}
-    try:
-        spec = LearningSpec(
-            degree=degree, distribution=distribution, noise_rate=noise_rate, filter=filter, seed=seed, **given
-        )
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"`{fault['loc'][0]}`: {fault['msg']}." if fault["loc"] else f"{fault['msg']}.") from error
-
+    settings = {"degree": degree, "distribution": distribution, "noise_rate": noise_rate, "filter": filter}
+    spec = checked(LearningSpec, {**settings, "seed": seed, **given})
     check_basis(spec, len(rows), rows.shape[1], degree)
     trusted_sample = None if reference is None else _numbers(reference, "reference")
     statement = read_statement(spec, rows.shape[1], degree, trusted_sample)

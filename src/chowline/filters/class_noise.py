@@ -7,7 +7,7 @@ from scipy.optimize import isotonic_regression
 
 from chowline.filters.noise import Verdict
 from chowline.learning.problem import SMALLEST_AUDITED_CLASS
-from chowline.losses.logistic import Logistic, chances, margins
+from chowline.losses.logistic import Logistic, chances, likeliest, margins
 from chowline.matrix import Floats, Ints, Mask
 
 ROUNDS = 3
@@ -36,14 +36,14 @@ class ClassNoise:
 
     def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
         """Spares a class that the model finds nowhere, or has merged with another: flips would look no different."""
-        labels, predicted = self.y.astype(np.intp), _predicted(scores)
+        labels, predicted = self.y.astype(np.intp), likeliest(scores)
         sizes = np.bincount(labels)
         recognised = np.bincount(labels, verdict.depth < 0) >= np.maximum(3, RECOGNISED * sizes)
         merged = _merged(predicted, labels, verdict.bad, self.classes)[predicted, labels]
         return np.asarray(verdict.bad * np.where(recognised[labels] & ~merged, 1, 0.1))
 
     def unremarkable(self, scores: Floats) -> Mask:
-        predicted = _predicted(scores)
+        predicted = likeliest(scores)
         sureness, found = margins(scores, predicted * 1.0), np.zeros(len(scores), bool)
         for rows in (predicted == each for each in np.unique(predicted)):
             found[rows] = sureness[rows] < np.quantile(sureness[rows], 1 - CLEAREST)
@@ -58,7 +58,7 @@ class ClassNoise:
     def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
         labels = self.y.astype(np.intp)
         margin = margins(scores, self.y).astype(float)
-        predicted = _predicted(scores)
+        predicted = likeliest(scores)
         rates = _RatesByConfidence(predicted, abs(margin) if self.classes == 2 else margins(scores, predicted * 1.0))
         sizes = np.bincount(labels, minlength=self.classes) + 1.0
         # Every row of a rare class is improbable. Only features that point away from the class count against it.
@@ -76,10 +76,6 @@ class ClassNoise:
             step = (1 - bad - chance) @ lead / (variance + 1e-6)
             sharpness = float(np.clip(sharpness + 1.5 * step, max(0.3, sharpness / 1.5), min(3, sharpness * 1.5)))
         return Verdict(bad, -sharpness * margin / FLAT_CONTRADICTION, 1 - bad, sharpness)
-
-
-def _predicted(scores: Floats) -> Ints:
-    return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), np.intp)
 
 
 def _merged(predicted: Ints, labels: Ints, bad: Floats, classes: int) -> Mask:

@@ -36,11 +36,11 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
     names, everyone = hypotheses_to_try(problem), np.ones(len(target.y), bool)
     flexible, long = names != ["linear"], len(target.y) > LONG_TABLE
 
-    progress(0.0, "looking for broken cells")
+    progress(0.0, "Looking for broken cells")
     fences = find_fences(problem)
     trust = Trust.at_first(problem, fences)
 
-    progress(0.05, "looking for rows that contradict the rest")
+    progress(0.05, "Looking for rows that contradict the rest")
     screen = screen_rows(
         problem.x,
         fit_scaling(problem, fences, everyone),
@@ -74,11 +74,11 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
         choice = trial.explanation(sample, target.scale) if len(chosen) > 1 else choice
         parts = [each.fit.predictor for each, _ in trial.chosen]
     else:
-        progress(0.8, "fitting the trusted rows")
+        progress(0.8, "Fitting the trusted rows")
         parts = [HYPOTHESES[each.name](sample, loss, spec, each.fit, None).predictor for each, _ in trial.chosen]
     inner = blended(parts, [weight * target.scale for _, weight in trial.chosen], target.centre)
 
-    progress(0.9, "comparing with a plain fit")
+    progress(0.9, "Comparing with a plain fit")
     return Learned(
         predictor=Scaled(scaling, inner),
         audit=trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.learning.problem import Problem
+from chowline.losses.logistic import likeliest
 from chowline.matrix import Floats
 
 LARGEST = 1e9  # in scale units; keeps squared errors finite in float32
@@ -31,6 +32,4 @@ class Target:
 
 def predictions(scores: Floats, classes: int) -> Floats:
     """The class number or value that each row's scores stand for."""
-    if not classes:
-        return scores[:, 0]
-    return np.asarray(scores[:, 0] > 0 if classes == 2 else scores.argmax(axis=1), float)
+    return likeliest(scores).astype(float) if classes else scores[:, 0]

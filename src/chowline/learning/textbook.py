@@ -25,7 +25,7 @@ def learn_plainly(problem: Problem, progress: Progress) -> Learned:
     loss, names, held_out = LOSSES[losses_to_try(problem)[-1]](spec), hypotheses_to_try(problem), None
     name = names[0]
     if rows >= FEWEST_ROWS:
-        progress(0.0, "validating")
+        progress(0.0, "Validating")
         rng = np.random.default_rng(spec.seed)
         folds = Folds.single(target.y, rng) if rows > LONG_TABLE else Folds.covering(target.y, np.arange(rows), rng)
         folds = folds.first(TUNING_ROWS)
@@ -34,7 +34,7 @@ def learn_plainly(problem: Problem, progress: Progress) -> Learned:
         best = min(tried, key=lambda each: held.error(each.scores, loss))
         name, held_out = best.name, HeldOut(folds.held, target.restored(best.scores), target.restored(best.scores))
 
-    progress(0.6, f"fitting the {name} model")
+    progress(0.6, f"Fitting the {name} model")
     fitted = HYPOTHESES[name](sample, loss, spec, None, None).predictor
     expected = predictions(target.restored(fitted.scores(sample.x)), problem.classes)
     nothing = np.zeros(rows, np.intp)

@@ -85,6 +85,6 @@ def run_trial(
     """Validate each hypothesis named in `starts`, from its earlier fit if it has one, and blend them."""
     tried: list[Validated] = []
     for name, like in starts.items():
-        progress(len(tried) / len(starts), f"fitting the {name} model")
+        progress(len(tried) / len(starts), f"Fitting the {name} model")
         tried.append(validate(name, sample, folds, loss, spec, like))
     return Trial(folds, loss, tuple(tried), blend_weights([each.scores for each in tried], sample[folds.held], loss))

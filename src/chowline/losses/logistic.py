@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from chowline.losses.base import Slopes
-from chowline.matrix import Floats
+from chowline.matrix import Floats, Ints
 
 LARGEST_EXPONENT = 40  # keeps float32 clear of overflow and of slow subnormal numbers
 LONG_ROW = 40
@@ -28,6 +28,11 @@ def _odds(scores: Floats) -> tuple[Floats, Floats]:
     top = odds.max(axis=1)
     odds -= top[:, None]
     return np.exp(np.maximum(odds, -LARGEST_EXPONENT, out=odds), out=odds), top
+
+
+def likeliest(scores: Floats) -> Ints:
+    """Each row's class number."""
+    return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), np.intp)
 
 
 def margins(scores: Floats, y: Floats) -> Floats:

@@ -44,6 +44,10 @@ class Store:
         except (OSError, BaseError) as error:
             raise SetupError(f"The store at {self.location} cannot be opened: {_first_line(error)}") from error
 
+    def check(self) -> None:
+        """Raise `UnavailableError` unless the store answers."""
+        self.names("readiness")  # a listing, because reading cannot tell a missing bucket from a missing key
+
     def read(self, key: str) -> bytes | None:
         with _translated(), suppress(FileNotFoundError):
             return bytes(self._objects.get(key).bytes())
