@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from chowline.learning.result import Reason
 from tests.learning.draws import error, fit, labelled
@@ -157,3 +158,12 @@ def test_trusted_rows_are_never_flagged():
 def test_no_more_rows_are_flagged_than_the_stated_rate(attack, bound):
     x, y, _, _, _ = corrupted(attack, 2)
     assert fit(x, y, hypothesis="linear", noise_rate=bound).audit.flagged.sum() == int(bound * ROWS)
+
+
+def test_a_long_table_is_not_held_back_by_the_part_that_was_judged_first():
+    rng = np.random.default_rng(2)
+    x, unseen = rng.normal(size=(150_000, 60)), rng.normal(size=(50_000, 60))
+    clean = x[:, 0] + 0.1 * rng.logistic(size=len(x)) > 0
+    learned = fit(x, 1.0 * (clean ^ (rng.random(len(x)) < 0.1)), hypothesis="linear")
+    truth = unseen[:, 0] > 0
+    assert error(learned, unseen, truth) < 1.75 * np.mean(LogisticRegression().fit(x, clean).predict(unseen) != truth)

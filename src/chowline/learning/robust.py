@@ -28,6 +28,7 @@ SCREEN_ROWS = 6000  # the stiff model is fitted to this many; a 1% cluster still
 TRIAL_ROWS = 9000  # of a long table
 ROWS_A_CLASS = 100
 MOST_TRIALS = 3
+ROWS_A_WEIGHT = 50  # with this many, a row hardly moves its own score from a linear fit
 
 
 def learn_robustly(problem: Problem, progress: Progress) -> Learned:
@@ -72,6 +73,15 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
         chosen = {each.name: each.fit for each, _ in trial.chosen}
         trial = run_trial(chosen, sample, Folds.single(target.y, rng), loss, spec, within(progress, 0.4, 0.8))
         choice = trial.explanation(sample, target.scale) if len(chosen) > 1 else choice
+
+    # Weights from a part of the table pass that part's errors on, so a line through all of it judges once more.
+    # Not for values: there, far rows that were only half caught would draw the line their way and clear the rest.
+    if rejudged := long and not flexible and problem.classes and len(sample) > ROWS_A_WEIGHT * sample.x.width:
+        scores = trial.scores_for(sample)
+        trust = _retried(trust, scores, screen, noise.final(), sample, trial)
+        sample = sample.weighted(trust.weights)
+
+    if long and not rejudged:
         parts = [each.fit.predictor for each, _ in trial.chosen]
     else:
         progress(0.8, "Fitting the trusted rows")
