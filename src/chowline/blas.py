@@ -1,4 +1,4 @@
-"""Linear algebra that behaves alike on every machine."""
+"""The settings that linear algebra runs under during a fit."""
 
 import warnings
 from collections.abc import Iterator

@@ -47,8 +47,9 @@ class Connection:
         self._http.close()
 
     def send(self, method: str, path: str, *, file: IO[bytes] | None = None, **request: Any) -> httpx.Response:
-        """The successful answer to a request, whose body may be a seekable `file`."""
+        """The successful answer to a request, whose body may be a seekable `file`. `params` of None are left out."""
         headers = request.pop("headers", {}) | ({"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {})
+        params = {name: value for name, value in request.pop("params", {}).items() if value is not None}
         attempts = 0
 
         def attempt() -> httpx.Response:
@@ -56,7 +57,7 @@ class Connection:
             attempts += 1
             if file is not None:
                 file.seek(0)
-            response = self._http.request(method, path, headers=headers, content=file, **request)
+            response = self._http.request(method, path, params=params, headers=headers, content=file, **request)
             self._has_answered = True
             return response
 
@@ -85,9 +86,8 @@ class Connection:
     def items(self, page: type[Page[Answer]], path: str, **filters: Any) -> list[Answer]:
         """A whole list."""
         found: list[Answer] = []
-        given = {name: value for name, value in filters.items() if value is not None}
         while True:
-            part = self.call(page, "GET", path, params={**given, "limit": PAGE, "offset": len(found)})
+            part = self.call(page, "GET", path, params={**filters, "limit": PAGE, "offset": len(found)})
             found += part.items
             if not part.items or len(found) >= part.total:
                 return found

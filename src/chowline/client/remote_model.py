@@ -61,8 +61,7 @@ class RemoteModel:
 
     def rows(self, flagged: bool | None = None, *, kind: ReasonKind | None = None, limit: int | None = None) -> Frame:
         """The verdict on each training row, most suspect first."""
-        asked = {"flagged": flagged, "kind": kind, "limit": None if limit is None or limit > PAGE else limit}
-        params = {name: value for name, value in asked.items() if value is not None}
+        params = {"flagged": flagged, "kind": kind, "limit": None if limit is None or limit > PAGE else limit}
         answer = self._connection.send("GET", self._path("/rows"), params=params, headers={"Accept": PARQUET})
         actions = {decision.row: decision.action for decision in self.decisions()}
         decision = pl.col("row").replace_strict(actions, default=None, return_dtype=pl.String)

@@ -75,13 +75,13 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
         choice = trial.explanation(sample, target.scale) if len(chosen) > 1 else choice
 
     # Weights from a part of the table pass that part's errors on, so a line through all of it judges once more.
-    # Not for values: there, far rows that were only half caught would draw the line their way and clear the rest.
-    if rejudged := long and not flexible and problem.classes and len(sample) > ROWS_A_WEIGHT * sample.x.width:
+    rejudge = long and not flexible and _line_can_judge_its_rows(sample)
+    if rejudge:
         scores = trial.scores_for(sample)
         trust = _retried(trust, scores, screen, noise.final(), sample, trial)
         sample = sample.weighted(trust.weights)
 
-    if long and not rejudged:
+    if long and not rejudge:
         parts = [each.fit.predictor for each, _ in trial.chosen]
     else:
         progress(0.8, "Fitting the trusted rows")
@@ -100,6 +100,11 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
         predicts=loss.predicts,
         rounds=screen.rounds,
     )
+
+
+def _line_can_judge_its_rows(sample: Sample) -> bool:
+    """Not for values: there, far rows that were only half caught would draw the line their way and clear the rest."""
+    return sample.classes > 0 and len(sample) > ROWS_A_WEIGHT * sample.x.width
 
 
 def _pilot(problem: Problem, usable: Mask, size: int, rng: np.random.Generator) -> Ints:

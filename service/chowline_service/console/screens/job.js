@@ -4,7 +4,7 @@ import { get, send, Unreachable } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { link } from "../lib/links.js";
 import { action } from "../lib/parts.js";
-import { prose, sentence } from "../lib/words.js";
+import { prose } from "../lib/words.js";
 
 const POLL_SECONDS = 0.5;
 const RETRY_MILLISECONDS = 2000;
@@ -22,7 +22,7 @@ export async function jobScreen({ id, signal, refresh }) {
     while (!job.finished_at && !signal.aborted) {
       bar.value = job.progress;
       share.textContent = `${Math.floor(100 * job.progress)}%`;
-      const now = sentence(job.step ?? (job.status === "queued" ? "waiting for a worker" : "starting"));
+      const now = job.step ?? (job.status === "queued" ? "Waiting for a worker" : "Starting");
       if (step.textContent !== now) step.textContent = now;
       try {
         job = await get(path, { wait: POLL_SECONDS });
