@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chowline.filters.spectral import clean_excess
+from chowline.chow.spectral import clean_excess
+from chowline.core.matrix import Floats, Ints
 from chowline.hypotheses.polynomial import expand, terms
-from chowline.matrix import Floats, Ints
 
 Score = Callable[[Floats], Floats]  # positive where the label is +1
 

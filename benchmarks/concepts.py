@@ -13,8 +13,8 @@ from matplotlib.ticker import PercentFormatter
 
 from benchmarks.concept_attacks import ATTACKS, Sample, Score, far_cluster, halfspaces, labelled, polynomial
 from chowline.chow import chow_parameters, learn_concept
-from chowline.learning.problem import Problem
-from chowline.matrix import Matrix
+from chowline.core.matrix import Matrix
+from chowline.core.problem import Problem
 from chowline_schemas.learning import LearningSpec
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"

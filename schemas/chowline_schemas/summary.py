@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from chowline_schemas.findings import ChowReport, FilterRound
+from chowline_schemas.chow import ChowReport, FilterRound
 from chowline_schemas.learning import Task
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.tables import ColumnInfo

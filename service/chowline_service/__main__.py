@@ -2,7 +2,7 @@
 
 import sys
 
-from chowline_service.cli import main
+from chowline_service.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from chowline.cleaning import cleaned_table
 from chowline.model import Model
-from chowline.report import load_report
+from chowline.reporting.cleaned_table import cleaned_table
+from chowline.reporting.report_file import load_report
 from chowline.tables.export import write_csv
 from chowline.tables.reading import read_table
 from chowline.tables.table import Table

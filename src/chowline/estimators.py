@@ -13,26 +13,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from chowline.cells.column import Cells
-from chowline.checking import checked
+from chowline.core.checking import checked
+from chowline.core.matrix import Floats
+from chowline.encoding.plan import choose_features
+from chowline.encoding.rows.array import ArrayRows
+from chowline.encoding.rows.base import Rows, TrainingRows
+from chowline.encoding.rows.frame import FrameRows
+from chowline.encoding.rows.inputs import from_frame, from_matrix
 from chowline.encoding.target import Target, read_classes, read_values
 from chowline.errors import InputError
-from chowline.fitting import fit
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.scaled import in_user_units
-from chowline.matrix import Floats
+from chowline.learning.table_fit import fit_table
 from chowline.model import Model
-from chowline.planning import choose_features
-from chowline.rows.array import ArrayRows
-from chowline.rows.base import Rows, TrainingRows
-from chowline.rows.frame import FrameRows
-from chowline.rows.inputs import from_frame, from_matrix
-from chowline.rule import probabilities_of
-from chowline.summary import summarise
+from chowline.prediction.pipeline import probabilities_of
+from chowline.reporting.row_report import build_report
+from chowline.reporting.summary import summarise
+from chowline.tables.cells.column import Cells
 from chowline.tables.series import frame_from, frame_of, series_of
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
-from chowline.verdicts import build_report
 from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName
 from chowline_schemas.summary import ModelSummary
 from chowline_schemas.tables import ColumnType, TableInfo
@@ -102,7 +102,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         if len(y) == 1:
             raise InputError("Training needs two rows or more, but there is only one sample.")
         features, notes = choose_features(info.columns, info.rows, spec)
-        self._fit, _ = fit(rows, features, self._read_target(y, name), spec)
+        self._fit, _ = fit_table(rows, features, self._read_target(y, name), spec)
         self._early_warnings, self._names = info.warnings + notes, rows.names
 
         self.n_features_in_ = rows.width
@@ -116,7 +116,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._fit.rule.scores(self._rows(X))[0].astype(float)
+        return self._fit.pipeline.scores(self._rows(X))[0].astype(float)
 
     def _rows(self, X: Any) -> Rows:
         if _is_named(X) and hasattr(self, "feature_names_in_"):
@@ -144,7 +144,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
     def model_(self) -> Model:
         """The same model that a job would store."""
         summary = self.summary_  # first, since it checks that there is a fit
-        return Model(self._fit.rule, summary)
+        return Model(self._fit.pipeline, summary)
 
     def save(self, path: Path | str) -> None:
         """Write a model file, which `chowline.load_model` opens."""
@@ -154,15 +154,15 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
     def encoded_names_(self) -> list[str]:
         """What each entry of `coef_` weighs: the columns, with indicators for categories and gaps."""
         check_is_fitted(self)
-        return [self._fit.rule.encoder.layout.labels[at] for at in self._column_order()]
+        return [self._fit.pipeline.encoder.layout.labels[at] for at in self._column_order()]
 
     def _column_order(self) -> NDArray[np.intp]:
         """The encoded columns in the order of those in X."""
-        return np.argsort(self._fit.rule.encoder.layout.sources, kind="stable")
+        return np.argsort(self._fit.pipeline.encoder.layout.sources, kind="stable")
 
     def _linear(self) -> Linear:
         check_is_fitted(self)
-        linear = in_user_units(self._fit.rule.predictor)
+        linear = in_user_units(self._fit.pipeline.predictor)
         if linear is None:
             raise AttributeError("Only a model that is linear in the columns has `coef_` and `intercept_`.")
         return Linear(linear.weights[self._column_order()], linear.bias)

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
+from chowline.core.stored import pack, unpack
+from chowline.encoding.rows.inputs import as_rows
 from chowline.errors import InputError
-from chowline.rows.inputs import as_rows
-from chowline.rule import Prediction, Rule
-from chowline.stored import pack, unpack
+from chowline.prediction.pipeline import Pipeline, Prediction
 from chowline_schemas.summary import Insights, ModelSummary
 
 FORMAT_VERSION = 1
@@ -24,19 +24,19 @@ _INDEX = "model.json"
 
 @dataclass(frozen=True)
 class Model:
-    rule: Rule
+    pipeline: Pipeline
     summary: ModelSummary
     insights: Insights | None = None
 
     def predict(self, rows: Any) -> Prediction:
         """Predict from a frame, an array, a list of records or of lists, a file, or anything in `rows.inputs`."""
-        return self.rule.predict(as_rows(rows))
+        return self.pipeline.predict(as_rows(rows))
 
     def save(self, target: Path | str | IO[bytes]) -> None:
         arrays: dict[str, NDArray[Any]] = {}
         index = {
             "format": FORMAT_VERSION,
-            "rule": pack(self.rule, arrays),
+            "rule": pack(self.pipeline, arrays),
             "summary": self.summary.model_dump(),
             "insights": None if self.insights is None else self.insights.model_dump(),
         }

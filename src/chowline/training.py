@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from chowline.core.problem import Progress, ignore_progress
+from chowline.encoding.plan import least_width, plan_training
+from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.target import read_classes, read_values
-from chowline.fitting import fit, rows_with
-from chowline.insights import find_insights
-from chowline.learning.problem import Progress, ignore_progress
+from chowline.learning import learner
+from chowline.learning.table_fit import fit_table, rows_with
 from chowline.model import Model
-from chowline.planning import check_training, plan_training
-from chowline.rows.frame import FrameRows
-from chowline.summary import summarise
+from chowline.reporting.insights import find_insights
+from chowline.reporting.row_report import build_report
+from chowline.reporting.summary import summarise
 from chowline.tables.table import Table
-from chowline.verdicts import build_report
+from chowline_schemas.tables import TableInfo
 from chowline_schemas.training import TrainingSpec
 
 __all__ = ["Trained", "check_training", "train"]
@@ -27,6 +29,13 @@ class Trained:
     report: pl.DataFrame  # the fields of `ReportRow` for every row, most suspect first
 
 
+def check_training(info: TableInfo, spec: TrainingSpec) -> None:
+    """Refuse a spec that cannot work on the table, without reading a cell."""
+    plan = plan_training(info, spec)
+    labelled = info.rows - plan.target.missing
+    learner.check(spec, plan.classes, max(labelled, 2), sum(map(least_width, plan.features)))
+
+
 def train(table: Table, spec: TrainingSpec, progress: Progress = ignore_progress) -> Trained:
     progress(0.0, "Reading the table")
     plan = plan_training(table.info, spec)
@@ -38,7 +47,7 @@ def train(table: Table, spec: TrainingSpec, progress: Progress = ignore_progress
     else:
         target = read_values(rows, position, spec.target, new, dropped)
 
-    fitted, x = fit(
+    fitted, x = fit_table(
         rows, plan.features, target, spec, lambda share, step: progress(ENCODED + share * (LEARNED - ENCODED), step)
     )
     progress(LEARNED, "Writing the report")
@@ -46,7 +55,7 @@ def train(table: Table, spec: TrainingSpec, progress: Progress = ignore_progress
     del x
     ids = None if spec.id_column is None else table.cells.lazy().select(spec.id_column).collect().to_series()
     summary = summarise(fitted, [*_still_true(table.info.warnings, spec), *plan.warnings])
-    return Trained(Model(fitted.rule, summary, insights), build_report(fitted, ids))
+    return Trained(Model(fitted.pipeline, summary, insights), build_report(fitted, ids))
 
 
 def _still_true(warnings: list[str], spec: TrainingSpec) -> list[str]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from chowline.chow import learn_concept
-from chowline.learning.problem import Problem
-from chowline.matrix import Matrix
+from chowline.core.matrix import Matrix
+from chowline.core.problem import Problem
 from chowline_schemas.learning import LearningSpec
 
 DRAWS = {

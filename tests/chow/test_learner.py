@@ -5,10 +5,10 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from chowline.core.matrix import Matrix
+from chowline.core.result import Reason
+from chowline.core.stored import pack, unpack
 from chowline.hypotheses.scaled import in_user_units
-from chowline.learning.result import Reason
-from chowline.matrix import Matrix
-from chowline.stored import pack, unpack
 from tests.chow.draws import draw, error, learn, scores
 
 X = draw("gaussian", 10_000, 5)

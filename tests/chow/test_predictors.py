@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from chowline.core.matrix import Matrix
 from chowline.hypotheses import polynomial
 from chowline.hypotheses.intersection import fit_intersection
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.polynomial import Polynomial, terms
-from chowline.matrix import Matrix
 from tests.chow.draws import draw
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from chowline.chow import check_concept, learn_concept
+from chowline.core.matrix import Matrix
+from chowline.core.problem import Problem
 from chowline.errors import InputError, LimitError
-from chowline.learning.problem import Problem
-from chowline.matrix import Matrix
 from chowline_schemas.learning import LearningSpec
 from tests.chow.draws import draw, error, family, learn
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import erfc
 
-from chowline.filters.spectral import clean_excess, spectral_filter
+from chowline.chow.spectral import clean_excess, spectral_filter
 from tests.chow.draws import draw
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from chowline.core.matrix import Matrix
+from chowline.core.problem import Problem
 from chowline.learning.learner import learn
-from chowline.learning.problem import Problem
-from chowline.learning.target import predictions
-from chowline.matrix import Matrix
+from chowline.selection.target_scale import predictions
 from chowline_schemas.learning import LearningSpec
 
 

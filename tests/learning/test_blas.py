@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from chowline import TrainingSpec, read_table, train
-from chowline.blas import steady_blas
+from chowline.core.blas import steady_blas
 
 
 def raise_the_invalid_flag_in_a_product():

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from chowline.learning.result import Reason
+from chowline.core.result import Reason
 from tests.learning.draws import error, fit, labelled
 
 ROWS, BAD = 1200, 120

@@ -64,4 +64,4 @@ def test_slopes_match_finite_differences(name, outputs):
     scores, y = 3 * rng.normal(size=(50, outputs)), rng.integers(max(2, outputs), size=50) * 1.0
     for step in 1e-6 * np.eye(outputs):
         measured = (loss.values(scores + step, y) - loss.values(scores - step, y)) / 2e-6
-        np.testing.assert_allclose(loss.slopes(scores, y).gradient[:, step.argmax()], measured, atol=1e-6)
+        np.testing.assert_allclose(loss.derivatives(scores, y).gradient[:, step.argmax()], measured, atol=1e-6)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from chowline import InputError
-from chowline.rows.array import ArrayRows
-from chowline.rows.inputs import WORTH_A_BUFFER, from_body
+from chowline.encoding.rows.array import ArrayRows
+from chowline.encoding.rows.inputs import WORTH_A_BUFFER, from_body
 
 ROW = {
     "age": 80,
@@ -201,5 +201,5 @@ print([name for name in ("sklearn", "xgboost", "scipy.stats", "pandas") if name 
 
 def test_a_batch_scored_in_blocks_gives_the_same_answers(shop, shop_model, monkeypatch):
     whole = shop_model.predict(shop).probabilities
-    monkeypatch.setattr("chowline.matrix.MOST_BLOCK_ROWS", 7)
+    monkeypatch.setattr("chowline.core.matrix.MOST_BLOCK_ROWS", 7)
     np.testing.assert_allclose(shop_model.predict(shop).probabilities, whole, rtol=1e-12)

@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 
 from chowline import TrainingSpec, read_table, train
-from chowline.cleaning import cleaned_table
+from chowline.core.result import Audit, BrokenCells, HeldOut, Reason
 from chowline.learning import learner
-from chowline.learning.result import Audit, BrokenCells, HeldOut, Reason
-from chowline.report import load_report, report_page, save_report
+from chowline.reporting.cleaned_table import cleaned_table
+from chowline.reporting.report_file import load_report, report_page, save_report
 from chowline.tables.export import write_csv
 
 TABLE = read_table(

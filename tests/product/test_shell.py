@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from chowline_service.cli import main
+from chowline_service.cli.main import main
 from tests.harness import CHOWLINE, environment, until
 from tests.product.tables import BROKEN, NO, TARGET, YES, damaged, unruly
 

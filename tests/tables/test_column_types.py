@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from chowline import read_table
-from chowline.cells.dates import EPOCH, read_date
-from chowline.cells.numbers import read_number
+from chowline.tables.cells.dates import EPOCH, read_date
+from chowline.tables.cells.numbers import read_number
 from chowline.tables.series import frame_from
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table

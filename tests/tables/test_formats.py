@@ -14,9 +14,9 @@ import xlsxwriter
 
 from chowline import InputError, TrainingSpec, read_table
 from chowline.encoding.encoder import fit_encoder
-from chowline.rows.base import Notes
-from chowline.rows.frame import FrameRows
-from chowline.rows.inputs import from_body
+from chowline.encoding.rows.base import Notes
+from chowline.encoding.rows.frame import FrameRows
+from chowline.encoding.rows.inputs import from_body
 
 NAMES = ["amount", "visits", "town", "member", "joined", "note", "plan"]
 TYPES = ["number", "number", "category", "boolean", "date", "text", "category"]

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from chowline import LimitError, read_table
-from chowline.rows.inputs import from_body
+from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.tables import TableLimits
 
 FRAME = pl.DataFrame({"a": range(3000), "b": 1, "c": "x"})

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chowline import InputError, read_table
-from chowline.rows.base import Notes
-from chowline.rows.frame import FrameRows
+from chowline.encoding.rows.base import Notes
+from chowline.encoding.rows.frame import FrameRows
 from chowline.tables.export import write_csv
 from chowline.tables.table import Table
 

@@ -5,9 +5,9 @@ from multiprocessing.connection import Connection
 
 from threadpoolctl import ThreadpoolController
 
+from chowline.core.problem import Progress as ProgressCallback
 from chowline.errors import ChowlineError
-from chowline.learning.problem import Progress as ProgressCallback
-from chowline.report import save_report
+from chowline.reporting.report_file import save_report
 from chowline.tables.table import Table
 from chowline.training import train
 from chowline_workers.errors import DISK_FULL, UnavailableError, is_disk_full, trace_without_message

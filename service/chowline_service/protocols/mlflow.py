@@ -3,10 +3,10 @@
 import codecs
 from typing import Any
 
+from chowline.core.phrases import quote_some
+from chowline.encoding.rows.base import Rows
+from chowline.encoding.rows.inputs import from_columns, from_file, from_lists, from_records
 from chowline.errors import InputError
-from chowline.phrases import quote_some
-from chowline.rows.base import Rows
-from chowline.rows.inputs import from_columns, from_file, from_lists, from_records
 from chowline.tables.json_table import parse_json
 from chowline.tables.limits import check_shape
 from chowline_schemas.tables import ColumnInfo

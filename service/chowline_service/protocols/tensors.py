@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chowline.core.phrases import quote
+from chowline.encoding.rows.base import Rows
+from chowline.encoding.rows.inputs import from_columns, from_matrix
 from chowline.errors import InputError
-from chowline.phrases import quote
-from chowline.rows.base import Rows
-from chowline.rows.inputs import from_columns, from_matrix
 from chowline.tables.limits import check_shape
 from chowline_schemas.inference import InputTensor
 from chowline_schemas.tables import ColumnInfo, TableLimits

@@ -5,9 +5,9 @@ from typing import Any
 
 import orjson
 
-from chowline.checking import checked
+from chowline.core.checking import checked
+from chowline.core.phrases import quote, quote_some
 from chowline.errors import InputError
-from chowline.phrases import quote, quote_some
 from chowline.tables.json_table import parse_json
 from chowline_schemas.inference import Datatype, InferenceRequest, TensorMetadata
 from chowline_schemas.summary import ModelSummary

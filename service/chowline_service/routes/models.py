@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from chowline_schemas.findings import ChowReport
+from chowline_schemas.chow import ChowReport
 from chowline_schemas.models import ModelRecord, Pin
 from chowline_schemas.pages import Page
 from chowline_schemas.summary import Insights

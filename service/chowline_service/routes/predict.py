@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from chowline.rows.inputs import from_body
+from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.summary import Predictions
 from chowline_service.routes.parameters import REFERENCE
 from chowline_service.services import services_of

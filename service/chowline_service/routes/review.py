@@ -6,7 +6,7 @@ from typing import Annotated
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Query, Request, Response
 
-from chowline.report import report_page
+from chowline.reporting.report_file import report_page
 from chowline.training import check_training
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord, ReviewChange, ReviewedRow

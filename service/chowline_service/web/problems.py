@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
-from chowline.checking import in_words
+from chowline.core.checking import in_words
 from chowline.errors import ChowlineError, InputError, LimitError
 from chowline_schemas.problems import Problem
 from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, UnavailableError

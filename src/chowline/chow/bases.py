@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import LinAlgError, cholesky, solve_triangular
 
+from chowline.core.matrix import Floats
 from chowline.errors import InputError
 from chowline.hypotheses.polynomial import BLOCK_CELLS, Terms, expand
-from chowline.matrix import Floats
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 SLOPES = np.geomspace(1 / 64, 3, 24, dtype=np.float32)
 FLIP_RATES = np.geomspace(2e-4, 0.45, 16, dtype=np.float32)

@@ -9,8 +9,8 @@ from typing import NoReturn
 import numpy as np
 
 from chowline.chow.distributions import Gaussian, Hypercube, Law
+from chowline.core.matrix import Floats, Mask
 from chowline.errors import InputError
-from chowline.matrix import Floats, Mask
 
 USUAL_TOLERANCE = 0.25  # the corrupted share to allow for, unless `noise_rate` is higher
 SAMPLE_ROWS = 2000

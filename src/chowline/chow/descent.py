@@ -7,8 +7,8 @@ of logistic regression when each label is flipped with chance `noise`, so that n
 import numpy as np
 from scipy.special import expit
 
+from chowline.core.matrix import Floats
 from chowline.hypotheses.intersection import soft_minimum
-from chowline.matrix import Floats
 
 CURVATURE_ROWS_A_COEFFICIENT = 12
 SATURATED = 60  # beyond this margin, float32 exponentials become slow subnormal numbers

@@ -9,9 +9,9 @@ from numpy.polynomial.hermite_e import hermevander
 from numpy.polynomial.laguerre import lagvander
 from scipy.special import chdtri, ndtr
 
-from chowline.filters.spectral import Tail
+from chowline.chow.spectral import Tail
+from chowline.core.matrix import Floats
 from chowline.hypotheses.polynomial import Terms
-from chowline.matrix import Floats
 
 # A sum of random signs has at most this multiple of the Gaussian's tail (Bentkus and Dzindzalieva).
 SIGN_SUM_FACTOR = 3.18

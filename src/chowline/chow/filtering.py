@@ -6,9 +6,9 @@ import numpy as np
 
 from chowline.chow.conformity import USUAL_TOLERANCE, check_distribution, refuse
 from chowline.chow.pruning import implausible
+from chowline.chow.spectral import Filtered, clean_excess, spectral_filter
 from chowline.chow.statement import Statement
-from chowline.filters.spectral import Filtered, clean_excess, spectral_filter
-from chowline.matrix import Floats, Mask
+from chowline.core.matrix import Floats, Mask
 from chowline_schemas.learning import LearningSpec
 
 # In a small sample, a lone long row makes a direction of its own. Lone rows are for pruning to judge.
@@ -16,7 +16,7 @@ SMALLEST_CUT = 5
 
 
 @dataclass(frozen=True)
-class Sample:
+class WhitenedRows:
     """A table in the stated distribution's orthonormal basis, with the filter's verdict on each row."""
 
     points: Floats  # (rows, basis size); the first column is all ones
@@ -28,7 +28,7 @@ class Sample:
 
 def chow_filter(
     x: Floats, statement: Statement, spec: LearningSpec, trusted: Mask | None, rng: np.random.Generator
-) -> Sample:
+) -> WhitenedRows:
     """Filter rows given in the user's units. Raises `InputError` if they plainly lack the stated distribution."""
     law, rows = statement.law, len(x)
     tolerance = max(USUAL_TOLERANCE, spec.noise_rate or 0)
@@ -38,7 +38,7 @@ def chow_filter(
     check_distribution(z, missing, law, tolerance, rng)
     points, complete = statement.basis.at(z), np.asarray(~missing.any(axis=1))
     if not spec.filter:
-        return Sample(
+        return WhitenedRows(
             points, complete, trusted, np.zeros(rows, bool), Filtered(np.ones(rows, bool), np.zeros(rows), ())
         )
 
@@ -62,4 +62,4 @@ def chow_filter(
     unexplained = filtered.score[~filtered.kept].sum() / rows
     if unexplained > tolerance + 1 / np.sqrt(rows) or not filtered.kept.any():
         refuse(law, f"the filter would remove {1 - filtered.kept.mean():.0%} of the rows", tolerance)
-    return Sample(points, complete, trusted, pruned, filtered)
+    return WhitenedRows(points, complete, trusted, pruned, filtered)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from chowline.chow.localisation import Concept, at_width
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 
 def halfspace_starts(points: Floats, y: Floats) -> list[Concept]:

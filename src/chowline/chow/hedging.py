@@ -11,7 +11,7 @@ import numpy as np
 
 from chowline.chow.localisation import Concept, at_width
 from chowline.chow.rivals import favoured_rival, peeled_rivals
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 MOST_RIVAL_ERROR = 0.3
 NEAR_SHARE, BLURRED_SHARE = 0.65, 0.3  # of the mistakes: in a wide band, and right at the boundary

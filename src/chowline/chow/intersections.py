@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from chowline.chow.localisation import Concept, at_width, narrow, refit
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 SEARCH_ROWS_A_FACE = 800
 SPARE_FACES = 2

@@ -13,14 +13,14 @@ from chowline.chow.parameters import monomial_means
 from chowline.chow.search import Found, search
 from chowline.chow.statement import Statement, read_statement
 from chowline.chow.verdicts import broken_cells, doubts, judge
+from chowline.core.matrix import Mask
+from chowline.core.problem import Problem, Progress, ignore_progress
+from chowline.core.result import ChowVector, HeldOut, Learned, Predictor
 from chowline.errors import InputError
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.polynomial import Polynomial
 from chowline.hypotheses.scaled import Scaled
-from chowline.learning.problem import Problem, Progress, ignore_progress
-from chowline.learning.result import ChowVector, HeldOut, Learned, Predictor
-from chowline.matrix import Mask
 from chowline_schemas.learning import LearningSpec
 
 FEWEST_HELD, MOST_HELD = 20, 2000

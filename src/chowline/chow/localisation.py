@@ -11,9 +11,9 @@ import numpy as np
 from chowline.chow.descent import descend, objective
 from chowline.chow.distributions import Gaussian
 from chowline.chow.filtering import SMALLEST_CUT
-from chowline.filters.spectral import Filtered, clean_excess, spectral_filter
+from chowline.chow.spectral import Filtered, clean_excess, spectral_filter
+from chowline.core.matrix import Floats, Mask
 from chowline.hypotheses.intersection import soft_minimum
-from chowline.matrix import Floats, Mask
 
 NOISE = 0.2  # the flip rate that the loss allows for: no row costs more than log 4
 BAND = 8  # in widths; the loss is flat beyond it

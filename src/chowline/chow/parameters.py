@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chowline.blas import steady_blas
-from chowline.checking import checked
 from chowline.chow.filtering import chow_filter
 from chowline.chow.limits import check_basis
 from chowline.chow.statement import read_statement
+from chowline.core.blas import steady_blas
+from chowline.core.checking import checked
+from chowline.core.matrix import Floats, Mask
 from chowline.errors import InputError
 from chowline.hypotheses.polynomial import BLOCK_CELLS, Terms, expand
-from chowline.matrix import Floats, Mask
-from chowline_schemas.findings import FilterRound
+from chowline_schemas.chow import FilterRound
 from chowline_schemas.learning import Distribution, LearningSpec
 
 LARGEST_CELL = 1e40  # its sixth power is still finite

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chowline.chow.distributions import Hypercube, Law
-from chowline.matrix import Floats, Mask
+from chowline.core.matrix import Floats, Mask
 
 CLEAN_ROWS_LOST = 0.01  # expected, in the whole sample
 CORNER_SLACK = 0.25

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chowline.chow.localisation import Concept, at_width, narrow
-from chowline.matrix import Floats, Ints, Mask
+from chowline.core.matrix import Floats, Ints, Mask
 
 MISTAKE_VOTES = 4
 PEELS = 4

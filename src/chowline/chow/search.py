@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.chow.distributions import Gaussian
-from chowline.chow.filtering import Sample
+from chowline.chow.filtering import WhitenedRows
 from chowline.chow.halfspaces import halfspace_starts
 from chowline.chow.hedging import hedge
 from chowline.chow.intersections import intersection_starts
 from chowline.chow.localisation import NOISE, Concept, filter_band, last_width, race, refit
+from chowline.chow.spectral import Filtered
 from chowline.chow.statement import Statement
 from chowline.chow.thresholds import level, threshold_starts
-from chowline.filters.spectral import Filtered
-from chowline.learning.problem import Progress
-from chowline.matrix import Floats, Mask
+from chowline.core.matrix import Floats, Mask
+from chowline.core.problem import Progress
 
 LEAST_NOISE = 0.001
 
@@ -27,7 +27,7 @@ class Found:
 
 
 def search(
-    sample: Sample,
+    sample: WhitenedRows,
     statement: Statement,
     y: Floats,
     held: Mask,

@@ -6,10 +6,10 @@ import numpy as np
 
 from chowline.chow.bases import Basis, substitution, whitening
 from chowline.chow.distributions import LAWS, Gaussian, Hypercube, Law, LogConcave, gaussian_moments
+from chowline.core.matrix import Floats, Mask, Matrix
 from chowline.errors import InputError
 from chowline.hypotheses.polynomial import Terms, expand, terms
 from chowline.hypotheses.scaled import Scaling
-from chowline.matrix import Floats, Mask, Matrix
 from chowline_schemas.learning import LearningSpec
 
 REFERENCE_ROWS_A_TERM = 10

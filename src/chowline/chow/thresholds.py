@@ -4,7 +4,7 @@ import numpy as np
 
 from chowline.chow.localisation import Concept, at_width, last_width, narrow, refit
 from chowline.chow.reconstruction import reconstruct
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 RECONSTRUCTION_STEPS = 15
 ROWS, ROWS_A_COEFFICIENT = 5000, 40

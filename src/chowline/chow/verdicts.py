@@ -4,18 +4,18 @@ import numpy as np
 from scipy.special import expit
 
 from chowline.chow.calibration import Calibration, calibrate
-from chowline.chow.filtering import Sample
+from chowline.chow.filtering import WhitenedRows
 from chowline.chow.pruning import implausible
+from chowline.chow.spectral import Filtered, clean_excess
 from chowline.chow.statement import Statement
-from chowline.filters.spectral import Filtered, clean_excess
-from chowline.learning.result import Audit, BrokenCells, Reason
-from chowline.matrix import Floats, Matrix
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.result import Audit, BrokenCells, Reason
 
 LEAST_AGREEMENT = 0.1  # of planted rows' labels with the concept
 
 
 def judge(
-    sample: Sample,
+    sample: WhitenedRows,
     filtered: Filtered,
     scores: Floats,
     y: Floats,
@@ -45,7 +45,7 @@ def judge(
     return Audit(suspicion, reason, (scores > 0).astype(float), np.zeros(len(y), np.intp), cells)
 
 
-def broken_cells(x: Floats, sample: Sample, statement: Statement) -> BrokenCells:
+def broken_cells(x: Floats, sample: WhitenedRows, statement: Statement) -> BrokenCells:
     """The cells of pruned rows that are implausible on their own."""
     pruned = np.flatnonzero(sample.pruned)
     scaled = statement.scaling.apply(Matrix(x[pruned])).dense.reshape(-1, 1)
@@ -57,7 +57,9 @@ def broken_cells(x: Floats, sample: Sample, statement: Statement) -> BrokenCells
     return BrokenCells(pruned[rows], columns, np.fmin.reduce(others)[columns], np.fmax.reduce(others)[columns])
 
 
-def doubts(sample: Sample, filtered: Filtered, scores: Floats, y: Floats, statement: Statement) -> tuple[str, ...]:
+def doubts(
+    sample: WhitenedRows, filtered: Filtered, scores: Floats, y: Floats, statement: Statement
+) -> tuple[str, ...]:
     """Warnings for signs of a misstated distribution that corruption could also explain."""
     title = statement.law.title
     advice = f"If the data is not {title} with the stated mean and covariance, leave `distribution` as `unknown`."

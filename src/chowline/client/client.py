@@ -3,12 +3,12 @@
 import os
 from typing import Any, Self
 
-from chowline.checking import checked
 from chowline.client import jobs
 from chowline.client.connection import Connection, path_of
 from chowline.client.errors import pass_on
 from chowline.client.frames import Library, Source, as_file, is_pandas
 from chowline.client.remote_model import RemoteModel
+from chowline.core.checking import checked
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import orjson
 import polars as pl
 
-from chowline.checking import checked, plain
 from chowline.client import jobs
 from chowline.client.connection import PAGE, Connection, path_of
 from chowline.client.errors import pass_on
@@ -20,6 +19,7 @@ from chowline.client.frames import (
     is_pandas,
     prediction_frame,
 )
+from chowline.core.checking import checked, plain
 from chowline.errors import InputError
 from chowline_schemas.jobs import Job
 from chowline_schemas.models import ModelRecord, Pin, ReviewChange

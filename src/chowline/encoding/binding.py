@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.cells.gaps import fold
+from chowline.core.matrix import Ints
+from chowline.core.phrases import count, nearest_name, quote, quote_some
 from chowline.errors import InputError
-from chowline.matrix import Ints
-from chowline.phrases import count, nearest_name, quote, quote_some
+from chowline.tables.cells.gaps import fold
 
 _SPACING = re.compile(r"[\s_-]+")
 

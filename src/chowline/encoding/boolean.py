@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.cells.column import Cells
-from chowline.cells.levels import read_boolean
+from chowline.core.matrix import Floats
+from chowline.core.stored import stored
 from chowline.encoding.feature import gap_label, read_each
-from chowline.matrix import Floats
-from chowline.rows.base import Notes
-from chowline.stored import stored
+from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.column import Cells
+from chowline.tables.cells.levels import read_boolean
 
 
 @stored("boolean")

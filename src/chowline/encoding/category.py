@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from chowline.cells.column import Cells
-from chowline.cells.gaps import GAP_WORDS
-from chowline.cells.levels import GAP, level_key, level_keys
+from chowline.core.matrix import Floats, Sparse
+from chowline.core.phrases import quote, quote_some
+from chowline.core.stored import stored
 from chowline.encoding.feature import gap_label
-from chowline.matrix import Floats, Sparse
-from chowline.phrases import quote, quote_some
-from chowline.rows.base import Notes
-from chowline.stored import stored
+from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.column import Cells
+from chowline.tables.cells.gaps import GAP_WORDS
+from chowline.tables.cells.levels import GAP, level_key, level_keys
 
 ALWAYS_DENSE_LEVELS = 16
 DENSE_LEVELS = 64

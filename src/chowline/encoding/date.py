@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from chowline.cells.column import Cells
-from chowline.cells.dates import read_date, shown_day_first
+from chowline.core.matrix import Floats
+from chowline.core.stored import stored
 from chowline.encoding.feature import gap_label, read_each
-from chowline.matrix import Floats
-from chowline.rows.base import Notes
-from chowline.stored import stored
+from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.column import Cells
+from chowline.tables.cells.dates import read_date, shown_day_first
 
 YEAR_DAYS = 365.2425
 

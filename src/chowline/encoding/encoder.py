@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from chowline.cells.column import Cells
+from chowline.core.matrix import Floats, Ints, Matrix, Sparse, blocks
+from chowline.core.stored import stored
 from chowline.encoding.binding import Binding, bind, missing_columns
 from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
 from chowline.encoding.date import Date
 from chowline.encoding.feature import Feature, gap_label
 from chowline.encoding.numbers import Numbers, finite, fit_numbers
+from chowline.encoding.rows.base import Notes, Rows, TrainingRows
 from chowline.encoding.text import Text
 from chowline.encoding.vector import Vector
 from chowline.errors import InputError
-from chowline.matrix import Floats, Ints, Matrix, Sparse, blocks
-from chowline.rows.base import Notes, Rows, TrainingRows
-from chowline.stored import stored
+from chowline.tables.cells.column import Cells
 from chowline_schemas.tables import ColumnType
 from chowline_schemas.training import TrainingSpec
 

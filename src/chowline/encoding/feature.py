@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from chowline.cells.column import Cells
-from chowline.matrix import Floats, Sparse
-from chowline.rows.base import Notes
+from chowline.core.matrix import Floats, Sparse
+from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.column import Cells
 
 
 class Feature(Protocol):

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from chowline.cells.column import Cells
+from chowline.core.matrix import Floats, Mask, Matrix
+from chowline.core.phrases import quote
 from chowline.encoding.encoder import Encoder
-from chowline.matrix import Floats, Mask, Matrix
-from chowline.phrases import quote
-from chowline.rows.base import TrainingRows
+from chowline.encoding.rows.base import TrainingRows
+from chowline.tables.cells.column import Cells
 from chowline_schemas.tables import ColumnInfo
 
 MOSTLY_UNIQUE = 0.9

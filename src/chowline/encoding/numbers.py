@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from chowline.matrix import Floats, Ints, Mask, Sparse
-from chowline.stored import stored
+from chowline.core.matrix import Floats, Ints, Mask, Sparse
+from chowline.core.stored import stored
 
 # The values decide what is sparse, not the container, so that a file, an array and a sparse matrix give one model.
 SPARSE_WIDTH = 256

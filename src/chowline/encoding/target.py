@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from chowline.cells.column import Cells
-from chowline.cells.gaps import VALUE_GAP_WORDS
-from chowline.cells.levels import GAP, level_key, level_keys
-from chowline.cells.numbers import read_number
+from chowline.core.matrix import Floats
+from chowline.core.phrases import count, figure, quote, quote_some
+from chowline.core.problem import SMALLEST_AUDITED_CLASS
+from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError, LimitError
-from chowline.learning.problem import SMALLEST_AUDITED_CLASS
-from chowline.matrix import Floats
-from chowline.phrases import count, figure, quote, quote_some
-from chowline.rows.base import Notes, Rows
+from chowline.tables.cells.column import Cells
+from chowline.tables.cells.gaps import VALUE_GAP_WORDS
+from chowline.tables.cells.levels import GAP, level_key, level_keys
+from chowline.tables.cells.numbers import read_number
 from chowline_schemas.training import Label
 
 MOST_CLASSES = 1000

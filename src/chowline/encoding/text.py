@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from chowline.cells.column import Cells
-from chowline.cells.words import read_words
-from chowline.matrix import Sparse
-from chowline.rows.base import Notes
-from chowline.stored import stored
+from chowline.core.matrix import Sparse
+from chowline.core.stored import stored
+from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.column import Cells
+from chowline.tables.cells.words import read_words
 
 MOST_WORDS = 30_000
 VOCABULARY_TEXTS = 30_000  # the vocabulary comes from a sample of this many

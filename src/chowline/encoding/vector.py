@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.cells.column import Cells
-from chowline.cells.gaps import is_gap
-from chowline.cells.vectors import read_vector
+from chowline.core.matrix import Floats
+from chowline.core.stored import stored
 from chowline.encoding.feature import gap_label
-from chowline.matrix import Floats
-from chowline.rows.base import Notes
-from chowline.stored import stored
+from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.column import Cells
+from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.vectors import read_vector
 
 
 @stored("vector")

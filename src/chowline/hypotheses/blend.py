@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.result import Predictor
+from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
-from chowline.learning.result import Predictor
-from chowline.matrix import Floats, Matrix
-from chowline.stored import stored
 
 
 @stored("blend")

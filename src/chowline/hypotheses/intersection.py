@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
-from chowline.matrix import Floats, Matrix
-from chowline.stored import stored
 
 SEARCH_ROWS = 2000
 STARTS_A_SIDE = 3

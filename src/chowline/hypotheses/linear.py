@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from chowline.matrix import Floats, Matrix
-from chowline.stored import stored
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.stored import stored
 
 
 @stored("linear")

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lapack
 
+from chowline.core.matrix import Floats, Matrix
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.polynomial import Polynomial, expand, terms
 from chowline.hypotheses.sample import Fit, Sample
 from chowline.losses.base import Loss
-from chowline.matrix import Floats, Matrix
 from chowline_schemas.learning import LearningSpec
 
-TEXTBOOK_FREEDOM = 1e7  # no penalty to speak of, yet duplicated columns and separable classes stay solvable
+TEXTBOOK_COMPLEXITY = 1e7  # no penalty to speak of, yet duplicated columns and separable classes stay solvable
 PATH_STEP = 3.0
 TOLERANCE = 2e-4  # on the loss still to gain, as a share of the loss
 PATH_TOLERANCE = 1e-3
@@ -23,52 +23,56 @@ CURVATURE_ROWS = 1000
 WIDEST_CURVATURE = 1200
 
 
-def fit_linear(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
-    if like is None and validation is None:
+def fit_linear(
+    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
+) -> Fit:
+    if warm_start is None and validation is None:
         exact = replace(sample, x=Matrix(sample.x.dense.astype(float), sample.x.sparse))
-        return Fit(solve(exact, loss, TEXTBOOK_FREEDOM, None, TEXTBOOK_TOLERANCE), TEXTBOOK_FREEDOM)
-    start = like.predictor if like and isinstance(like.predictor, Linear) else None
-    freedom = like.freedom if like else 0.1
+        return Fit(solve(exact, loss, TEXTBOOK_COMPLEXITY, None, TEXTBOOK_TOLERANCE), TEXTBOOK_COMPLEXITY)
+    start = warm_start.predictor if warm_start and isinstance(warm_start.predictor, Linear) else None
+    complexity = warm_start.complexity if warm_start else 0.1
     if validation is None:
-        return Fit(solve(sample, loss, freedom, start), freedom)
+        return Fit(solve(sample, loss, complexity, start), complexity)
 
-    best = solve(sample, loss, freedom, start, PATH_TOLERANCE)
+    best = solve(sample, loss, complexity, start, PATH_TOLERANCE)
     lowest = validation.error(best.scores(validation.x), loss)
     for factor in (PATH_STEP, 1 / PATH_STEP):
-        first = freedom
-        while 1e-5 < freedom * factor < 1e3:
-            tried = solve(sample, loss, freedom * factor, best, PATH_TOLERANCE)
+        first = complexity
+        while 1e-5 < complexity * factor < 1e3:
+            tried = solve(sample, loss, complexity * factor, best, PATH_TOLERANCE)
             error = validation.error(tried.scores(validation.x), loss)
             if error > lowest * (1 - 1e-3):
                 break
-            best, lowest, freedom = tried, error, freedom * factor
-        if freedom != first:
+            best, lowest, complexity = tried, error, complexity * factor
+        if complexity != first:
             break
-    return Fit(best, freedom)
+    return Fit(best, complexity)
 
 
-def fit_polynomial(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
+def fit_polynomial(
+    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
+) -> Fit:
     monomials = terms(sample.x.dense.shape[1], spec.degree)
 
     def expanded(rows: Sample) -> Sample:
         return replace(rows, x=Matrix(expand(rows.x.dense, monomials), rows.x.sparse))
 
-    if like and isinstance(like.predictor, Polynomial):
-        like = replace(like, predictor=like.predictor.inner)
-    fit = fit_linear(expanded(sample), loss, spec, like, expanded(validation) if validation else None)
+    if warm_start and isinstance(warm_start.predictor, Polynomial):
+        warm_start = replace(warm_start, predictor=warm_start.predictor.inner)
+    fit = fit_linear(expanded(sample), loss, spec, warm_start, expanded(validation) if validation else None)
     assert isinstance(fit.predictor, Linear)
     return replace(fit, predictor=Polynomial(monomials, fit.predictor))
 
 
-def solve(sample: Sample, loss: Loss, freedom: float, start: Linear | None, tolerance: float = TOLERANCE) -> Linear:
-    """Minimise the weighted loss plus |weights|² / (2·freedom), by L-BFGS that begins from an estimated Hessian.
+def solve(sample: Sample, loss: Loss, complexity: float, start: Linear | None, tolerance: float = TOLERANCE) -> Linear:
+    """Minimise the weighted loss plus |weights|² / (2·complexity), by L-BFGS that begins from an estimated Hessian.
 
     scipy's L-BFGS takes no such estimate, and without one correlated columns cost ten times the steps.
     """
     x, y, weights = sample.x, sample.y, sample.weights
     point: Floats = np.zeros((x.width + 1, sample.outputs))
     point[:-1], point[-1] = (start.weights, start.bias) if start else (0, sample.constant_scores())
-    ridge = np.append(np.full(x.width, 1 / freedom), 0)[:, None]
+    ridge = np.append(np.full(x.width, 1 / complexity), 0)[:, None]
     scores = x.times(point[:-1]) + point[-1]
     history: list[tuple[Floats, Floats]] = []
     last_step, last_gradient, restart_at = point, point, 0
@@ -78,11 +82,11 @@ def solve(sample: Sample, loss: Loss, freedom: float, start: Linear | None, tole
             loss = loss.rescaled(scores, y, weights)
             value = weights @ loss.values(scores, y) + np.vdot(ridge * point, point) / 2
             restart_at, history = count + 7 + count, []
-        slopes = loss.slopes(scores, y)
-        pull = slopes.gradient * weights[:, None]
+        derivatives = loss.derivatives(scores, y)
+        pull = derivatives.gradient * weights[:, None]
         gradient = np.concatenate([x.transposed_times(pull), pull.sum(axis=0, keepdims=True)]) + ridge * point
         if restarting:
-            inverse = _InverseHessian(x, weights * slopes.curvature.mean(axis=1), 1 / freedom)
+            inverse = _InverseHessian(x, weights * derivatives.curvature.mean(axis=1), 1 / complexity)
         elif np.vdot(last_step, gradient - last_gradient) > 0:
             history = [*history[1 - MEMORY :], (last_step, gradient - last_gradient)]
         step = -_direction(gradient, history, inverse)

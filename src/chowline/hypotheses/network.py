@@ -1,15 +1,15 @@
-"""A small multilayer network, trained by Adam on the slopes of any loss."""
+"""A small multilayer network, trained by Adam on the derivatives of any loss."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.sample import Fit, Sample
 from chowline.losses.base import Loss
-from chowline.matrix import Floats, Matrix
-from chowline.stored import stored
 from chowline_schemas.learning import LearningSpec
 
 HIDDEN = (64, 32)
@@ -33,7 +33,9 @@ class Network:
         return x.by_blocks(lambda block: _forward(self.layers, _tamed(block))[1]).astype(float)
 
 
-def fit_network(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
+def fit_network(
+    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
+) -> Fit:
     rng = np.random.default_rng([spec.seed, len(sample)])
     sizes = (sample.x.width, *HIDDEN, sample.outputs)
     # One flat vector, so that an update is a few array operations whatever the number of layers.
@@ -46,7 +48,7 @@ def fit_network(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None
 
     batch_rows = min(max(32, len(sample) // BATCHES_AN_EPOCH), LARGEST_BATCH)
     epoch_rows = min(len(sample), 100 * batch_rows)
-    epochs = MOST_EPOCHS if validation else round(like.freedom) if like else TEXTBOOK_EPOCHS
+    epochs = MOST_EPOCHS if validation else round(warm_start.complexity) if warm_start else TEXTBOOK_EPOCHS
     steps, lowest = 0, np.inf
     for epoch in range(1, epochs + 1):
         for rows in np.array_split(rng.permutation(len(sample))[:epoch_rows], max(1, epoch_rows // batch_rows)):
@@ -54,7 +56,7 @@ def fit_network(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None
             inputs, scores = _forward(layers, _tamed(sample.x[rows]))
             if steps % BATCHES_AN_EPOCH == 0:
                 loss = loss.rescaled(scores, y, weights)
-            _backward(layers, inputs, loss.slopes(scores, y).gradient * (weights / len(rows))[:, None], gradients)
+            _backward(layers, inputs, loss.derivatives(scores, y).gradient * (weights / len(rows))[:, None], gradients)
             steps += 1
             momentum += 0.1 * (gradient - momentum)
             spread += 0.01 * (gradient * gradient + 1e-20 - spread)
@@ -66,7 +68,7 @@ def fit_network(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None
         error = validation.error(Network(_as_layers(average, sizes)).scores(validation.x), loss) if validation else 0
         if not validation or error < lowest * (1 - 1e-3) - 1e-4:
             best, lowest = Fit(Network(_as_layers(average.copy(), sizes)), epoch), error
-        elif epoch >= best.freedom + PATIENCE:
+        elif epoch >= best.complexity + PATIENCE:
             break
     return best
 

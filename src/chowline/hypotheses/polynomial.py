@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.stored import stored
 from chowline.errors import LimitError
 from chowline.hypotheses.linear import Linear
-from chowline.matrix import Floats, Matrix
-from chowline.stored import stored
 
 Terms: TypeAlias = tuple[tuple[int, ...], ...]  # each monomial's columns, ascending, with repeats for powers
 

@@ -13,10 +13,10 @@ from chowline_schemas.learning import LearningSpec
 
 
 def _fit_intersection(
-    sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None
+    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
 ) -> Fit:
     rng = np.random.default_rng(spec.seed)
-    return Fit(fit_intersection(sample.x, sample.y, sample.weights, spec.halfspaces, rng), freedom=1.0)
+    return Fit(fit_intersection(sample.x, sample.y, sample.weights, spec.halfspaces, rng), complexity=1.0)
 
 
 HYPOTHESES: dict[str, Fitter] = {

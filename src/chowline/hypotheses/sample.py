@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from chowline.learning.result import Predictor
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.result import Predictor
 from chowline.losses.base import Loss
-from chowline.matrix import Floats, Ints, Mask, Matrix
 from chowline_schemas.learning import LearningSpec
 
 
@@ -47,11 +47,11 @@ class Sample:
 @dataclass(frozen=True)
 class Fit:
     predictor: Predictor
-    freedom: float  # the one setting that validation tunes: 1 / ridge, boosting rounds or epochs
+    complexity: float  # the one setting that validation tunes: 1 / ridge, boosting rounds or epochs
 
 
 class Fitter(Protocol):
     def __call__(
-        self, sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None
+        self, sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
     ) -> Fit:
-        """With `validation`, tune the freedom on it. Otherwise take that of `like` or, failing that, the textbook's."""
+        """Tune the complexity on `validation`; without one, take that of `warm_start`, or else the textbook's."""

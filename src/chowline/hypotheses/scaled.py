@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chowline.core.matrix import Floats, Matrix, Sparse
+from chowline.core.result import Predictor
+from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
-from chowline.learning.result import Predictor
-from chowline.matrix import Floats, Matrix, Sparse
-from chowline.stored import stored
 
 CACHED_CELLS = 1 << 17  # the float64 scratch space fits the processor's cache
 LARGEST = 1e6  # in scale units; keeps products of cells finite in float32

@@ -1,4 +1,4 @@
-"""Boosted trees, grown by XGBoost from the slopes of any loss."""
+"""Boosted trees, grown by XGBoost from the derivatives of any loss."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from chowline.core.matrix import Floats, Matrix
+from chowline.core.stored import stored
 from chowline.hypotheses.sample import Fit, Sample
 from chowline.losses.base import Loss
-from chowline.matrix import Floats, Matrix
-from chowline.stored import stored
 from chowline_schemas.learning import LearningSpec
 
 if TYPE_CHECKING:
@@ -40,12 +40,12 @@ class Trees:
         return np.asarray(summed.reshape(len(x), len(self.bias)) + self.bias)
 
 
-def fit_trees(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, validation: Sample | None) -> Fit:
+def fit_trees(sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None) -> Fit:
     import xgboost
 
     bins = 64 if sample.classes else 256
     settings = {
-        "objective": "reg:squarederror",  # unused: the slopes come from `loss`
+        "objective": "reg:squarederror",  # unused: the derivatives come from `loss`
         "num_target": sample.outputs,
         "base_score": 0.0,
         "max_bin": bins,
@@ -64,14 +64,14 @@ def fit_trees(sample: Sample, loss: Loss, spec: LearningSpec, like: Fit | None, 
         summed = booster.predict(data, output_margin=True, validate_features=False)
         return np.asarray(summed.reshape(-1, sample.outputs) + bias)
 
-    rounds = MOST_ROUNDS if validation else round(like.freedom) if like else TEXTBOOK_ROUNDS
+    rounds = MOST_ROUNDS if validation else round(warm_start.complexity) if warm_start else TEXTBOOK_ROUNDS
     best, lowest = rounds, np.inf
     for done in range(1, rounds + 1):
         scores = scores_of(rows)
         if done % CHECK_EVERY == 1:
             loss = loss.rescaled(scores, sample.y, sample.weights)
-        slopes = loss.slopes(scores, sample.y)
-        booster.boost(rows, done - 1, grad=slopes.gradient * weights, hess=slopes.curvature * weights)
+        derivatives = loss.derivatives(scores, sample.y)
+        booster.boost(rows, done - 1, grad=derivatives.gradient * weights, hess=derivatives.curvature * weights)
         if validation and done % CHECK_EVERY == 0:
             error = validation.error(scores_of(checked), loss)
             if error < lowest * (1 - 1e-3) - 1e-4:

@@ -1,1 +1,1 @@
-"""From an encoded matrix and its labels to a predictor and a verdict on each row."""
+"""The order of the steps of a fit."""

@@ -3,12 +3,12 @@
 The learners are imported only when needed: a process that checks settings and predicts starts sooner without them.
 """
 
-from chowline.blas import steady_blas
+from chowline.core.blas import steady_blas
+from chowline.core.problem import Problem, Progress, ignore_progress
+from chowline.core.result import Learned
 from chowline.errors import InputError
 from chowline.hypotheses import registry  # noqa: F401 - registers the stored predictors
 from chowline.hypotheses.polynomial import check_size
-from chowline.learning.problem import Problem, Progress, ignore_progress
-from chowline.learning.result import Learned
 from chowline.losses import LOSSES
 from chowline_schemas.learning import LearningSpec
 

@@ -4,25 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from chowline.filters.cells import Fences, find_fences
-from chowline.filters.class_noise import ClassNoise
-from chowline.filters.noise import Noise
-from chowline.filters.screen import Screen, screen_rows
-from chowline.filters.value_noise import ValueNoise
+from chowline.core.matrix import Floats, Ints, Mask
+from chowline.core.problem import Problem, Progress, within
+from chowline.core.result import HeldOut, Learned
+from chowline.detection.far_cells import Fences, find_fences
+from chowline.detection.labels.class_noise import ClassNoise
+from chowline.detection.labels.noise import Noise
+from chowline.detection.labels.screen import Screen, screen_rows
+from chowline.detection.labels.value_noise import ValueNoise
 from chowline.hypotheses.blend import blended
 from chowline.hypotheses.registry import HYPOTHESES
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaled
-from chowline.learning.blending import blend_weights
-from chowline.learning.candidates import hypotheses_to_try, losses_to_try
-from chowline.learning.problem import Problem, Progress, within
-from chowline.learning.result import HeldOut, Learned
 from chowline.learning.standardise import fit_scaling
-from chowline.learning.target import Target, predictions
-from chowline.learning.trial import Trial, choose_loss, run_trial
 from chowline.learning.trust import Trust
-from chowline.learning.validation import LONG_TABLE, TUNING_ROWS, Folds, validate
-from chowline.matrix import Floats, Ints, Mask
+from chowline.selection.candidates import hypotheses_to_try, losses_to_try
+from chowline.selection.comparison import Trial, choose_loss, run_trial
+from chowline.selection.cross_validation import LONG_TABLE, TUNING_ROWS, Folds, validate
+from chowline.selection.stacking import blend_weights
+from chowline.selection.target_scale import TargetScale, predictions
 
 SCREEN_ROWS = 6000  # the stiff model is fitted to this many; a 1% cluster still has 60 among them
 TRIAL_ROWS = 9000  # of a long table
@@ -32,7 +32,7 @@ ROWS_A_WEIGHT = 50  # with this many, a row hardly moves its own score from a li
 
 
 def learn_robustly(problem: Problem, progress: Progress) -> Learned:
-    spec, rng, target = problem.spec, np.random.default_rng(problem.spec.seed), Target.of(problem)
+    spec, rng, target = problem.spec, np.random.default_rng(problem.spec.seed), TargetScale.of(problem)
     noise: Noise = ClassNoise(target.y, problem.classes) if problem.classes else ValueNoise.of(target.y)
     names, everyone = hypotheses_to_try(problem), np.ones(len(target.y), bool)
     flexible, long = names != ["linear"], len(target.y) > LONG_TABLE
@@ -133,7 +133,7 @@ def _retried(trust: Trust, scores: Floats, screen: Screen, noise: Noise, sample:
     return replace(trust, bad=np.where(trust.exempt, trust.bad, bad), depth=depth)
 
 
-def _beside_plain_fit(problem: Problem, target: Target, trial: Trial, sample: Sample, fences: Fences) -> HeldOut:
+def _beside_plain_fit(problem: Problem, target: TargetScale, trial: Trial, sample: Sample, fences: Fences) -> HeldOut:
     """Held-out scores, with those of the leading hypothesis fitted to the same folds as they came."""
     folds, leader = trial.folds.first(TUNING_ROWS), trial.chosen[0][0]
     plain = sample.weighted(np.ones(len(sample)))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from chowline.filters.cells import Fences
+from chowline.core.matrix import Floats, Mask, Sparse
+from chowline.core.problem import Problem
+from chowline.detection.far_cells import Fences
 from chowline.hypotheses.scaled import Scaling
-from chowline.learning.problem import Problem
-from chowline.matrix import Floats, Mask, Sparse
 
 ROWS = 20_000
 LARGEST_CELL = 1e150  # sums of such cells are still finite

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from chowline.filters.cells import Fences
+from chowline.core.problem import Problem, Progress
+from chowline.core.result import Audit, HeldOut, Learned
+from chowline.detection.far_cells import Fences
 from chowline.hypotheses.blend import blended
 from chowline.hypotheses.registry import HYPOTHESES
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaled
-from chowline.learning.candidates import hypotheses_to_try, losses_to_try
-from chowline.learning.problem import Problem, Progress
-from chowline.learning.result import Audit, HeldOut, Learned
 from chowline.learning.standardise import fit_scaling
-from chowline.learning.target import Target, predictions
-from chowline.learning.validation import LONG_TABLE, TUNING_ROWS, Folds, validate
 from chowline.losses import LOSSES
+from chowline.selection.candidates import hypotheses_to_try, losses_to_try
+from chowline.selection.cross_validation import LONG_TABLE, TUNING_ROWS, Folds, validate
+from chowline.selection.target_scale import TargetScale, predictions
 
 FEWEST_ROWS = 10  # below this, nothing can be held out or audited
 
 
 def learn_plainly(problem: Problem, progress: Progress) -> Learned:
-    spec, target, rows = problem.spec, Target.of(problem), len(problem.y)
+    spec, target, rows = problem.spec, TargetScale.of(problem), len(problem.y)
     scaling = fit_scaling(problem, Fences.none(problem.x.dense.shape[1]), np.ones(rows, bool))
     sample = Sample(scaling.apply(problem.x), target.y, np.ones(rows), problem.classes)
     loss, names, held_out = LOSSES[losses_to_try(problem)[-1]](spec), hypotheses_to_try(problem), None

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from chowline.filters.cells import Fences
-from chowline.filters.crowds import flagged_group_sizes
-from chowline.learning.problem import Problem
-from chowline.learning.result import Audit, BrokenCells, Reason
-from chowline.matrix import Floats, Mask, Matrix
+from chowline.core.matrix import Floats, Mask, Matrix
+from chowline.core.problem import Problem
+from chowline.core.result import Audit, BrokenCells, Reason
+from chowline.detection.far_cells import Fences
+from chowline.detection.labels.near_duplicates import flagged_group_sizes
 
 MOST_LEFT_OUT = 0.3  # if more rows than this have a broken cell, they are all used, with that cell blank
 

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple, Protocol
 
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
 
 
-class Slopes(NamedTuple):
+class Derivatives(NamedTuple):
     """Each row's first and second derivatives by each score, as (rows, outputs)."""
 
     gradient: Floats
@@ -22,7 +22,7 @@ class Loss(Protocol):
     def values(self, scores: Floats, y: Floats) -> Floats:
         """Each row's loss."""
 
-    def slopes(self, scores: Floats, y: Floats) -> Slopes: ...
+    def derivatives(self, scores: Floats, y: Floats) -> Derivatives: ...
 
     def errors(self, scores: Floats, y: Floats) -> Floats:
         """Each row's error for validation: unlike `values`, comparable from one fit to another."""

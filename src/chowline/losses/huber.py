@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from chowline.losses.base import Slopes
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
+from chowline.losses.base import Derivatives
 
 NORMAL_MEDIAN_DEVIATION = 0.6744897501960817
 
@@ -23,11 +23,11 @@ class Huber:
         inner = np.minimum(size, self.threshold * self.scale)
         return np.asarray(inner * (size - inner / 2) / self._unit)
 
-    def slopes(self, scores: Floats, y: Floats) -> Slopes:
+    def derivatives(self, scores: Floats, y: Floats) -> Derivatives:
         residual, corner = scores - y[:, None], self.threshold * self.scale
         # The true curvature is zero beyond the corner; that of the parabola above the loss keeps steps finite.
         curvature = corner / self._unit / np.maximum(abs(residual), corner)
-        return Slopes(curvature * residual, curvature)
+        return Derivatives(curvature * residual, curvature)
 
     def errors(self, scores: Floats, y: Floats) -> Floats:
         return np.asarray(abs(scores[:, 0] - y))

@@ -5,14 +5,14 @@ from typing import Literal, Self
 
 import numpy as np
 
-from chowline.losses.base import Slopes
-from chowline.matrix import Floats, Ints
+from chowline.core.matrix import Floats, Ints
+from chowline.losses.base import Derivatives
 
 LARGEST_EXPONENT = 40  # keeps float32 clear of overflow and of slow subnormal numbers
 LONG_ROW = 40
 
 
-def chances(scores: Floats) -> Floats:
+def probabilities(scores: Floats) -> Floats:
     """The probability behind each score: the second class's for one score, each class's for many."""
     if scores.shape[1] == 1:
         return np.asarray(1 / (1 + np.exp(-scores.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))))
@@ -57,14 +57,14 @@ class Logistic:
         odds, top = _odds(scores)
         return np.asarray(top - scores[np.arange(len(y)), y.astype(np.intp)] + np.log(odds.sum(axis=1)))
 
-    def slopes(self, scores: Floats, y: Floats) -> Slopes:
-        gradient = chances(scores)
+    def derivatives(self, scores: Floats, y: Floats) -> Derivatives:
+        gradient = probabilities(scores)
         curvature = gradient * (1 - gradient)
         if scores.shape[1] == 1:
             gradient[:, 0] -= y
         else:
             gradient[np.arange(len(y)), y.astype(np.intp)] -= 1
-        return Slopes(gradient, curvature)
+        return Derivatives(gradient, curvature)
 
     errors = values
 

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from chowline.losses.base import Slopes
-from chowline.matrix import Floats
+from chowline.core.matrix import Floats
+from chowline.losses.base import Derivatives
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Squared:
     def values(self, scores: Floats, y: Floats) -> Floats:
         return (scores[:, 0] - y) ** 2 / 2
 
-    def slopes(self, scores: Floats, y: Floats) -> Slopes:
-        return Slopes(scores - y[:, None], np.ones_like(scores))
+    def derivatives(self, scores: Floats, y: Floats) -> Derivatives:
+        return Derivatives(scores - y[:, None], np.ones_like(scores))
 
     errors = values
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
-from chowline.cells.levels import TRUTH
+from chowline.core.phrases import quote
 from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
 from chowline.errors import InputError
 from chowline.onnx.graph import ML, Blocks, Graph
-from chowline.phrases import quote
+from chowline.tables.cells.levels import TRUTH
 
 
 def inputs_of(encoder: Encoder) -> list[ValueInfoProto]:

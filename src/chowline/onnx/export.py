@@ -17,7 +17,7 @@ OPERATOR_SETS = {"": 17, ML: 3}
 
 def to_onnx(model: Model) -> bytes:
     """The outputs are `predictions` and, for classes, `probabilities`."""
-    rule = model.rule
+    rule = model.pipeline
     graph = Graph(reserved=rule.encoder.columns)
     scored = scores(rule.predictor, graph, encode(graph, rule.encoder))
     if rule.classes is None:

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from chowline.cells import dates
-from chowline.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
-from chowline.cells.gaps import GAP_WORDS, is_gap
-from chowline.cells.levels import GAP, TRUTH, level_keys
-from chowline.cells.numbers import read_number
-from chowline.cells.vectors import read_vector
-from chowline.cells.words import spaced_length
-from chowline.matrix import Mask
-from chowline.phrases import count, quote
+from chowline.core.matrix import Mask
+from chowline.core.phrases import count, quote
+from chowline.tables.cells import dates
+from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
+from chowline.tables.cells.gaps import GAP_WORDS, is_gap
+from chowline.tables.cells.levels import GAP, TRUTH, level_keys
+from chowline.tables.cells.numbers import read_number
+from chowline.tables.cells.vectors import read_vector
+from chowline.tables.cells.words import spaced_length
 from chowline_schemas.tables import ColumnInfo, ColumnType, DecimalMark
 
 MOST_DISTINCT = 1000  # more different values than this are not counted

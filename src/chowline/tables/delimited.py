@@ -11,8 +11,8 @@ from itertools import dropwhile, islice
 
 import polars as pl
 
+from chowline.core.phrases import count
 from chowline.errors import InputError
-from chowline.phrases import count
 from chowline.tables.layout import HEAD_ROWS, Header, find_header, is_blank, trim
 from chowline.tables.limits import check_shape, most_rows
 from chowline.tables.sheet import Sheet

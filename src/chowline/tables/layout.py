@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from chowline.cells.column import read_numbers
-from chowline.cells.gaps import is_gap
-from chowline.cells.numbers import read_number
+from chowline.core.matrix import Floats
+from chowline.core.phrases import count, quote
 from chowline.errors import InputError
-from chowline.matrix import Floats
-from chowline.phrases import count, quote
+from chowline.tables.cells.column import read_numbers
+from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.numbers import read_number
 from chowline.tables.sheet import Sheet, column_names, numbered_names
 
 HEAD_ROWS = 100  # how far down the header is looked for

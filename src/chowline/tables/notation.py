@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from chowline.cells.column import column_decimal, has_digits, sample_texts
-from chowline.cells.numbers import common_unit, read_number, reads_both_ways
-from chowline.phrases import figure, quote
+from chowline.core.phrases import figure, quote
+from chowline.tables.cells.column import column_decimal, has_digits, sample_texts
+from chowline.tables.cells.numbers import common_unit, read_number, reads_both_ways
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import DecimalMark
 

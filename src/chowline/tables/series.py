@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from chowline.core.phrases import quote
 from chowline.errors import InputError
-from chowline.phrases import quote
 from chowline.tables.sheet import column_names
 
 _DTYPES: list[tuple[set[type], Any]] = [

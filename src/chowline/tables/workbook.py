@@ -8,8 +8,8 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from chowline.core.phrases import quote
 from chowline.errors import InputError
-from chowline.phrases import quote
 from chowline.tables.layout import HEAD_ROWS, find_header, trim
 from chowline.tables.limits import check_shape, check_unpacked
 from chowline.tables.series import frame_of, series_of

@@ -1,1 +1,0 @@
-"""Training and predicting from a shell."""

@@ -1,0 +1,1 @@
+"""The records that the layers share, and the storing of their parts."""

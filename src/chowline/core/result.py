@@ -1,0 +1,80 @@
+"""What a learner returns."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal, Protocol
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline_schemas.chow import FilterRound
+
+
+class Predictor(Protocol):
+    """A fitted hypothesis: a frozen dataclass, registered with `stored`."""
+
+    def scores(self, x: Matrix) -> Floats:
+        """Shape (rows, outputs): the value, the second of two classes' log-odds, or a logit for each of many."""
+
+
+class Reason(IntEnum):
+    NONE = 0
+    BROKEN_CELL = 1
+    PLANTED_GROUP = 2  # near-identical rows that contradict the rest
+    WRONG_LABEL = 3
+    OUTLIER = 4  # features unlike those of the other rows
+
+
+@dataclass(frozen=True)
+class BrokenCells:
+    """One entry a cell, ordered by row, with the range of its column in the other rows."""
+
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    columns: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    low: Floats = field(default_factory=lambda: np.empty(0))
+    high: Floats = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The verdict on each training row."""
+
+    suspicion: Floats  # in [0, 1]
+    reason: Ints  # a `Reason`; `NONE` unless the row is flagged
+    expected: Floats  # the class number or value that the other rows suggest
+    group_size: Ints  # for `PLANTED_GROUP`, how many rows the group has
+    cells: BrokenCells = field(default_factory=BrokenCells)
+
+    @property
+    def flagged(self) -> Mask:
+        return np.asarray(self.reason != Reason.NONE)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores for training rows from fits that did not see them."""
+
+    rows: Ints
+    scores: Floats
+    plain_scores: Floats  # from the same kind of fit with no filter
+
+
+@dataclass(frozen=True)
+class ChowVector:
+    terms: tuple[tuple[int, ...], ...]  # each monomial's columns, with repeats for powers; () is the constant
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Learned:
+    predictor: Predictor
+    audit: Audit
+    held_out: HeldOut | None  # None where the rows are too few
+    hypothesis: str  # what was fitted: a hypothesis's name, or "blend"
+    loss: str
+    choice: str  # what was chosen and why, in words
+    corrupted_share: float
+    predicts: Literal["class", "mean", "median"] = "class"
+    rounds: tuple[FilterRound, ...] = ()
+    chow: ChowVector | None = None
+    warnings: tuple[str, ...] = ()

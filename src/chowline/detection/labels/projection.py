@@ -1,0 +1,62 @@
+"""The space in which the stiff model judges rows: long tails compressed, and at most a few hundred dimensions."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Matrix, Sparse
+
+Map = Callable[[Floats | Sparse], Floats]
+
+UNIT = 1.5  # in typical deviations; values much farther out are compressed
+WIDEST = 200
+COMPONENTS = 100
+
+
+def fit_view(pilot: Matrix, rng: np.random.Generator) -> Callable[[Matrix], Floats]:
+    """The map into the view. The mean square of the `pilot` rows' columns there is about 1."""
+    dense = _dense_view(pilot.dense, rng) if pilot.dense.shape[1] else np.asarray
+    if pilot.sparse is None:
+        return lambda z: dense(z.dense)
+    basis = _top_directions(pilot.sparse, rng)
+    words = _standardised(lambda cells: cells @ basis, pilot.sparse)
+    return lambda z: np.hstack([dense(z.dense), words(z.sparse)])
+
+
+def _dense_view(pilot: Floats, rng: np.random.Generator) -> Map:
+    few = np.sort(np.ascontiguousarray(pilot.T), axis=1)
+    median = few[:, len(pilot) // 2]
+    deviations = np.sort(abs(few - median[:, None]), axis=1)
+    # The median of the deviations that are not zero, as many columns hold mostly one value.
+    middle = len(pilot) - 1 - (deviations > 0).sum(axis=1) // 2
+    unit = UNIT * deviations[np.arange(len(few)), middle] * np.sqrt((deviations > 0).mean(axis=1))
+    unit = np.where(unit > 0, unit, 1).astype(np.float32)
+    few = np.arcsinh((few - median[:, None]) / unit[:, None])
+    mean, scale = few.mean(axis=1), np.sqrt(few.std(axis=1) * (few[:, -1] - few[:, 0]))
+    scale[scale == 0] = np.inf
+
+    def compressed(rows: Floats) -> Floats:
+        return np.asarray((np.arcsinh((rows - median) / unit) - mean) / scale)
+
+    if pilot.shape[1] <= WIDEST:
+        return _standardised(compressed, pilot)
+    basis = _top_directions(compressed(pilot), rng)
+    return _standardised(lambda rows: compressed(rows) @ basis, pilot)
+
+
+def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
+    """Nearly the top right singular vectors, by a randomised range finder (Halko, Martinsson and Tropp, 2011)."""
+    basis = rng.standard_normal((rows.shape[1], min(COMPONENTS, *rows.shape)), np.float32)
+    for _ in range(2):
+        basis = (rows.T @ (rows @ basis)).astype(float)
+        values, vectors = np.linalg.eigh(basis.T @ basis)
+        real = values > values[-1] * 1e-12
+        basis = (basis @ (vectors[:, real] / np.sqrt(values[real]))).astype(np.float32)
+    return basis
+
+
+def _standardised(mapping: Map, pilot: Floats | Sparse) -> Map:
+    mapped = mapping(pilot)
+    mean = mapped.mean(axis=0)
+    scale = np.float32(np.sqrt(np.sum((mapped - mean) ** 2) / max(1, mapped.size)) + 1e-20)
+    return lambda rows: (mapping(rows) - mean) / scale

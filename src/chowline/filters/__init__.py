@@ -1,1 +1,0 @@
-"""Tests that tell bad rows from good ones."""

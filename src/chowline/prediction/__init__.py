@@ -1,0 +1,1 @@
+"""What a stored model does with new rows."""

@@ -1,0 +1,64 @@
+"""A fit's description."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chowline.chow.parameters import monomial_name
+from chowline.core.matrix import Floats
+from chowline.hypotheses.scaled import in_user_units
+from chowline.learning.table_fit import TableFit
+from chowline.reporting.metrics import measure
+from chowline.reporting.reasons import KINDS
+from chowline_schemas.chow import ChowReport
+from chowline_schemas.report import ReasonKind
+from chowline_schemas.summary import ModelSummary
+
+MOST_COEFFICIENTS = 100_000  # past this they stay in the model, and out of its summary
+
+
+def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
+    """`warnings` are those from before the fit."""
+    learned, target, labels = fit.learned, fit.target, fit.pipeline.encoder.layout.labels
+    reasons = _count_reasons(fit)
+    metrics = chow = coefficients = intercept = None
+    if learned.held_out is not None:
+        metrics = measure(learned.held_out, target.y[fit.used], learned.audit.flagged, target.classes is not None)
+    if learned.chow is not None:
+        monomials = [monomial_name(term, labels) for term in learned.chow.terms]
+        chow = ChowReport(monomials=monomials, values=learned.chow.values.tolist())
+    linear = in_user_units(learned.predictor)
+    if linear is not None and linear.weights.size <= MOST_COEFFICIENTS:
+        coefficients = dict(zip(labels, map(_one_or_many, linear.weights), strict=False))
+        intercept = _one_or_many(linear.bias)
+    return ModelSummary(
+        target=target.name,
+        task="regression" if target.classes is None else "classification",
+        hypothesis=learned.hypothesis,
+        loss=learned.loss,
+        predicts=learned.predicts,
+        choice=learned.choice,
+        classes=None if target.classes is None else list(target.classes),
+        columns=fit.columns,
+        rows=len(target.y),
+        flagged=sum(reasons.values()),
+        reasons=reasons,
+        corrupted_share=learned.corrupted_share,
+        metrics=metrics,
+        rounds=list(learned.rounds),
+        chow=chow,
+        coefficients=coefficients,
+        intercept=intercept,
+        warnings=[*warnings, *fit.warnings],
+    )
+
+
+def _count_reasons(fit: TableFit) -> dict[ReasonKind, int]:
+    counts = {kind: int(np.count_nonzero(fit.learned.audit.reason == reason)) for reason, kind in KINDS.items()}
+    counts["no_label"] = len(fit.target.y) - len(fit.used) - len(fit.dropped)
+    counts["dropped"] = len(fit.dropped)
+    return {kind: rows for kind, rows in counts.items() if rows}
+
+
+def _one_or_many(values: Floats) -> float | list[float]:
+    return float(values[0]) if len(values) == 1 else values.astype(float).tolist()

@@ -1,0 +1,1 @@
+"""Choosing among hypotheses: splits, cross-validation and stacking."""

@@ -1,0 +1,101 @@
+"""A column of raw cells, held so that each different cell need be read only once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from chowline.core.matrix import Floats, Ints, Mask
+from chowline.tables.cells.numbers import common_unit, read_number, shown_decimal
+from chowline_schemas.tables import DecimalMark
+
+SAMPLE_CELLS = 300
+
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Row `i` holds `values[index[i]]`, or `values[i]` where there is no index."""
+
+    values: Sequence[Any]
+    index: Ints | None = None
+
+    @classmethod
+    def of(cls, series: pl.Series) -> "Cells":
+        if series.is_empty():
+            return cls([])
+        if series.dtype.is_nested():
+            return cls(_lists(series))
+        if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
+            series = series.cast(pl.String)
+        values = series.unique(maintain_order=True)
+        codes = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+        return cls(values.to_list(), series.replace_strict(values, codes, return_dtype=pl.UInt32).to_numpy())
+
+    def by_row(self, by_value: NDArray[Any]) -> NDArray[Any]:
+        return by_value if self.index is None else by_value[self.index]
+
+    def counts(self) -> Ints:
+        """How many rows hold each value."""
+        if self.index is None:
+            return np.ones(len(self.values), np.intp)
+        return np.bincount(self.index, minlength=len(self.values))
+
+    def first_row(self, position: int) -> int:
+        return position if self.index is None else int(np.argmax(self.index == position))
+
+
+def _lists(series: pl.Series) -> list[Any]:
+    """Lists of one length become rows of one array, so that no Python float is made for each number."""
+    lengths = series.list.len().drop_nulls().unique()
+    if len(lengths) != 1 or not lengths[0]:
+        return series.to_list()
+    rows = iter(series.drop_nulls().list.to_array(lengths[0]).to_numpy())
+    return [None if gap else next(rows) for gap in series.is_null()]
+
+
+def sample_texts(series: pl.Series) -> list[str]:
+    """Some of a text column's cells, from all along it."""
+    present = series.drop_nulls() if series.null_count() else series
+    return present.gather(np.arange(0, len(present), max(1, len(present) // SAMPLE_CELLS))).to_list()
+
+
+def has_digits(series: pl.Series) -> bool:
+    """Whether a text column could be one of numbers."""
+    return any(map(_DIGIT.search, sample_texts(series)))
+
+
+def column_decimal(series: pl.Series) -> DecimalMark | None:
+    """The decimal mark that a text column shows."""
+    return shown_decimal(set(sample_texts(series.filter(series.str.contains_any([".", ","])))))
+
+
+def column_unit(series: pl.Series) -> str:
+    return common_unit(sample_texts(series)[::3]) if series.dtype == pl.String else ""
+
+
+def read_numbers(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Floats, Mask]:
+    """`read_number` for a whole column: the values, and which cells are no number. Polars takes the plain cells."""
+    if series.dtype == pl.Categorical:
+        series = series.cast(pl.String)
+    if series.dtype == pl.String:
+        decimal = column_decimal(series) or decimal
+        plain = series.str.strip_chars()
+        if decimal == ",":
+            plain = plain.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    else:
+        plain = pl.repeat(None, len(series), dtype=pl.String, eager=True)
+    cast = plain.cast(pl.Float64, strict=False)
+    values, unreadable = cast.to_numpy(writable=True), np.zeros(len(series), bool)
+    if len(rest := (cast.is_null() & series.is_not_null()).arg_true().to_numpy()):
+        cells = Cells.of(series.gather(rest))
+        read = [read_number(cell, decimal, unit) for cell in cells.values]
+        values[rest] = cells.by_row(np.array(read, float))
+        unreadable[rest] = cells.by_row(np.array([value is None for value in read]))
+    values[np.isinf(values)] = np.nan
+    return values, unreadable

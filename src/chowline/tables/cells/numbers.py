@@ -1,0 +1,83 @@
+"""Numbers as people write them: `1,234.5`, `1.234,5`, `(12)`, `$5`, `12 kg`."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from chowline.tables.cells.gaps import fold, is_gap
+from chowline_schemas.tables import DecimalMark
+
+_WRITTEN = re.compile(
+    r"(?P<sign>[-+]?) ?(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
+    r"(?P<last_sign>-?) ?(?P<after>[$€£¥₹%]|°?[^\W\d_]{1,12}(?:/[^\W\d_]{1,4})?[23]?)?",
+)
+_GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?"),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?"),
+}
+_TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)")
+_MULTIPLIERS = ("k", "m", "b", "mn", "bn")
+_LONGEST = 400
+
+
+def _readings(text: str) -> tuple[dict[DecimalMark, float], str]:
+    """The value under each decimal mark that fits, and the unit."""
+    text = fold(text).replace("−", "-").replace("’", "'")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    parts = _WRITTEN.fullmatch(text) if len(text) <= _LONGEST else None
+    if parts is None or len(signs := parts["sign"] + parts["late_sign"] + parts["last_sign"]) > 1:
+        return {}, ""
+    digits = parts["digits"]
+    values = {
+        mark: float(signs + digits.translate(_TO_PLAIN[mark]))
+        for mark, grammar in _GRAMMARS.items()
+        if grammar.fullmatch(digits)
+    }
+    return values, parts["before"] + (parts["after"] or "")
+
+
+def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "") -> float | None:
+    """The cell's value; NaN for a gap or an infinity; None if it is no number.
+
+    `decimal` settles only cells that can be read both ways. A cell may carry `unit`, but no other.
+    """
+    if is_gap(cell):
+        return math.nan
+    if isinstance(cell, str):
+        values, written_unit = _readings(cell)
+        if not values or written_unit not in ("", unit):
+            return math.nan if _INFINITE.fullmatch(fold(cell)) else None
+        cell = values[decimal] if decimal in values else next(iter(values.values()))
+    if not isinstance(cell, int | float | Decimal | np.integer | np.floating | np.bool_):
+        return None
+    value = float(Decimal(cell) if isinstance(cell, int) else cell)  # a huge whole number becomes infinity
+    return value if math.isfinite(value) else math.nan
+
+
+def shown_decimal(texts: Iterable[str]) -> DecimalMark | None:
+    """The decimal mark of most of the cells that can be read only one way."""
+    votes = Counter(next(iter(values)) for text in texts if len(values := _readings(text)[0]) == 1)
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def reads_both_ways(text: str) -> bool:
+    return len(set(_readings(text)[0].values())) == 2
+
+
+def common_unit(texts: Iterable[str]) -> str:
+    """The unit that most numbers among `texts` carry, if any."""
+    votes: Counter[str] = Counter()
+    for text, times in Counter(texts).items():
+        values, unit = _readings(text)
+        if values:
+            votes[unit] += times
+    unit = votes.most_common(1)[0][0] if votes else ""
+    # Beside a bare 500, `1.2k` is not 1.2 of something.
+    return "" if votes[""] and unit.lstrip("$€£¥₹") in _MULTIPLIERS else unit
