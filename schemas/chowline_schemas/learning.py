@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 Task = Literal["classification", "regression"]
 HypothesisName = Literal["auto", "linear", "polynomial", "intersection", "trees", "network"]
 LossName = Literal["auto", "logistic", "squared", "huber"]
+Threat = Literal["accidents", "adversary"]
 Distribution = Literal["unknown", "gaussian", "hypercube", "log_concave"]
 
 
@@ -23,7 +24,7 @@ class LearningSpec(BaseModel):
     loss: LossName = Field(
         default="auto",
         description="`logistic` for classes; `squared` (predicts the mean) or `huber` (near the median) for numbers. "
-        "For numbers, `auto` takes the one that validates best.",
+        "For numbers, `auto` predicts the mean.",
     )
     huber_threshold: FiniteFloat = Field(
         default=1.345, gt=0, description="Where the Huber loss turns linear, in robust deviations of the residuals."
@@ -42,11 +43,24 @@ class LearningSpec(BaseModel):
         description="For a `polynomial` under `log_concave`: E[m(x)·m(x)ᵀ], where m lists the monomials up to "
         "`degree` (1, x0, x1, x0^2, x0*x1, x1^2, ...). It takes the place of `mean` and `covariance`.",
     )
-    filter: bool = Field(default=True, description="`false` gives the textbook fit to all rows.")
+    filter: bool = Field(
+        default=True,
+        description="`false` fits all rows as they are. With a stated `hypothesis`, that is the textbook fit.",
+    )
+    threat: Threat = Field(
+        default="accidents",
+        description="What becomes of a group of ordinary rows that agree with each other and contradict the rest. "
+        "`accidents` keeps it, and reports it as disputed; `adversary` sets it aside.",
+    )
     noise_rate: float | None = Field(
         default=None, ge=0, lt=0.5, description="An upper bound on the corrupted share: no more rows are flagged."
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="The same data, settings and seed give the same model.")
+
+    @property
+    def is_textbook(self) -> bool:
+        """Whether the fit is the one that any library would give: no filter, no penalty, and reference levels."""
+        return not self.filter and (self.hypothesis != "auto" or self.distribution != "unknown")
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:

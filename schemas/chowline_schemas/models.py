@@ -1,14 +1,11 @@
-"""A stored model, and a person's review of its rows."""
+"""A stored model."""
 
 from datetime import datetime
-from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, Field
 
 from chowline_schemas.jobs import JobSpec
-from chowline_schemas.report import ReportRow
 from chowline_schemas.summary import ModelSummary
-from chowline_schemas.training import Decision
 
 
 class _Identity(BaseModel):
@@ -33,22 +30,3 @@ class Pin(BaseModel):
     version: int
     model_id: str
     pinned: bool = Field(description="If false, the name follows its newest version.")
-
-
-class ReviewedRow(ReportRow):
-    """One row of the report, with what a reviewer needs."""
-
-    decision: Decision | None = Field(default=None, description="The review's verdict on this row so far.")
-    cells: dict[str, Any] | None = Field(default=None, description="The row as uploaded, if `cells=true` was sent.")
-
-
-class ReviewChange(BaseModel):
-    """Verdicts to add to a review, or to take back."""
-
-    model_config = ConfigDict(
-        extra="forbid",
-        json_schema_extra={"examples": [{"decisions": [{"row": 7, "action": "relabel", "label": "no"}], "undo": [3]}]},
-    )
-
-    decisions: list[Decision] = Field(default=[], description="Each replaces any earlier verdict on its row.")
-    undo: list[NonNegativeInt] = Field(default=[], description="Rows to hand back to the filter.")

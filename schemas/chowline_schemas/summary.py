@@ -6,9 +6,8 @@ from pydantic import BaseModel, Field
 
 from chowline_schemas.chow import ChowReport, FilterRound
 from chowline_schemas.learning import Task
-from chowline_schemas.report import ReasonKind
-from chowline_schemas.tables import ColumnInfo
-from chowline_schemas.training import Label
+from chowline_schemas.report import ReasonKind, ReviewGain
+from chowline_schemas.tables import ColumnInfo, Label
 
 
 class Comparison(BaseModel):
@@ -44,6 +43,7 @@ class ModelSummary(BaseModel):
     flagged: int
     reasons: dict[ReasonKind, int] = Field(description="How many rows were flagged for each kind of reason.")
     corrupted_share: float = Field(description="The estimated share of corrupted rows among those trained on.")
+    review: ReviewGain | None = Field(default=None, description="What checked rows taught; null if there are none.")
     metrics: Metrics | None = Field(description="Null where the rows are too few to hold any out.")
     rounds: list[FilterRound] = Field(description="The spectral filter's rounds.")
     chow: ChowReport | None = None

@@ -1,10 +1,11 @@
 """A table's description, and the limits on its size."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 ColumnType = Literal["number", "category", "boolean", "date", "text", "vector"]
+Label: TypeAlias = bool | int | FiniteFloat | str
 DecimalMark = Literal[".", ","]
 
 

@@ -1,32 +1,12 @@
 """How to train on a table: the target, the columns' roles, and a reviewer's decisions."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat
 
 from chowline_schemas.learning import LearningSpec
-from chowline_schemas.tables import ColumnType, DecimalMark
-
-Label: TypeAlias = bool | int | FiniteFloat | str
-
-
-class Decision(BaseModel):
-    """A person's verdict on one row."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    row: int = Field(ge=0, description="The data row, counted from 0.")
-    action: Literal["trust", "drop", "relabel"] = Field(
-        description="`trust` keeps the row whatever the filter thinks, `drop` leaves it out, and `relabel` gives it "
-        "a new label and trusts it."
-    )
-    label: Label | None = Field(default=None, description="The new label, for `relabel`.")
-
-    @model_validator(mode="after")
-    def _label_goes_with_relabel(self) -> Self:
-        if (self.action == "relabel") != (self.label is not None):
-            raise ValueError("`relabel` needs a `label`, and the other actions take none")
-        return self
+from chowline_schemas.review import Decision
+from chowline_schemas.tables import ColumnType, DecimalMark, Label
 
 
 class TrainingSpec(LearningSpec):
@@ -39,6 +19,18 @@ class TrainingSpec(LearningSpec):
     )
     ignore: list[str] = Field(default=[], description="Columns to leave out.")
     id_column: str | None = Field(default=None, description="A column to echo in the row report; it is not a feature.")
+    time_column: str | None = Field(
+        default=None, description="A date or number column: later rows are held out. It is still a feature."
+    )
+    group_column: str | None = Field(
+        default=None, description="Rows that share a value here are held out together. It is not a feature."
+    )
+    weight_column: str | None = Field(
+        default=None, description="A column of numbers from 0 up: how much each row counts. It is not a feature."
+    )
+    class_weight: Literal["balanced"] | dict[Label, Annotated[FiniteFloat, Field(ge=0)]] | None = Field(
+        default=None, description="How much each class's rows count: `balanced`, or a map from label to weight."
+    )
     column_types: dict[str, ColumnType] = Field(default={}, description="Types to use in place of the detected ones.")
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark in columns such as `1,234` that do not show which it is."

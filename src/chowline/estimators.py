@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -28,14 +28,14 @@ from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.prediction.pipeline import probabilities_of
 from chowline.reporting.row_report import build_report
-from chowline.reporting.summary import summarise
 from chowline.tables.cells.column import Cells
 from chowline.tables.series import frame_from, frame_of, series_of
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
-from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName
+from chowline_schemas.findings import Finding
+from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName, Threat
 from chowline_schemas.summary import ModelSummary
-from chowline_schemas.tables import ColumnType, TableInfo
+from chowline_schemas.tables import ColumnType, Label, TableInfo
 from chowline_schemas.training import TrainingSpec
 
 _DEFAULTS = LearningSpec()
@@ -60,10 +60,15 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         covariance: ArrayLike | None = _DEFAULTS.covariance,
         moments: ArrayLike | None = _DEFAULTS.moments,
         filter: bool = _DEFAULTS.filter,
+        threat: Threat = _DEFAULTS.threat,
         noise_rate: float | None = _DEFAULTS.noise_rate,
         seed: int = _DEFAULTS.seed,
         ignore: Sequence[str] | None = None,
         column_types: dict[str, ColumnType] | None = None,
+        time_column: str | None = None,
+        group_column: str | None = None,
+        weight_column: str | None = None,
+        class_weight: Literal["balanced"] | dict[Label, float] | None = None,
     ) -> None:
         self.hypothesis = hypothesis
         self.degree = degree
@@ -75,10 +80,15 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         self.covariance = covariance
         self.moments = moments
         self.filter = filter
+        self.threat = threat
         self.noise_rate = noise_rate
         self.seed = seed
         self.ignore = ignore
         self.column_types = column_types
+        self.time_column = time_column
+        self.group_column = group_column
+        self.weight_column = weight_column
+        self.class_weight = class_weight
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -88,7 +98,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
     def _read_target(self, y: NDArray[Any], name: str) -> Target:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """`X` is an array, a sparse matrix, or a pandas or polars frame. Rows whose `y` is missing are left out."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -102,15 +112,16 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         if len(y) == 1:
             raise InputError("Training needs two rows or more, but there is only one sample.")
         features, notes = choose_features(info.columns, info.rows, spec)
-        self._fit, _ = fit_table(rows, features, self._read_target(y, name), spec)
-        self._early_warnings, self._names = info.warnings + notes, rows.names
+        fit, x = fit_table(rows, features, self._read_target(y, name), spec, sample_weight=sample_weight)
+        self._fit, self._model = fit, Model.of(fit, x, info.warnings + notes)
+        self._names = rows.names
 
         self.n_features_in_ = rows.width
         self.__dict__.pop("feature_names_in_", None)
         if _is_named(X):
             self.feature_names_in_ = np.array(rows.names, object)
         self.suspicion_, self.flagged_ = self._fit.suspicion, self._fit.flagged
-        for message in self._early_warnings + self._fit.warnings:
+        for message in self._model.summary.warnings:
             warnings.warn(message, TrainingWarning, stacklevel=2)
         return self
 
@@ -137,14 +148,18 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def summary_(self) -> ModelSummary:
-        check_is_fitted(self)
-        return summarise(self._fit, self._early_warnings)
+        return self.model_.summary
+
+    @property
+    def findings_(self) -> list[Finding]:
+        """What is wrong with the training table, the most consequential first."""
+        return self.model_.findings()
 
     @property
     def model_(self) -> Model:
         """The same model that a job would store."""
-        summary = self.summary_  # first, since it checks that there is a fit
-        return Model(self._fit.pipeline, summary)
+        check_is_fitted(self)
+        return self._model
 
     def save(self, path: Path | str) -> None:
         """Write a model file, which `chowline.load_model` opens."""

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -11,14 +12,22 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+import chowline.detection.registry  # and every kind of detector
 import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
+from chowline.core.matrix import Matrix
 from chowline.core.stored import pack, unpack
+from chowline.detection.evidence import Detector
 from chowline.encoding.rows.inputs import as_rows
 from chowline.errors import InputError
+from chowline.learning.result import TableFit
 from chowline.prediction.pipeline import Pipeline, Prediction
+from chowline.reporting.findings import list_findings
+from chowline.reporting.insights import find_insights
+from chowline.reporting.summary import summarise
+from chowline_schemas.findings import Finding
 from chowline_schemas.summary import Insights, ModelSummary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _INDEX = "model.json"
 
 
@@ -27,6 +36,18 @@ class Model:
     pipeline: Pipeline
     summary: ModelSummary
     insights: Insights | None = None
+    detectors: tuple[Detector, ...] = ()
+    _findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, fit: TableFit, x: Matrix, warnings: Sequence[str]) -> "Model":
+        """`x` holds the used rows as they were given, and `warnings` those from before the fit."""
+        findings = tuple(list_findings(fit))
+        return cls(fit.pipeline, summarise(fit, warnings), find_insights(fit, x), fit.detectors, findings)
+
+    def findings(self) -> list[Finding]:
+        """What is wrong with the training table, the most consequential first."""
+        return list(self._findings)
 
     def predict(self, rows: Any) -> Prediction:
         """Predict from a frame, an array, a list of records or of lists, a file, or anything in `rows.inputs`."""
@@ -39,6 +60,8 @@ class Model:
             "rule": pack(self.pipeline, arrays),
             "summary": self.summary.model_dump(),
             "insights": None if self.insights is None else self.insights.model_dump(),
+            "detectors": pack(self.detectors, arrays),
+            "findings": [finding.model_dump() for finding in self._findings],
         }
         with zipfile.ZipFile(target, "w") as archive:
             # A bare `ZipInfo` has a fixed date, so that the same model is the same bytes.
@@ -61,7 +84,13 @@ class Model:
                     if name.endswith(".npy")
                 }
             insights = None if index["insights"] is None else Insights.model_validate(index["insights"])
-            return cls(unpack(index["rule"], arrays), ModelSummary.model_validate(index["summary"]), insights)
+            return cls(
+                unpack(index["rule"], arrays),
+                ModelSummary.model_validate(index["summary"]),
+                insights,
+                unpack(index.get("detectors", []), arrays),
+                tuple(map(Finding.model_validate, index.get("findings", []))),
+            )
         except InputError:
             raise
         except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from chowline.core.problem import Progress, ignore_progress
+from chowline.core.review import Review
 from chowline.encoding.plan import least_width, plan_training
 from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.target import read_classes, read_values
 from chowline.learning import learner
-from chowline.learning.table_fit import fit_table, rows_with
+from chowline.learning.table_fit import fit_table
 from chowline.model import Model
-from chowline.reporting.insights import find_insights
 from chowline.reporting.row_report import build_report
-from chowline.reporting.summary import summarise
 from chowline.tables.table import Table
 from chowline_schemas.tables import TableInfo
 from chowline_schemas.training import TrainingSpec
@@ -40,7 +39,7 @@ def train(table: Table, spec: TrainingSpec, progress: Progress = ignore_progress
     progress(0.0, "Reading the table")
     plan = plan_training(table.info, spec)
     rows = FrameRows(table.cells, table.info.rows, spec.decimal or table.info.decimal)
-    position, dropped = rows.names.index(spec.target), rows_with(spec, "drop")
+    position, dropped = rows.names.index(spec.target), _review(spec).dropped
     new = {decision.row: decision.label for decision in spec.standing_decisions() if decision.label is not None}
     if plan.classes:
         target = read_classes(rows.cells(position), spec.target, plan.target.type == "number", new, dropped)
@@ -48,17 +47,28 @@ def train(table: Table, spec: TrainingSpec, progress: Progress = ignore_progress
         target = read_values(rows, position, spec.target, new, dropped)
 
     fitted, x = fit_table(
-        rows, plan.features, target, spec, lambda share, step: progress(ENCODED + share * (LEARNED - ENCODED), step)
+        rows,
+        plan.features,
+        target,
+        spec,
+        _review(spec),
+        progress=lambda share, step: progress(ENCODED + share * (LEARNED - ENCODED), step),
     )
     progress(LEARNED, "Writing the report")
-    insights = find_insights(fitted, x)
+    model = Model.of(fitted, x, [*_still_true(table.info.warnings, spec), *plan.warnings])
     del x
     ids = None if spec.id_column is None else table.cells.lazy().select(spec.id_column).collect().to_series()
-    summary = summarise(fitted, [*_still_true(table.info.warnings, spec), *plan.warnings])
-    return Trained(Model(fitted.pipeline, summary, insights), build_report(fitted, ids))
+    return Trained(model, build_report(fitted, ids))
 
 
 def _still_true(warnings: list[str], spec: TrainingSpec) -> list[str]:
     """The table's warnings, without those that ask for a setting which the spec gives."""
     given = [f"Set `{name}`" for name in ("decimal", "day_first") if getattr(spec, name) is not None]
     return [warning for warning in warnings if not any(advice in warning for advice in given)]
+
+
+def _review(spec: TrainingSpec) -> Review:
+    def rows_with(action: str) -> list[int]:
+        return [decision.row for decision in spec.standing_decisions() if decision.action == action]
+
+    return Review(trusted=rows_with("trust"), relabelled=rows_with("relabel"), dropped=rows_with("drop"))

@@ -43,7 +43,7 @@ def test_corruption_away_from_the_boundary_costs_almost_nothing(concept, attack)
     train, learned, damage = attacked(concept, attack, 0.1)
     assert damage < 0.06
     wrong = np.sign(train.score(train.x)) != train.y
-    assert np.mean(learned.audit.flagged != wrong) < 0.01
+    assert np.mean(learned.verdicts.flagged != wrong) < 0.01
 
 
 @pytest.mark.parametrize("concept", CONCEPTS)
@@ -56,7 +56,7 @@ def test_the_band_filter_removes_what_the_first_filter_passes():
     train, learned, damage = attacked("offset", "band_cluster", 0.02)
     assert learned.rounds[0].removed > 0
     assert learned.chow.values[0] == pytest.approx(train.y.mean())  # so the first filter kept every row
-    assert learned.audit.flagged[train.bad].mean() > 0.9
+    assert learned.verdicts.flagged[train.bad].mean() > 0.9
     assert damage < 0.1
 
 
@@ -65,7 +65,7 @@ def test_clean_data_is_learned_closely_and_left_alone(concept):
     clean, test = samples(concept)
     learned = learn(clean.x, clean.y, **CONCEPTS[concept][2])
     assert error(learned, test.x, test.y) < 0.003
-    assert learned.audit.flagged.mean() < 0.001
+    assert learned.verdicts.flagged.mean() < 0.001
     assert learned.corrupted_share < 0.001
     assert not learned.warnings
 

@@ -46,9 +46,9 @@ def test_probabilities_are_those_of_the_uncorrupted_label(flips):
 
 def test_flipped_labels_are_flagged_with_the_right_label():
     learned = learn(X, FLIPPED)
-    assert np.mean(learned.audit.flagged != (FLIPPED != Y)) < 0.002
-    assert set(learned.audit.reason) == {Reason.NONE, Reason.WRONG_LABEL}
-    assert np.mean(learned.audit.expected == (Y > 0)) > 0.998
+    assert np.mean(learned.verdicts.flagged != (FLIPPED != Y)) < 0.002
+    assert set(learned.verdicts.reason) == {Reason.NONE, Reason.WRONG_LABEL}
+    assert np.mean(learned.verdicts.expected == (Y > 0)) > 0.998
     assert learned.corrupted_share == pytest.approx(0.08, abs=0.003)
 
 
@@ -74,7 +74,7 @@ def test_the_plain_scores_show_what_the_filter_gained():
 def test_broken_cells_are_named():
     x = X.copy()
     x[3, 1], x[7, 4], x[9, 0] = -9999, np.inf, 1e300
-    audit = learn(x, Y, hypothesis="polynomial", degree=5).audit
+    audit = learn(x, Y, hypothesis="polynomial", degree=5).verdicts
     assert (audit.cells.rows.tolist(), audit.cells.columns.tolist()) == ([3, 7, 9], [1, 4, 0])
     assert (audit.reason[[3, 7, 9]] == Reason.BROKEN_CELL).all()
     assert audit.cells.high.tolist() == X.max(axis=0)[[1, 4, 0]].tolist()
@@ -85,30 +85,30 @@ def test_missing_cells_are_not_corruption():
     gappy = np.where(np.random.default_rng(1).random(x.shape) < 0.1, np.nan, x)
     learned = learn(gappy, X[:, :3].sum(axis=1), **UNITS)
     assert error(learned, x, X[:, :3].sum(axis=1)) < 0.02
-    assert learned.audit.flagged.mean() < 0.01
+    assert learned.verdicts.flagged.mean() < 0.01
     assert np.isfinite(scores(learned, gappy)).all()
 
 
 def test_trusted_rows_are_kept_and_never_flagged():
     x = X.copy()
     x[:5] = 30
-    audit = learn(x, FLIPPED, trusted=np.arange(len(X)) < 100).audit
+    audit = learn(x, FLIPPED, trusted=np.arange(len(X)) < 100).verdicts
     assert not audit.suspicion[:100].any()
     assert not audit.flagged[:100].any()
     assert audit.flagged[100:800].mean() > 0.98
 
 
 def test_the_noise_rate_is_only_an_upper_bound():
-    tight, loose = (learn(X, FLIPPED, noise_rate=rate).audit.flagged for rate in (0.02, 0.3))
+    tight, loose = (learn(X, FLIPPED, noise_rate=rate).verdicts.flagged for rate in (0.02, 0.3))
     assert tight.sum() == tight[:800].sum() == 200
-    assert np.array_equal(loose, learn(X, FLIPPED).audit.flagged)
+    assert np.array_equal(loose, learn(X, FLIPPED).verdicts.flagged)
 
 
 def test_without_the_filter_it_is_logistic_regression():
     learned = learn(X, FLIPPED, filter=False)
     textbook = LogisticRegression(C=np.inf, tol=1e-8).fit(X, FLIPPED)
     assert in_user_units(learned.predictor).weights[:, 0] == pytest.approx(textbook.coef_[0], abs=1e-4)
-    assert not learned.audit.flagged.any()
+    assert not learned.verdicts.flagged.any()
     assert learned.chow.values[1:] == pytest.approx(FLIPPED @ X / len(X))
 
 
@@ -125,6 +125,6 @@ def test_tiny_tables_fit(rows, width, hypothesis):
     x = draw("gaussian", rows, width)
     y = x[:, 0] - np.median(x[:, 0])
     learned = learn(x, y, hypothesis=hypothesis)
-    assert np.isfinite(learned.audit.suspicion).all()
+    assert np.isfinite(learned.verdicts.suspicion).all()
     assert error(learned, x, y) < 0.2
     assert (learned.held_out is None) == (rows < 100)

@@ -45,7 +45,7 @@ def corrupted(attack, classes):
 
 
 def assert_caught(learned, bad, test_x, test_y, classes):
-    flagged = learned.audit.flagged
+    flagged = learned.verdicts.flagged
     assert flagged[bad].mean() > 0.8
     assert bad[flagged].mean() > 0.8
     assert error(learned, test_x, test_y, classes) < {0: 3.5, 2: 0.07, 3: 0.11}[classes]
@@ -72,8 +72,8 @@ def test_every_hypothesis_and_loss_sits_behind_the_filter(hypothesis, loss):
     classes = 2 if loss == "logistic" else 0
     x, y, bad, test_x, test_y = corrupted(clearest_labels, classes)
     learned = fit(x, y, classes, hypothesis=hypothesis, loss=loss)
-    assert learned.audit.flagged[bad].mean() > 0.8
-    assert learned.audit.flagged[~bad].mean() < 0.03
+    assert learned.verdicts.flagged[bad].mean() > 0.8
+    assert learned.verdicts.flagged[~bad].mean() < 0.03
     assert error(learned, test_x, test_y, classes) < (0.11 if classes else 6)
     assert learned.rounds
 
@@ -84,7 +84,7 @@ def test_every_hypothesis_and_loss_sits_behind_the_filter(hypothesis, loss):
 )
 def test_the_reason_fits_the_fault(attack, reason):
     x, y, bad, _, _ = corrupted(attack, 2)
-    audit = fit(x, y, hypothesis="linear").audit
+    audit = fit(x, y, hypothesis="linear").verdicts
     assert (audit.reason[bad & audit.flagged] == reason).all()
     if reason == Reason.PLANTED_GROUP:
         assert set(audit.group_size[bad]) == {BAD}
@@ -106,7 +106,7 @@ def test_planted_documents_are_caught_in_sparse_counts():
     y = rng.integers(2, size=1000)
     counts = rng.multinomial(40, topics[y])
     counts[:30], y[:30] = rng.poisson(np.isin(np.arange(1500), np.argsort(-topics[1])[:30]) * 2.0, (30, 1500)), 0
-    flagged = fit(sparse.csr_array(counts * 1.0), y * 1.0).audit.flagged
+    flagged = fit(sparse.csr_array(counts * 1.0), y * 1.0).verdicts.flagged
     assert flagged[:30].all()
     assert flagged[30:].mean() < 0.02
 
@@ -116,8 +116,8 @@ def test_a_small_cluster_is_caught_in_a_long_table():
     x, y, signal = labelled(rng, 40_000)
     x[:400], y[:400] = x[signal.argmax()] + 0.02 * x.std(axis=0) * rng.normal(size=(400, 8)), 0
     learned = fit(x, y, hypothesis="linear")
-    assert learned.audit.flagged[:400].all()
-    assert learned.audit.flagged[400:].mean() < 0.005
+    assert learned.verdicts.flagged[:400].all()
+    assert learned.verdicts.flagged[400:].mean() < 0.005
     assert error(learned, x[400:], y[400:]) < 0.05
 
 
@@ -126,7 +126,7 @@ def test_a_cluster_cannot_bend_a_wide_fit_to_clear_itself():
     x = rng.normal(size=(6000, 100))
     y = (x[:, 0] + 0.3 * rng.normal(size=6000) > 0) ^ (rng.random(6000) < 0.05)
     x[:60], y[:60] = np.append(1.2, x[0, 1:]) + 0.05 * rng.normal(size=(60, 100)), False
-    assert fit(x, y * 1.0, hypothesis="linear").audit.flagged[:60].all()
+    assert fit(x, y * 1.0, hypothesis="linear").verdicts.flagged[:60].all()
 
 
 def test_one_point_cannot_drag_a_short_line():
@@ -134,7 +134,7 @@ def test_one_point_cannot_drag_a_short_line():
     y = 2 * x[:, 0] + 1 + np.random.default_rng(0).normal(scale=0.5, size=15)
     y[-1] = -40
     learned = fit(x, y, 0, hypothesis="linear", loss="squared")
-    assert np.flatnonzero(learned.audit.flagged).tolist() == [14]
+    assert np.flatnonzero(learned.verdicts.flagged).tolist() == [14]
     assert error(learned, x, 2 * x[:, 0] + 1, 0) < 0.5
 
 
@@ -142,13 +142,13 @@ def test_a_long_run_in_another_unit_is_caught_in_a_short_table():
     x = np.arange(24.0)[:, None]
     y = 1 + 0.1 * x[:, 0] + np.random.default_rng(0).normal(scale=0.08, size=24)
     y[13:20] *= 7
-    assert np.flatnonzero(fit(x, y, 0, hypothesis="linear").audit.flagged).tolist() == list(range(13, 20))
+    assert np.flatnonzero(fit(x, y, 0, hypothesis="linear").verdicts.flagged).tolist() == list(range(13, 20))
 
 
 def test_trusted_rows_are_never_flagged():
     x, y, bad, _, _ = corrupted(random_labels, 2)
     trusted = np.arange(ROWS) < 20
-    flagged = fit(x, y, trusted=trusted, hypothesis="linear").audit.flagged
+    flagged = fit(x, y, trusted=trusted, hypothesis="linear").verdicts.flagged
     assert not flagged[trusted].any()
     assert flagged[bad & ~trusted].mean() > 0.8
 
@@ -157,7 +157,7 @@ def test_trusted_rows_are_never_flagged():
 @pytest.mark.parametrize("bound", [0, 0.05])
 def test_no_more_rows_are_flagged_than_the_stated_rate(attack, bound):
     x, y, _, _, _ = corrupted(attack, 2)
-    assert fit(x, y, hypothesis="linear", noise_rate=bound).audit.flagged.sum() == int(bound * ROWS)
+    assert fit(x, y, hypothesis="linear", noise_rate=bound).verdicts.flagged.sum() == int(bound * ROWS)
 
 
 def test_a_long_table_is_not_held_back_by_the_part_that_was_judged_first():

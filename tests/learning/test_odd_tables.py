@@ -41,8 +41,8 @@ def test_any_odd_table_gives_finite_answers(seed):
     hypothesis = rng.choice(["auto", "linear", "trees", "network", "polynomial"])
     learned = fit(x, y, classes, hypothesis=hypothesis, filter=rng.random() < 0.8)
     assert np.isfinite(learned.predictor.scores(matrix(x))).all()
-    assert ((learned.audit.suspicion >= 0) & (learned.audit.suspicion <= 1)).all()
-    assert (learned.audit.flagged == (learned.audit.suspicion > 0.5)).all()
+    assert ((learned.verdicts.suspicion >= 0) & (learned.verdicts.suspicion <= 1)).all()
+    assert (learned.verdicts.flagged == (learned.verdicts.suspicion > 0.5)).all()
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_nothing_is_flagged_or_blanked(table):
     x, y = table
     x[0, 0] = 1e7
     learned = fit(x, y, 0, hypothesis="linear", filter=False)
-    assert not learned.audit.flagged.any()
+    assert not learned.verdicts.flagged.any()
     np.testing.assert_allclose(coefficients(learned)[2:], LinearRegression().fit(x, y).coef_[1:], rtol=1e-3)
 
 

@@ -9,10 +9,10 @@ from fastapi import APIRouter, Query, Request, Response
 from chowline.reporting.report_file import report_page
 from chowline.training import check_training
 from chowline_schemas.jobs import Job, JobSpec
-from chowline_schemas.models import ModelRecord, ReviewChange, ReviewedRow
+from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
 from chowline_schemas.report import ReasonKind
-from chowline_schemas.training import Decision
+from chowline_schemas.review import Decision, ReviewChange, ReviewedRow
 from chowline_service import tablework
 from chowline_service.routes.jobs import submit
 from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service, StoredModel

@@ -9,7 +9,7 @@ from chowline.chow.pruning import implausible
 from chowline.chow.spectral import Filtered, clean_excess
 from chowline.chow.statement import Statement
 from chowline.core.matrix import Floats, Matrix
-from chowline.core.result import Audit, BrokenCells, Reason
+from chowline.core.result import BrokenCells, Reason, Verdicts
 
 LEAST_AGREEMENT = 0.1  # of planted rows' labels with the concept
 
@@ -22,7 +22,7 @@ def judge(
     calibration: Calibration,
     cells: BrokenCells,
     noise_rate: float | None,
-) -> Audit:
+) -> Verdicts:
     """A row is corrupted if its label was flipped or its features were planted. Flagged means more likely than not."""
     margins = scores * y
     odds = calibration.wrong_label_odds(margins)
@@ -42,7 +42,7 @@ def judge(
         reason[np.lexsort((-odds, -suspicion))[int(noise_rate * len(y)) :]] = Reason.NONE
     shown = reason[cells.rows] == Reason.BROKEN_CELL
     cells = BrokenCells(cells.rows[shown], cells.columns[shown], cells.low[shown], cells.high[shown])
-    return Audit(suspicion, reason, (scores > 0).astype(float), np.zeros(len(y), np.intp), cells)
+    return Verdicts(suspicion, reason, (scores > 0).astype(float), np.zeros(len(y), np.intp), cells)
 
 
 def broken_cells(x: Floats, sample: WhitenedRows, statement: Statement) -> BrokenCells:

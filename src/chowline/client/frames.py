@@ -12,7 +12,7 @@ import polars as pl
 
 from chowline.errors import InputError
 from chowline.tables.series import frame_from, frame_of, series_of
-from chowline_schemas.training import Label
+from chowline_schemas.tables import Label
 
 Library = Literal["polars", "pandas"]
 # Neither can be spelt out, because pandas is optional.

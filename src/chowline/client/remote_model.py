@@ -22,11 +22,12 @@ from chowline.client.frames import (
 from chowline.core.checking import checked, plain
 from chowline.errors import InputError
 from chowline_schemas.jobs import Job
-from chowline_schemas.models import ModelRecord, Pin, ReviewChange
+from chowline_schemas.models import ModelRecord, Pin
 from chowline_schemas.pages import Page
 from chowline_schemas.report import ReasonKind
+from chowline_schemas.review import Decision, ReviewChange
 from chowline_schemas.summary import Predictions
-from chowline_schemas.training import Decision, Label
+from chowline_schemas.tables import Label
 
 if TYPE_CHECKING:
     from chowline.model import Model

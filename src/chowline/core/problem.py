@@ -19,6 +19,7 @@ class Problem:
     spec: LearningSpec
     trusted: Mask | None = None  # rows that a person vouched for: always kept, never flagged
     sources: Ints | None = None  # for each dense column, the table column that it came from
+    trust: Floats | None = None
 
 
 def ignore_progress(share: float, step: str) -> None:

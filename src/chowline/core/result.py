@@ -8,6 +8,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline_schemas.chow import FilterRound
+from chowline_schemas.report import ReviewGain
 
 
 class Predictor(Protocol):
@@ -36,8 +37,8 @@ class BrokenCells:
 
 
 @dataclass(frozen=True)
-class Audit:
-    """The verdict on each training row."""
+class Verdicts:
+    """A learner's verdict on each row."""
 
     suspicion: Floats  # in [0, 1]
     reason: Ints  # a `Reason`; `NONE` unless the row is flagged
@@ -68,7 +69,7 @@ class ChowVector:
 @dataclass(frozen=True)
 class Learned:
     predictor: Predictor
-    audit: Audit
+    verdicts: Verdicts
     held_out: HeldOut | None  # None where the rows are too few
     hypothesis: str  # what was fitted: a hypothesis's name, or "blend"
     loss: str
@@ -78,3 +79,4 @@ class Learned:
     rounds: tuple[FilterRound, ...] = ()
     chow: ChowVector | None = None
     warnings: tuple[str, ...] = ()
+    review: ReviewGain | None = None

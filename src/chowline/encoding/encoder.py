@@ -26,7 +26,7 @@ from chowline_schemas.training import TrainingSpec
 
 _FITTERS: dict[ColumnType, Callable[[str, Cells, TrainingSpec], Feature]] = {
     "boolean": lambda name, cells, spec: Boolean.fit(name, cells),
-    "category": lambda name, cells, spec: Category.fit(name, cells, textbook=not spec.filter),
+    "category": lambda name, cells, spec: Category.fit(name, cells, textbook=spec.is_textbook),
     "date": lambda name, cells, spec: Date.fit(name, cells, spec.day_first),
     "text": lambda name, cells, spec: Text.fit(name, cells),
     "vector": lambda name, cells, spec: Vector.fit(name, cells),

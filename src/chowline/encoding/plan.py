@@ -56,7 +56,11 @@ def choose_features(
     names = [column.name for column in columns]
     _check_names("ignore", spec.ignore, names)
     _check_names("column_types", list(spec.column_types), names)
-    left_out, warnings = {*spec.ignore, spec.id_column, target}, []
+    for setting in ("time_column", "group_column", "weight_column"):
+        _check_names(setting, [name] if (name := getattr(spec, setting)) is not None else [], names)
+        if name is not None and name == target:
+            raise InputError(f"The target {quote(target)} cannot also be the `{setting}`.")
+    left_out, warnings = {*spec.ignore, spec.id_column, spec.group_column, spec.weight_column, target}, []
     features = [_with_override(column, spec) for column in columns if column.name not in left_out]
     if spec.distribution != "unknown":
         _check_plain_numbers(features, spec)

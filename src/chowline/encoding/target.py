@@ -18,7 +18,7 @@ from chowline.tables.cells.column import Cells
 from chowline.tables.cells.gaps import VALUE_GAP_WORDS
 from chowline.tables.cells.levels import GAP, level_key, level_keys
 from chowline.tables.cells.numbers import read_number
-from chowline_schemas.training import Label
+from chowline_schemas.tables import Label
 
 MOST_CLASSES = 1000
 
@@ -30,6 +30,7 @@ class Target:
     name: str
     y: Floats  # one a table row: a class number or a value, and NaN for none
     classes: tuple[Label, ...] | None  # None for regression
+    written: Floats  # the same, before a reviewer's labels
     warnings: tuple[str, ...] = ()
 
 
@@ -38,6 +39,7 @@ def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], 
     unit, notes = rows.unit(position), Notes(strict=False)
     y = np.array(rows.numbers(np.array([position]), [name], [unit], notes)[:, 0])
     y[np.isinf(y)] = np.nan
+    written = y.copy()
     for row, label in new.items():
         value = read_number(label, ".", unit)
         if value is None or math.isnan(value):
@@ -50,12 +52,13 @@ def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], 
             f"Regression needs two rows or more, but {quote(name)} has a number in {count(len(used), 'row')}."
         )
     constant = f"{quote(name)} is {figure(used[0])} in every row, so the model predicts that constant."
-    return Target(name, y, None, (constant,) if used.min() == used.max() else ())
+    return Target(name, y, None, written, (constant,) if used.min() == used.max() else ())
 
 
 def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label], dropped: Sequence[int]) -> Target:
     """With `numeric`, labels that are plain numbers in a text file become numbers."""
-    index = cells.by_row(np.arange(len(cells.values)))
+    as_written = cells.by_row(np.arange(len(cells.values)))
+    index = as_written.copy()
     index[list(new)] = len(cells.values) + np.arange(len(new))
     values = [*map(_as_label, cells.values), *new.values()]
     keys = level_keys(values)
@@ -77,7 +80,7 @@ def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label
     labels = dict(zip(spellings, _of_one_type(commonest, numeric), strict=True))
     order = sorted(labels, key=labels.__getitem__)
     numbers = {key: number for number, key in enumerate(order)}
-    y = np.array([numbers.get(key, np.nan) for key in keys], float)[index]
+    y = np.array([numbers.get(key, np.nan) for key in keys], float)
 
     warnings = [
         f"The labels {quote_some(list(written))} are one class, {quote(labels[key])}."
@@ -88,7 +91,7 @@ def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label
         warnings.append(
             f"Kept as classes, but too small to audit (under {SMALLEST_AUDITED_CLASS} rows): {quote_some(small)}."
         )
-    return Target(name, y, tuple(labels[key] for key in order), tuple(warnings))
+    return Target(name, y[index], tuple(labels[key] for key in order), y[as_written], tuple(warnings))
 
 
 def _as_label(cell: Any) -> Label | None:

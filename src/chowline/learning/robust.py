@@ -7,7 +7,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import Problem, Progress, within
 from chowline.core.result import HeldOut, Learned
-from chowline.detection.far_cells import Fences, find_fences
+from chowline.detection.far_cells import Fences
 from chowline.detection.labels.class_noise import ClassNoise
 from chowline.detection.labels.noise import Noise
 from chowline.detection.labels.screen import Screen, screen_rows
@@ -38,7 +38,7 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
     flexible, long = names != ["linear"], len(target.y) > LONG_TABLE
 
     progress(0.0, "Looking for broken cells")
-    fences = find_fences(problem)
+    fences = Fences.none(problem.x.dense.shape[1])
     trust = Trust.at_first(problem, fences)
 
     progress(0.05, "Looking for rows that contradict the rest")
@@ -91,7 +91,7 @@ def learn_robustly(problem: Problem, progress: Progress) -> Learned:
     progress(0.9, "Comparing with a plain fit")
     return Learned(
         predictor=Scaled(scaling, inner),
-        audit=trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng),
+        verdicts=trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng),
         held_out=_beside_plain_fit(problem, target, trial, sample, fences),
         hypothesis=trial.chosen[0][0].name if len(parts) == 1 else "blend",
         loss=loss.name,

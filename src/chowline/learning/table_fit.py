@@ -1,56 +1,31 @@
 """From rows and a target to a rule: the part of training that a job and an estimator share."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from numpy.typing import ArrayLike
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Ints, Matrix
 from chowline.core.phrases import count, quote
 from chowline.core.problem import Problem, Progress, ignore_progress
-from chowline.core.result import Learned
+from chowline.core.review import Review
+from chowline.detection.audit import Audit
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence
+from chowline.detection.inspection import Inspection, fit_detectors
+from chowline.detection.labels.statements import label_evidence
+from chowline.detection.treatment import bounded, decided
 from chowline.encoding.encoder import fit_encoder
 from chowline.encoding.identifiers import copies_of_target, is_identifier
 from chowline.encoding.rows.base import Notes, TrainingRows
 from chowline.encoding.target import Target
 from chowline.errors import InputError
 from chowline.learning import learner
+from chowline.learning.result import TableFit
 from chowline.prediction.pipeline import Pipeline
 from chowline_schemas.learning import LearningSpec
 from chowline_schemas.tables import ColumnInfo
 from chowline_schemas.training import TrainingSpec
 
-
-@dataclass(frozen=True)
-class TableFit:
-    """All that the report and the summary are made from. `learned` counts rows within `used`."""
-
-    pipeline: Pipeline
-    learned: Learned
-    columns: list[ColumnInfo]
-    target: Target
-    used: Ints  # the table's rows that have a label and were not dropped
-    dropped: Ints
-    broken_values: Floats  # one for each of the audit's broken cells
-    warnings: list[str]
-
-    def by_row(self, values: Floats | Mask, unused: float) -> Floats:
-        """One entry a table row, from one a used row."""
-        spread = np.full(len(self.target.y), unused, values.dtype)
-        spread[self.used] = values
-        return spread  # type: ignore[return-value]
-
-    @property
-    def suspicion(self) -> Floats:
-        return self.by_row(self.learned.audit.suspicion.astype(float), 1.0)
-
-    @property
-    def flagged(self) -> Mask:
-        return self.by_row(self.learned.audit.flagged, True).astype(bool)
-
-
-def rows_with(spec: TrainingSpec, *actions: str) -> list[int]:
-    """The rows whose last decision is one of `actions`."""
-    return [decision.row for decision in spec.standing_decisions() if decision.action in actions]
+NO_REVIEW = Review()
 
 
 def fit_table(
@@ -58,10 +33,13 @@ def fit_table(
     columns: list[ColumnInfo],
     target: Target,
     spec: TrainingSpec,
+    review: Review = NO_REVIEW,
+    *,
+    sample_weight: ArrayLike | None = None,
     progress: Progress = ignore_progress,
 ) -> tuple[TableFit, Matrix]:
     """Encode `columns` and learn. Also returns the used rows' matrix, which is too large to keep in the result."""
-    dropped = np.array(rows_with(spec, "drop"), np.intp)
+    dropped = np.array(review.dropped, np.intp)
     used = np.setdiff1d(np.flatnonzero(~np.isnan(target.y)), dropped, assume_unique=True)
     warnings = list(target.warnings)
     if unlabelled := len(rows) - len(used) - len(dropped):
@@ -71,25 +49,47 @@ def fit_table(
     warnings += [f"Column {quote(name)} looks like an id and was left out." for name in identifiers]
     notes = Notes(strict=False)
     types = {column.name: column.type for column in columns}
-    encoder, x = fit_encoder(rows.take(used) if len(used) < len(rows) else rows, types, spec, notes)
+    rows = rows.take(used) if len(used) < len(rows) else rows
+    encoder, x = fit_encoder(rows, types, spec, notes)
     warnings += _check_overrides(notes, spec, encoder.columns, x, encoder.layout.sources)
     if not x.width:
         raise InputError("There is nothing to learn from: no word or category occurs in more than one row.")
 
     y, classes = target.y[used], len(target.classes or ())
     warnings += copies_of_target(encoder, x, y, classes)
-    vouched = rows_with(spec, "trust", "relabel")
+    trusted, checked = np.isin(used, review.trusted), np.isin(used, [*review.trusted, *review.relabelled])
+
+    def settle(evidence: Evidence, so_far: Inspection) -> Evidence:
+        evidence = decided(evidence, trusted, review.findings)
+        if spec.noise_rate is None:
+            return evidence
+        return bounded(evidence, Audit.of(so_far.evidence, len(y)).flagged, int(spec.noise_rate * len(y)))
+
+    inspection = Inspection(Batch(x, y, encoder, target.name, target.classes, rows, np.ones(len(y))))
+    if spec.filter and spec.distribution == "unknown" and len(y) >= 10:
+        inspection = fit_detectors(inspection.batch, np.random.default_rng(spec.seed), settle)
+    batch = inspection.batch
     settings = LearningSpec.model_construct(**{name: getattr(spec, name) for name in LearningSpec.model_fields})
     sources = encoder.layout.sources[: x.dense.shape[1]]
-    learned = learner.learn(
-        Problem(x, y, classes, settings, np.isin(used, vouched) if vouched else None, sources), progress
-    )
-
-    cells = learned.audit.cells
-    pipeline = Pipeline(encoder, learned.predictor, target.classes)
-    warnings += learned.warnings
+    problem = Problem(batch.x, batch.y, classes, settings, checked if checked.any() else None, sources, batch.trust)
+    learned = learner.learn(problem, progress)
+    for evidence in label_evidence(learned.verdicts, batch):
+        inspection = inspection.with_evidence(settle(evidence, inspection))
+    audit = Audit.of(inspection.evidence, len(y))
+    order = np.argsort(-audit.suspicion, kind="stable")
     return TableFit(
-        pipeline, learned, columns, target, used, dropped, _values_at(x, cells.rows, cells.columns), warnings
+        Pipeline(encoder, learned.predictor, target.classes),
+        inspection.detectors,
+        learned,
+        audit,
+        columns,
+        target,
+        used,
+        dropped,
+        np.ones(len(y)),
+        order[~checked[order]],
+        max(learned.corrupted_share, float(audit.flagged.mean())),
+        [*warnings, *learned.warnings],
     ), x
 
 
@@ -121,11 +121,3 @@ def _check_overrides(notes: Notes, spec: TrainingSpec, names: tuple[str, ...], x
                 f"Cells of {quote(name)} such as {quote(notes.strays[name])} are no {kind}, and count as missing."
             )
     return warnings
-
-
-def _values_at(x: Matrix, rows: Ints, columns: Ints) -> Floats:
-    values, dense = np.empty(len(rows)), columns < x.dense.shape[1]
-    values[dense] = x.dense[rows[dense], columns[dense]]
-    if x.sparse is not None and not dense.all():
-        values[~dense] = x.sparse[rows[~dense], columns[~dense] - x.dense.shape[1]]
-    return values

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chowline.core.problem import Problem, Progress
-from chowline.core.result import Audit, HeldOut, Learned
+from chowline.core.result import HeldOut, Learned, Verdicts
 from chowline.detection.far_cells import Fences
 from chowline.hypotheses.blend import blended
 from chowline.hypotheses.registry import HYPOTHESES
@@ -41,7 +41,7 @@ def learn_plainly(problem: Problem, progress: Progress) -> Learned:
     compared = f" It validated best among {', '.join(f'`{each}`' for each in names)}." if len(names) > 1 else ""
     return Learned(
         predictor=Scaled(scaling, blended([fitted], [target.scale], target.centre)),
-        audit=Audit(np.zeros(rows), nothing, expected, nothing),
+        verdicts=Verdicts(np.zeros(rows), nothing, expected, nothing),
         held_out=held_out,
         hypothesis=name,
         loss=loss.name,

@@ -7,7 +7,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Mask, Matrix
 from chowline.core.problem import Problem
-from chowline.core.result import Audit, BrokenCells, Reason
+from chowline.core.result import BrokenCells, Reason, Verdicts
 from chowline.detection.far_cells import Fences
 from chowline.detection.labels.near_duplicates import flagged_group_sizes
 
@@ -27,7 +27,7 @@ class Trust:
     def at_first(cls, problem: Problem, fences: Fences) -> "Trust":
         rows, bound = len(problem.y), problem.spec.noise_rate
         broken = np.zeros(rows, bool)
-        broken[fences.cells.rows] = True
+        broken[:] = False if problem.trust is None else problem.trust < 0.5
         exempt = np.zeros(rows, bool) if problem.trusted is None else problem.trusted
         most = rows if bound is None else int(bound * rows)
         return cls(fences.cells, broken, exempt, most, np.zeros(rows), np.zeros(rows))
@@ -41,7 +41,7 @@ class Trust:
     def suspicion(self) -> Floats:
         """Above a half exactly where the row is flagged."""
         doubt = 0.998 * self.bad + 0.001 * (1 + np.tanh(self.depth / 5))
-        suspicion = np.where(self.broken, 1.0, np.where(self.exempt, doubt / 2, doubt))
+        suspicion = np.where(self.broken, 0.0, np.where(self.exempt, doubt / 2, doubt))
         if (suspicion > 0.5).sum() > self.most_flagged:
             spared = np.argsort(-suspicion, kind="stable")[self.most_flagged :]
             suspicion[spared] /= 2
@@ -53,7 +53,7 @@ class Trust:
         bad = np.where(self.exempt | (~flagged & (self.bad > 0.5)) | (self.most_flagged == 0), 0, self.bad)
         # Sharper than 1 - bad: a group of doubtful rows would otherwise keep enough weight to vindicate itself.
         weights = (1 - bad) ** 2 / ((1 - bad) ** 2 + bad**2)
-        return np.asarray(weights * (self.usable | ~flagged))
+        return np.asarray(weights * self.usable)
 
     def readmits_many_of(self, earlier: "Trust") -> bool:
         suspects = (earlier.weights < 0.5) & self.usable
@@ -64,9 +64,9 @@ class Trust:
         expected = np.where(self.broken, 1, self.bad * ~self.exempt).sum()
         return float(min(expected, self.most_flagged) / len(self.bad))
 
-    def audit(self, z: Matrix, expected: Floats, rng: np.random.Generator) -> Audit:
+    def audit(self, z: Matrix, expected: Floats, rng: np.random.Generator) -> Verdicts:
         flagged = self.suspicion > 0.5
         sizes = flagged_group_sizes(z, flagged & ~self.broken, rng)
         reasons = [Reason.NONE, Reason.BROKEN_CELL, Reason.PLANTED_GROUP]
         reason = np.select([~flagged, self.broken, sizes > 0], reasons, Reason.WRONG_LABEL)
-        return Audit(self.suspicion, reason, expected, sizes, self.cells)
+        return Verdicts(self.suspicion, reason, expected, sizes, self.cells)

@@ -16,7 +16,7 @@ from chowline.encoding.encoder import Encoder
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
 from chowline.tables.json_table import TOO_DEEP
-from chowline_schemas.training import Label
+from chowline_schemas.tables import Label
 
 _SIGNS = np.array([-1.0, 1.0])
 

@@ -4,8 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Mask, Matrix
-from chowline.learning.table_fit import TableFit
-from chowline.reporting.reasons import KINDS
+from chowline.learning.result import TableFit
 from chowline_schemas.summary import Histogram, Insights, Picture, Point
 
 BINS = 20
@@ -16,7 +15,7 @@ POWER_STEPS = 8
 
 
 def find_insights(fit: TableFit, x: Matrix) -> Insights:
-    rng, flagged = np.random.default_rng(0), fit.learned.audit.flagged
+    rng, flagged = np.random.default_rng(0), fit.audit.flagged
     trusted = rng.permutation(np.flatnonzero(~flagged))[:PICTURED_TRUSTED]
     suspects = rng.permutation(np.flatnonzero(flagged))[:PICTURED_FLAGGED]
     shown = np.concatenate([trusted, suspects])
@@ -24,17 +23,17 @@ def find_insights(fit: TableFit, x: Matrix) -> Insights:
     sample = x[shown]
     standard = _standardised(sample, typical)
     places = _project(standard, rng).round(3).tolist()
-    y, classes, reasons = fit.target.y[fit.used[shown]].tolist(), fit.target.classes, fit.learned.audit.reason[shown]
+    y, classes, reasons = fit.target.y[fit.used[shown]].tolist(), fit.target.classes, fit.audit.kinds(shown)
     points = [
         Point(
             row=row,
             x=across,
             y=up,
-            flagged=reason in KINDS,
-            kind=KINDS.get(reason),
+            flagged=reason is not None,
+            kind=reason,
             label=label if classes is None else classes[int(label)],
         )
-        for row, (across, up), reason, label in zip(fit.used[shown].tolist(), places, reasons.tolist(), y, strict=True)
+        for row, (across, up), reason, label in zip(fit.used[shown].tolist(), places, reasons, y, strict=True)
     ]
     return Insights(
         suspicion=_histogram(fit.suspicion, fit.flagged),

@@ -1,5 +1,6 @@
 """A fit's description."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,9 +8,8 @@ import numpy as np
 from chowline.chow.parameters import monomial_name
 from chowline.core.matrix import Floats
 from chowline.hypotheses.scaled import in_user_units
-from chowline.learning.table_fit import TableFit
+from chowline.learning.result import TableFit
 from chowline.reporting.metrics import measure
-from chowline.reporting.reasons import KINDS
 from chowline_schemas.chow import ChowReport
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.summary import ModelSummary
@@ -23,7 +23,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
     reasons = _count_reasons(fit)
     metrics = chow = coefficients = intercept = None
     if learned.held_out is not None:
-        metrics = measure(learned.held_out, target.y[fit.used], learned.audit.flagged, target.classes is not None)
+        metrics = measure(learned.held_out, target.y[fit.used], fit.audit.flagged, target.classes is not None)
     if learned.chow is not None:
         monomials = [monomial_name(term, labels) for term in learned.chow.terms]
         chow = ChowReport(monomials=monomials, values=learned.chow.values.tolist())
@@ -43,7 +43,8 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
         rows=len(target.y),
         flagged=sum(reasons.values()),
         reasons=reasons,
-        corrupted_share=learned.corrupted_share,
+        corrupted_share=fit.corrupted_share,
+        review=learned.review,
         metrics=metrics,
         rounds=list(learned.rounds),
         chow=chow,
@@ -54,7 +55,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
 
 
 def _count_reasons(fit: TableFit) -> dict[ReasonKind, int]:
-    counts = {kind: int(np.count_nonzero(fit.learned.audit.reason == reason)) for reason, kind in KINDS.items()}
+    counts: dict[ReasonKind, int] = dict(Counter(filter(None, fit.audit.kinds(np.flatnonzero(fit.audit.flagged)))))
     counts["no_label"] = len(fit.target.y) - len(fit.used) - len(fit.dropped)
     counts["dropped"] = len(fit.dropped)
     return {kind: rows for kind, rows in counts.items() if rows}

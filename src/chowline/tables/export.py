@@ -18,6 +18,8 @@ def _defused(text: pl.Series) -> pl.Series:
 
 def _as_text(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.List):
+        if column.dtype.inner == pl.Struct:
+            return "[" + column.list.eval(pl.element().struct.json_encode()).list.join(", ") + "]"
         joined = column.cast(pl.List(pl.String)).list.join(", ", ignore_nulls=True)
         if not column.dtype.inner.is_numeric():
             return _defused(joined)

@@ -1,8 +1,8 @@
 """A person's verdicts on a model's rows. Each change is a record of its own, so two reviewers lose nothing."""
 
 from chowline.errors import InputError
-from chowline_schemas.models import ModelRecord, ReviewChange
-from chowline_schemas.training import Decision
+from chowline_schemas.models import ModelRecord
+from chowline_schemas.review import Decision, ReviewChange
 from chowline_workers.storage.ids import new_id
 from chowline_workers.storage.records import Records
 from chowline_workers.storage.store import Store

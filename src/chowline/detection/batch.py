@@ -1,0 +1,39 @@
+"""The rows that a detector looks at: a training table, or new rows to screen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.encoding.encoder import Encoder
+from chowline.encoding.rows.base import Rows
+from chowline_schemas.tables import Label
+
+
+@dataclass(frozen=True)
+class Batch:
+    x: Matrix  # in the user's units, with the repairs of the detectors that came before
+    y: Floats  # class numbers or values; NaN where a screened row has no label
+    encoder: Encoder
+    target: str
+    classes: tuple[Label, ...] | None  # None for regression
+    rows: Rows  # the cells as written, for what the matrix does not keep
+    trust: Floats  # from 0 for a row that an earlier detector set aside, to 1
+    scores: Floats | None = None  # when screening, the model's scores
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def number_names(self) -> list[str]:
+        """The table's number columns. They are the first columns of `x.dense`, in this order."""
+        numbers = self.encoder.numbers
+        return [numbers.names[at] for at in numbers.dense.tolist()]
+
+    def encoded(self, column: str) -> Ints:
+        """The columns of `x` that one table column became."""
+        return np.flatnonzero(self.encoder.layout.sources == self.encoder.columns.index(column))
+
+    def label(self, value: float) -> Label:
+        """An entry of `y`, as the user wrote it."""
+        return float(value) if self.classes is None else self.classes[int(value)]

@@ -1,0 +1,45 @@
+"""Running detectors over a batch, each on what the ones before it left."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Detector, Evidence
+from chowline.detection.registry import DETECTORS
+from chowline.detection.treatment import treated
+
+
+@dataclass(frozen=True)
+class Inspection:
+    batch: Batch  # repaired, and with the trust that is left
+    evidence: tuple[Evidence, ...] = ()
+    detectors: tuple[Detector, ...] = ()
+
+    def with_evidence(self, evidence: Evidence) -> "Inspection":
+        return Inspection(treated(self.batch, evidence), (*self.evidence, evidence), self.detectors)
+
+
+Settle = Callable[[Evidence, Inspection], Evidence]  # has the last word on new evidence, before it is acted on
+
+
+def fit_detectors(batch: Batch, rng: np.random.Generator, settle: Settle) -> Inspection:
+    inspection = Inspection(batch)
+    for kind, seed in zip(DETECTORS, rng.spawn(len(DETECTORS)), strict=True):
+        inspection = _scored(inspection, kind.fit(inspection.batch, seed), settle)
+    return inspection
+
+
+def run_detectors(detectors: Iterable[Detector], batch: Batch) -> Inspection:
+    """Score new rows with detectors that were fitted before."""
+    inspection = Inspection(batch)
+    for detector in detectors:
+        inspection = _scored(inspection, detector, lambda evidence, _: evidence)
+    return inspection
+
+
+def _scored(inspection: Inspection, detector: Detector, settle: Settle) -> Inspection:
+    for evidence in detector.score(inspection.batch):
+        inspection = inspection.with_evidence(settle(evidence, inspection))
+    return Inspection(inspection.batch, inspection.evidence, (*inspection.detectors, detector))

@@ -1,0 +1,1 @@
+"""Faults that whole rows share: copies, backdoors, bad sources and leaks."""
