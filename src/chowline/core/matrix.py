@@ -47,6 +47,16 @@ class Matrix:
         parts = blocks(*self.dense.shape)
         return np.concatenate([function(self[part]) for part in parts]) if len(parts) > 1 else function(self)
 
+    def row_hashes(self) -> NDArray[np.uint64]:
+        """Equal for rows whose cells are equal, counting missing cells as equal; otherwise all but surely not."""
+        keys = _mixed(np.arange(1, self.width + 1, dtype=np.uint64)) | np.uint64(1)
+        split = self.dense.shape[1]
+        hashes: NDArray[np.uint64] = Matrix(self.dense).by_blocks(lambda block: _bits(block.dense) @ keys[:split])
+        if self.sparse is not None:
+            running = np.append(np.uint64(0), np.cumsum(_bits(self.sparse.data) * keys[split + self.sparse.indices]))
+            hashes += np.diff(running[self.sparse.indptr])
+        return _mixed(hashes)
+
     def times(self, weights: Floats) -> Floats:
         """The product with a (width, k) array."""
         split = self.dense.shape[1]
@@ -57,3 +67,14 @@ class Matrix:
         """The transpose's product with a (rows, k) array."""
         product: Floats = self.dense.T @ values.astype(self.dense.dtype, copy=False)
         return product if self.sparse is None else np.vstack([product, self.sparse.T @ values])
+
+
+def _bits(cells: Floats) -> NDArray[np.uint64]:
+    """Adding zero makes -0.0 the same as 0.0, which becomes 0, as a sparse matrix's unstored cells are."""
+    return _mixed((np.where(np.isnan(cells), np.inf, cells).astype(float, copy=False) + 0.0).view(np.uint64))
+
+
+def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The first steps of MurmurHash3's finaliser: every bit comes to affect the low ones too."""
+    bits = (bits ^ (bits >> np.uint64(33))) * np.uint64(0xFF51AFD7ED558CCD)
+    return bits ^ (bits >> np.uint64(33))

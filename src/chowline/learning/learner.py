@@ -3,6 +3,8 @@
 The learners are imported only when needed: a process that checks settings and predicts starts sooner without them.
 """
 
+from importlib import import_module
+
 from chowline.core.blas import steady_blas
 from chowline.core.problem import Problem, Progress, ignore_progress
 from chowline.core.result import Learned
@@ -27,6 +29,18 @@ def check(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
         raise InputError(f"An `intersection` separates two classes, but the target {found}.")
     elif spec.hypothesis == "polynomial":
         check_size(rows, width, spec.degree)
+
+
+def preload() -> None:
+    """Import all that a fit may need, for a process that forks to fit."""
+    for module in (
+        "chowline.chow",
+        "chowline.learning.robust",
+        "chowline.learning.textbook",
+        "sklearn.tree",
+        "xgboost",
+    ):
+        import_module(module)
 
 
 def learn(problem: Problem, progress: Progress = ignore_progress) -> Learned:
