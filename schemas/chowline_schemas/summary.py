@@ -5,16 +5,14 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from chowline_schemas.chow import ChowReport, FilterRound
+from chowline_schemas.evaluation import Evaluation, LossMetric
 from chowline_schemas.learning import Task
 from chowline_schemas.report import ReasonKind, ReviewGain
 from chowline_schemas.tables import ColumnInfo, Label
 
 
 class Comparison(BaseModel):
-    """Two fits measured on the same held-out rows.
-
-    Classes have `error`, `balanced_error` and `log_loss`; numbers have `rmse`, `mae` and `r2`.
-    """
+    """Two fits measured on the same held-out rows, by the metrics of an `Evaluation`."""
 
     rows: int
     robust: dict[str, float] = Field(description="This model's figures.")
@@ -26,6 +24,9 @@ class Metrics(BaseModel):
 
     all_rows: Comparison = Field(description="Includes flagged rows, so corrupted labels count against both fits.")
     trusted_rows: Comparison = Field(description="Leaves out flagged rows, which flatters the fit that chose them.")
+    held_out: Evaluation | None = Field(default=None, description="This model in full, on the rows not flagged.")
+    text: str | None = Field(default=None, description="How it compares with the plain fit on those rows, in words.")
+    test: Evaluation | None = Field(default=None, description="On the test table, if the model's name has one.")
 
 
 class ModelSummary(BaseModel):
@@ -53,7 +54,15 @@ class ModelSummary(BaseModel):
         "log-odds, or on each of many classes' logits.",
     )
     intercept: float | list[float] | None = None
+    threshold: float | None = Field(
+        default=None, description="If set, the least probability at which the second of two classes is predicted."
+    )
     warnings: list[str]
+
+    @property
+    def loss_metric(self) -> LossMetric:
+        """The metric that the model's loss minimises."""
+        return "log_loss" if self.classes else "mae" if self.predicts == "median" else "rmse"
 
 
 class Histogram(BaseModel):
@@ -93,6 +102,14 @@ class Insights(BaseModel):
     picture: Picture
 
 
+class ModelIdentity(BaseModel):
+    """Which version gave an answer."""
+
+    id: str
+    name: str
+    version: int
+
+
 class Predictions(BaseModel):
     """A model's answer for a batch of rows."""
 
@@ -100,3 +117,16 @@ class Predictions(BaseModel):
     classes: list[Label] | None = Field(description="Null for regression.")
     probabilities: list[list[float]] | None = Field(description="Rows × classes; null for regression.")
     warnings: list[str]
+    model: ModelIdentity | None = None
+    contributions: list[dict[str, float]] | None = Field(
+        default=None,
+        description="With `explain`: for each row, each column's part of the value, or of the predicted class's "
+        "log-odds.",
+    )
+    baseline: list[float] | None = Field(default=None, description="With `explain`: what the parts are added to.")
+    intervals: list[tuple[float, float]] | None = Field(
+        default=None, description="With `interval`, for numbers: each row's low and high ends."
+    )
+    sets: list[list[Label]] | None = Field(
+        default=None, description="With `interval`, for classes: each row's plausible labels, the likeliest first."
+    )
