@@ -21,6 +21,11 @@ class JobSpec(TrainingSpec):
     )
 
     dataset_id: str = Field(description="The id that `POST /datasets` gave.")
+    test_dataset_id: str | None = Field(
+        default=None,
+        description="A checked table that is never learned from. The model is scored on it, and does not serve if it "
+        "is clearly worse there than the version that does. Unset, the last one given under this name is used.",
+    )
     name: str | None = Field(
         default=None,
         max_length=100,
@@ -28,6 +33,15 @@ class JobSpec(TrainingSpec):
         description="The model's name: letters, digits, `_`, `.` and `-`. Each fit under a name adds a version. "
         "Unset, the model gets a name of its own.",
     )
+
+    @property
+    def training_dataset_ids(self) -> list[str]:
+        return [self.dataset_id]
+
+    @property
+    def dataset_ids(self) -> list[str]:
+        """All that the job reads."""
+        return self.training_dataset_ids + ([self.test_dataset_id] if self.test_dataset_id else [])
 
     @field_validator("name")
     @classmethod

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.summary import ModelSummary
@@ -14,13 +14,31 @@ class _Identity(BaseModel):
     version: int = Field(description="Counts from 1 under each name, and is never used twice.")
 
 
+class Gate(BaseModel):
+    """How a new version compared, on the test table, with the one that was serving."""
+
+    test_dataset_id: str
+    compared_with: int | None = Field(description="The version that was serving; null if none could be compared.")
+    passed: bool = Field(description="If false, this version serves only while it is pinned.")
+    reason: str
+
+
 # The last base's fields come first.
 class ModelRecord(ModelSummary, _Identity):
-    """One fit. It never changes: training again under its name makes the next version."""
+    """One fit. Only its threshold can change: training again under its name makes the next version."""
 
     job_id: str
     spec: JobSpec = Field(description="What the job asked for.")
+    gate: Gate | None = Field(default=None, description="Null if there was no test table.")
     created_at: datetime
+
+
+class HeldBack(BaseModel):
+    """A version that did not pass the gate."""
+
+    version: int
+    model_id: str
+    reason: str
 
 
 class Pin(BaseModel):
@@ -29,4 +47,23 @@ class Pin(BaseModel):
     name: str
     version: int
     model_id: str
-    pinned: bool = Field(description="If false, the name follows its newest version.")
+    pinned: bool = Field(description="If false, the name follows its newest version that the gate did not hold back.")
+    test_dataset_id: str | None = Field(default=None, description="The table that the next version is tested on.")
+    held_back: list[HeldBack] = Field(
+        default=[], description="The versions since the last that passed the gate, newest first."
+    )
+
+
+class Threshold(BaseModel):
+    """Where a two-class model draws the line."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    threshold: float = Field(gt=0, lt=1, description="The second class is predicted from this probability up.")
+
+
+class Traces(BaseModel):
+    """What holds ids, labels or cells of a table, apart from the dataset itself."""
+
+    models: list[str] = Field(description="Models trained on it, each with a row report and a review.")
+    jobs: list[str] = Field(description="Jobs that read it. Their decisions and errors may quote cells.")

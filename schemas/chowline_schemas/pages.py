@@ -12,3 +12,8 @@ class Page(BaseModel, Generic[Item]):
 
     items: list[Item]
     total: int = Field(description="How many items the whole list has.")
+    damaged: list[str] = Field(
+        default=[],
+        exclude_if=lambda ids: not ids,
+        description="The ids on this page whose records cannot be read, if there are any. Each can be deleted.",
+    )
