@@ -1,0 +1,212 @@
+"""Cells far outside their column's range. One such value that many rows repeat is a code for missing."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask, blocks
+from chowline.core.phrases import count, quote, quote_some
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.cells.codes import looks_like_code
+from chowline.detection.cells.context import Context
+from chowline.detection.cells.gaps import ABSURD_RATIO, Gap, find_gaps, survey
+from chowline.detection.cells.wording import BLANKED, column_name, date_names, histogram, listed, span, writer
+from chowline.detection.evidence import Evidence, Repair
+from chowline.encoding.date import Date
+from chowline.encoding.vector import Vector
+
+SURVEY_ROWS = 10_000
+SURVEY_CELLS = 2_000_000
+FEWEST_SURVEY_ROWS = 200
+CODE_ROWS = (
+    3  # a far value is a code if this many rows hold it, and it looks like one or is its column's only far value
+)
+MOST_APART = 3  # a fault in more columns than this is one finding
+CELLS_SPELT_OUT = 3
+SUSPICION = 0.999
+
+
+@stored("far_group")
+@dataclass(frozen=True)
+class Group:
+    """The columns that one finding covers."""
+
+    places: Ints  # among the detector's `columns`
+    code: float | None
+
+
+@stored("far_values")
+@dataclass(frozen=True)
+class FarValues:
+    columns: Ints  # of the dense matrix
+    low: Floats  # for each of them, the valid range
+    high: Floats
+    least: Floats  # and the range of the training values inside it
+    most: Floats
+    groups: tuple[Group, ...]  # codes first
+
+    @classmethod
+    @np.errstate(over="ignore", invalid="ignore")  # a distance too large to hold is rightly infinite
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "FarValues":
+        dense, columns = batch.x.dense, _measured_columns(batch)
+        least, most = (end.reduce(dense)[columns].astype(float) for end in (np.fmin, np.fmax))
+        low, high, gapped = _open_ranges(batch, columns, least, most)
+        gaps = {at: found for at in gapped if (found := list(find_gaps(_present(dense[:, columns[at]]))))}
+        sharing: dict[float | None, list[int]] = defaultdict(list)
+        for at, gap in _unexplained(batch, columns, gaps).items():
+            values = _present(dense[:, columns[at]])
+            far = (values < gap.low) | (values > gap.high)
+            usual = values[~far]
+            # The side with no far value keeps the wider range that any column has.
+            below, above = least[at] < gap.low, most[at] > gap.high
+            least[at], most[at] = usual.min(), usual.max()
+            lower, upper, _ = _open_ranges(batch, columns[[at]], least[[at]], most[[at]])
+            low[at], high[at] = gap.low if below else lower[0], gap.high if above else upper[0]
+            distinct, counts = np.unique(values[far], return_counts=True)
+            coded = counts >= CODE_ROWS
+            if len(distinct) > 1:
+                coded[coded] = list(map(looks_like_code, distinct[coded].tolist()))
+            for code in [*distinct[coded].tolist(), *[None] * (not coded.all())]:
+                sharing[code].append(at)
+        return cls(columns, low, high, least, most, _groups(sharing, columns < len(batch.number_names)))
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        dense = batch.x.dense
+        if not len(self.columns) or not len(dense):
+            return []
+        lowest, highest = (end.reduce(dense)[self.columns] for end in (np.fmin, np.fmax))
+        far: dict[int, Ints] = {}
+        for at in np.flatnonzero((lowest < self.low) | (highest > self.high)).tolist():
+            values = dense[:, self.columns[at]]
+            far[at] = np.flatnonzero((values < self.low[at]) | (values > self.high[at]))
+        found = []
+        for group in (*self.groups, *(Group(np.array([at]), None) for at in far)):
+            cells = {}
+            for at in sorted(far.keys() & set(group.places.tolist())):
+                own = (
+                    np.full(len(far[at]), True)
+                    if group.code is None
+                    else dense[far[at], self.columns[at]] == group.code
+                )
+                if own.any():
+                    cells[at], far[at] = far[at][own], far[at][~own]
+            if cells:
+                found.append(self._evidence(batch, group, cells))
+        return found
+
+    def _evidence(self, batch: Batch, group: Group, cells: dict[int, Ints]) -> Evidence:
+        """`cells` has the broken rows of each place among `columns`."""
+        rows = np.unique(np.concatenate(list(cells.values())))
+        names = tuple(dict.fromkeys(column_name(batch, column) for column in self.columns[group.places].tolist()))
+        first = next(iter(cells))
+        column = int(self.columns[first])
+        values, write = batch.x.dense[:, column], writer(batch, column)
+        where, alone = f"{count(len(rows), 'row')}", len(group.places) == 1
+        subject = quote(batch.encoder.layout.labels[column]) if alone else f"{count(len(names), 'column')}"
+        if group.code is not None:
+            text = f"{write(group.code)} stands for a missing value of {subject} in {where}"
+        else:
+            text = f"{subject} {'is' if alone else 'have values'} far out of range in {where}"
+        own = values[cells[first]]
+        # Only a whole table cell can be made blank, and one number of a vector is less than that.
+        whole = all(batch.encoder.layout.labels[at] in names for at in self.columns[group.places].tolist())
+        return Evidence(
+            kind="broken_cell" if group.code is None else "missing_code",
+            key="far" if group.code is None else repr(group.code),
+            columns=names,
+            treatment="repaired" if whole else "set_aside",
+            rows=rows,
+            suspicion=np.full(len(rows), SUSPICION),
+            text=f"{text}." if alone else f"{text}: {listed(names)}.",
+            action=BLANKED if whole else "The rows were set aside.",
+            support=f"{quote(batch.encoder.layout.labels[column])} is {span(own.min(), own.max(), write)} in "
+            f"{count(len(own), 'row')} and {span(self.least[first], self.most[first], write)} in the rest. "
+            "The gap is wider than the column's own tail can explain.",
+            reasons=self._reasons(batch, cells, rows),
+            repairs=tuple(self._blanks(batch, at, cells[at], rows, group.code) for at in cells) if whole else (),
+            plot=None
+            if names[0] in date_names(batch)
+            else histogram(column_name(batch, column), values, cells[first], "far"),
+        )
+
+    def _blanks(self, batch: Batch, at: int, broken: Ints, rows: Ints, code: float | None) -> Repair:
+        values = batch.x.dense[rows, self.columns[at]].astype(float)
+        values[np.searchsorted(rows, broken)] = np.nan
+        return Repair(column_name(batch, self.columns[at]), values, code)
+
+    def _reasons(self, batch: Batch, cells: dict[int, Ints], rows: Ints) -> list[str]:
+        said: dict[int, dict[str, str]] = defaultdict(dict)
+        for at, broken in cells.items():
+            column = int(self.columns[at])
+            name, write = column_name(batch, column), writer(batch, column)
+            label, others = quote(batch.encoder.layout.labels[column]), span(self.least[at], self.most[at], write)
+            for row, value in zip(broken.tolist(), batch.x.dense[broken, column].tolist(), strict=True):
+                said[row].setdefault(name, f"{label} is {write(value)}; other rows are {others}")
+        return [_joined(said[row]) for row in rows.tolist()]
+
+
+def _measured_columns(batch: Batch) -> Ints:
+    """Numbers, dates and the numbers of vectors; indicators and a date's cycles cannot be far."""
+    columns: list[Ints] = [np.arange(len(batch.number_names))]
+    for feature in batch.encoder.features:
+        if isinstance(feature, Date | Vector):
+            columns.append(batch.encoded(feature.name)[: feature.length if isinstance(feature, Vector) else 1])
+    return np.concatenate(columns)
+
+
+def _present(values: Floats) -> Floats:
+    return values[~np.isnan(values)].astype(float, copy=False)
+
+
+def _open_ranges(batch: Batch, columns: Ints, least: Floats, most: Floats) -> tuple[Floats, Floats, list[int]]:
+    """The valid range of columns whose values from `least` to `most` are all right, and which may have gaps."""
+    wanted = np.clip(SURVEY_CELLS // max(len(columns), 1), FEWEST_SURVEY_ROWS, SURVEY_ROWS)
+    rows = batch.x.dense[:: 1 + (len(batch) - 1) // wanted]
+    centre, reach, gapped = np.zeros(len(columns)), np.zeros(len(columns)), np.zeros(len(columns), bool)
+    for part in blocks(len(columns), len(rows)):
+        sample = np.ascontiguousarray(rows[:, columns[part]].T, float)
+        sample[(sample < least[part, None]) | (sample > most[part, None])] = np.nan
+        seen = survey(sample, least[part], most[part])
+        centre[part], reach[part], gapped[part] = seen.centre, seen.reach, seen.may_have_gaps
+    # New rows are expected to have new dates.
+    dates = np.isin(columns, [batch.encoded(name)[0] for name in date_names(batch)])
+    reach[dates] *= ABSURD_RATIO
+    return centre - reach, centre + reach, np.flatnonzero(gapped).tolist()
+
+
+def _unexplained(batch: Batch, columns: Ints, gaps: dict[int, list[Gap]]) -> dict[int, Gap]:
+    """For each column, the range inside its gaps, but for those past which lies a genuine group."""
+    if not gaps:
+        return {}
+    low, high = np.full((2, batch.x.dense.shape[1]), [[-np.inf], [np.inf]])
+    for at, found in gaps.items():
+        low[columns[at]], high[columns[at]] = max(gap.low for gap in found), min(gap.high for gap in found)
+    context, ranges = Context(batch, low, high), {}
+    for at, found in gaps.items():
+        values = batch.x.dense[:, columns[at]]
+        if faults := [
+            gap
+            for gap in found
+            if gap.absurd
+            or not context.sets_apart(np.flatnonzero((values < gap.low) | (values > gap.high)), columns[at])
+        ]:
+            ranges[at] = Gap(max(gap.low for gap in faults), min(gap.high for gap in faults), absurd=False)
+    return ranges
+
+
+def _groups(sharing: dict[float | None, list[int]], is_number: Mask) -> tuple[Group, ...]:
+    groups = []
+    for code, places in sorted(sharing.items(), key=lambda item: item[0] is None):
+        for alike in ([at for at in places if is_number[at]], [at for at in places if not is_number[at]]):
+            parts = [alike] if len(alike) > MOST_APART else [[at] for at in alike]
+            groups += [Group(np.array(part), code) for part in parts]
+    return tuple(groups)
+
+
+def _joined(cells: dict[str, str]) -> str:
+    names, sentences = list(cells), list(cells.values())
+    if rest := names[CELLS_SPELT_OUT:]:
+        sentences[CELLS_SPELT_OUT:] = [f"Also out of range: {quote_some(rest, 10)}"]
+    return ". ".join(sentences)

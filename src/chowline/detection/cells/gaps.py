@@ -1,0 +1,94 @@
+"""Where a column's values are cut off from the rest by a gap that its own tail cannot explain."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chowline.core.matrix import Floats, Mask
+
+MOST_BROKEN = 0.3  # of one column; a larger group is part of the data
+LEAST_RATIO = 2.0  # of the deviations on the two sides of a gap
+ABSURD_RATIO = 30.0  # past this, not even a coherent group is taken as genuine
+LEAST_SURPRISE = 10.0  # minus the log of the chance that the tail leaves such a gap
+TAIL_VALUES = 30
+SIGN_GAP = 20.0  # in steps between a column's lowest values
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Values outside `low` to `high` are beyond it."""
+
+    low: float
+    high: float
+    absurd: bool
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a sample of rows says of each column, so that most columns of a long table are never sorted whole."""
+
+    may_have_gaps: Mask
+    centre: Floats
+    reach: Floats  # how far from `centre` one more value would have to lie to be cut off
+
+
+def survey(sample: Floats, lowest: Floats, highest: Floats) -> Survey:
+    """`sample` has a row for each column; `lowest` and `highest` are those of the whole columns."""
+    values = np.sort(sample, axis=1)
+    present, each = (~np.isnan(values)).sum(axis=1), np.arange(len(values))
+    median = values[each, present // 2]
+    deviations = np.sort(abs(values - median[:, None]), axis=1)
+    inner, outer = deviations[:, :-1], deviations[:, 1:]
+    in_tail = np.arange(1, values.shape[1]) >= (1 - MOST_BROKEN - 0.05) * present[:, None]
+    stepped = ((outer > LEAST_RATIO * inner) & (inner > 0) & in_tail).any(axis=1)
+    farthest = np.fmax(highest - median, median - lowest)
+    unseen = farthest > LEAST_RATIO * np.fmax.reduce(deviations, axis=1)
+    signed = (lowest < 0) & ((values < 0).sum(axis=1) <= MOST_BROKEN * present)
+
+    tail = deviations[each[:, None], np.maximum(present[:, None] - 1 - np.arange(TAIL_VALUES + 1), 0)]
+    levels = np.maximum((outer > inner).sum(axis=1), 1)
+    ratio = np.maximum(np.exp(LEAST_SURPRISE * _tail_index(np.where(tail > 0, tail, np.nan))), _least_ratio(levels))
+    return Survey(stepped | unseen | signed, median, np.where(farthest > 0, farthest * ratio, np.inf))
+
+
+def find_gaps(values: Floats) -> Iterator[Gap]:
+    """The gaps that a column's values alone support."""
+    values = np.sort(values)
+    median = values[len(values) // 2]
+    deviations = np.sort(abs(values - median))
+    deviations = deviations[deviations > 0]
+    first = max(0, len(deviations) - int(MOST_BROKEN * len(values)) - 1)
+    last = len(deviations) - 1  # values past a gap are no part of the tail in which the next one is judged
+    for inner in first + np.flatnonzero(deviations[first + 1 :] > LEAST_RATIO * deviations[first:-1])[::-1]:
+        ratio = deviations[inner + 1] / deviations[inner]
+        # In a power-law tail the log of the kth step from the top is exponential with mean (tail index) / k.
+        index = _tail_index(deviations[max(0, inner - TAIL_VALUES) : inner + 1])
+        surprise = min(inner + 1, last - inner) * np.log(ratio) / index
+        if surprise > LEAST_SURPRISE and ratio > _least_ratio(1 + np.count_nonzero(np.diff(deviations[: inner + 1]))):
+            reach = deviations[inner] * min(ratio * 0.99, max(LEAST_RATIO, min(np.sqrt(ratio), 5)))
+            yield Gap(median - reach, median + reach, ratio > ABSURD_RATIO)
+            last = inner
+
+    # A negative code in a column of amounts need not be large to be plainly out of place.
+    negative = int(np.searchsorted(values, 0))
+    if 0 < negative <= MOST_BROKEN * len(values):
+        steps = np.diff(np.unique(values[negative:])[:TAIL_VALUES])
+        gap = values[negative] - values[negative - 1]
+        # A tail that merely thins out on its way past zero neither repeats a value nor leaves so wide a gap.
+        coded = (negative > 1 and values[negative - 2] == values[negative - 1]) or gap > (median - values[negative]) / 2
+        if len(steps) and gap > SIGN_GAP * steps.mean() and coded:
+            yield Gap(values[negative - 1] / 2, np.inf, absurd=False)
+
+
+def _tail_index(tail: Floats) -> Floats:
+    """Hill's estimate along the last axis, drawn towards 1 where values are few."""
+    logs = np.log(tail)
+    excess = np.nansum(logs - np.fmin.reduce(logs, axis=-1, keepdims=True), axis=-1)
+    return np.asarray((excess + 4) / ((~np.isnan(tail)).sum(axis=-1) + 3))
+
+
+def _least_ratio(levels: ArrayLike) -> Floats:
+    """Columns of few values, such as doses or test days, often climb in wide steps."""
+    return np.asarray(LEAST_RATIO + 24 / np.asarray(levels))

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from chowline.detection.cells.far_values import FarValues
+from chowline.detection.treatment import treated
+from tests.detection.cells.batches import batch_of, findings, fitted, patients
+
+
+def test_a_far_cell_is_named_and_made_blank(rng):
+    table = patients(rng)
+    table["age"][7] = 4000
+    batch = batch_of(table)
+    (found,) = findings(FarValues, batch)
+    assert (found.kind, found.columns, found.rows.tolist()) == ("broken_cell", ("age",), [7])
+    assert found.reasons == ["`age` is 4000; other rows are 20 to 79"]
+    assert np.argwhere(np.isnan(treated(batch, found).x.dense)).tolist() == [[7, 0]]
+
+
+def test_a_repeated_far_value_is_a_code(rng):
+    table = patients(rng)
+    table["age"][:50] = 9999
+    (found,) = findings(FarValues, batch_of(table))
+    assert (found.kind, found.repairs[0].code) == ("missing_code", 9999)
+    assert found.text == "9999 stands for a missing value of `age` in 50 rows."
+
+
+def test_a_far_date_is_written_as_a_date(rng):
+    days = np.array([f"2024-01-{day:02}" for day in rng.integers(2, 29, 300)], object)
+    days[3] = "1900-01-01"
+    (found,) = findings(FarValues, batch_of({"seen": days}, types={"seen": "date"}))
+    assert found.reasons == ["`seen` is 1900-01-01; other rows are 2024-01-02 to 2024-01-28"]
+
+
+def test_a_fault_that_many_columns_share_is_one_finding(rng):
+    x = rng.normal(size=(1000, 30))
+    broken = np.zeros(x.shape, bool)
+    broken[np.arange(200), rng.integers(0, 8, 200)] = True
+    batch = batch_of({f"x{at}": values for at, values in enumerate(np.where(broken, -9999, x).T)})
+    (found,) = findings(FarValues, batch)
+    assert len(found.columns) == 8
+    assert (np.isnan(treated(batch, found).x.dense) == broken).all()
+
+
+def test_a_new_row_is_checked_in_a_column_that_had_no_fault(rng):
+    batch, new = batch_of(patients(rng)), patients(rng, 500)
+    new["height"][4] = 9999
+    (found,) = fitted(FarValues, batch).score(batch_of(new, like=batch))
+    assert (found.columns, found.rows.tolist()) == (("height",), [4])
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, n: rng.lognormal(0, 2.5, n),
+        lambda rng, n: rng.pareto(1, n),
+        lambda rng, n: rng.standard_t(2, n),
+        lambda rng, n: rng.choice([0.0, 1, 10, 100], n),
+        lambda rng, n: rng.exponential(500, n) * (rng.random(n) < 0.05),
+    ],
+)
+def test_long_tails_and_wide_steps_stay(rng, draw):
+    assert not findings(FarValues, batch_of(patients(rng) | {"amount": draw(rng, 2000)}))
+
+
+def test_a_far_group_that_differs_elsewhere_stays(rng):
+    table = patients(rng)
+    table["dose"] = rng.normal(10, 1, 2000) + 30 * (table["age"] > 76)
+    assert not findings(FarValues, batch_of(table))
