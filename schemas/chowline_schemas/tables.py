@@ -1,4 +1,4 @@
-"""A table's description, and the limits on its size."""
+"""How to read a file, the table's description, and the limits on its size."""
 
 from typing import Literal, TypeAlias
 
@@ -7,6 +7,18 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 ColumnType = Literal["number", "category", "boolean", "date", "text", "vector"]
 Label: TypeAlias = bool | int | FiniteFloat | str
 DecimalMark = Literal[".", ","]
+
+
+class ReadOptions(BaseModel):
+    """What a file may not show of itself. Each is worked out from the content when it is not given."""
+
+    model_config = ConfigDict(frozen=True)
+
+    encoding: str | None = Field(
+        default=None, max_length=40, description="A text file's encoding, such as `shift_jis` or `windows-1250`."
+    )
+    sheet: str | None = Field(default=None, max_length=200, description="The name of the workbook's sheet to read.")
+    header: bool | None = Field(default=None, description="Whether the table's first row holds the columns' names.")
 
 
 class ColumnInfo(BaseModel):
@@ -18,6 +30,15 @@ class ColumnInfo(BaseModel):
     distinct: int | None = Field(default=None, description="How many different values there are; null if very many.")
     whole: bool = Field(default=False, description="Whether this is a column of whole numbers.")
     length: int | None = Field(default=None, description="How many numbers each cell of a `vector` column holds.")
+    index: bool = Field(default=False, description="Whether the column was a data frame's index, and is no feature.")
+
+
+class Assumption(BaseModel):
+    """A warning about how one column was read, and the job's setting that overrules it."""
+
+    column: str
+    setting: Literal["decimal", "day_first", "column_types"] | None = None
+    text: str
 
 
 class TableInfo(BaseModel):
@@ -27,6 +48,7 @@ class TableInfo(BaseModel):
     columns: list[ColumnInfo]
     warnings: list[str] = Field(default=[], description="What was skipped or assumed while reading.")
     decimal: DecimalMark = Field(default=".", description="The decimal mark assumed where a column does not show it.")
+    assumptions: list[Assumption] = Field(default=[], description="Those of the warnings that concern one column.")
 
 
 class TableLimits(BaseModel):

@@ -1,15 +1,20 @@
 """Uploading, listing and deleting tables."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated, Any
 
-from chowline_schemas.datasets import Dataset
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query, Request, Response
+
+from chowline_schemas.datasets import Dataset, Upload
 from chowline_schemas.pages import Page
-from chowline_service import tablework
+from chowline_service import tablework, uploads
 from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.openapi import BINARY, FILE_BODIES
 
 router = APIRouter(tags=["datasets"])
+
+MOST_PREVIEW_ROWS = 100
 
 _CSV = {**BINARY, "example": "tenure,plan,churned\n3,basic,yes\n41,plus,no\n7,basic,yes\n29,plus,no\n"}
 
@@ -20,7 +25,11 @@ _CSV = {**BINARY, "example": "tenure,plan,churned\n3,basic,yes\n41,plus,no\n7,ba
     openapi_extra={"requestBody": {"required": True, "content": {**FILE_BODIES, "text/csv": _CSV}}},
 )
 async def upload_dataset(
-    request: Request, response: Response, services: Service, key: IdempotencyKey = None
+    request: Request,
+    response: Response,
+    services: Service,
+    about: Annotated[Upload, Query()],
+    key: IdempotencyKey = None,
 ) -> Dataset:
     """Send a CSV, TSV, Parquet, xlsx, JSON or JSON Lines file as the body, or as the multipart field `file`.
 
@@ -30,7 +39,9 @@ async def upload_dataset(
     with services.catalog.store.workspace() as workspace:
         await save(content_of(request), workspace / "upload")
         # Always in another process, since even a small file can unpack to a large one.
-        dataset = await services.offload.in_process(tablework.add_dataset, services.catalog, workspace / "upload", key)
+        dataset = await services.offload.in_process(
+            uploads.add_dataset, services.catalog, workspace / "upload", about, key
+        )
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return dataset
 
@@ -44,6 +55,22 @@ def list_datasets(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offse
 @router.get("/datasets/{dataset_id}")
 def get_dataset(dataset_id: str, services: Service) -> Dataset:
     return services.catalog.datasets.records.get(dataset_id)
+
+
+@router.get("/datasets/{dataset_id}/rows")
+async def preview_dataset(
+    dataset_id: str,
+    services: Service,
+    limit: Annotated[int, Query(ge=0, le=MOST_PREVIEW_ROWS, description="The most rows to return.")] = 10,
+) -> Page[dict[str, Any]]:
+    """The first rows, with their cells as they were read."""
+    dataset = await run_sync(get_dataset, dataset_id, services)
+    table = await run_sync(services.catalog.datasets.table_file, dataset.id)
+    rows = list(range(min(limit, dataset.rows)))
+    return Page(
+        items=await services.offload.by_size(table.stat().st_size, tablework.read_cells, table, rows),
+        total=dataset.rows,
+    )
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204)

@@ -1,6 +1,7 @@
 """Uploading, training, and finding what the service holds."""
 
 import os
+from pathlib import Path
 from typing import Any, Self
 
 from chowline.client import jobs
@@ -9,10 +10,12 @@ from chowline.client.errors import pass_on
 from chowline.client.frames import Library, Source, as_file, is_pandas
 from chowline.client.remote_model import RemoteModel
 from chowline.core.checking import checked
-from chowline_schemas.datasets import Dataset
+from chowline.errors import InputError
+from chowline_schemas.datasets import LONGEST_NAME, Dataset, Upload
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
+from chowline_schemas.tables import ReadOptions
 
 
 class Client:
@@ -59,22 +62,47 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
-    def upload(self, table: Source) -> Dataset:
-        """Store a table, given as a path, a file's content, or a polars or pandas frame."""
+    def upload(
+        self,
+        table: Source,
+        *,
+        name: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        header: bool | None = None,
+    ) -> Dataset:
+        """Store a table, given as a path, a file's content, or a polars or pandas frame.
+
+        `name` is by default the file's. The others say what a file may not show of itself; see `ReadOptions`.
+        """
+        if name is None and isinstance(table, str | os.PathLike):
+            name = Path(table).name.encode(errors="replace").decode()[:LONGEST_NAME]
+        about = checked(Upload, {"name": name, "encoding": encoding, "sheet": sheet, "header": header})
         with as_file(table) as file:
-            return self._connection.call(Dataset, "POST", "/datasets", file=file)
+            return self._connection.call(Dataset, "POST", "/datasets", file=file, params=about.model_dump())
 
     def train(self, table: Source | Dataset, target: str, **settings: Any) -> RemoteModel:
-        """Upload if need be, train, and wait. `settings` are the job spec's other fields. Ctrl-C cancels the job."""
+        """Upload if need be, train, and wait. Ctrl-C cancels the job.
+
+        `settings` are the job spec's other fields, and `encoding`, `sheet` and `header` for the upload. `test` is a
+        checked table to measure the model on, in any form that `table` takes.
+        """
         record = jobs.follow_own(self._connection, self.submit(table, target, **settings), self._progress)
         pass_on(record.warnings)
         return RemoteModel(record, self._connection, "pandas" if is_pandas(table) else self._frames, self._progress)
 
     def submit(self, table: Source | Dataset, target: str, **settings: Any) -> Job:
         """As `train`, without waiting."""
-        spec = checked(JobSpec, {**settings, "target": target, "dataset_id": ""})  # before a long upload
-        dataset = table if isinstance(table, Dataset) else self.upload(table)
-        body = spec.model_dump(mode="json", exclude_unset=True) | {"dataset_id": dataset.id}
+        options = {name: settings.pop(name, None) for name in ReadOptions.model_fields}
+        tables = {"dataset_id": table}
+        if (test := settings.pop("test", None)) is not None:
+            if settings.get("test_dataset_id") is not None:
+                raise InputError("Give `test` or `test_dataset_id`, but not both.")
+            tables["test_dataset_id"] = test
+        spec = checked(JobSpec, {**settings, "target": target} | dict.fromkeys(tables, ""))  # before a long upload
+        body = spec.model_dump(mode="json", exclude_unset=True)
+        for field, each in tables.items():
+            body[field] = (each if isinstance(each, Dataset) else self.upload(each, **options)).id
         return self._connection.call(Job, "POST", "/jobs", json=body)
 
     def wait(self, job: Job | str, timeout: float | None = None) -> RemoteModel:

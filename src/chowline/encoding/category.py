@@ -79,6 +79,8 @@ class Category:
                 self._find(cell, at, cells, notes) if codes[at] < 0 else codes[at]
                 for at, cell in enumerate(cells.values)
             ]
+            if -1 in codes:
+                notes.unseen[self.name] = np.flatnonzero(cells.by_row(np.array(codes) < 0))
             if notes.strict and -1 in codes:
                 unseen = list(
                     dict.fromkeys(str(cell) for cell, code in zip(cells.values, codes, strict=True) if code < 0)

@@ -18,7 +18,7 @@ from chowline.tables.cells.levels import GAP, TRUTH, level_keys
 from chowline.tables.cells.numbers import read_number
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.cells.words import spaced_length
-from chowline_schemas.tables import ColumnInfo, ColumnType, DecimalMark
+from chowline_schemas.tables import Assumption, ColumnInfo, ColumnType, DecimalMark
 
 MOST_DISTINCT = 1000  # more different values than this are not counted
 STRAY_SHARE = 0.05  # a column keeps its type with this share of cells that are something else
@@ -34,7 +34,7 @@ _PADDED_CODE = re.compile(r"0\d+")
 class Typed:
     column: pl.Series  # as numbers where that loses no spelling that matters; else as it came
     info: ColumnInfo
-    warnings: list[str] = field(default_factory=list)
+    assumptions: list[Assumption] = field(default_factory=list)
 
 
 def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
@@ -120,7 +120,7 @@ def _with_strays(column: pl.Series, info: ColumnInfo, stray: Mask) -> Typed | No
         f"Column {quote(column.name)} has {count(strays, 'cell')} that cannot be read as a {info.type}, "
         f"first {quote(column[row])} in row {row:,}; they count as missing."
     )
-    return Typed(column, info, [warning])
+    return Typed(column, info, [Assumption(column=column.name, setting="column_types", text=warning)])
 
 
 def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Typed | None:
@@ -150,10 +150,11 @@ def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
     typed = _with_strays(column, _info(column, "date", missing), stray)
     example = next(filter(dates.reads_both_ways, cells.values), None) if day_first is None else None
     if typed and example:
-        typed.warnings.append(
+        text = (
             f"{quote(example)} in column {quote(column.name)} can be read two ways, and was read with the month "
             "first. Set `day_first` if that is wrong."
         )
+        typed.assumptions.append(Assumption(column=column.name, setting="day_first", text=text))
     return typed
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from chowline.core.checking import checked
 from chowline.errors import InputError
 from chowline.tables.columnar import read_arrow_file, read_arrow_stream, read_parquet
 from chowline.tables.delimited import read_delimited
@@ -19,9 +20,10 @@ from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
 from chowline.tables.text import NOT_A_TABLE, as_utf8
 from chowline.tables.workbook import check_archive, read_workbook
-from chowline_schemas.tables import TableLimits
+from chowline_schemas.tables import ReadOptions, TableLimits
 
 DEFAULT_LIMITS = TableLimits()
+NO_OPTIONS = ReadOptions()
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _BINARY_READERS = {
@@ -41,12 +43,20 @@ _NOT_A_TABLE = re.compile(
 )
 
 
-def read_table(source: Path | str | bytes, limits: TableLimits = DEFAULT_LIMITS) -> Table:
-    """Read and type a file, given by its path or its content."""
-    return Table.of(read_sheet(source, limits))
+def read_table(
+    source: Path | str | bytes,
+    limits: TableLimits = DEFAULT_LIMITS,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
+) -> Table:
+    """Read and type a file, given by its path or its content. The last three are those of `ReadOptions`."""
+    options = checked(ReadOptions, {"encoding": encoding, "sheet": sheet, "header": header})
+    return Table.of(read_sheet(source, limits, options))
 
 
-def read_sheet(source: Path | str | bytes, limits: TableLimits) -> Sheet:
+def read_sheet(source: Path | str | bytes, limits: TableLimits, options: ReadOptions = NO_OPTIONS) -> Sheet:
     data = _unpacked(source if isinstance(source, bytes) else Path(source).read_bytes(), limits)
     reader = next((reader for magic, reader in _BINARY_READERS.items() if data.startswith(magic)), _read_text)
     try:

@@ -13,7 +13,8 @@ from chowline.errors import InputError
 from chowline.tables.column_types import type_column
 from chowline.tables.notation import find_notation
 from chowline.tables.sheet import Sheet
-from chowline_schemas.tables import TableInfo
+from chowline_schemas.tables import Assumption, TableInfo
+from chowline_schemas.training import TrainingSpec
 
 FORMAT_VERSION = 1
 ROW_GROUP = 65_536
@@ -31,15 +32,22 @@ class Table:
     def of(cls, sheet: Sheet) -> "Table":
         notation = find_notation(sheet)
         typed = [type_column(column, notation.decimal) for column in sheet.frame]
-        warnings = list(sheet.warnings)
+        assumptions = []
         for column in typed:
-            if column.info.type == "number" and (doubt := notation.doubts.get(column.info.name)):
-                warnings.append(f"{doubt} Set `decimal` if that is wrong.")
-            warnings += column.warnings
+            if column.info.type == "number" and (doubt := notation.doubts.get(name := column.info.name)):
+                text = f"{doubt} Set `decimal` if that is wrong."
+                assumptions.append(Assumption(column=name, setting="decimal", text=text))
+            assumptions += column.assumptions
+        warnings = [*sheet.warnings, *(each.text for each in assumptions)]
         if len(warnings) > MOST_WARNINGS:
             warnings[MOST_WARNINGS:] = [f"There are {len(warnings) - MOST_WARNINGS:,} more warnings."]
-        columns = [column.info for column in typed]
-        info = TableInfo(rows=len(sheet.frame), columns=columns, warnings=warnings, decimal=notation.decimal)
+        info = TableInfo(
+            rows=len(sheet.frame),
+            columns=[column.info for column in typed],
+            warnings=warnings,
+            decimal=notation.decimal,
+            assumptions=assumptions[:MOST_WARNINGS],
+        )
         # A column in doubt stays text, so that `decimal` can still decide it.
         cells = [sheet.frame[each.info.name] if each.info.name in notation.doubts else each.column for each in typed]
         return cls(pl.DataFrame(cells), info)
@@ -64,9 +72,33 @@ class Table:
     def records(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """The cells of some rows, in the order asked for, as JSON data."""
         place = " place"  # no column's name starts with a space
-        picked = self.cells.lazy().with_row_index(place).filter(pl.col(place).is_in(list(rows))).collect()
+        picked = (
+            self.cells.lazy()
+            .head(max(rows, default=0) + 1)
+            .with_row_index(place)
+            .filter(pl.col(place).is_in(list(rows)))
+            .collect()
+        )
         found = {record.pop(place): record for record in picked.to_dicts()}
         return [{name: _json_data(cell) for name, cell in found[row].items()} for row in rows]
+
+
+def standing_warnings(info: TableInfo, spec: TrainingSpec) -> list[str]:
+    """The table's warnings, without those that the spec settles or that concern a column which it does not use."""
+
+    def is_settled(each: Assumption) -> bool:
+        if each.column in (*spec.ignore, spec.id_column):
+            return True
+        if each.setting is None:  # merged levels, which a target reports as its classes
+            return each.column == spec.target
+        return (
+            each.column in spec.column_types
+            if each.setting == "column_types"
+            else getattr(spec, each.setting) is not None
+        )
+
+    settled = {each.text for each in info.assumptions if is_settled(each)}
+    return [warning for warning in info.warnings if warning not in settled]
 
 
 def _json_data(cell: Any) -> Any:

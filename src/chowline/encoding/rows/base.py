@@ -18,6 +18,8 @@ class Notes:
     strict: bool
     warnings: list[str] = field(default_factory=list)
     strays: dict[str, object] = field(default_factory=dict)  # the first in each column
+    stray_rows: dict[str, Ints] = field(default_factory=dict)  # by column, every row with a stray cell
+    unseen: dict[str, Ints] = field(default_factory=dict)  # by column, the rows whose level training never saw
 
     def stray(self, column: str, row: int, cell: object, expected: str) -> None:
         if self.strict:

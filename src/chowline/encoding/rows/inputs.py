@@ -18,10 +18,10 @@ from chowline.errors import InputError
 from chowline.tables.json_table import check_lists, flatten, parse_json
 from chowline.tables.limits import check_shape
 from chowline.tables.notation import find_notation
-from chowline.tables.reading import DEFAULT_LIMITS, read_sheet
+from chowline.tables.reading import DEFAULT_LIMITS, NO_OPTIONS, read_sheet
 from chowline.tables.series import frame_from
 from chowline.tables.sheet import Sheet
-from chowline_schemas.tables import TableLimits
+from chowline_schemas.tables import ReadOptions, TableLimits
 
 try:
     import simdjson
@@ -47,7 +47,7 @@ def as_rows(source: Any) -> Rows:
     return from_frame(source) if hasattr(source, "columns") else from_matrix(source)
 
 
-def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS) -> Rows:
+def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS, options: ReadOptions = NO_OPTIONS) -> Rows:
     """Rows from `{"rows": [records]}`, from `{"columns": [...], "data": [[...]]}`, or from any table file."""
     rows = None
     if body[:1] == b"{" or body[:100].lstrip().startswith(b"{"):
@@ -55,7 +55,7 @@ def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS) -> Rows:
         if rows is None:
             rows = _from_json(body)
     if rows is None:
-        return from_file(body, limits)
+        return from_file(body, limits, options)
     check_shape(len(rows), rows.width, limits)
     return rows
 
@@ -174,8 +174,10 @@ def from_frame(frame: Any) -> Rows:
     return _from_sheet(Sheet(frame_from(frame)))
 
 
-def from_file(source: Path | str | bytes, limits: TableLimits = DEFAULT_LIMITS) -> Rows:
-    return _from_sheet(read_sheet(source, limits))
+def from_file(
+    source: Path | str | bytes, limits: TableLimits = DEFAULT_LIMITS, options: ReadOptions = NO_OPTIONS
+) -> Rows:
+    return _from_sheet(read_sheet(source, limits, options))
 
 
 def _from_sheet(sheet: Sheet) -> Rows:

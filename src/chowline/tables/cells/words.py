@@ -3,18 +3,31 @@
 import re
 import unicodedata
 
-# Chinese and Japanese have no spaces between words, so each character counts as one.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_CHUNK = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+import regex
+
+# These scripts have no spaces between words, so each character counts as one, with its marks.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
+_WORD = regex.compile(rf"[\w--[{_UNSPACED}]]+|[{_UNSPACED}]\p{{M}}*", regex.V1)
+_CHUNK = regex.compile(rf"[^\s\u0f0b\u1361{_UNSPACED}]+|[{_UNSPACED}]\p{{M}}*")  # Tibetan and Ethiopic space with dots
+_FIRST_FORMAT_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
+
+
+def split_words(cell: object) -> list[str]:
+    """A cell's words in any script, without differences of case and Unicode form."""
+    return _WORD.findall(_folded(int(cell) if isinstance(cell, float) and cell.is_integer() else cell))
 
 
 def read_words(cell: object) -> list[str]:
+    """The words that models of format 1 count. It cuts words at combining marks, so nothing new should use it."""
+    return _FIRST_FORMAT_WORD.findall(_folded(cell))
+
+
+def _folded(cell: object) -> str:
     if isinstance(cell, list):
         cell = " ".join(map(str, cell))
     if cell is None or (isinstance(cell, float) and cell != cell):
-        return []
-    return _WORD.findall(unicodedata.normalize("NFKC", str(cell)).casefold())
+        return ""
+    return unicodedata.normalize("NFKC", str(cell)).casefold()
 
 
 def spaced_length(text: str) -> int:
