@@ -41,6 +41,7 @@ METRICS = {
 }
 
 LossMetric = Literal["log_loss", "rmse", "mae"]
+LOSS_METRICS: dict[str, LossMetric] = {"class": "log_loss", "mean": "rmse", "median": "mae"}  # by what is predicted
 
 
 class ClassFigures(BaseModel):

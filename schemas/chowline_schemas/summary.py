@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from chowline_schemas.chow import ChowReport, FilterRound
-from chowline_schemas.evaluation import Evaluation, LossMetric
+from chowline_schemas.evaluation import LOSS_METRICS, Evaluation, LossMetric
 from chowline_schemas.learning import Task
 from chowline_schemas.report import ReasonKind, ReviewGain
 from chowline_schemas.tables import ColumnInfo, Label
@@ -62,7 +62,7 @@ class ModelSummary(BaseModel):
     @property
     def loss_metric(self) -> LossMetric:
         """The metric that the model's loss minimises."""
-        return "log_loss" if self.classes else "mae" if self.predicts == "median" else "rmse"
+        return LOSS_METRICS[self.predicts]
 
 
 class Histogram(BaseModel):

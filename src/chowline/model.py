@@ -1,100 +1,186 @@
-"""A trained model and its file: a zip of versioned JSON and plain arrays, which can hold no code."""
+"""A trained model: what it says of itself, and all that it can do with new rows."""
 
-import io
-import json
-import zipfile
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 import chowline.detection.registry  # and every kind of detector
 import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
+from chowline.core.checking import checked
 from chowline.core.matrix import Matrix
+from chowline.core.phrases import quote
 from chowline.core.stored import pack, unpack
 from chowline.detection.evidence import Detector
+from chowline.encoding.rows.base import Rows
+from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.inputs import as_rows
 from chowline.errors import InputError
 from chowline.learning.result import TableFit
-from chowline.prediction.pipeline import Pipeline, Prediction
+from chowline.prediction.answer import Prediction, explanation_frame
+from chowline.prediction.conformal import Intervals, LabelSets
+from chowline.prediction.explaining import explain_scores
+from chowline.prediction.model_file import Arrays, reading_archive, write_archive
+from chowline.prediction.pipeline import Pipeline, chosen_classes, probabilities_of
+from chowline.prediction.profile import Reference
+from chowline.prediction.screened import Screening
+from chowline.prediction.unusual import Ranges
+from chowline.reporting.evaluation import Tested, compare, score_labelled
 from chowline.reporting.findings import list_findings
+from chowline.reporting.held_out import calibrate
 from chowline.reporting.insights import find_insights
+from chowline.reporting.remembering import remember
+from chowline.reporting.screening import screen
 from chowline.reporting.summary import summarise
+from chowline.tables.table import Table
+from chowline_schemas.evaluation import Evaluation, PairedTest, Threshold
 from chowline_schemas.findings import Finding
-from chowline_schemas.summary import Insights, ModelSummary
+from chowline_schemas.screening import DEFAULT_TOLERANCE
+from chowline_schemas.summary import Comparison, Insights, Metrics, ModelSummary
 
-FORMAT_VERSION = 2
-_INDEX = "model.json"
+_NOT_CALIBRATED = (
+    "This model has no calibration for `interval`: it is from an earlier Chowline, or had too few rows to hold any "
+    "out. Train it again."
+)
 
 
 @dataclass(frozen=True)
 class Model:
+    """Rows are a frame, an array, a list of records or of lists, a `Table`, or a file's path or content."""
+
     pipeline: Pipeline
     summary: ModelSummary
+    reference: Reference
     insights: Insights | None = None
     detectors: tuple[Detector, ...] = ()
+    conformal: Intervals | LabelSets | None = None
     _findings: tuple[Finding, ...] = ()
 
     @classmethod
     def of(cls, fit: TableFit, x: Matrix, warnings: Sequence[str]) -> "Model":
         """`x` holds the used rows as they were given, and `warnings` those from before the fit."""
-        findings = tuple(list_findings(fit))
-        return cls(fit.pipeline, summarise(fit, warnings), find_insights(fit, x), fit.detectors, findings)
+        ranges, reference = remember(fit, x)
+        return cls(
+            replace(fit.pipeline, ranges=ranges),
+            summarise(fit, warnings),
+            reference,
+            find_insights(fit, x),
+            fit.detectors,
+            calibrate(fit, x),
+            tuple(list_findings(fit)),
+        )
 
     def findings(self) -> list[Finding]:
         """What is wrong with the training table, the most consequential first."""
         return list(self._findings)
 
-    def predict(self, rows: Any) -> Prediction:
-        """Predict from a frame, an array, a list of records or of lists, a file, or anything in `rows.inputs`."""
-        return self.pipeline.predict(as_rows(rows))
+    def predict(self, rows: Any, *, explain: bool = False, interval: float | None = None) -> Prediction:
+        """`explain` adds an `explanation`. `interval`, a coverage such as 0.9, adds `intervals` or label `sets`."""
+        if interval is not None and self.conformal is None:
+            raise InputError(_NOT_CALIBRATED)
+        pipeline, chosen = self.pipeline, None
+        scored = pipeline.score(_rows(rows), keep_blocks=explain or interval is not None)
+        if pipeline.classes is None:
+            values, probabilities = np.ascontiguousarray(scored.scores[:, 0], float), None
+        else:
+            probabilities = probabilities_of(scored.scores)
+            chosen = chosen_classes(probabilities, self.summary.threshold)
+            values = pipeline.labels[chosen]
+        explanation = intervals = sets = None
+        if explain:
+            explanation = explain_scores(pipeline, self.reference.typical, scored, chosen)
+        if interval is not None and isinstance(self.conformal, Intervals):
+            intervals = self.conformal.around(scored.blocks, values, interval)
+        if interval is not None and isinstance(self.conformal, LabelSets) and probabilities is not None:
+            sets = self.conformal.sets(probabilities, pipeline.labels, interval)
+        return Prediction(
+            values, pipeline.classes, probabilities, scored.warnings, scored.unusual, explanation, intervals, sets
+        )
+
+    def explain(self, rows: Any) -> pl.DataFrame:
+        """Each column's contribution, and `baseline`. A row adds up to its value or its predicted class's log-odds."""
+        explained = self.predict(rows, explain=True).explanation
+        assert explained is not None
+        return explanation_frame(explained)
+
+    def evaluate(self, rows: Any) -> Evaluation:
+        """The model's metrics on rows that have their labels."""
+        return self._tested(_rows(rows)).evaluation()
+
+    def compare(self, other: "Model", rows: Any) -> PairedTest:
+        """Whether this model is clearly better or worse than `other` on the same labelled rows, by its own loss."""
+        own, others = self.summary, other.summary
+        if (own.target, own.task) != (others.target, others.task):
+            raise InputError(
+                f"A {own.task} of {quote(own.target)} cannot be compared with "
+                f"a {others.task} of {quote(others.target)}."
+            )
+        rows = _rows(rows)
+        return compare(self._tested(rows), other._tested(rows), own.loss_metric)
+
+    def screen(self, rows: Any, tolerance: float = DEFAULT_TOLERANCE) -> Screening:
+        """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
+        return screen(_rows(rows), self.pipeline, self.detectors, self.reference, self.summary.target, tolerance)
+
+    def with_threshold(self, threshold: float | None) -> "Model":
+        """A copy that predicts the second of two classes wherever its probability is at least `threshold`."""
+        if threshold is not None:
+            if len(self.pipeline.classes or ()) != 2:
+                raise InputError("Only a model of two classes can have a threshold.")
+            threshold = checked(Threshold, {"threshold": threshold}).threshold
+        return replace(self, summary=self.summary.model_copy(update={"threshold": threshold}))
+
+    def with_test(self, evaluation: Evaluation) -> "Model":
+        """A copy whose summary has `metrics.test`."""
+        none = Comparison(rows=0, robust={}, plain={})
+        metrics = (self.summary.metrics or Metrics(all_rows=none, trusted_rows=none)).model_copy()
+        metrics.test = evaluation
+        return replace(self, summary=self.summary.model_copy(update={"metrics": metrics}))
+
+    def _tested(self, rows: Rows) -> Tested:
+        return score_labelled(rows, self.pipeline, self.summary, self.reference.weight_column)
 
     def save(self, target: Path | str | IO[bytes]) -> None:
-        arrays: dict[str, NDArray[Any]] = {}
+        arrays: Arrays = {}
         index = {
-            "format": FORMAT_VERSION,
             "rule": pack(self.pipeline, arrays),
             "summary": self.summary.model_dump(),
+            "reference": pack(self.reference, arrays),
             "insights": None if self.insights is None else self.insights.model_dump(),
             "detectors": pack(self.detectors, arrays),
+            "conformal": pack(self.conformal, arrays),
             "findings": [finding.model_dump() for finding in self._findings],
         }
-        with zipfile.ZipFile(target, "w") as archive:
-            # A bare `ZipInfo` has a fixed date, so that the same model is the same bytes.
-            archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index), zipfile.ZIP_DEFLATED, compresslevel=1)
-            for name, array in arrays.items():
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    np.save(member, array, allow_pickle=False)
+        write_archive(target, index, arrays)
 
     @classmethod
     def load(cls, source: Path | str | bytes) -> "Model":
         """Open a model file, given by its path or its content."""
-        try:
-            with zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as archive:
-                index = json.loads(archive.read(_INDEX))
-                if index["format"] > FORMAT_VERSION:
-                    raise InputError(f"The model file has format {index['format']}, which needs a newer Chowline.")
-                arrays = {
-                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-                    for name in archive.namelist()
-                    if name.endswith(".npy")
-                }
+        with reading_archive(source) as (index, arrays):
+            pipeline, summary = unpack(index["rule"], arrays), ModelSummary.model_validate(index["summary"])
             insights = None if index["insights"] is None else Insights.model_validate(index["insights"])
+            if index["format"] == 1:  # its scaling is all that it kept of the training table
+                scaling = pipeline.predictor.scaling
+                pipeline = replace(pipeline, ranges=Ranges.of_scaling(scaling, summary.rows))
+                return cls(pipeline, summary, Reference(scaling.centre), insights)
             return cls(
-                unpack(index["rule"], arrays),
-                ModelSummary.model_validate(index["summary"]),
+                pipeline,
+                summary,
+                unpack(index["reference"], arrays),
                 insights,
-                unpack(index.get("detectors", []), arrays),
-                tuple(map(Finding.model_validate, index.get("findings", []))),
+                unpack(index["detectors"], arrays),
+                unpack(index["conformal"], arrays),
+                tuple(map(Finding.model_validate, index["findings"])),
             )
-        except InputError:
-            raise
-        except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError("The file is not a Chowline model, or it is damaged.") from error
+
+
+def _rows(source: Any) -> Rows:
+    if isinstance(source, Table):
+        return FrameRows(source.cells, source.info.rows, source.info.decimal)
+    return as_rows(source)
 
 
 load_model = Model.load

@@ -26,7 +26,7 @@ def to_onnx(model: Model) -> bytes:
     else:
         logits = graph.add("Mul", scored, graph.constant([-0.5, 0.5])) if len(rule.classes) == 2 else scored
         probabilities = graph.add("Softmax", logits, axis=1, output="probabilities")
-        best = graph.add("ArgMax", probabilities, axis=1, keepdims=0)
+        best = _chosen(graph, probabilities, model.summary.threshold)
         labels = graph.add("Gather", graph.constant(rule.labels, rule.labels.dtype), best, output="predictions")
         outputs = [
             helper.make_tensor_value_info(labels, helper.np_dtype_to_tensor_dtype(rule.labels.dtype), ["rows"]),
@@ -40,3 +40,10 @@ def to_onnx(model: Model) -> bytes:
     )
     helper.set_model_props(exported, {"target": model.summary.target, "classes": json.dumps(rule.classes)})
     return bytes(exported.SerializeToString())
+
+
+def _chosen(graph: Graph, probabilities: str, threshold: float | None) -> str:
+    if threshold is None:
+        return graph.add("ArgMax", probabilities, axis=1, keepdims=0)
+    second = graph.add("GreaterOrEqual", graph.columns(probabilities, 1), graph.constant(threshold))
+    return graph.add("Cast", second, to=TensorProto.INT64)

@@ -1,20 +1,22 @@
-"""The one way from raw rows to predictions."""
+"""The one way from raw rows to scores."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
+from chowline.prediction.answer import UnusualCells
+from chowline.prediction.unusual import Ranges, unusual_cells
 from chowline.tables.json_table import TOO_DEEP
 from chowline_schemas.tables import Label
 
@@ -22,15 +24,11 @@ _SIGNS = np.array([-1.0, 1.0])
 
 
 @dataclass(frozen=True)
-class Prediction:
-    predictions: NDArray[Any]  # one a row: a label or a value
-    classes: tuple[Label, ...] | None  # None for regression
-    probabilities: Floats | None  # rows × classes
+class Scored:
+    scores: Floats
     warnings: list[str]
-
-    def to_json(self) -> bytes:
-        predictions = self.predictions.tolist() if self.predictions.dtype == object else self.predictions
-        return orjson.dumps(vars(self) | {"predictions": predictions}, option=orjson.OPT_SERIALIZE_NUMPY)
+    unusual: UnusualCells
+    blocks: list[Matrix]  # the encoded rows, if they were asked for
 
 
 def probabilities_of(scores: Floats) -> Floats:
@@ -40,29 +38,44 @@ def probabilities_of(scores: Floats) -> Floats:
     return np.asarray(softmax(np.ascontiguousarray(scores, float), axis=1))
 
 
+def chosen_classes(probabilities: Floats, threshold: float | None) -> Ints:
+    if threshold is None:
+        return np.asarray(probabilities.argmax(axis=1))
+    return (probabilities[:, 1] >= threshold).astype(np.intp)
+
+
 @stored("rule")
 @dataclass(frozen=True)
 class Pipeline:
     encoder: Encoder
     predictor: Predictor
     classes: tuple[Label, ...] | None
+    ranges: Ranges | None = None
 
     @cached_property
     def labels(self) -> NDArray[Any]:
         classes = self.classes or ()
         return np.array(classes, object if classes and isinstance(classes[0], str) else None)
 
-    def scores(self, rows: Rows) -> tuple[Floats, list[str]]:
-        notes = Notes(strict=True, warnings=list(rows.warnings))
+    def encode(self, rows: Rows, notes: Notes) -> Iterator[Matrix]:
         try:
-            parts = self.encoder.encode(rows, notes)
+            return self.encoder.encode(rows, notes)
         except RecursionError as error:
             raise InputError(TOO_DEEP) from error
-        return np.concatenate([self.predictor.scores(x) for x in parts]), notes.warnings
 
-    def predict(self, rows: Rows) -> Prediction:
-        scores, warnings = self.scores(rows)
-        if self.classes is None:
-            return Prediction(np.ascontiguousarray(scores[:, 0], float), None, None, warnings)
-        probabilities = probabilities_of(scores)
-        return Prediction(self.labels[probabilities.argmax(axis=1)], self.classes, probabilities, warnings)
+    def score(self, rows: Rows, keep_blocks: bool = False) -> Scored:
+        notes = Notes(strict=True, warnings=list(rows.warnings))
+        scores, far, blocks, done = [], [], [], 0
+        for x in self.encode(rows, notes):
+            scores.append(self.predictor.scores(x))
+            if self.ranges is not None and (cells := self.ranges.far_cells(x.dense, done)):
+                far.append(cells)
+            if keep_blocks:
+                blocks.append(x)
+            done += len(x)
+        unusual = unusual_cells(self.ranges, self.encoder, far, notes.unseen)
+        return Scored(np.concatenate(scores), [*notes.warnings, *unusual.warnings], unusual, blocks)
+
+    def scores(self, rows: Rows) -> tuple[Floats, list[str]]:
+        scored = self.score(rows)
+        return scored.scores, scored.warnings

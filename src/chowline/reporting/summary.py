@@ -9,7 +9,7 @@ from chowline.chow.parameters import monomial_name
 from chowline.core.matrix import Floats
 from chowline.hypotheses.scaled import in_user_units
 from chowline.learning.result import TableFit
-from chowline.reporting.metrics import measure
+from chowline.reporting.held_out import held_out_metrics
 from chowline_schemas.chow import ChowReport
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.summary import ModelSummary
@@ -21,9 +21,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
     """`warnings` are those from before the fit."""
     learned, target, labels = fit.learned, fit.target, fit.pipeline.encoder.layout.labels
     reasons = _count_reasons(fit)
-    metrics = chow = coefficients = intercept = None
-    if learned.held_out is not None:
-        metrics = measure(learned.held_out, target.y[fit.used], fit.audit.flagged, target.classes is not None)
+    chow = coefficients = intercept = None
     if learned.chow is not None:
         monomials = [monomial_name(term, labels) for term in learned.chow.terms]
         chow = ChowReport(monomials=monomials, values=learned.chow.values.tolist())
@@ -45,7 +43,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
         reasons=reasons,
         corrupted_share=fit.corrupted_share,
         review=learned.review,
-        metrics=metrics,
+        metrics=held_out_metrics(fit),
         rounds=list(learned.rounds),
         chow=chow,
         coefficients=coefficients,

@@ -1,0 +1,175 @@
+"""Each predictor's scores, divided among the table's columns. The parts and the base always add up to the scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, singledispatch
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from scipy import sparse
+
+from chowline.core.matrix import Floats, Ints, Matrix, Sparse
+from chowline.core.result import Predictor
+from chowline.hypotheses.blend import Blend
+from chowline.hypotheses.intersection import Intersection
+from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.network import Network
+from chowline.hypotheses.polynomial import Polynomial, expand
+from chowline.hypotheses.scaled import Scaled
+from chowline.hypotheses.trees import Trees, _joined
+
+
+@runtime_checkable
+class MapsInputs(Protocol):
+    @property
+    def inner(self) -> Predictor: ...
+
+    def inputs(self, x: Matrix) -> Matrix: ...
+
+    def origins(self, width: int) -> Ints:
+        """For each column of `inputs`, the one of the `width` given columns that it came from."""
+
+
+@runtime_checkable
+class MapsOutputs(Protocol):
+    @property
+    def inner(self) -> Predictor: ...
+
+    def link(self, scores: Floats) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Inputs:
+    x: Matrix
+    typical: Matrix  # one row, from which the others' differences are measured; its sparse cells are 0
+    sources: Ints  # for each column of `x`, its table column
+    columns: int  # of the table
+
+    def mapped(self, function: Callable[[Matrix], Matrix]) -> "Inputs":
+        return replace(self, x=function(self.x), typical=function(self.typical))
+
+    @cached_property
+    def grouping(self) -> Sparse:
+        """Columns of `x` × table columns."""
+        width = len(self.sources)
+        return sparse.csr_array((np.ones(width), self.sources, np.arange(width + 1)), shape=(width, self.columns))
+
+
+@dataclass(frozen=True)
+class Attribution:
+    parts: Floats  # outputs × rows × table columns
+    base: Floats  # rows × outputs
+
+
+@singledispatch
+def attribute(predictor: object, inputs: Inputs) -> Attribution:
+    if isinstance(predictor, MapsInputs):
+        sources = inputs.sources[predictor.origins(inputs.x.width)]
+        return attribute(predictor.inner, replace(inputs.mapped(predictor.inputs), sources=sources))
+    if isinstance(predictor, MapsOutputs):
+        return _through_link(predictor.link, attribute(predictor.inner, inputs), predictor.inner.scores(inputs.x))
+    raise TypeError(f"a {type(predictor).__name__} cannot be explained")
+
+
+def _through_link(link: Callable[[Floats], Floats], inner: Attribution, scores: Floats) -> Attribution:
+    """Each inner output moves in turn from its base to its score, and its parts share the change that this makes."""
+    point = inner.base.copy()
+    base = before = link(point.copy())
+    parts = np.zeros((base.shape[1], *inner.parts.shape[1:]))
+    for output, own in enumerate(inner.parts):
+        point[:, output] = scores[:, output]
+        after, step = link(point.copy()), own.sum(axis=1, keepdims=True)
+        parts += _slopes(after - before, step).T[:, :, None] * own
+        before = after
+    return Attribution(parts, base)
+
+
+@attribute.register
+def _scaled(predictor: Scaled, inputs: Inputs) -> Attribution:
+    return attribute(predictor.inner, inputs.mapped(predictor.scaling.apply))
+
+
+@attribute.register
+def _blend(predictor: Blend, inputs: Inputs) -> Attribution:
+    members = [attribute(part, inputs) for part in predictor.parts]
+    parts: Any = sum(weight * each.parts for weight, each in zip(predictor.weights, members, strict=True))
+    base: Any = sum(weight * each.base for weight, each in zip(predictor.weights, members, strict=True))
+    return Attribution(parts, base + predictor.offset)
+
+
+@attribute.register
+def _linear(predictor: Linear, inputs: Inputs) -> Attribution:
+    """Shapley values: each weight times its cell's difference from the typical one."""
+    return _weighted_changes(predictor, inputs, inputs.grouping)
+
+
+def _weighted_changes(predictor: Linear, inputs: Inputs, grouping: Sparse) -> Attribution:
+    dense, many, split = inputs.x.dense.astype(float), inputs.x.sparse, inputs.x.dense.shape[1]
+    change, parts = dense - inputs.typical.dense, []
+    for weights in predictor.weights.T:
+        grouped = grouping * weights[:, None].astype(float)
+        if many is None:
+            parts.append(change @ grouped)
+        else:
+            grouped = grouped.tocsr()
+            parts.append(change @ grouped[:split] + (many @ grouped[split:]).toarray())
+    base = inputs.typical.dense.astype(float) @ predictor.weights[:split] + predictor.bias
+    return Attribution(np.array(parts), np.repeat(base, len(dense), axis=0))
+
+
+@attribute.register
+def _polynomial(predictor: Polynomial, inputs: Inputs) -> Attribution:
+    """A monomial's columns share it equally, which gives Shapley values where the typical row is 0."""
+    split, terms = inputs.x.dense.shape[1], predictor.terms
+    owners = [np.unique(inputs.sources[list(term)]) for term in terms] + list(inputs.sources[split:, None])
+    sizes = np.array([len(each) for each in owners])
+    shares = (np.repeat(1 / sizes, sizes), np.concatenate(owners), np.append(0, sizes.cumsum()))
+    expanded = inputs.mapped(lambda x: Matrix(expand(x.dense.astype(float), terms), x.sparse))
+    return _weighted_changes(predictor.inner, expanded, sparse.csr_array(shares, shape=(len(owners), inputs.columns)))
+
+
+@attribute.register
+def _intersection(predictor: Intersection, inputs: Inputs) -> Attribution:
+    """A row is explained by the face that decides it."""
+    faces, rows = _linear(predictor.faces, inputs), np.arange(len(inputs.x))
+    lowest, sign = predictor.faces.scores(inputs.x).argmin(axis=1), 1 if predictor.inside else -1
+    return Attribution(sign * faces.parts[lowest, rows][None], sign * faces.base[rows, lowest][:, None])
+
+
+@attribute.register
+def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
+    """XGBoost's own TreeSHAP."""
+    import xgboost
+
+    found = predictor.booster.predict(xgboost.DMatrix(_joined(inputs.x)), pred_contribs=True, validate_features=False)
+    found = found.reshape(len(inputs.x), len(predictor.bias), -1).astype(float)
+    parts = np.array([own[:, :-1] @ inputs.grouping for own in found.transpose(1, 0, 2)])
+    return Attribution(parts, found[:, :, -1] + predictor.bias)
+
+
+@attribute.register
+def _network(predictor: Network, inputs: Inputs) -> Attribution:
+    """DeepLIFT's rescale rule (Shrikumar, Greenside and Kundaje, 2017): each unit is taken as a line between its
+    typical input and this row's."""
+    tamed = inputs.mapped(lambda x: Matrix(np.arcsinh(x.dense.astype(float)), x.sparse))
+    x, typical, slopes = tamed.x, tamed.typical, []
+    for layer in predictor.layers[:-1]:
+        own, usual = layer.scores(x), layer.scores(typical)
+        x, typical = Matrix(np.maximum(own, 0)), Matrix(np.maximum(usual, 0))
+        slopes.append(_slopes(x.dense - typical.dense, own - usual))
+    first, split, parts = predictor.layers[0].weights, tamed.x.dense.shape[1], []
+    for weights in predictor.layers[-1].weights.T:
+        pull = weights * slopes[-1]
+        for layer, slope in zip(predictor.layers[-2:0:-1], slopes[-2::-1], strict=True):
+            pull = pull @ layer.weights.T * slope
+        part = (pull @ first[:split].T * (tamed.x.dense - tamed.typical.dense)) @ inputs.grouping[:split]
+        if tamed.x.sparse is not None:
+            cells = tamed.x.sparse.tocoo()
+            values = cells.data * np.einsum("ij,ij->i", pull[cells.row], first[split + cells.col])
+            np.add.at(part, (cells.row, inputs.sources[split + cells.col]), values)
+        parts.append(part)
+    return Attribution(np.array(parts), np.repeat(predictor.layers[-1].scores(typical), len(x), axis=0))
+
+
+def _slopes(rise: Floats, run: Floats) -> Floats:
+    return np.asarray(np.divide(rise, run, out=np.zeros(rise.shape), where=run != 0))

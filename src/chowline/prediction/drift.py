@@ -1,0 +1,164 @@
+"""Columns of new rows that are no longer what they were in training, in words.
+
+A shift is named only if it is both large and far beyond chance, allowing for how many comparisons are made.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import xlogy
+
+from chowline.core.matrix import Floats, Ints
+from chowline.core.phrases import quote, roughly
+from chowline.encoding.boolean import Boolean
+from chowline.encoding.category import Category
+from chowline.encoding.date import Date
+from chowline.encoding.encoder import Encoder
+from chowline.encoding.text import Text
+from chowline.prediction.profile import POINTS, Marginals, Profile, encoded_columns, number_columns
+from chowline.tables.cells.levels import GAP
+from chowline_schemas.screening import Drift
+from chowline_schemas.tables import Label
+
+FALSE_ALARMS = 0.002  # the most that a batch like the training table names any drift
+LEAST_DISTANCE = 0.12  # between two cumulative distributions; a normal column moves so far in 0.3 deviations
+LEAST_SHARE_CHANGE = 0.05
+LEAST_SHARE_EFFECT = 0.25  # Cohen's h: from 50% to 62%, or from 5% to 12%
+
+_MIDDLE = slice(POINTS // 8, -POINTS // 8)
+_QUARTILES = [POINTS // 4, POINTS // 2, 3 * POINTS // 4]
+
+
+@dataclass(frozen=True)
+class _Shift:
+    column: str
+    size: float  # the share of rows that would have to move to undo it
+    text: str
+
+
+def find_drift(
+    old: Profile, new: Profile, encoder: Encoder, target: str, classes: Sequence[Label] | None, moving: Sequence[str]
+) -> list[Drift]:
+    """`moving` columns are expected to change, as dates do."""
+    surprise = math.log(3 * (len(old.present) + 1) / FALSE_ALARMS)  # minus the log of each comparison's allowance
+    places = number_columns(encoder).tolist()
+    names = [(encoder.columns[encoder.layout.sources[at]], encoder.layout.labels[at]) for at in places]
+    shifts = [*_numbers(old.numbers, new.numbers, names, surprise), *_features(old, new, encoder, surprise)]
+    if old.target is not None and new.target is not None:
+        shifts += _numbers(old.target, new.target, [(target, target)], surprise)
+    if old.classes is not None and new.classes is not None:
+        counts = _Counts(old.classes, old.classes.sum(), new.classes, new.classes.sum())
+        shifts += counts.shifts(surprise, lambda at: (target, f"{quote(target)} is {quote((classes or ())[at])}"))
+    largest: dict[str, Drift] = {}
+    for shift in sorted(shifts, key=lambda shift: -shift.size):
+        if shift.column not in moving:
+            largest.setdefault(shift.column, Drift(column=shift.column, text=shift.text))
+    return list(largest.values())
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """How many rows have each of some properties, and out of how many."""
+
+    old: Ints
+    old_rows: Ints | int
+    new: Ints
+    new_rows: Ints | int
+
+    def shifts(self, surprise: float, name: Callable[[int], tuple[str, str]]) -> Iterator[_Shift]:
+        """`name` gives a property's column, and the start of a sentence on it."""
+        was, now = self.old / np.maximum(self.old_rows, 1), self.new / np.maximum(self.new_rows, 1)
+        pooled = (self.old + self.new) / np.maximum(self.old_rows + self.new_rows, 1)
+        log_ratio = self.old_rows * (_entropy(pooled) - _entropy(was)) + self.new_rows * (
+            _entropy(pooled) - _entropy(now)
+        )
+        effect = 2 * abs(np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(was)))
+        large = (abs(now - was) >= LEAST_SHARE_CHANGE) & (effect >= LEAST_SHARE_EFFECT)
+        for at in np.flatnonzero(large & (log_ratio > surprise)).tolist():
+            column, start = name(at)
+            # Of a level that grew and one that shrank by as much, the first says more.
+            size = abs(now[at] - was[at]) * (1.01 if now[at] > was[at] else 1)
+            yield _Shift(column, size, f"{start} in {now[at]:.0%} of rows, against {was[at]:.0%} in training")
+
+
+def _entropy(share: Floats) -> Floats:
+    return np.asarray(-xlogy(share, share) - xlogy(1 - share, 1 - share))
+
+
+def _numbers(old: Marginals, new: Marginals, names: list[tuple[str, str]], surprise: float) -> Iterator[_Shift]:
+    """`names` holds each entry's table column and its label."""
+    blank = _Counts(old.blank, old.rows, new.blank, new.rows)
+    yield from blank.shifts(surprise, lambda at: (names[at][0], f"{quote(names[at][0])} is blank"))
+    zero = _Counts(old.zero, old.rows - old.blank, new.zero, new.rows - new.blank)
+    yield from zero.shifts(surprise, lambda at: (names[at][0], f"{quote(names[at][1])} is 0"))
+    old_rows, new_rows = (each.rows - each.blank - each.zero for each in (old, new))
+    for at in np.flatnonzero((old_rows > 0) & (new_rows > 0)).tolist():
+        was, now = old.points[at], new.points[at]
+        # The Kolmogorov-Smirnov bound, and what keeping only `POINTS` quantiles can add.
+        chance = math.sqrt(surprise / 2 * (1 / old_rows[at] + 1 / new_rows[at])) + 1 / POINTS
+        if (distance := _distance(was, now)) > max(chance, LEAST_DISTANCE):
+            where = ", where it is not 0," if old.zero[at] > old_rows[at] / 4 else ""
+            text = f"{quote(names[at][1])}{where} {_change(was, now)}"
+            yield _Shift(names[at][0], distance * new_rows[at] / new.rows, text)
+
+
+def _distance(was: Floats, now: Floats) -> float:
+    both = np.concatenate([was, now])
+    return float(abs(was.searchsorted(both, "right") - now.searchsorted(both, "right")).max() / POINTS)
+
+
+def _change(was: Floats, now: Floats) -> str:
+    """As a factor or a step if one of them accounts for it, and otherwise by the quartiles."""
+    with np.errstate(all="ignore"):
+        factor, step = float(np.median((now / was)[_MIDDLE])), float(np.median((now - was)[_MIDDLE]))
+        unexplained = [abs(now - guess)[_MIDDLE].mean() for guess in (was * factor, was + step, was)]
+    (old_low, old_median, old_high), (low, median, high) = (map(roughly, p[_QUARTILES].tolist()) for p in (was, now))
+    medians = f"its median is {median}, against {old_median} in training"
+    if factor > 0 and abs(factor - 1) >= 0.05 and unexplained[0] <= min(1.1 * unexplained[1], unexplained[2] / 2):
+        return f"is {roughly(float(f'{factor:.2g}'))} times what it was: {medians}"
+    if unexplained[1] < unexplained[2] / 2:
+        return f"is {roughly(float(f'{abs(step):.2g}'))} {'higher' if step > 0 else 'lower'} than it was: {medians}"
+    if (old_low, old_high) == (low, high):
+        (old_low, old_high), (low, high) = (map(roughly, points[[0, -1]].tolist()) for points in (was, now))
+        return f"is spread differently: it runs from {low} to {high}, against {old_low} to {old_high} in training"
+    return f"is spread differently: its middle half is {low} to {high}, against {old_low} to {old_high} in training"
+
+
+def _features(old: Profile, new: Profile, encoder: Encoder, surprise: float) -> Iterator[_Shift]:
+    def shifts(column: str, was: Ints, now: Ints, states: Callable[[int], str]) -> Iterator[_Shift]:
+        counts = _Counts(was, old.numbers.rows, now, new.numbers.rows)
+        return counts.shifts(surprise, lambda at: (column, f"{quote(column)} {states(at)}"))
+
+    for feature in encoder.features:
+        name, columns = feature.name, encoded_columns(encoder, feature.name)
+        if isinstance(feature, Category):
+            yield from shifts(name, old.levels(encoder, feature), new.levels(encoder, feature), _level_words(feature))
+        elif isinstance(feature, Text):
+            yield from shifts(name, old.present[columns], new.present[columns], _word_words(feature))
+        elif isinstance(feature, Boolean | Date):
+            yield from shifts(name, old.blank[columns[:1]], new.blank[columns[:1]], lambda _: "is blank")
+            if isinstance(feature, Boolean):
+                yield from shifts(name, old.present[columns[:1]], new.present[columns[:1]], lambda _: "is true")
+    first = len(old.blank)
+    columns = np.arange(first, first + len(encoder.numbers.sparse))
+    counts, labels = (
+        _Counts(old.present[columns], old.numbers.rows, new.present[columns], new.numbers.rows),
+        encoder.layout.labels,
+    )
+    yield from counts.shifts(surprise, lambda at: (labels[first + at], f"{quote(labels[first + at])} is above 0"))
+
+
+def _level_words(category: Category) -> Callable[[int], str]:
+    def words(at: int) -> str:
+        if at < len(category.keys):
+            return "is blank" if category.keys[at] == GAP else f"is {quote(category.spellings[at])}"
+        unseen = f"has a value that training {'rarely or ' * category.is_sparse}never saw"
+        return unseen if GAP in category.keys else f"is blank or {unseen}"
+
+    return words
+
+
+def _word_words(text: Text) -> Callable[[int], str]:
+    return lambda at: f"has {quote(text.words[at])}"

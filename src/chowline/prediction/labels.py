@@ -1,0 +1,71 @@
+"""The target among new rows, in the terms of a model that was trained before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from chowline.core.matrix import Floats, Ints
+from chowline.encoding.binding import bind
+from chowline.encoding.category import Category
+from chowline.encoding.encoder import Encoder
+from chowline.encoding.numbers import finite
+from chowline.encoding.rows.base import Notes, Rows
+from chowline.errors import InputError
+from chowline.tables.cells.levels import GAP, level_key, level_keys
+from chowline_schemas.tables import Label
+
+
+@dataclass(frozen=True)
+class Labels:
+    y: Floats  # class numbers or values; NaN where a row has none
+    unknown: Ints  # the rows whose label is no class of the model's, or no number; their `y` is NaN
+    spellings: list[str]  # of those rows' labels
+
+
+def find_column(rows: Rows, name: str) -> int | None:
+    if rows.names is None:
+        return None
+    try:
+        return bind((name,), (), rows.names, rows.width).by_name[name]
+    except InputError:
+        return None
+
+
+def read_numbers(rows: Rows, position: int, name: str, notes: Notes) -> Floats:
+    block = finite(rows.numbers(np.array([position]), [name], [rows.unit(position)], notes))
+    return np.array((block if isinstance(block, np.ndarray) else block.toarray())[:, 0], float)
+
+
+def read_labels(rows: Rows, target: str, classes: tuple[Label, ...] | None) -> Labels | None:
+    """None if the rows have no such column."""
+    if (position := find_column(rows, target)) is None:
+        return None
+    notes = Notes(strict=False)
+    if classes is not None:
+        y = _class_numbers(rows, position, target, classes)
+    else:
+        y = read_numbers(rows, position, target, notes)
+        if not notes.strays:
+            return Labels(y, np.arange(0), [])
+    cells = rows.cells(position)
+    written = cells.by_row(np.array([key != GAP for key in level_keys(cells.values)]))
+    unknown = np.flatnonzero(np.isnan(y) & written)
+    places = cells.by_row(np.arange(len(cells.values)))[unknown]
+    return Labels(y, unknown, [str(cells.values[place]) for place in places.tolist()])
+
+
+def reading_warnings(rows: Rows, encoder: Encoder, warnings: Sequence[str]) -> list[str]:
+    """Without the one on unused columns, since labelled rows always have some."""
+    unused = bind(encoder.columns, (), rows.names, rows.width).warnings
+    return [warning for warning in dict.fromkeys([*rows.warnings, *warnings]) if warning not in unused]
+
+
+def _class_numbers(rows: Rows, position: int, target: str, classes: tuple[Label, ...]) -> Floats:
+    """Labels are matched as a category's levels are, so that `Yes ` is `yes` and `1.0` is `1`."""
+    levels = Category(target, tuple(map(level_key, classes)), tuple(map(str, classes)), True, False)
+    found = sparse.coo_array(levels.encode(rows.cells(position), Notes(strict=False)))
+    y = np.full(len(rows), np.nan)
+    y[found.row] = found.col
+    return y

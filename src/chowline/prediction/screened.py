@@ -1,0 +1,28 @@
+"""The result of screening, as the library and the client give it."""
+
+from typing import Any
+
+import orjson
+import polars as pl
+
+from chowline_schemas.screening import ScreeningVerdict
+
+ITEM_TYPES = pl.Schema(
+    {
+        "row": pl.Int64(),
+        "suspicion": pl.Float64(),
+        "flagged": pl.Boolean(),
+        "kind": pl.String(),
+        "reason": pl.String(),
+        "columns": pl.List(pl.String),
+    }
+)
+
+
+class Screening(ScreeningVerdict):
+    items: Any  # a data frame with the fields of `ScreenedRow`: one a row, in order
+
+    def to_json(self) -> bytes:
+        """As the schema `ScreenedBatch`."""
+        verdict = self.model_dump(mode="json", exclude={"items"})
+        return orjson.dumps(verdict | {"items": orjson.Fragment(self.items.write_json())})

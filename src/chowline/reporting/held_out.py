@@ -1,0 +1,61 @@
+"""What a fit's held-out rows show: its metrics beside a plain fit's, and how far its predictions can be trusted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chowline.core.matrix import Mask, Matrix
+from chowline.core.phrases import count
+from chowline.learning.result import TableFit
+from chowline.prediction.conformal import Intervals, LabelSets
+from chowline.prediction.pipeline import probabilities_of
+from chowline.reporting.metrics import Outcomes, evaluate, figures
+from chowline.reporting.paired_test import paired_test
+from chowline_schemas.evaluation import LOSS_METRICS
+from chowline_schemas.summary import Comparison, Metrics
+
+ENOUGH_UNTUNED_ROWS = 1000  # fewer would add more noise to the coverage than tuning adds bias
+FEWEST_CALIBRATION_ROWS = 5
+
+_VERDICTS = {"better": "better than", "worse": "worse than", "same": "about as well as"}
+
+
+def held_out_metrics(fit: TableFit) -> Metrics | None:
+    if (held_out := fit.learned.held_out) is None:
+        return None
+    rows = held_out.rows
+    own = Outcomes(held_out.scores.astype(float), fit.target.y[fit.used[rows]], fit.weights[rows], fit.target.classes)
+    plain = replace(own, scores=held_out.plain_scores.astype(float))
+    kept = ~fit.audit.flagged[rows] & (own.weights > 0)
+    paired = ~np.isnan(plain.scores).any(axis=1) & (own.weights > 0)
+
+    def compare(among: Mask) -> Comparison:
+        return Comparison(rows=int(among.sum()), robust=figures(own[among]), plain=figures(plain[among]))
+
+    metrics = Metrics(all_rows=compare(paired), trusted_rows=compare(paired & kept))
+    if kept.any():
+        metrics.held_out = evaluate(own[kept], [])
+    if (among := paired & kept).any():
+        difference = paired_test(own[among], plain[among], LOSS_METRICS[fit.learned.predicts])
+        metrics.text = (
+            f"On {count(int(among.sum()), 'held-out row')} that were not flagged, this model does "
+            f"{_VERDICTS[difference.verdict]} a plain fit: {difference.figures}."
+        )
+    return metrics
+
+
+def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:
+    """A flagged row counts by its chance of being honest: without those, honest rows' tails would be cut off."""
+    if (held_out := fit.learned.held_out) is None:
+        return None
+    weights = (fit.weights * np.where(fit.audit.flagged, 1 - fit.audit.suspicion, 1))[held_out.rows]
+    among = weights > 0
+    if np.count_nonzero(untuned := among & ~getattr(held_out, "tuned", among)) >= ENOUGH_UNTUNED_ROWS:
+        among = untuned
+    if np.count_nonzero(among) < FEWEST_CALIBRATION_ROWS:
+        return None
+    rows, scores, weights = held_out.rows[among], held_out.scores[among].astype(float), weights[among]
+    y = fit.target.y[fit.used[rows]]
+    if fit.target.classes is None:
+        return Intervals.fit(x.dense[rows], scores[:, 0], y, weights)
+    return LabelSets.fit(probabilities_of(scores), y, weights)

@@ -1,0 +1,18 @@
+"""What a model keeps of its training table, to judge new rows by."""
+
+from chowline.core.matrix import Matrix
+from chowline.learning.result import TableFit
+from chowline.prediction.profile import Profile, Reference, typical_row
+from chowline.prediction.unusual import Ranges
+
+
+def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
+    encoder, flagged = fit.pipeline.encoder, fit.audit.flagged
+    sound = ~flagged if not flagged.all() else flagged
+    repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
+    codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
+    profile = Profile.of(encoder, x, fit.target.y[fit.used], len(fit.target.classes or ()))
+    spec = getattr(fit, "spec", None)
+    moving = tuple(filter(None, (spec.time_column, spec.group_column))) if spec else ()
+    reference = Reference(typical_row(x.dense, sound), profile, moving, spec.weight_column if spec else None)
+    return Ranges.fit(encoder, x.dense, sound, codes), reference
