@@ -106,9 +106,3 @@ class VersionComparison(BaseModel):
     changes: list[str] = Field(description="What differs in this version, in words.")
     dataset_id: str | None = Field(description="The table on which both were scored.")
     test: PairedTest | None = Field(description="Null where there is no test table.")
-
-
-class Threshold(BaseModel, extra="forbid"):
-    """Where a two-class model turns to its second class."""
-
-    threshold: float = Field(gt=0, lt=1, description="The least probability at which the second class is predicted.")

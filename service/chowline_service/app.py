@@ -10,7 +10,19 @@ import anyio.to_thread
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from chowline_service.routes import console, datasets, downloads, health, invocations, jobs, models, predict, review, v2
+from chowline_service.routes import (
+    assessment,
+    console,
+    datasets,
+    downloads,
+    health,
+    invocations,
+    jobs,
+    models,
+    predict,
+    review,
+    v2,
+)
 from chowline_service.services import Services
 from chowline_service.web import openapi, problems
 from chowline_service.web.access import Access
@@ -29,6 +41,7 @@ ROUTERS = (
     datasets.router,
     jobs.router,
     models.router,
+    assessment.router,
     review.router,
     downloads.router,
     health.router,

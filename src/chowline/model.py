@@ -36,8 +36,9 @@ from chowline.reporting.remembering import remember
 from chowline.reporting.screening import screen
 from chowline.reporting.summary import summarise
 from chowline.tables.table import Table
-from chowline_schemas.evaluation import Evaluation, PairedTest, Threshold
+from chowline_schemas.evaluation import Evaluation, PairedTest
 from chowline_schemas.findings import Finding
+from chowline_schemas.models import Threshold
 from chowline_schemas.screening import DEFAULT_TOLERANCE
 from chowline_schemas.summary import Comparison, Insights, Metrics, ModelSummary
 

@@ -1,0 +1,83 @@
+"""Proving a version on labelled rows, and screening new ones."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query, Request, Response
+
+from chowline.encoding.rows.inputs import from_body
+from chowline.reporting.changes import list_changes
+from chowline.tables.table import Table
+from chowline_schemas.evaluation import METRICS, Evaluation, MetricDefinition, PairedTest, VersionComparison
+from chowline_schemas.queries import ScreenQuery
+from chowline_schemas.screening import ScreenedBatch
+from chowline_schemas.tables import ReadOptions
+from chowline_service.routes.parameters import REFERENCE, Reference, Service
+from chowline_service.routes.row_bodies import query_of, takes_rows
+from chowline_service.services import services_of
+from chowline_service.serving import Served, load
+from chowline_workers.storage.catalog import Catalog
+
+router = APIRouter(tags=["evaluation"])
+
+Other = Annotated[str, Query(description=f"The version to compare with. {REFERENCE}")]
+TestTable = Annotated[str | None, Query(description="A labelled table; unset, the versions' test table.")]
+
+
+@router.post("/models/{model}/evaluate", response_model=Evaluation, openapi_extra=takes_rows(ReadOptions))
+async def evaluate(request: Request) -> Response:
+    """The model's metrics on rows that have their labels, sent in any form that `/predict` takes."""
+    respond = partial(_evaluate, query_of(request, ReadOptions()))
+    return await services_of(request).serving.answer(request, request.path_params["model"], respond)
+
+
+def _evaluate(query: ReadOptions, served: Served, body: bytes) -> bytes:
+    return served.model.evaluate(from_body(body, served.limits, query)).model_dump_json().encode()
+
+
+@router.post("/models/{model}/screen", response_model=ScreenedBatch, openapi_extra=takes_rows(ScreenQuery))
+async def screen(request: Request) -> Response:
+    """Faults and drift in new rows, with or without their labels. A batch that fails is still answered with 200."""
+    respond = partial(_screen, query_of(request, ScreenQuery()))
+    return await services_of(request).serving.answer(request, request.path_params["model"], respond)
+
+
+def _screen(query: ScreenQuery, served: Served, body: bytes) -> bytes:
+    return served.model.screen(from_body(body, served.limits, query), query.tolerance).to_json()
+
+
+@router.get("/models/{model}/comparison")
+async def compare(model: Reference, other: Other, services: Service, dataset_id: TestTable = None) -> VersionComparison:
+    """What differs between two versions, and whether this one does clearly better or worse on the same rows."""
+    catalog = services.catalog
+    this, that = await services.serving.find(model), await services.serving.find(other)
+    changes = list_changes(this.record, that.record, this.model.findings(), that.model.findings())
+    if dataset_id is not None:
+        await run_sync(catalog.datasets.records.get, dataset_id)
+    elif (dataset_id := await run_sync(_test_table, catalog, this, that)) is None:
+        return VersionComparison(changes=changes, dataset_id=None, test=None)
+    table = await run_sync(catalog.datasets.table_file, dataset_id)
+    test = await services.offload.in_process(_test, catalog, this.record.id, that.record.id, table)
+    return VersionComparison(changes=changes, dataset_id=dataset_id, test=test)
+
+
+def _test_table(catalog: Catalog, *versions: Served) -> str | None:
+    """The name's present test table, or else one that a version was tested on, if it is still stored."""
+    records = [each.record for each in versions]
+    if len({(record.target, record.task) for record in records}) > 1:
+        return None
+    known = [catalog.models.serving(records[0].name), *(record.gate for record in records)]
+    ids = (each.test_dataset_id for each in known if each and each.test_dataset_id)
+    return next(filter(catalog.datasets.records.find, ids), None)
+
+
+def _test(catalog: Catalog, this: str, other: str, table: Path) -> PairedTest:
+    return load(catalog, this).model.compare(load(catalog, other).model, Table.load(table))
+
+
+@router.get("/metric-definitions")
+def list_metric_definitions() -> dict[str, MetricDefinition]:
+    """Each metric's title and meaning."""
+    return METRICS
