@@ -38,7 +38,9 @@ class TrainingSpec(LearningSpec):
     day_first: bool | None = Field(
         default=None, description="Whether `01/02/2024` is in February, in columns that do not show which it is."
     )
-    decisions: list[Decision] = Field(default=[], description="Verdicts from a review; a row's last one counts.")
+    decisions: list[Decision] = Field(
+        default=[], description="Decisions on rows, cells and findings; the last on each counts."
+    )
 
     def standing_decisions(self) -> list[Decision]:
         """Each decided row's last verdict."""

@@ -70,7 +70,9 @@ class Audit:
             for at in np.flatnonzero(each.flagged | (self.leading[each.rows] == place)).tolist():
                 row = int(each.rows[at])
                 reasons.setdefault(row, []).append(each.reasons if isinstance(each.reasons, str) else each.reasons[at])
-                columns.setdefault(row, {}).update(dict.fromkeys(each.columns))
+                columns.setdefault(row, {}).update(
+                    dict.fromkeys(each.columns if each.named is None else each.named[at])
+                )
         return {row: Explanation(_joined(said), tuple(columns[row])) for row, said in reasons.items()}
 
 

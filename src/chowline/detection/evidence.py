@@ -35,6 +35,7 @@ class Evidence:
     action: str  # what is done about it
     support: str  # why it is believed
     reasons: str | Sequence[str]  # for all of `rows`, or for each
+    named: Sequence[tuple[str, ...]] | None = None  # for each of `rows`, its own columns; unset, all of `columns`
     repairs: tuple[Repair, ...] = ()  # made if the treatment is `repaired`, and otherwise offered to a review
     suggested: Floats | None = None  # for each of `rows`, a likelier label, or NaN
     trust: Floats | None = None  # for each of `rows`, its weight in the fit; unset, it follows from the rest

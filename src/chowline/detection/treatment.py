@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Mask, Matrix, Sparse
 from chowline.core.review import FindingAction
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence, Repair
@@ -47,8 +48,7 @@ def bounded(evidence: Evidence, flagged: Mask, most: int) -> Evidence:
 def treated(batch: Batch, evidence: Evidence) -> Batch:
     """The batch with the evidence's repairs made, or its rows set aside."""
     if evidence.treatment == "repaired":
-        for repair in evidence.repairs:
-            batch = _repaired(batch, evidence.rows, repair)
+        batch = _repaired(batch, evidence.rows, evidence.repairs)
     elif evidence.treatment == "set_aside":
         trust = batch.trust.copy()
         trust[evidence.rows] *= trust_of(evidence.suspicion) if evidence.trust is None else evidence.trust
@@ -67,37 +67,40 @@ def _only(evidence: Evidence, kept: Mask) -> Evidence:
             return values
         return values[kept] if isinstance(values, np.ndarray) else [values[at] for at in np.flatnonzero(kept)]
 
-    by_row = {name: part(getattr(evidence, name)) for name in ("rows", "suspicion", "reasons", "suggested", "trust")}
+    by_row = {
+        name: part(getattr(evidence, name)) for name in ("rows", "suspicion", "reasons", "named", "suggested", "trust")
+    }
     return replace(evidence, **by_row, repairs=tuple(replace(r, values=part(r.values)) for r in evidence.repairs))
 
 
-def _repaired(batch: Batch, rows: Ints, repair: Repair) -> Batch:
+def _repaired(batch: Batch, rows: Ints, repairs: Sequence[Repair]) -> Batch:
     if not len(rows):
         return batch
-    if repair.column == batch.target:
-        y = batch.y.copy()
-        y[rows] = repair.values
-        return replace(batch, y=y)
-    columns = batch.encoded(repair.column)
+    in_features = any(repair.column != batch.target for repair in repairs)
+    dense, counts, y = batch.x.dense.copy() if in_features else batch.x.dense, batch.x.sparse, batch.y.copy()
+    for repair in repairs:
+        if repair.column == batch.target:
+            y[rows] = repair.values
+        elif len(columns := batch.encoded(repair.column)):
+            cells = _encoded(batch, repair)
+            if columns[0] < dense.shape[1]:
+                dense[rows[:, None], columns[: cells.shape[1]]] = cells
+            else:
+                counts = _with_cells(counts, rows, columns - dense.shape[1], cells)
+    return replace(batch, x=Matrix(dense, counts), y=y)
+
+
+def _encoded(batch: Batch, repair: Repair) -> Any:
+    """The repair's cells as the matrix holds them. A date's are days since 1970."""
+    feature = next((each for each in batch.encoder.features if each.name == repair.column), None)
+    if feature is None:
+        return np.asarray(repair.values)[:, None]
+    cells: list[Any] = list(repair.values)
     if isinstance(repair.values, np.ndarray):
-        return replace(batch, x=_with_cells(batch.x, rows, columns[:1], repair.values[:, None]))
-    return replace(batch, x=_with_cells(batch.x, rows, columns, _encoded_levels(batch, repair.column, repair.values)))
+        cells = [None if np.isnan(days) else datetime(1970, 1, 1) + timedelta(days) for days in cells]
+    return feature.encode(Cells(cells), Notes(strict=False))
 
 
-def _encoded_levels(batch: Batch, column: str, levels: Sequence[str]) -> Any:
-    feature = next(each for each in batch.encoder.features if each.name == column)
-    return feature.encode(Cells(list(levels)), Notes(strict=False))
-
-
-def _with_cells(x: Matrix, rows: Ints, columns: Ints, cells: Any) -> Matrix:
-    split = x.dense.shape[1]
-    if not len(columns):
-        return x
-    if columns[0] < split:
-        dense = x.dense.copy()
-        dense[rows[:, None], columns] = cells
-        return Matrix(dense, x.sparse)
-    assert x.sparse is not None
-    change = (sparse.csr_array(cells) - x.sparse[rows][:, columns - split]).tocoo()
-    places = rows[change.row], columns[change.col] - split
-    return Matrix(x.dense, x.sparse + sparse.csr_array((change.data, places), shape=x.sparse.shape))
+def _with_cells(counts: Any, rows: Ints, columns: Ints, cells: Any) -> Sparse:
+    change = (sparse.csr_array(cells) - counts[rows][:, columns]).tocoo()
+    return counts + sparse.csr_array((change.data, (rows[change.row], columns[change.col])), shape=counts.shape)

@@ -37,7 +37,7 @@ def plan_training(info: TableInfo, spec: TrainingSpec) -> Plan:
             f"Training needs two labelled rows or more, but {quote(target.name)} has a value in {labelled}."
         )
     for decision in spec.decisions:
-        if decision.row >= info.rows:
+        if decision.row is not None and decision.row >= info.rows:
             raise InputError(f"`decisions` names row {decision.row:,}, but the rows are 0 to {info.rows - 1:,}.")
 
     task, warnings = _task(target, info.rows, spec)
@@ -62,6 +62,10 @@ def choose_features(
             raise InputError(f"The target {quote(target)} cannot also be the `{setting}`.")
     left_out, warnings = {*spec.ignore, spec.id_column, spec.group_column, spec.weight_column, target}, []
     features = [_with_override(column, spec) for column in columns if column.name not in left_out]
+    indexes = [each.name for each in features if each.index and each.name not in (*spec.column_types, spec.time_column)]
+    if 0 < len(indexes) < len(features):
+        warnings.append(f"Left out for being a data frame's index: {quote_some(indexes)}.")
+        features = [column for column in features if column.name not in indexes]
     if spec.distribution != "unknown":
         _check_plain_numbers(features, spec)
     elif empty := [column.name for column in features if column.missing == rows]:

@@ -11,6 +11,7 @@ from chowline.detection.evidence import Detector
 from chowline.encoding.target import Target
 from chowline.prediction.pipeline import Pipeline
 from chowline_schemas.tables import ColumnInfo
+from chowline_schemas.training import TrainingSpec
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,11 @@ class TableFit:
     target: Target
     used: Ints  # the table's rows that have a label and were not dropped
     dropped: Ints
-    weights: Floats  # how much the user said that each row counts
+    weights: Floats  # how much the user said that each row counts, apart from its class
     review_order: Ints  # the rows not yet checked, those that would teach most first
     corrupted_share: float
     warnings: list[str]
+    spec: TrainingSpec
 
     def by_row(self, values: Floats | Ints | Mask, unused: float) -> Floats:
         """One entry a table row, from one a used row."""
@@ -38,8 +40,11 @@ class TableFit:
 
     @property
     def suspicion(self) -> Floats:
-        return self.by_row(self.audit.suspicion, 1.0)
+        """A row with no label is flagged. One that a person dropped needs no flag."""
+        suspicion = self.by_row(self.audit.suspicion, 1.0)
+        suspicion[self.dropped] = 0
+        return suspicion
 
     @property
     def flagged(self) -> Mask:
-        return self.by_row(self.audit.flagged, True).astype(bool)
+        return np.asarray(self.suspicion > 0.5)

@@ -90,6 +90,7 @@ def fit_table(
         order[~checked[order]],
         max(learned.corrupted_share, float(audit.flagged.mean())),
         [*warnings, *learned.warnings],
+        spec,
     ), x
 
 

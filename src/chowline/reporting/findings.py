@@ -12,9 +12,13 @@ from chowline_schemas.tables import Label
 
 
 def list_findings(fit: TableFit) -> list[Finding]:
-    y = fit.target.y[fit.used]
-    stated = [each for each in fit.audit.evidence if len(each.rows) or each.kind == "leak"]
-    return [_finding(each, y, fit.target.classes) for each in sorted(stated, key=_consequence, reverse=True)]
+    return findings_of(fit.audit.evidence, fit.target.y[fit.used], fit.target.classes)
+
+
+def findings_of(evidence: Sequence[Evidence], y: Floats, classes: Sequence[Label] | None) -> list[Finding]:
+    """`y` has an entry for each row of the evidence's batch, and NaN for a row with no label."""
+    stated = [each for each in evidence if len(each.rows) or each.kind == "leak"]
+    return [_finding(each, y, classes) for each in sorted(stated, key=_consequence, reverse=True)]
 
 
 def _consequence(evidence: Evidence) -> tuple[bool, float]:
@@ -24,9 +28,8 @@ def _consequence(evidence: Evidence) -> tuple[bool, float]:
 
 def _finding(evidence: Evidence, y: Floats, classes: Sequence[Label] | None) -> Finding:
     by_class = None
-    if classes is not None:
-        labels = y.astype(np.intp)
-        found, sizes = np.bincount(labels[evidence.rows]), np.bincount(labels)
+    if classes is not None and not np.isnan(y).all():
+        found, sizes = (np.bincount(labels[~np.isnan(labels)].astype(np.intp)) for labels in (y[evidence.rows], y))
         by_class = [
             ClassCount(label=str(classes[at]), rows=found[at], share=found[at] / sizes[at])
             for at in found.nonzero()[0].tolist()

@@ -41,7 +41,7 @@ def build_report(fit: TableFit, ids: pl.Series | None = None) -> pl.DataFrame:
             "repairs": _repairs(fit),
         }
     )
-    return report.sort("suspicion", "flagged", descending=True, maintain_order=True)
+    return report.sort("suspicion", pl.col("kind").ne_missing("dropped"), descending=True, maintain_order=True)
 
 
 def _suggested(fit: TableFit) -> Floats:
@@ -57,7 +57,7 @@ def _repairs(fit: TableFit) -> pl.Series:
     parts, set_aside = [], np.zeros(len(fit.used), bool)
     for evidence in fit.audit.evidence:
         set_aside[evidence.rows[evidence.flagged]] |= evidence.treatment == "set_aside"
-        for repair in evidence.repairs if evidence.treatment == "repaired" else ():
+        for repair in evidence.repairs if evidence.treatment == "repaired" and len(evidence.rows) else ():
             number, level = None, None
             if not isinstance(repair.values, np.ndarray):
                 level = pl.Series(repair.values, dtype=pl.String)
