@@ -23,6 +23,9 @@ class _Identity(BaseModel):
 
 class NamedTable(TableInfo):
     name: str | None = Field(default=None, description="The name given with the upload, if any.")
+    made_from: list[str] = Field(
+        default=[], description="For a table that a retrain made by appending: the datasets whose rows it holds."
+    )
 
 
 # The last base's fields come first, so that a person at a shell finds the id before the long list of columns.
