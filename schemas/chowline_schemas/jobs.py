@@ -33,6 +33,9 @@ class JobSpec(TrainingSpec):
         description="The model's name: letters, digits, `_`, `.` and `-`. Each fit under a name adds a version. "
         "Unset, the model gets a name of its own.",
     )
+    retrain_of: str | None = Field(
+        default=None, description="Set by a retrain: the model whose settings it repeats. Its review is in `decisions`."
+    )
 
     @property
     def training_dataset_ids(self) -> list[str]:

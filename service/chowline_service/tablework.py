@@ -1,48 +1,76 @@
 """Work on whole tables, which the API hands to a thread or a helper process."""
 
-import hashlib
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import polars as pl
 
 from chowline.model import Model
-from chowline.reporting.cleaned_table import cleaned_table
-from chowline.reporting.report_file import load_report
+from chowline.reporting.cleaned_table import cleaned_table, merged_report
+from chowline.reporting.report_file import Wanted, load_report, scan_report, with_decisions
+from chowline.review.appending import appended
+from chowline.review.standing import Standing
 from chowline.tables.export import write_csv
-from chowline.tables.reading import read_table
+from chowline.tables.limits import check_shape
 from chowline.tables.table import Table
-from chowline_schemas.datasets import Dataset
+from chowline_schemas.datasets import LONGEST_NAME, Dataset, NamedTable
 from chowline_schemas.jobs import JobSpec
+from chowline_schemas.models import ModelRecord
 from chowline_workers.storage.catalog import Catalog
+from chowline_workers.storage.models import REPORT_FILE
 from chowline_workers.storage.request_keys import RequestKey
 
 TableFormat = Literal["csv", "parquet"]
 
 
-def add_dataset(catalog: Catalog, upload: Path, key: str | None) -> Dataset:
-    request = None
-    if key is not None:
-        with upload.open("rb") as file:
-            request = RequestKey(key, hashlib.file_digest(file, "sha256").hexdigest())
-    if earlier := catalog.datasets.made_by(request):
+def append_dataset(catalog: Catalog, spec: JobSpec, dataset_id: str) -> Dataset:
+    """The spec's table with another's rows after it. Asking again gives the same dataset."""
+    datasets, parts = catalog.datasets, [spec.dataset_id, dataset_id]
+    first, second = (Table.load(datasets.table_file(part)) for part in parts)
+    request = RequestKey(json.dumps(["append", parts, spec.ignore, spec.decimal]), "")
+    if earlier := datasets.made_by(request):
         return earlier
-    table = read_table(upload, catalog.settings.upload_limits)
-    saved = upload.with_name("table.parquet")
-    table.save(saved)
-    return catalog.datasets.add(table.info, saved, request)
+    check_shape(first.info.rows + second.info.rows, len(first.info.columns), catalog.settings.upload_limits)
+    table, sources = appended(first, second, spec), [datasets.require(part) for part in parts]
+    name = " + ".join(each.name or each.id for each in sources)[-LONGEST_NAME:]
+    made_from = sorted({*parts, *(part for each in sources for part in each.made_from)})
+    with catalog.store.workspace() as workspace:
+        table.save(saved := workspace / "table.parquet")
+        return datasets.add(NamedTable(name=name, made_from=made_from, **dict(table.info)), saved, request)
 
 
 def read_cells(table: Path, rows: list[int]) -> list[dict[str, Any]]:
     return Table.load(table).records(rows)
 
 
-def export_report(report: Path, form: TableFormat, to: Path, **wanted: Any) -> None:
-    _write(load_report(report, **wanted), form, to)
+def export_report(
+    report: Path,
+    standing: Standing,
+    form: TableFormat,
+    to: Path,
+    limit: int | None = None,
+    offset: int = 0,
+    **wanted: Unpack[Wanted],
+) -> None:
+    _write(with_decisions(load_report(report, limit=limit, offset=offset, **wanted), standing), form, to)
 
 
-def export_cleaned(table: Path, report: Path, spec: JobSpec, form: TableFormat, to: Path) -> None:
-    _write(cleaned_table(Table.load(table), load_report(report), spec), form, to)
+def export_cleaned(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: TableFormat, to: Path) -> None:
+    """`spec` has the review's decisions as they now stand."""
+
+    def versions() -> Iterator[ModelRecord]:
+        yield record
+        for other in catalog.reviews.versions(record.name):
+            if (other.spec.dataset_id, other.target) == (spec.dataset_id, spec.target) and other.id != record.id:
+                yield other
+
+    def judged(version: ModelRecord) -> tuple[pl.DataFrame, Standing]:
+        return scan_report(catalog.models.file(version.id, REPORT_FILE)).collect(), Standing.of(version.spec)
+
+    table = Table.load(catalog.datasets.table_file(spec.dataset_id))
+    _write(cleaned_table(table, merged_report(map(judged, versions()), Standing.of(spec)), spec), form, to)
 
 
 def _write(frame: pl.DataFrame, form: TableFormat, to: Path) -> None:

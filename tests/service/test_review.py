@@ -1,9 +1,11 @@
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
 
 from tests.harness import small_table
+from tests.product.tables import damaged
 from tests.service.checks import ANSWERS, assert_problem, predictions
 
 BROKEN, UNLABELLED = (10, 11), 20
@@ -31,7 +33,7 @@ def test_the_report_is_paged_filtered_and_exported(service, table, model):
     assert service.call("GET", f"{model}/rows?flagged=true")["total"] == service.call("GET", model)["flagged"]
 
     broken = service.call("GET", f"{model}/rows?kind=broken_cell&cells=true")["items"]
-    assert {item["row"]: item["columns"] for item in broken} == {BROKEN[0]: ["a"], BROKEN[1]: ["b"]}
+    assert {item["row"]: item["columns"][:1] for item in broken} == {BROKEN[0]: ["a"], BROKEN[1]: ["b"]}
     for item in broken:
         assert item["cells"]["note"] == table[item["row"], "note"]
 
@@ -50,20 +52,16 @@ def test_decisions_shape_the_cleaned_table_and_the_next_version(service, table, 
 
     cleaned = pl.read_parquet(io.BytesIO(service.http.get(f"{model}/cleaned?format=parquet").content))
     labels = dict(cleaned.select("note", "label").iter_rows())
-    assert [table[row, "note"] in labels for row in (0, 1, *BROKEN)] == [False, True, True, False]
+    assert [table[row, "note"] in labels for row in (0, 1, *BROKEN)] == [False, True, True, True]
+    assert (cleaned["a"].max(), cleaned["b"].null_count()) == (9999, 1)
     assert labels[table[UNLABELLED, "note"]] == "no"
     as_csv = pl.read_csv(service.http.get(f"{model}/cleaned").content)
     assert as_csv["label"].to_list() == cleaned["label"].to_list()
     assert not as_csv["note"].str.starts_with("=").any()
 
     name = service.call("GET", model)["name"]
-    job = service.wait(service.call("POST", f"{model}/retrain")["id"])
-    assert service.call("GET", f"/models/{name}/pin") == {
-        "name": name,
-        "version": 2,
-        "model_id": job["model_id"],
-        "pinned": False,
-    }
+    second = service.call("GET", retrained(service, model))
+    assert (second["version"], service.call("GET", f"/models/{name}/pin")["model_id"]) == (2, second["id"])
     kinds = {item["row"]: item["kind"] for item in service.call("GET", f"/models/{name}/rows?limit=200")["items"]}
     assert [kinds[row] for row in (0, *BROKEN, UNLABELLED)] == ["dropped", None, "broken_cell", None]
     assert service.call("GET", f"/models/{name}/decisions") == review
@@ -76,6 +74,15 @@ def test_a_decision_that_cannot_be_followed_is_refused(service, model):
     assert_problem(change(decisions=[{"row": 200, "action": "drop"}]), 422, "200")
     assert_problem(change(undo=[200]), 422, "200")
     assert_problem(change(decisions=[{"row": 1, "action": "relabel"}]), 422, "needs a `label`")
+    for decision, words in (
+        ({"row": 1, "action": "relabel", "label": "n/a"}, "is empty"),
+        ({"row": 1, "action": "correct", "cells": {"a": "much"}}, "not a number"),
+        ({"row": 1, "action": "correct", "cells": {"c": 1}}, "not a column"),
+        ({"row": 1, "action": "repair"}, "is for a `finding`"),
+        ({"row": 1, "finding": "x", "action": "drop"}, "either"),
+        ({"finding": "absent", "action": "drop"}, "no finding"),
+    ):
+        assert_problem(change(decisions=[decision]), 422, words)
     assert service.call("GET", f"{model}/decisions")["total"] == 0
 
 
@@ -86,3 +93,138 @@ def test_a_model_outlives_its_dataset(service, model):
     assert service.call("GET", f"{model}/rows")["total"] == 200
     for method, path in (("GET", "rows?cells=true"), ("GET", "cleaned"), ("POST", "retrain")):
         assert_problem(service.http.request(method, f"{model}/{path}"), 409, "deleted")
+
+
+def decide(service, model, *decisions, **change):
+    decisions = [
+        {"finding" if isinstance(on, str) else "row": on, "action": action, **dict(*more)}
+        for on, action, *more in decisions
+    ]
+    return service.call("PATCH", f"{model}/decisions", json={"decisions": decisions, **change})
+
+
+def retrained(service, model, **table):
+    job = service.wait(service.call("POST", f"{model}/retrain", json=table or None)["id"])
+    assert job["status"] == "succeeded", job["error"]
+    return f"/models/{job['model_id']}"
+
+
+def actions(decisions):
+    return {each.get("finding", each["row"]): each["action"] for each in decisions}
+
+
+def trained_with(service, model):
+    return actions(service.call("GET", model)["spec"]["decisions"])
+
+
+def cleaned_of(service, model):
+    return pl.read_parquet(io.BytesIO(service.http.get(f"{model}/cleaned?format=parquet").content))
+
+
+def test_findings_are_listed_filtered_and_decided(service, table, model):
+    found = service.call("GET", f"{model}/findings")
+    finding = next(each for each in found["items"] if each["columns"] == ["b"])
+    assert (found["total"], finding["decision"]) == (len(found["items"]), None)
+    for each in found["items"]:
+        assert service.call("GET", f"{model}/rows", params={"finding": each["id"]})["total"] == each["rows"]
+    queue = service.call("GET", f"{model}/rows?order=review&limit=5&offset=3")["items"]
+    assert [item["review_rank"] for item in queue] == [3, 4, 5, 6, 7]
+
+    for action, kept in (("drop", []), ("trust", [9999])):
+        decide(service, model, (finding["id"], action))
+        assert cleaned_of(service, model).filter(note=table[BROKEN[1], "note"])["b"].to_list() == kept
+    after = {each["id"]: each for each in service.call("GET", f"{retrained(service, model)}/findings")["items"]}
+    assert (after[finding["id"]]["treatment"], after[finding["id"]]["decision"]["action"]) == ("noted", "trust")
+    assert decide(service, model, undo=[finding["id"]])["total"] == 0
+    assert_problem(service.http.get(f"{model}/rows?finding=absent"), 422, "no finding")
+
+
+def test_a_correction_and_a_verdict_stand_together_and_are_exported(service, model):
+    decide(service, model, (10, "correct", {"cells": {"a": 1.5}}), (10, "relabel", {"label": "yes"}), (0, "drop"))
+    decide(service, model, (10, "correct", {"cells": {"b": None}}))
+    (item,) = service.call("GET", f"{model}/rows?row=10")["items"]
+    assert (item["decision"]["label"], item["corrections"]) == ("yes", {"a": 1.5, "b": None})
+    exported = service.http.get(f"{model}/rows?decided=true", headers={"accept": "text/csv"})
+    assert "Accept" in exported.headers["vary"]
+    assert pl.read_csv(exported.content).sort("row").select("row", "decision", "new_label", "corrections").rows() == [
+        (0, "drop", None, None),
+        (10, "relabel", "yes", '{"a": 1.5, "b": null}'),
+    ]
+    left = decide(service, model, undo=[{"row": 10}, {"row": 10, "column": "b"}, 0])["items"]
+    assert left == [{"row": 10, "action": "correct", "label": None, "cells": {"a": 1.5}}]
+
+
+def test_no_decision_is_lost_between_versions_or_during_a_retrain(service, model):
+    decide(service, model, (0, "drop"))
+    job = service.call("POST", f"{model}/retrain")
+    decide(service, model, (1, "drop"))
+    second = f"/models/{service.wait(job['id'])['model_id']}"
+    assert service.call("GET", f"{second}/review")["pending"] == 1
+    decide(service, model, (2, "drop"))
+    decide(service, second, (3, "trust"))
+    service.call("DELETE", second)
+    newest = retrained(service, model)
+    assert trained_with(service, newest) == {0: "drop", 1: "drop", 2: "drop", 3: "trust"}
+
+    rows = service.call("GET", f"{newest}/rows?limit=200")["items"]
+    assert [(item["row"], item["flagged"]) for item in rows[-3:]] == [(0, False), (1, False), (2, False)]
+    assert service.call("GET", newest)["flagged"] == sum(item["flagged"] for item in rows)
+
+
+def test_reviewers_at_once_lose_nothing_and_need_overwrite_nothing(service, model):
+    with ThreadPoolExecutor(8) as reviewers:
+        list(reviewers.map(lambda row: decide(service, model, (row, "drop")), range(24)))
+    review = decide(service, model, (23, "trust"), (24, "trust"), overwrite=False)
+    assert actions(review["items"]) == dict.fromkeys(range(24), "drop") | {24: "trust"}
+
+
+def test_the_review_follows_its_rows_into_other_tables(service, table, model):
+    record = service.call("GET", model)
+    decide(service, model, (0, "drop"), (UNLABELLED, "relabel", {"label": "no"}), (150, "trust"))
+    head, tail = service.upload(table.head(100).reverse().write_csv()), service.upload(table.tail(100).write_csv())
+    service.call("DELETE", f"/datasets/{record['spec']['dataset_id']}")
+
+    second = retrained(service, model, dataset_id=head)
+    assert trained_with(service, second) == {99: "drop", 99 - UNLABELLED: "relabel"}
+    assert any("1 decision that matched no row" in warning for warning in service.call("GET", second)["warnings"])
+    assert service.call("GET", f"{second}/decisions")["unmatched"] == 1
+    (unmatched,) = service.call("GET", f"{second}/decisions/unmatched")["items"]
+    assert (unmatched["dataset_id"], unmatched["row"]) == (record["spec"]["dataset_id"], 150)
+
+    third = retrained(service, second, dataset_id=tail, append=True)
+    assert service.call("GET", third)["rows"] == 200
+    assert trained_with(service, third) == {99: "drop", 99 - UNLABELLED: "relabel", 150: "trust"}
+
+    own = [{"row": 1, "action": "drop"}]
+    fourth = f"/models/{service.train(tail, name=record['name'], id_column='note', decisions=own)}"
+    assert trained_with(service, fourth) == {1: "drop", 50: "trust"}
+    assert actions(service.call("GET", f"{third}/decisions")["items"])[101] == "drop"
+
+    for version in (model, second, third, fourth):
+        service.call("DELETE", version)
+    assert trained_with(service, f"/models/{service.train(tail, name=record['name'])}") == {}
+
+
+def test_a_retrain_on_a_table_that_does_not_fit_is_refused(service, model):
+    other = service.upload("x,y\n1,2\n3,4\n")
+    for body, status, words in (
+        ({"dataset_id": other}, 422, "`label`"),
+        ({"dataset_id": other, "append": True}, 422, "lacks"),
+        ({"append": True}, 422, "needs a `dataset_id`"),
+        ({"dataset": other}, 422, "dataset"),
+        ({"dataset_id": "ds_absent"}, 404, "ds_absent"),
+    ):
+        assert_problem(service.http.post(f"{model}/retrain", json=body), status, words)
+
+
+def test_what_is_taken_back_returns_to_the_version_that_judged_it(service):
+    flipped, honest = 10, 11
+    frame = damaged().with_row_index("id")
+    model = f"/models/{service.train(service.upload(frame.write_csv()), id_column='id')}"
+    assert flipped not in cleaned_of(service, model)["id"]
+    decide(service, model, (flipped, "relabel", {"label": "yes"}), (honest, "drop"))
+    second = retrained(service, model)
+    decide(service, second, undo=[flipped, honest])
+    assert [row in cleaned_of(service, second)["id"] for row in (flipped, honest)] == [False, True]
+    service.call("DELETE", model)
+    assert flipped not in cleaned_of(service, second)["id"]

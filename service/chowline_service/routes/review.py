@@ -1,45 +1,86 @@
-"""The row report, a person's verdicts on it, and training again with those verdicts."""
+"""The row report and the findings, a person's decisions on them, and training again with those decisions."""
 
 from functools import partial
+from itertools import islice
 from typing import Annotated
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import Field
 
-from chowline.reporting.report_file import report_page
-from chowline.training import check_training
+from chowline.core.phrases import quote
+from chowline.errors import InputError
+from chowline.reporting.earlier_reports import SUFFIX, findings_by_kind
+from chowline.reporting.report_file import Order, Wanted, report_page
+from chowline.review.corrections import check_corrections, check_values
+from chowline.review.following import rows_of
+from chowline.review.standing import Standing
+from chowline.tables.table import Table
+from chowline_schemas.findings import Finding
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
 from chowline_schemas.report import ReasonKind
-from chowline_schemas.review import Decision, ReviewChange, ReviewedRow
+from chowline_schemas.review import (
+    Decision,
+    DecisionPage,
+    Retraining,
+    ReviewChange,
+    ReviewedFinding,
+    ReviewedRow,
+    ReviewStatus,
+    UnmatchedDecision,
+)
 from chowline_service import tablework
 from chowline_service.routes.jobs import submit
 from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service, StoredModel
+from chowline_service.services import Services
 from chowline_service.web.bodies import JsonRoute
 from chowline_service.web.files import file_response
 from chowline_service.web.openapi import download
-from chowline_workers.storage.catalog import Catalog
+from chowline_workers.errors import ConflictError
 from chowline_workers.storage.models import REPORT_FILE
 
 router = APIRouter(tags=["review"], route_class=JsonRoute)
 
 _MEDIA_TYPES: dict[tablework.TableFormat, str] = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+_SAME_TABLE = Retraining()
 
 Flagged = Annotated[bool | None, Query(description="Only flagged rows, or only the others.")]
 Kind = Annotated[ReasonKind | None, Query(description="Only rows flagged for this kind of reason.")]
+InFinding = Annotated[str | None, Query(description="Only the rows of the finding with this id.")]
+Numbered = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**31)]] | None, Query(description="Only this row; repeat it for several.")
+]
 Decided = Annotated[bool, Query(description="Only rows on which the review has a decision.")]
+Ordered = Annotated[Order, Query(description="The most suspect first, or those whose review teaches most.")]
 Cells = Annotated[bool, Query(description="Include each row's cells, which needs the dataset.")]
+
+
+@router.get("/models/{model}/findings")
+async def list_findings(
+    record: StoredModel, services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+) -> Page[ReviewedFinding]:
+    """What is wrong with the training table, the most consequential first."""
+    findings = await _findings(services, record)
+    decided = (await run_sync(services.catalog.reviews.of, record)).standing.findings
+    items = [ReviewedFinding(decision=decided.get(each.id), **dict(each)) for each in findings[offset : offset + limit]]
+    return Page(items=items, total=len(findings))
 
 
 @router.get("/models/{model}/rows", response_model=Page[ReviewedRow], responses=download(*_MEDIA_TYPES.values()))
 async def list_rows(
     request: Request,
+    response: Response,
     record: StoredModel,
     services: Service,
     flagged: Flagged = None,
     kind: Kind = None,
+    finding: InFinding = None,
+    row: Numbered = None,
     decided: Decided = False,
+    order: Ordered = "suspicion",
     cells: Cells = False,
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
@@ -49,73 +90,154 @@ async def list_rows(
     If `Accept` asks for CSV, the file has all that match, unpaged. So has Parquet, unless there is a `limit`.
     """
     catalog = services.catalog
+    if finding is not None:
+        _find(finding, await _findings(services, record))
     report = await run_sync(catalog.models.file, record.id, REPORT_FILE)
-    decisions = await run_sync(catalog.reviews.decisions, record)
-    among = list(decisions) if decided else None
+    standing = (await run_sync(catalog.reviews.of, record)).standing
+    among = [each for each in row or standing.rows() if standing.on_row(each)] if decided else row
+    wanted = Wanted(flagged=flagged, kind=kind, finding=finding, among=among, order=order)
+    response.headers["Vary"] = "Accept"
     for form, media_type in _MEDIA_TYPES.items():
         if media_type in request.headers.get("accept", "").lower():
-            export = partial(tablework.export_report, report, form, flagged=flagged, kind=kind, among=among)
+            export = partial(tablework.export_report, report, standing, form, **wanted)
             if form == "parquet" and "limit" in request.query_params:
                 export = partial(export, limit=limit, offset=offset)
             write = partial(services.offload.by_size, report.stat().st_size, export)
-            return await file_response(catalog.store, write, media_type, f"{record.id}-rows.{form}")
+            file = await file_response(catalog.store, write, media_type, f"{record.id}-rows.{form}")
+            file.headers.update(response.headers)
+            return file
 
-    page = await run_sync(
-        partial(report_page, report, flagged=flagged, kind=kind, among=among, limit=limit, offset=offset)
-    )
-    items = [ReviewedRow(decision=decisions.get(item.row), **dict(item)) for item in page.items]
+    page = await run_sync(partial(report_page, report, limit=limit, offset=offset, **wanted))
+    items = [
+        ReviewedRow(decision=standing.on_row(item.row), corrections=standing.cells(item.row), **dict(item))
+        for item in page.items
+    ]
     if cells:
         table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)
         found = await services.offload.by_size(
             table.stat().st_size, tablework.read_cells, table, [i.row for i in items]
         )
-        for item, row in zip(items, found, strict=True):
-            item.cells = row
+        for item, uploaded in zip(items, found, strict=True):
+            item.cells = uploaded
     return Page(items=items, total=page.total)
+
+
+@router.get("/models/{model}/review")
+def get_review(record: StoredModel, services: Service) -> ReviewStatus:
+    """How far the name's review has come, and how much of it this version lacks."""
+    review, revision = services.catalog.reviews.with_revision(record.name, record.spec)
+    return ReviewStatus(
+        decisions=len(review.standing),
+        rows=len(review.standing.rows()),
+        pending=review.standing.differences(Standing.of(record.spec)),
+        unmatched=len(review.unmatched),
+        revision=revision,
+    )
 
 
 @router.get("/models/{model}/decisions")
 def list_decisions(
     record: StoredModel, services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
-) -> Page[Decision]:
-    """The review so far, by row. It starts with the decisions that this version was trained with."""
-    decisions = list(services.catalog.reviews.decisions(record).values())
+) -> DecisionPage:
+    """The name's review, in the rows of this version's table: decisions on findings, and then the others by row."""
+    review = services.catalog.reviews.of(record)
+    items = list(islice(review.standing, offset, offset + limit))
+    return DecisionPage(items=items, total=len(review.standing), unmatched=len(review.unmatched))
+
+
+@router.get("/models/{model}/decisions/unmatched")
+def list_unmatched_decisions(
+    record: StoredModel, services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+) -> Page[UnmatchedDecision]:
+    """The name's decisions that match no row of this version's table. They apply again in any table that has it."""
+    decisions = services.catalog.reviews.of(record).unmatched_decisions()
     return Page(items=decisions[offset : offset + limit], total=len(decisions))
 
 
 @router.patch("/models/{model}/decisions")
-def change_decisions(change: ReviewChange, record: StoredModel, services: Service) -> Page[Decision]:
-    """Mark rows as trusted, dropped or relabelled. The model does not change until it is retrained."""
-    dataset = services.catalog.datasets.require(record.spec.dataset_id)
-    check_training(dataset, _next_spec(record, change.decisions))
-    services.catalog.reviews.add(record, change)
-    return list_decisions(record, services)
+async def change_decisions(change: ReviewChange, record: StoredModel, services: Service) -> DecisionPage:
+    """Decide on rows, cells and findings, for all of the name's versions. No model changes until it is retrained."""
+    if on_findings := [each for each in change.decisions if each.finding is not None]:
+        findings = await _findings(services, record)
+        for decision in on_findings:
+            _check_finding(decision, findings)
+    await run_sync(_add, services, record, change)
+    return await run_sync(list_decisions, record, services)
 
 
-@router.post("/models/{model}/retrain", status_code=202)
-def retrain_model(record: StoredModel, response: Response, services: Service, key: IdempotencyKey = None) -> Job:
-    """Queue this name's next version: the same table and settings, with the review's decisions."""
-    services.catalog.datasets.require(record.spec.dataset_id)
-    return submit(services, _reviewed_spec(services.catalog, record), key, response)
+async def retrain_model(
+    record: StoredModel,
+    response: Response,
+    services: Service,
+    retraining: Retraining = _SAME_TABLE,
+    key: IdempotencyKey = None,
+) -> Job:
+    """Queue this name's next version: the same settings and the review's decisions, on this table or on another."""
+    datasets = services.catalog.datasets
+    if retraining.dataset_id is None:
+        dataset = await run_sync(datasets.require, record.spec.dataset_id)
+    else:
+        dataset = await run_sync(datasets.records.get, retraining.dataset_id)
+    if retraining.append:
+        dataset = await services.offload.in_process(tablework.append_dataset, services.catalog, record.spec, dataset.id)
+    names = {column.name for column in dataset.columns}
+    ignore = [name for name in record.spec.ignore if name in names]
+    spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, retrain_of=record.id)
+    review, _ = await run_sync(services.catalog.reviews.with_revision, record.name, spec)
+    return await run_sync(submit, services, spec.model_copy(update={"decisions": list(review.standing)}), key, response)
+
+
+router.add_api_route(
+    "/models/{model}/retrain", retrain_model, methods=["POST"], status_code=202, route_class_override=APIRoute
+)
 
 
 @router.get("/models/{model}/cleaned", response_class=Response, responses=download(*_MEDIA_TYPES.values()))
 async def download_cleaned_table(
     record: StoredModel, services: Service, form: Annotated[tablework.TableFormat, Query(alias="format")] = "csv"
 ) -> Response:
-    """The table without flagged and dropped rows, but with the review's trusted rows and new labels."""
+    """The table with its repairs and the review's decisions, and without the rows that were set aside or dropped."""
     catalog = services.catalog
     table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)
-    report = await run_sync(catalog.models.file, record.id, REPORT_FILE)
-    spec = await run_sync(_reviewed_spec, catalog, record)
-    write = partial(services.offload.by_size, table.stat().st_size, tablework.export_cleaned, table, report, spec, form)
+    spec = _next_spec(record, list((await run_sync(catalog.reviews.of, record)).standing))
+    write = partial(
+        services.offload.by_size, table.stat().st_size, tablework.export_cleaned, catalog, record, spec, form
+    )
     return await file_response(catalog.store, write, _MEDIA_TYPES[form], f"{record.id}-cleaned.{form}")
 
 
-def _reviewed_spec(catalog: Catalog, record: ModelRecord) -> JobSpec:
-    return _next_spec(record, list(catalog.reviews.decisions(record).values()))
+async def _findings(services: Services, record: ModelRecord) -> list[Finding]:
+    return (await services.serving.find(record.id)).model.findings() or findings_by_kind(record)
 
 
-def _next_spec(record: ModelRecord, decisions: list[Decision]) -> JobSpec:
+def _find(finding_id: str | None, findings: list[Finding]) -> Finding:
+    for finding in findings:
+        if finding.id == finding_id:
+            return finding
+    raise InputError(f"This version has no finding {quote(finding_id)}.")
+
+
+def _check_finding(decision: Decision, findings: list[Finding]) -> None:
+    finding = _find(decision.finding, findings)
+    if finding.id.endswith(SUFFIX):
+        raise ConflictError("This version is older than findings. Decide on its rows, or retrain it first.")
+    if decision.action == "repair" and not finding.repairable:
+        raise InputError(f"The finding {quote(finding.id)} has no repair. Trust it, drop it, or correct its cells.")
+
+
+def _add(services: Services, record: ModelRecord, change: ReviewChange) -> None:
+    datasets, spec = services.catalog.datasets, _next_spec(record, change.decisions)
+    dataset = datasets.require(spec.dataset_id)
+    if (last := max(rows_of(change), default=0)) >= dataset.rows:
+        raise InputError(f"There is no row {last:,}: the rows are 0 to {dataset.rows - 1:,}.")
+    check_corrections(dataset, spec)
+    if any(each.label is not None or each.cells for each in change.decisions):
+        check_values(Table.load(datasets.table_file(dataset.id)), spec)
+    if change.decisions or change.undo:
+        services.catalog.reviews.add(record.name, spec, change)
+
+
+def _next_spec(record: ModelRecord, decisions: list[Decision], **others: object) -> JobSpec:
     # The task is fixed, so that a stray label cannot turn one kind of model into the other.
-    return record.spec.model_copy(update={"name": record.name, "task": record.task, "decisions": decisions})
+    fixed = {"name": record.name, "task": record.task, "test_dataset_id": None, "decisions": decisions}
+    return record.spec.model_copy(update=fixed | others)

@@ -3,13 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypedDict, Unpack
 
 import polars as pl
 
+from chowline.reporting.earlier_reports import with_later_columns
+from chowline.reporting.row_evidence import EVIDENCE, in_findings
+from chowline.review.standing import Standing
+from chowline.tables.series import series_of
 from chowline_schemas.report import ReasonKind, ReportRow
 
 FORMAT_VERSION = 1
 ROW_GROUP = 16_384
+
+Order = Literal["suspicion", "review"]
+
+
+class Wanted(TypedDict, total=False):
+    """Which rows, and in what order."""
+
+    flagged: bool | None
+    kind: ReasonKind | None
+    finding: str | None
+    among: Sequence[int] | None  # only the rows with these numbers
+    order: Order
 
 
 @dataclass(frozen=True)
@@ -22,39 +39,50 @@ def save_report(report: pl.DataFrame, path: Path | str) -> None:
     report.write_parquet(path, row_group_size=ROW_GROUP, metadata={"chowline": f'{{"format": {FORMAT_VERSION}}}'})
 
 
-def _passes(flagged: bool | None, kind: ReasonKind | None, among: Sequence[int] | None) -> pl.Expr:
-    passes = pl.lit(True) if flagged is None else pl.col("flagged") == flagged
-    passes = passes if kind is None else passes & (pl.col("kind") == kind)
-    return passes if among is None else passes & pl.col("row").is_in(among)
+def scan_report(source: Path | bytes) -> pl.LazyFrame:
+    """All that is stored, in today's columns whichever version stored it."""
+    return with_later_columns(pl.scan_parquet(source, glob=False))
 
 
 def load_report(
-    source: Path | bytes,
-    *,
-    flagged: bool | None = None,
-    kind: ReasonKind | None = None,
-    among: Sequence[int] | None = None,
-    limit: int | None = None,
-    offset: int = 0,
+    source: Path | bytes, *, limit: int | None = None, offset: int = 0, **wanted: Unpack[Wanted]
 ) -> pl.DataFrame:
-    rows = pl.scan_parquet(source, glob=False).filter(_passes(flagged, kind, among)).collect()
+    """The fields of `ReportRow`."""
+    rows = _chosen(scan_report(source), wanted).drop(EVIDENCE).collect()
     return rows.slice(min(offset, len(rows)), limit)
 
 
-def report_page(
-    source: Path | bytes,
-    *,
-    flagged: bool | None = None,
-    kind: ReasonKind | None = None,
-    among: Sequence[int] | None = None,
-    limit: int,
-    offset: int = 0,
-) -> ReportPage:
-    """`among` keeps only the rows with those numbers."""
-    stored, passes = pl.scan_parquet(source, glob=False), _passes(flagged, kind, among)
-    places = stored.with_row_index("place").filter(passes).select("place").collect().to_series()
-    wanted = places.slice(min(offset, len(places)), min(limit, len(places)))
-    if wanted.is_empty():
+def report_page(source: Path | bytes, *, limit: int, offset: int = 0, **wanted: Unpack[Wanted]) -> ReportPage:
+    stored = scan_report(source).with_row_index("place")
+    places = _chosen(stored, wanted).select("place").collect().to_series()
+    shown = places.slice(min(offset, len(places)), min(limit, len(places))).to_list()
+    if not shown:
         return ReportPage([], len(places))
-    span = stored.slice(wanted[0], wanted[-1] - wanted[0] + 1).filter(passes).collect()
-    return ReportPage([ReportRow.model_validate(row) for row in span.iter_rows(named=True)], len(places))
+    span = stored.drop(EVIDENCE).slice(min(shown), max(shown) - min(shown) + 1).filter(pl.col("place").is_in(shown))
+    found = {row["place"]: row for row in span.collect().iter_rows(named=True)}
+    return ReportPage([ReportRow.model_validate(found[place]) for place in shown], len(places))
+
+
+def with_decisions(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:
+    """With each row's `decision`, `new_label`, and `corrections` as JSON."""
+    rows, labels = standing.rows(), standing.labels()
+    decided = {
+        "row": pl.Series(rows, dtype=report["row"].dtype),
+        "decision": series_of([each.action for each in map(standing.on_row, rows) if each]),
+        "new_label": series_of([labels.get(row) for row in rows]),
+        "corrections": series_of([standing.cells(row) or None for row in rows]),
+    }
+    return report.join(pl.DataFrame(decided), on="row", how="left", maintain_order="left")
+
+
+def _chosen(report: pl.LazyFrame, wanted: Wanted) -> pl.LazyFrame:
+    for name in ("flagged", "kind"):
+        if (value := wanted.get(name)) is not None:
+            report = report.filter(pl.col(name) == value)
+    if (finding := wanted.get("finding")) is not None:
+        report = report.filter(in_findings([finding]))
+    if (among := wanted.get("among")) is not None:
+        report = report.filter(pl.col("row").is_in(among))
+    if wanted.get("order") == "review":
+        report = report.sort("review_rank", nulls_last=True, maintain_order=True)
+    return report

@@ -1,0 +1,50 @@
+"""Each row's part in every finding, so that a decision on a finding can be followed before the next fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from chowline.detection.evidence import Evidence, Repair
+from chowline.learning.result import TableFit
+
+EVIDENCE = "evidence"  # the report's column
+REPAIRS = pl.List(pl.Struct({"column": pl.String, "number": pl.Float64, "level": pl.String}))
+# `treatment` is null where the row was learned from as it is. `repairs` are those made, or else those on offer.
+PARTS = pl.List(pl.Struct({"finding": pl.String, "treatment": pl.String, "repairs": REPAIRS}))
+
+
+def with_evidence(report: pl.DataFrame, fit: TableFit) -> pl.DataFrame:
+    entry, lists = np.zeros(len(report), np.intp), pl.Series(EVIDENCE, [[]], PARTS)
+    if parts := [_parts(fit, each) for each in fit.audit.evidence if len(each.rows)]:
+        by_row = pl.concat(parts).group_by("row").agg(parts=pl.struct("finding", "treatment", "repairs"))
+        entry[by_row["row"].to_numpy()] = 1 + np.arange(len(by_row))
+        lists = pl.concat([lists, by_row["parts"]])
+    return report.with_columns(lists.gather(entry[report["row"].to_numpy()]))
+
+
+def in_findings(ids: Sequence[str]) -> pl.Expr:
+    return pl.col(EVIDENCE).list.eval(pl.element().struct["finding"].is_in(ids)).list.any()
+
+
+def _parts(fit: TableFit, evidence: Evidence) -> pl.DataFrame:
+    treated = evidence.flagged | (evidence.treatment == "repaired")
+    cells = [_cells(fit, repair) for repair in evidence.repairs]
+    return pl.DataFrame({"row": fit.used[evidence.rows], "treated": treated}).select(
+        "row",
+        finding=pl.lit(evidence.id),
+        treatment=pl.when("treated").then(pl.lit(evidence.treatment)),
+        repairs=pl.concat_list(cells).cast(REPAIRS) if cells else pl.lit([], REPAIRS),
+    )
+
+
+def _cells(fit: TableFit, repair: Repair) -> pl.Expr:
+    number, level = pl.lit(None, pl.Float64), pl.lit(None, pl.String)
+    if not isinstance(repair.values, np.ndarray):
+        level = pl.lit(pl.Series(repair.values, dtype=pl.String))
+    elif repair.column == fit.target.name and fit.target.classes is not None:
+        places = pl.Series(repair.values, nan_to_null=True).cast(pl.UInt32)
+        level = pl.lit(pl.Series([str(label) for label in fit.target.classes]).gather(places))
+    else:
+        number = pl.lit(pl.Series(repair.values, dtype=pl.Float64, nan_to_null=True))
+    return pl.struct(column=pl.lit(repair.column), number=number, level=level)

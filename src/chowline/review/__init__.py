@@ -1,0 +1,1 @@
+"""A person's decisions: which of them stand, which rows they follow, and what they do to a table."""
