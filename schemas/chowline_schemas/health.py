@@ -12,6 +12,6 @@ class Health(BaseModel):
 
 
 class Readiness(Health):
-    """The store and the queue both answer."""
+    """The store and the queue both take writes."""
 
     workers: int = Field(description="How many workers have been heard from lately. With none, jobs wait.")

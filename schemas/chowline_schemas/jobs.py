@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from chowline_schemas.training import TrainingSpec
 
 Ending = Literal["succeeded", "failed", "cancelled"]
+Status = Literal["queued", "running", Ending]
 
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 
@@ -60,7 +61,7 @@ class Job(BaseModel):
     """A job's state."""
 
     id: str = Field(examples=["job_0194f3c2b9d40c7e51a3f6b8"])
-    status: Literal["queued", "running", Ending]
+    status: Status
     progress: float = Field(default=0.0, description="The share done, from 0 to 1.")
     step: str | None = Field(default=None, description="What a running job is doing, in words.")
     model_id: str | None = Field(default=None, description="The model that a job made, once it has succeeded.")

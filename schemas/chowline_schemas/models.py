@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.summary import ModelSummary
@@ -54,12 +54,10 @@ class Pin(BaseModel):
     )
 
 
-class Threshold(BaseModel):
-    """Where a two-class model draws the line."""
+class Threshold(BaseModel, extra="forbid"):
+    """Where a two-class model turns to its second class."""
 
-    model_config = ConfigDict(extra="forbid")
-
-    threshold: float = Field(gt=0, lt=1, description="The second class is predicted from this probability up.")
+    threshold: float = Field(gt=0, lt=1, description="The least probability at which the second class is predicted.")
 
 
 class Traces(BaseModel):

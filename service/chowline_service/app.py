@@ -8,18 +8,19 @@ from importlib.metadata import version
 
 import anyio.to_thread
 from fastapi import FastAPI
-from fastapi_offline import FastAPIOffline
 
 from chowline_service.routes import (
     assessment,
     console,
     datasets,
     downloads,
+    erasure,
     health,
     invocations,
     jobs,
     models,
     predict,
+    reference,
     review,
     v2,
 )
@@ -28,6 +29,8 @@ from chowline_service.web import openapi, problems
 from chowline_service.web.access import Access
 from chowline_service.web.bodies import BodyLimit
 from chowline_service.web.observer import Observer
+from chowline_service.web.queries import KnownQueries
+from chowline_service.web.sub_path import SubPath
 from chowline_workers.logs import log
 from chowline_workers.storage.sweeper import sweep
 
@@ -39,12 +42,14 @@ ROUTERS = (
     v2.router,
     invocations.router,
     datasets.router,
+    erasure.router,
     jobs.router,
     models.router,
     assessment.router,
     review.router,
     downloads.router,
     health.router,
+    reference.router,
     console.router,
 )
 
@@ -56,15 +61,14 @@ def create_app(services: Services, api_key: str | None) -> FastAPI:
         yield
         upkeep.cancel()
 
-    # The reference page's scripts come from this service: it works offline, and no third party sees the key.
-    app = FastAPIOffline(
+    app = FastAPI(
         title="Chowline",
         version=version("chowline"),
         summary="Upload a labelled table, train a model that withstands its bad rows, see those rows, and predict.",
         lifespan=lifespan,
         redoc_url=None,
-        static_url="/docs/assets",
-        swagger_ui_parameters={"validatorUrl": None},
+        docs_url=None,
+        servers=[{"url": "."}],  # relative to the document, wherever a proxy shows it
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},
@@ -72,12 +76,15 @@ def create_app(services: Services, api_key: str | None) -> FastAPI:
     app.state.services = services
     for router in ROUTERS:
         app.include_router(router)
+    app.mount("/docs/assets", reference.ASSETS)
     problems.install(app)
     openapi.install(app, api_key is not None)
     # The last one added is the first that a request meets.
     app.add_middleware(BodyLimit, default=services.settings.max_request_bytes)
+    app.add_middleware(KnownQueries, document=app.openapi)
     app.add_middleware(Access, api_key=api_key)
     app.add_middleware(Observer, metrics=services.metrics)
+    app.add_middleware(SubPath, root_path=services.settings.root_path)
     return app
 
 

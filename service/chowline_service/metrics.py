@@ -1,6 +1,6 @@
 """Prometheus metrics. Requests are this replica's own; the queue's and the jobs' figures are the whole service's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import get_args
@@ -10,16 +10,23 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from chowline_schemas.jobs import Ending
+from chowline_service.served import Tally
 from chowline_workers.dispatch import Dispatch
 from chowline_workers.errors import UnavailableError
 from chowline_workers.queue import DURATION_BUCKETS
 
 _REQUEST_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30)
+_ROW_COUNTERS = {
+    "rows": ("chowline_predictions", "Rows predicted."),
+    "out_of_range": ("chowline_predictions_out_of_range", "Rows with a number far outside the training table's."),
+    "unseen_level": ("chowline_predictions_unseen_level", "Rows with a level that the training table lacks."),
+}
 
 
 class Metrics:
-    def __init__(self, dispatch: Dispatch) -> None:
+    def __init__(self, dispatch: Dispatch, tallies: Mapping[tuple[str, int], Tally]) -> None:
         self._registry = CollectorRegistry()
+        self._registry.register(_PredictionCollector(tallies))
         self._registry.register(_JobCollector(dispatch))
         ProcessCollector(registry=self._registry)
         requests = Counter(
@@ -40,6 +47,19 @@ class Metrics:
 
     def render(self) -> bytes:
         return generate_latest(self._registry)
+
+
+class _PredictionCollector(Collector):
+    def __init__(self, tallies: Mapping[tuple[str, int], Tally]) -> None:
+        self._tallies = tallies
+
+    def collect(self) -> Iterator[Metric]:
+        tallies = list(self._tallies.items())
+        for field, (name, meaning) in _ROW_COUNTERS.items():
+            family = CounterMetricFamily(name, meaning, labels=["model", "version"])
+            for (model, version), tally in tallies:
+                family.add_metric([model, str(version)], getattr(tally, field))
+            yield family
 
 
 class _JobCollector(Collector):

@@ -8,18 +8,20 @@ from chowline_schemas.settings import Settings
 from chowline_service.metrics import Metrics
 from chowline_service.offload import Offload
 from chowline_service.serving import Serving
+from chowline_workers.budget import Budget, within_budget
 from chowline_workers.dispatch import Dispatch
 from chowline_workers.storage.catalog import Catalog
 
 
 class Services:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings = settings = within_budget(settings)
+        self.budget = Budget.of(settings)
         self.catalog = Catalog(settings)
         self.dispatch = Dispatch(self.catalog)
-        self.offload = Offload()
-        self.serving = Serving(self.catalog, self.offload)
-        self.metrics = Metrics(self.dispatch)
+        self.offload = Offload(self.budget, self.catalog.store.scratch)
+        self.serving = Serving(self.catalog, self.offload, self.budget)
+        self.metrics = Metrics(self.dispatch, self.serving.tallies)
         self.is_stopping: Callable[[], bool] = lambda: False
 
 

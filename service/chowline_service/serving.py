@@ -3,81 +3,114 @@
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
-import anyio.to_thread
+from anyio.to_thread import run_sync
+from cachetools import LRUCache
 from fastapi import Request, Response
 
-from chowline.errors import InputError, LimitError
+from chowline.errors import LimitError
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
-from chowline_schemas.tables import TableLimits
 from chowline_service.offload import MOST_THREAD_BYTES, Offload
 from chowline_service.pace import Pace
+from chowline_service.served import Responder, Served, Tally, load_warm
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.files import file_response
+from chowline_workers.budget import MIB, Budget, in_words
+from chowline_workers.errors import NotFoundError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.models import MODEL_FILE
 
+__all__ = ["Responder", "Served", "Serving"]
+
 # How long another replica's retrain, pin or deletion can go unseen. This replica's own are seen at once.
 RECHECK_SECONDS = 1.0
-MOST_MODELS = 32
-# A small file can unpack to a huge table, which must not fill the API's own memory.
-MOST_THREAD_UNPACKED_BYTES = 16 * 2**20
+MOST_NAMES = 10_000
+# A small file can unpack to a huge table, and few rows can have a huge answer. Neither may fill the API's own memory.
+MOST_OWN_BYTES = 48 * MIB
+LOADED_GROWTH = 4  # a loaded model's memory, over its file's size
+LEAST_LOADED_BYTES = MIB // 8
 
-
-@dataclass(frozen=True)
-class Served:
-    record: ModelRecord
-    model: Model
-    limits: TableLimits
-
-
-# From a request's body to the JSON answer. It may run in another process, so it must be picklable: a module-level
-# function, or a `functools.partial` of one.
-Responder = Callable[[Served, bytes], bytes]
+_Key = tuple[str, float | None]  # a model's id and threshold
+_last_in_helper: dict[_Key, Model] = {}
 
 
 class Serving:
-    def __init__(self, catalog: Catalog, offload: Offload) -> None:
-        self._catalog, self._offload = catalog, offload
-        self._recent: dict[str, tuple[Served, float]] = {}
+    def __init__(self, catalog: Catalog, offload: Offload, budget: Budget) -> None:
+        self._catalog, self._offload, self._budget = catalog, offload, budget
+        self._body_limit = budget.body_limit(catalog.settings.max_predict_bytes, "CHOWLINE_MAX_PREDICT_BYTES")
+        self._recent: dict[str, tuple[_Key, float]] = {}
+        self._loaded: LRUCache[_Key, tuple[Served, int]] = LRUCache(budget.models, lambda entry: entry[1])
         self._pace = Pace()
+        self.tallies: dict[tuple[str, int], Tally] = {}  # by name and version
 
     async def find(self, reference: str) -> Served:
-        """The model that an id, a name or a `name@version` stands for."""
+        """The model that an id, a name or a `name@version` stands for, with limits for work in this process."""
         recent, now = self._recent, time.monotonic()
-        if (entry := recent.get(reference)) and now < entry[1]:
-            return entry[0]
-        served = await anyio.to_thread.run_sync(load, self._catalog, reference)
-        if len(recent) >= MOST_MODELS:
+        if (entry := recent.get(reference)) and now < entry[1] and (loaded := self._loaded.get(entry[0])):
+            return loaded[0]
+        try:
+            served = await self._served(await run_sync(self._catalog.models.resolve, reference))
+        except NotFoundError:  # if the version was deleted before it was loaded, its name serves another
+            served = await self._served(await run_sync(self._catalog.models.resolve, reference))
+        if len(recent) >= MOST_NAMES:
             recent.clear()
-        recent[reference] = served, now + RECHECK_SECONDS
+        recent[reference] = _key(served.record), now + RECHECK_SECONDS
         return served
 
     def forget(self) -> None:
         """Look every reference up afresh. Call this before telling a client of a new, pinned or deleted model."""
         self._recent = {}  # a new dict, so that a look-up under way cannot write its older answer here
 
-    async def answer(self, request: Request, reference: str, respond: Responder) -> Response:
-        limit_body(request, self._catalog.settings.max_predict_bytes, "CHOWLINE_MAX_PREDICT_BYTES")
+    async def answer(
+        self,
+        request: Request,
+        reference: str,
+        respond: Responder,
+        quick: bool = True,
+        extra_cells: Callable[[ModelRecord], int] | None = None,
+    ) -> Response:
+        """Unless `quick`, the work is slower than predicting, and stays off the event loop.
+
+        `extra_cells` counts a row's numbers in the answer, beyond its prediction and probabilities.
+        """
+        limit_body(request, *self._body_limit)
         served = await self.find(reference)
+        if extra := extra_cells(served.record) if extra_cells else 0:
+            served = served.within(MOST_OWN_BYTES, extra)
         chunks, size = [], 0
         content = content_of(request)
         async for chunk in content:
             chunks.append(chunk)
             size += len(chunk)
             if size > MOST_THREAD_BYTES:
-                return await self._answer_bulk(served, respond, chunks, content)
+                return await self._answer_bulk(served, respond, extra, chunks, content)
         body = b"".join(chunks)
-        if self._pace.is_quick(served.record.id, body):
-            return Response(self._timed(respond, served, body), media_type="application/json")
         with suppress(LimitError):  # then a helper reads it, under the real limits
-            answer = await anyio.to_thread.run_sync(self._timed, respond, _modestly(served), body)
+            if not quick:
+                answer = await self._offload.in_thread(respond, served, body)
+            elif self._pace.is_quick(served.record.id, body):
+                answer = self._timed(respond, served, body)
+            else:
+                answer = await self._offload.in_thread(self._timed, respond, served, body)
             return Response(answer, media_type="application/json")
-        return await self._answer_bulk(served, respond, chunks, content)
+        return await self._answer_bulk(served, respond, extra, chunks, content)
+
+    async def _served(self, record: ModelRecord) -> Served:
+        if loaded := self._loaded.get(_key(record)):
+            return loaded[0]
+        model, size = await run_sync(self._load, record)
+        if len(self.tallies) >= MOST_NAMES:
+            del self.tallies[next(iter(self.tallies))]
+        tally = self.tallies.setdefault((record.name, record.version), Tally())
+        served = Served(record, model, self._catalog.settings.predict_limits, tally).within(MOST_OWN_BYTES)
+        self._loaded[_key(record)] = served, min(size, self._budget.models)
+        return served
+
+    def _load(self, record: ModelRecord) -> tuple[Model, int]:
+        size = self._catalog.models.file(record.id, MODEL_FILE).stat().st_size
+        return load_warm(self._catalog, record), LEAST_LOADED_BYTES + LOADED_GROWTH * size
 
     def _timed(self, respond: Responder, served: Served, body: bytes) -> bytes:
         started = time.thread_time()
@@ -86,34 +119,38 @@ class Serving:
         return answer
 
     async def _answer_bulk(
-        self, served: Served, respond: Responder, head: list[bytes], rest: AsyncIterator[bytes]
+        self, served: Served, respond: Responder, extra: int, head: list[bytes], rest: AsyncIterator[bytes]
     ) -> Response:
         async def write(answer: Path) -> None:
             body = answer.with_name("body")
             await save(rest, body, head)
-            await self._offload.in_process(_respond_by_file, self._catalog, served.record.id, respond, body, answer)
+            arguments = self._catalog, served.record, respond, extra, body, answer
+            tally = await self._offload.in_process(_respond_by_file, *arguments, size=body.stat().st_size)
+            served.tally.add(**vars(tally))
 
         return await file_response(self._catalog.store, write, "application/json")
 
 
-def _modestly(served: Served) -> Served:
-    most = min(served.limits.max_unpacked_bytes, MOST_THREAD_UNPACKED_BYTES)
-    return replace(served, limits=served.limits.model_copy(update={"max_unpacked_bytes": most}))
+def _key(record: ModelRecord) -> _Key:
+    return record.id, record.threshold
 
 
-def load(catalog: Catalog, reference: str) -> Served:
-    record = catalog.models.resolve(reference)
-    return Served(record, _load_file(catalog.models.file(record.id, MODEL_FILE)), catalog.settings.predict_limits)
-
-
-@lru_cache(MOST_MODELS)
-def _load_file(path: Path) -> Model:
-    model = Model.load(path)
-    # A model's first prediction may import a library or build its trees, which must not happen on the event loop.
-    with suppress(InputError):
-        model.predict([{column.name: None for column in model.summary.columns}])
-    return model
-
-
-def _respond_by_file(catalog: Catalog, model_id: str, respond: Responder, body: Path, answer: Path) -> None:
-    answer.write_bytes(respond(load(catalog, model_id), body.read_bytes()))
+def _respond_by_file(
+    catalog: Catalog, record: ModelRecord, respond: Responder, extra_cells: int, body: Path, answer: Path
+) -> Tally:
+    if _key(record) not in _last_in_helper:
+        _last_in_helper.clear()
+        _last_in_helper[_key(record)] = catalog.models.load(record)
+    memory = Budget.of(catalog.settings).request
+    unbounded = Served(record, _last_in_helper[_key(record)], catalog.settings.predict_limits, Tally())
+    served = unbounded.within(memory, extra_cells)
+    try:
+        answer.write_bytes(respond(served, body.read_bytes()))
+    except LimitError as error:
+        if served.limits.max_rows == unbounded.limits.max_rows:
+            raise
+        raise LimitError(
+            f"{error} This model's answer for {served.limits.max_rows:,} rows fills the {in_words(memory)} that a "
+            "request may use (CHOWLINE_MEMORY). Send the rows in parts."
+        ) from error
+    return served.tally

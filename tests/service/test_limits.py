@@ -59,7 +59,7 @@ def test_the_key_is_checked_before_the_body_and_never_logged(strict):
 def test_the_reference_page_needs_neither_the_key_nor_another_site(strict):
     with httpx.Client(base_url=strict.url, trust_env=False) as stranger:
         links = re.findall(r'(?:src|href)="(.*?)"', stranger.get("/docs").text)
-        assert {link[0] for link in links} == {"/"}
+        assert not [link for link in links if "//" in link]
         assert {stranger.get(link).status_code for link in links} == {200}
 
 

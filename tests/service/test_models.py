@@ -85,7 +85,7 @@ def test_a_name_serves_its_newest_version_unless_pinned(service, dataset_id):
     assert predictions(service, "rolling@1") == ANSWERS
 
     pin = service.call("PUT", "/models/rolling@1/pin")
-    assert pin == {"name": "rolling", "version": 1, "model_id": first, "pinned": True}
+    assert pin.items() >= {"name": "rolling", "version": 1, "model_id": first, "pinned": True}.items()
     assert predictions(service, "rolling") == ANSWERS
     assert_problem(service.http.delete(f"/models/{first}"), 409, "pinned")
     assert service.call("DELETE", "/models/rolling/pin")["model_id"] == second

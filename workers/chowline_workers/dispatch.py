@@ -1,6 +1,8 @@
 """Jobs as their users see them: the store's facts joined with the queue's progress."""
 
-from chowline_schemas.jobs import Job, JobSpec
+from collections.abc import Collection
+
+from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
 from chowline_workers.errors import QueueFullError
 from chowline_workers.logs import log
@@ -23,7 +25,7 @@ class Dispatch:
             raise QueueFullError(
                 f"The queue is at its limit of {limit:,} jobs (CHOWLINE_MAX_OPEN_JOBS). Try again when some have ended."
             )
-        record = self._jobs.add(spec, request)
+        record = self.catalog.add_job(spec, request)
         self.queue.deliver(record.id)
         log("job.accepted", job_id=record.id, dataset_id=spec.dataset_id)
         return _view(record, None, None)
@@ -34,13 +36,30 @@ class Dispatch:
             return _view(record, self._jobs.outcomes.find(job_id), self.queue.leases([job_id]).get(job_id), True)
         return _view(record, self._jobs.outcomes.get(job_id), None)
 
-    def page(self, limit: int, offset: int) -> Page[Job]:
-        ids = self._jobs.records.names()[::-1]
-        records = self._jobs.records.find_all(ids[offset : offset + limit])
-        still_open = set(self._jobs.open_ids()).intersection(records)
-        leases, outcomes = self.queue.leases(list(still_open)), self._jobs.outcomes.find_all(records)
-        items = [_view(job, outcomes.get(key), leases.get(key), key in still_open) for key, job in records.items()]
-        return Page(items=items, total=len(ids))
+    def page(self, limit: int, offset: int, statuses: Collection[Status] = ()) -> Page[Job]:
+        page = self._jobs.records.page(self._ids_with(statuses), limit, offset)
+        ids = [job.id for job in page.items]
+        still_open = set(self._jobs.open_ids()).intersection(ids)
+        leases, outcomes = self.queue.leases(list(still_open)), dict(self._jobs.outcomes.scan(ids))
+        damaged = [job_id for job_id, outcome in outcomes.items() if outcome is None]
+        items = [
+            _view(job, outcomes.get(job.id), leases.get(job.id), job.id in still_open)
+            for job in page.items
+            if job.id not in damaged
+        ]
+        return Page(items=items, total=page.total, damaged=page.damaged + damaged)
+
+    def _ids_with(self, statuses: Collection[Status]) -> list[str]:
+        ids = self._jobs.records.names()
+        if not statuses:
+            return ids
+        open_ids = self._jobs.open_ids()
+        leases = self.queue.leases(open_ids)
+        now: dict[str, Status] = {job_id: "running" if job_id in leases else "queued" for job_id in open_ids}
+        if set(statuses) <= {"queued", "running"}:
+            return [job_id for job_id in open_ids if now[job_id] in statuses]
+        endings = self._jobs.endings()
+        return [job_id for job_id in ids if (now.get(job_id) or endings.get(job_id)) in statuses]
 
     def cancel(self, job_id: str) -> Job:
         """End the job unless it has ended. Its worker, if it has one, sees that and stops the fit."""

@@ -15,12 +15,20 @@ class ConflictError(ChowlineError):
     """The request does not fit the present state of things; the message says what to do first."""
 
 
+class DamagedError(ConflictError):
+    """A file in the store is not what was written."""
+
+
 class QueueFullError(ChowlineError):
     """As many jobs are waiting as the settings allow."""
 
 
 class UnavailableError(ChowlineError):
     """The store or the queue cannot be used just now."""
+
+
+class StoreRefusedError(UnavailableError):
+    """The store denies access, so that waiting will not help."""
 
 
 class SetupError(ChowlineError):

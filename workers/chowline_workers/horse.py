@@ -1,7 +1,7 @@
-"""The work horse: a process of its own for each fit, so that the worker outlives whatever the fit does.
+"""A work horse: a process of its own for heavy work, so that its owner outlives whatever the work does.
 
-Horses are forked from a server process that has imported the learners and done nothing else. The worker itself cannot
-be their parent: it uses the store, whose threads, like those of polars and OpenMP, do not survive a fork.
+Horses are forked from a server process that has imported the work's module and done nothing else. The owner cannot be
+their parent: it uses the store, whose threads, like those of polars and OpenMP, do not survive a fork.
 """
 
 import fcntl
@@ -9,40 +9,15 @@ import multiprocessing
 import os
 import signal
 from contextlib import suppress
-from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing.connection import Connection
-from pathlib import Path
+from typing import Any
 
 import psutil
 
 from chowline_workers.machine import volunteer_for_oom_kill
-from chowline_workers.storage.catalog import Catalog
-from chowline_workers.storage.jobs import JobRecord
 
 _context = multiprocessing.get_context("forkserver")
-
-
-@dataclass(frozen=True)
-class Assignment:
-    catalog: Catalog
-    job: JobRecord
-    model_id: str
-    workspace: Path
-    threads: int
-
-
-@dataclass(frozen=True)
-class Progress:
-    share: float
-    step: str
-
-
-@dataclass(frozen=True)
-class Finished:
-    """The model's draft is in the store, unless there is an error."""
-
-    error: str | None = None
-    trace: str | None = None  # for the log, if the error was not expected
 
 
 class HorseDiedError(Exception):
@@ -50,30 +25,29 @@ class HorseDiedError(Exception):
 
 
 class Horse:
-    """Started ahead of its job. The worker sends it an `Assignment`, and later any new number of threads."""
+    """Runs `serve(pipe)` of the named module, which the owner need not import. An owner has one such module."""
 
-    def __init__(self) -> None:
-        _context.set_forkserver_preload(["chowline_workers.task"])
+    def __init__(self, module: str) -> None:
+        _context.set_forkserver_preload([module])
         self._pipe, theirs = _context.Pipe()
-        self._child = _context.Process(target=_main, args=(theirs,))
+        self._child = _context.Process(target=_main, args=(module, theirs), daemon=True)
         with theirs:
             self._child.start()
+        self.pid, self.birth = self._child.pid, 0
         self._process: psutil.Process | None = None
         with suppress(psutil.Error):
-            self._process = psutil.Process(self._child.pid)
-
-    @property
-    def pid(self) -> int | None:
-        return self._child.pid
+            self._process = psutil.Process(self.pid)
+            self.birth = round(self._process.create_time())
 
     def is_alive(self) -> bool:
-        return self._child.is_alive()
+        return not self._pipe.closed and self._child.is_alive()
 
-    def send(self, message: Assignment | int) -> None:
+    def send(self, message: object) -> None:
         with suppress(ConnectionError):  # `receive` reports the death
             self._pipe.send(message)
 
-    def receive(self, timeout: float) -> Progress | Finished | None:
+    def receive(self, timeout: float | None) -> Any:
+        """None if nothing comes in time."""
         try:
             return self._pipe.recv() if self._pipe.poll(timeout) else None
         except (EOFError, OSError) as error:
@@ -84,30 +58,32 @@ class Horse:
             return self._process.memory_info().rss if self._process else 0
         return 0
 
-    def kill(self) -> None:
+    def halt(self) -> None:
+        """End the process, from any thread."""
         # By psutil, as multiprocessing takes a horse for dead when only the fork server is.
         with suppress(psutil.Error):
             if self._process:
                 self._process.kill()
+
+    def kill(self) -> None:
+        self.halt()
         self._child.join(timeout=5)
         self._pipe.close()
 
 
-def _main(pipe: Connection) -> None:
-    from chowline_workers import task  # already loaded here, and too heavy to load in the worker
-
+def _main(module: str, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _die_with_worker()
+    _die_with_owner()
     volunteer_for_oom_kill()
     with suppress(EOFError, ConnectionError):
-        task.serve(pipe)
+        import_module(module).serve(pipe)
 
 
-def _die_with_worker() -> None:
-    """Have Linux end this process, whatever it is doing, when the worker's end of a pipe closes.
+def _die_with_owner() -> None:
+    """Have Linux end this process, whatever it is doing, when the owner's end of a pipe closes.
 
     Where SIGIO is ignored by default, as on macOS, an orphan ends at its next report of progress.
     """
-    if worker := multiprocessing.parent_process():
-        fcntl.fcntl(worker.sentinel, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(worker.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+    if owner := multiprocessing.parent_process():
+        fcntl.fcntl(owner.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(owner.sentinel, fcntl.F_SETFL, os.O_ASYNC)

@@ -16,6 +16,7 @@ import rq
 from pydantic import BaseModel
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
+from redis.exceptions import AskError, AuthenticationError, ClusterCrossSlotError, ClusterError, ResponseError
 from redis.retry import Retry
 
 from chowline_schemas.settings import Settings
@@ -26,6 +27,9 @@ DURATION_BUCKETS = (0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, float("inf"))
 _COUNTERS = "chowline:counters"
 _WORKERS = "chowline:workers"
 _BUSY = "chowline:busy"
+_QUIET = "chowline:quiet"
+_PROBE = "chowline:probe"
+QUIET_SECONDS = 60
 
 
 class Lease(BaseModel):
@@ -70,6 +74,7 @@ class Queue:
 
     def deliver(self, job_id: str, first: bool = False) -> None:
         with suppress(RedisError):
+            self._redis.delete(_QUIET)
             self._deliveries.enqueue_call(
                 "chowline_workers.worker.take_delivery",
                 args=(job_id,),
@@ -79,6 +84,23 @@ class Queue:
                 result_ttl=0,
                 failure_ttl=3600,
             )
+
+    def mark_quiet(self) -> None:
+        """Note that no job is open. The next delivery ends the note, and so does a Redis that restarts empty."""
+        with suppress(RedisError):
+            self._redis.set(_QUIET, "", ex=QUIET_SECONDS)
+
+    def is_quiet(self) -> bool:
+        with suppress(RedisError):
+            return bool(self._redis.exists(_QUIET))
+        return True  # nothing could be delivered
+
+    def check_writes(self) -> None:
+        """Full, or short of replicas, Redis answers reads and refuses writes."""
+        try:
+            self._redis.set(_PROBE, "", ex=1)
+        except RedisError as error:
+            raise _unavailable(error) from error
 
     def unattended(self, job_ids: Sequence[str]) -> list[str]:
         """Those that have neither a delivery nor a lease; none, if Redis cannot say."""
@@ -121,9 +143,7 @@ class Queue:
                     pipeline.zrangebyscore(key, time.time(), "+inf")
                 workers, busy, deliveries = pipeline.llen(self._deliveries.key).execute()
         except RedisError as error:
-            raise UnavailableError(
-                "Redis does not answer. Predictions still work, and accepted jobs will run when it is back."
-            ) from error
+            raise _unavailable(error) from error
         return Census([name.decode() for name in workers], [name.decode() for name in busy], deliveries)
 
     def count(self, outcome: Outcome) -> None:
@@ -141,6 +161,20 @@ class Queue:
         with suppress(RedisError):
             return {name.decode(): float(value) for name, value in self._redis.hgetall(_COUNTERS).items()}
         return {}
+
+
+def cause_of(error: RedisError) -> str:
+    if isinstance(error, AuthenticationError):
+        return "Redis refuses the user name or password in CHOWLINE_REDIS_URL."
+    if isinstance(error, ClusterError | ClusterCrossSlotError | AskError):
+        return "Redis runs in cluster mode, which Chowline cannot use."
+    if isinstance(error, ResponseError):
+        return f"Redis refuses commands: {str(error).rstrip('.')}."
+    return "Redis does not answer."
+
+
+def _unavailable(error: RedisError) -> UnavailableError:
+    return UnavailableError(f"{cause_of(error)} Predictions still work, and accepted jobs will run when it is back.")
 
 
 def _lease_key(job_id: str) -> str:

@@ -12,11 +12,16 @@ GRACE_SECONDS = 1.5
 class Reconciler:
     def __init__(self, dispatch: Dispatch) -> None:
         self._jobs, self._queue = dispatch.catalog.jobs, dispatch.queue
+        self._listing_costs = dispatch.catalog.store.directory is None  # a bucket charges for each
         self._missed_since: dict[str, float] = {}
 
     def run(self) -> None:
-        now = time.monotonic()
-        unattended = self._queue.unattended(self._jobs.open_ids())
+        if self._listing_costs and self._queue.is_quiet():
+            return
+        now, open_ids = time.monotonic(), self._jobs.open_ids()
+        if not open_ids:
+            self._queue.mark_quiet()
+        unattended = self._queue.unattended(open_ids)
         self._missed_since = {job_id: self._missed_since.get(job_id, now) for job_id in unattended}
         # These have waited longest, so each goes to the front; the oldest goes last, and ends up first.
         for job_id in reversed(unattended):

@@ -4,18 +4,20 @@ import logging
 import time
 from datetime import UTC, datetime
 
-from pydantic import ByteSize
-
+from chowline_workers.assignment import Assignment, Finished, Progress
+from chowline_workers.budget import PROCESS_BYTES, Budget, in_bytes, in_words
+from chowline_workers.claims import Claim
 from chowline_workers.dispatch import Dispatch
-from chowline_workers.errors import UnavailableError
-from chowline_workers.horse import Assignment, Finished, Horse, HorseDiedError, Progress
+from chowline_workers.errors import DamagedError, UnavailableError
+from chowline_workers.horse import Horse, HorseDiedError
 from chowline_workers.logs import log
-from chowline_workers.machine import total_memory
+from chowline_workers.patience import patiently
 from chowline_workers.presence import Presence
 from chowline_workers.queue import Lease
 from chowline_workers.storage.jobs import JobRecord, Outcome
 
 TICK_SECONDS = 0.25
+TASK = "chowline_workers.task"
 
 
 class Runner:
@@ -23,7 +25,8 @@ class Runner:
         self._dispatch, self._queue = dispatch, dispatch.queue
         self._catalog, self._jobs = dispatch.catalog, dispatch.catalog.jobs
         self._settings = dispatch.catalog.settings
-        self._horse = Horse()
+        self._budget = Budget.of(self._settings)
+        self._horse = Horse(TASK)
         self.presence = Presence(self._settings, self._queue)
         self.stopping = False
 
@@ -33,11 +36,13 @@ class Runner:
         if not self._queue.hold(job_id, lease, only_if_free=True):
             return
         try:
-            job = self._jobs.records.find(job_id)
-            if job is None or self._jobs.settle(job_id):
+            if not self._jobs.records.exists(job_id) or self._jobs.settle(job_id):
                 return
             self.presence.announce(busy=True)
-            self._try(job, lease)
+            if job := self._jobs.records.find(job_id):
+                self._run_in_turn(job, lease)
+        except DamagedError as error:
+            self._dispatch.end(job_id, Outcome(status="failed", error=str(error)))
         finally:
             self._queue.release(job_id)
             self.presence.announce(busy=False)
@@ -47,21 +52,36 @@ class Runner:
     def ready_horse(self) -> None:
         if not self._horse.is_alive():
             self._horse.kill()
-            self._horse = Horse()
+            self._horse = Horse(TASK)
 
     def close(self) -> None:
         self._horse.kill()
 
-    def _try(self, job: JobRecord, lease: Lease) -> None:
+    def _run_in_turn(self, job: JobRecord, lease: Lease) -> None:
+        """Wait for memory, and again each time that older work needs it back."""
+        room, limit = self._budget.jobs, self._settings.max_job_memory
+        claim = Claim(self._catalog.store.scratch, PROCESS_BYTES, min(in_bytes(limit), room) if limit else room, room)
+        while True:
+            self.ready_horse()
+            with claim.on(self._horse) as fits:
+                if fits:
+                    self._try(job, lease, claim)
+            if fits and not claim.gave_way:
+                return
+            lease.progress, lease.step = 0, "Waiting for memory"
+            if self._ended_elsewhere(job.id) or not self._keep(job.id, lease):
+                return
+            time.sleep(TICK_SECONDS)
+
+    def _try(self, job: JobRecord, lease: Lease, claim: Claim) -> None:
         tries = len(self._jobs.attempts(job.id))
         if tries >= self._settings.max_attempts:
             error = (
-                f"The job was given up after {tries} tries, because each time its worker was killed or cut off. "
-                "The usual cause is too little memory for the table."
+                f"The job was given up after {tries} tries, because each time its process was killed or cut off. "
+                "The worker's log has the times. If the system ran out of memory, lower CHOWLINE_MEMORY."
             )
             self._dispatch.end(job.id, Outcome(status="failed", error=error))
             return
-        self.ready_horse()
         model_id = self._jobs.begin_attempt(job.id)
         log("job.started", job_id=job.id, attempt=tries + 1, pid=self._horse.pid)
         with self._catalog.store.workspace() as workspace:
@@ -70,14 +90,17 @@ class Runner:
                     Assignment(self._catalog, job, model_id, workspace, self.presence.threads()), lease
                 )
             except HorseDiedError:
-                log("job.interrupted", logging.WARNING, job_id=job.id)
-                return
+                log("job.gave_way" if claim.gave_way else "job.interrupted", logging.WARNING, job_id=job.id)
+                if not (claim.too_large or claim.gave_way):
+                    return
+                result = Finished(self._too_large(claim)) if claim.too_large else None
             finally:
                 self._horse.kill()
         if result is None:
             self._jobs.withdraw_attempt(job.id, model_id)
         elif result.error is None:
-            self._dispatch.end(job.id, Outcome(status="succeeded", model_id=model_id, started_at=lease.started_at))
+            success = Outcome(status="succeeded", model_id=model_id, started_at=lease.started_at)
+            patiently(job.id, lambda: self._dispatch.end(job.id, success), lambda: self._keep(job.id, lease))
         else:
             if result.trace:
                 log("job.crashed", logging.ERROR, job_id=job.id, trace=result.trace)
@@ -94,19 +117,25 @@ class Runner:
             message = self._horse.receive(TICK_SECONDS)
             if isinstance(message, Progress):
                 lease.progress, lease.step = message.share, message.step
-            elif message is not None:
+            elif isinstance(message, Finished):
                 return message
             if (now := time.monotonic()) - last_tick < TICK_SECONDS:
                 continue
             last_tick = now
-            if self.stopping or self._ended_elsewhere(job_id):
+            if self._ended_elsewhere(job_id) or not self._keep(job_id, lease):
                 return None
-            if error := self._limit_passed(now - started):
-                return Finished(error)
-            self._queue.hold(job_id, lease)
-            self.presence.announce(busy=True)
+            if now - started > (most := self._settings.max_job_seconds):
+                return Finished(
+                    f"The job was stopped at its time limit of {most:g} seconds (CHOWLINE_MAX_JOB_SECONDS)."
+                )
             if (share := self.presence.threads()) != threads:
                 self._horse.send(threads := share)
+
+    def _keep(self, job_id: str, lease: Lease) -> bool:
+        """Renew the lease, and say whether to go on."""
+        self._queue.hold(job_id, lease)
+        self.presence.announce(busy=True)
+        return not self.stopping
 
     def _ended_elsewhere(self, job_id: str) -> bool:
         try:
@@ -114,14 +143,10 @@ class Runner:
         except UnavailableError:
             return False  # a short outage should not cost a long fit
 
-    def _limit_passed(self, seconds: float) -> str | None:
-        most_seconds = self._settings.max_job_seconds
-        most_memory = self._settings.max_job_memory or ByteSize(total_memory() * 4 // 5)
-        if seconds > most_seconds:
-            return f"The job was stopped at its time limit of {most_seconds:g} seconds (CHOWLINE_MAX_JOB_SECONDS)."
-        if self._horse.memory() > most_memory:
-            return (
-                f"The job was stopped at its memory limit of {most_memory.human_readable(separator=' ')} "
-                "(CHOWLINE_MAX_JOB_MEMORY)."
-            )
-        return None
+    def _too_large(self, claim: Claim) -> str:
+        budget = f"a fit's part of the budget of {in_words(self._budget.total)}, CHOWLINE_MEMORY"
+        source = "CHOWLINE_MAX_JOB_MEMORY" if claim.most < self._budget.jobs else budget
+        return (
+            f"The job was stopped at its memory limit of {in_words(claim.most)} ({source}). "
+            "Allow more, or train on fewer rows or columns."
+        )

@@ -1,22 +1,26 @@
 """The training task, as it runs in a work horse. Importing this loads all that a fit needs."""
 
-import importlib
+import tempfile
 from multiprocessing.connection import Connection
 
+from polars.exceptions import PanicException
 from threadpoolctl import ThreadpoolController
 
 from chowline.core.problem import Progress as ProgressCallback
 from chowline.errors import ChowlineError
+from chowline.learning import learner
 from chowline.reporting.report_file import save_report
 from chowline.tables.table import Table
 from chowline.training import train
-from chowline_workers.errors import DISK_FULL, UnavailableError, is_disk_full, trace_without_message
-from chowline_workers.horse import Assignment, Finished, Progress
+from chowline_workers import gate
+from chowline_workers.assignment import Assignment, Finished, Progress
+from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_message
+from chowline_workers.patience import patiently
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
 
-# The library imports these when it first needs them, which here would be once a job.
-for _module in ("chowline.chow", "chowline.learning.robust", "chowline.learning.textbook", "sklearn.tree", "xgboost"):
-    importlib.import_module(_module)
+TESTING = 0.97  # the share of the work that is done by then
+
+learner.preload()  # the library imports these when it first needs them, which here would be once a job
 
 _pools = ThreadpoolController().select(user_api="openmp")  # the learner keeps BLAS to one thread
 _most_threads = max((pool["num_threads"] for pool in _pools.info()), default=1)  # honours OMP_NUM_THREADS
@@ -25,6 +29,7 @@ _most_threads = max((pool["num_threads"] for pool in _pools.info()), default=1) 
 def serve(pipe: Connection) -> None:
     """Wait for one assignment, do it, and say how it went."""
     assignment: Assignment = pipe.recv()
+    tempfile.tempdir = str(assignment.workspace)
 
     def use_threads(threads: int) -> None:
         _pools.limit(limits=assignment.catalog.settings.threads or min(threads, _most_threads))
@@ -37,13 +42,11 @@ def serve(pipe: Connection) -> None:
     use_threads(assignment.threads)
     try:
         _train(assignment, report)
-    except UnavailableError:
-        return  # with no result, the job is tried again
     except ChowlineError as error:
         pipe.send(Finished(str(error)))
     except MemoryError:
         pipe.send(Finished("The job ran out of memory. Try fewer rows or columns, or a worker with more memory."))
-    except Exception as error:
+    except (Exception, PanicException) as error:
         words = f"Training failed on a fault in Chowline ({type(error).__name__}: {error}). Please report it."
         pipe.send(Finished(DISK_FULL if is_disk_full(error) else words, trace_without_message(error)))
     else:
@@ -52,8 +55,22 @@ def serve(pipe: Connection) -> None:
 
 def _train(assignment: Assignment, report: ProgressCallback) -> None:
     catalog, job, workspace = assignment.catalog, assignment.job, assignment.workspace
-    table = Table.load(catalog.datasets.table_file(job.spec.dataset_id, workspace))
-    trained = train(table, job.spec, report)
-    trained.model.save(workspace / MODEL_FILE)
+
+    def table(dataset_id: str) -> Table:
+        return Table.load(patiently(job.id, lambda: catalog.datasets.table_file(dataset_id, workspace)))
+
+    spec = job.spec
+    test = table(spec.test_dataset_id) if spec.test_dataset_id else None
+    trained = train(table(spec.dataset_id), spec, report)
+
+    incumbent = patiently(job.id, lambda: gate.find_incumbent(catalog, spec.name))
+    model, verdict = gate.inherit_threshold(trained.model, incumbent), None
+    if test and spec.test_dataset_id:
+        report(TESTING, "Scoring on the test table")
+        model, verdict = gate.judge(model, incumbent, spec.test_dataset_id, test)
+
+    model.save(workspace / MODEL_FILE)
     save_report(trained.report, workspace / REPORT_FILE)
-    catalog.models.draft(assignment.model_id, job.id, job.spec, trained.model.summary, workspace)
+    patiently(
+        job.id, lambda: catalog.models.draft(assignment.model_id, job.id, spec, model.summary, workspace, verdict)
+    )

@@ -19,10 +19,11 @@ from chowline_schemas.settings import Settings
 from chowline_workers.dispatch import Dispatch
 from chowline_workers.errors import UnavailableError, is_disk_full
 from chowline_workers.logs import log
-from chowline_workers.queue import connect, deliveries_on
+from chowline_workers.queue import cause_of, connect, deliveries_on
 from chowline_workers.reconciler import Reconciler
 from chowline_workers.runner import Runner
 from chowline_workers.storage.catalog import Catalog
+from chowline_workers.storage.store import check_at_start
 
 _runner: ContextVar[Runner] = ContextVar("runner")
 
@@ -37,6 +38,7 @@ def run_worker(settings: Settings) -> None:
     """Work until SIGTERM or SIGINT, which hand any running job back to the queue."""
     os.environ.setdefault("OBJC_DISABLE_INITIALIZE_FORK_SAFETY", "YES")  # or macOS aborts forked processes
     dispatch = Dispatch(Catalog(settings))
+    check_at_start(dispatch.catalog.store)
     runner = Runner(dispatch)
     _runner.set(runner)
     log("worker.started", pid=os.getpid())
@@ -46,7 +48,7 @@ def run_worker(settings: Settings) -> None:
             try:
                 _Worker(dispatch, runner).work(logging_level="ERROR")
             except RedisError as error:
-                log("redis.unavailable", logging.WARNING, cause=str(error))
+                log("redis.unavailable", logging.WARNING, cause=cause_of(error))
             time.sleep(0 if runner.stopping else 1)
     except StopRequested:
         pass

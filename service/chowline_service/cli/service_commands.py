@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import tempfile
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,8 +12,9 @@ _FLAGS = {
     "host": "the address to listen on (default 127.0.0.1); any but loopback needs a key",
     "port": "the port to listen on (default 8000)",
     "data_dir": "where datasets, jobs and models are kept (default ./chowline-data)",
-    "workers": "how many workers to start (default: one a core, up to 4)",
+    "workers": "how many workers to start (default: one a core, up to 4, as memory allows)",
 }
+LONGEST_TMPDIR = 70  # a socket's whole path has about 100 bytes
 _EPILOG = "Each flag can also be set as a variable, such as CHOWLINE_DATA_DIR; the flag wins."
 
 
@@ -41,9 +43,10 @@ def _serve(arguments: argparse.Namespace) -> int:
 
 
 def _api(arguments: argparse.Namespace) -> int:
-    from chowline_service.startup.api import run_api
+    settings = _prepare(arguments)
+    from chowline_service.startup.api import run_api  # only now, since its libraries read their thread counts once
 
-    run_api(_prepare(arguments), arguments.socket_fd)
+    run_api(settings, arguments.socket_fd)
     return 0
 
 
@@ -61,6 +64,7 @@ def _prepare(arguments: argparse.Namespace) -> "Settings":
     from chowline_schemas.settings import Settings
     from chowline_workers.errors import SetupError
     from chowline_workers.logs import start_logging
+    from chowline_workers.machine import usable_cores
 
     for flag in _FLAGS:
         if (value := getattr(arguments, flag, None)) is not None:
@@ -71,5 +75,10 @@ def _prepare(arguments: argparse.Namespace) -> "Settings":
     except ValidationError as error:
         faults = (f"CHOWLINE_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
         raise SetupError(" ".join(faults)) from None
+    if len(os.fsencode(tempfile.gettempdir())) > LONGEST_TMPDIR:
+        raise SetupError(f"TMPDIR must be at most {LONGEST_TMPDIR} characters long, since sockets are made in it.")
+    # These libraries count the host's cores, whatever the container allows.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+        os.environ.setdefault(variable, str(usable_cores()))
     start_logging(settings.log_level)
     return settings

@@ -22,7 +22,7 @@ def respond(served: Served, body: bytes) -> bytes:
         check_shape(len(rows), rows.width, served.limits)
     else:
         rows = from_file(body, served.limits)
-    return served.model.predict(rows).to_json()
+    return served.tally.count(served.model.predict(rows)).to_json()
 
 
 def _from_json(document: dict[str, Any], columns: list[ColumnInfo]) -> Rows:

@@ -11,13 +11,14 @@ from chowline.encoding.rows.inputs import from_body
 from chowline.reporting.changes import list_changes
 from chowline.tables.table import Table
 from chowline_schemas.evaluation import METRICS, Evaluation, MetricDefinition, PairedTest, VersionComparison
+from chowline_schemas.models import ModelRecord
 from chowline_schemas.queries import ScreenQuery
 from chowline_schemas.screening import ScreenedBatch
 from chowline_schemas.tables import ReadOptions
 from chowline_service.routes.parameters import REFERENCE, Reference, Service
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.services import services_of
-from chowline_service.serving import Served, load
+from chowline_service.serving import Served
 from chowline_workers.storage.catalog import Catalog
 
 router = APIRouter(tags=["evaluation"])
@@ -59,7 +60,7 @@ async def compare(model: Reference, other: Other, services: Service, dataset_id:
     elif (dataset_id := await run_sync(_test_table, catalog, this, that)) is None:
         return VersionComparison(changes=changes, dataset_id=None, test=None)
     table = await run_sync(catalog.datasets.table_file, dataset_id)
-    test = await services.offload.in_process(_test, catalog, this.record.id, that.record.id, table)
+    test = await services.offload.in_process(_test, catalog, this.record, that.record, table)
     return VersionComparison(changes=changes, dataset_id=dataset_id, test=test)
 
 
@@ -68,13 +69,13 @@ def _test_table(catalog: Catalog, *versions: Served) -> str | None:
     records = [each.record for each in versions]
     if len({(record.target, record.task) for record in records}) > 1:
         return None
-    known = [catalog.models.serving(records[0].name), *(record.gate for record in records)]
+    known = [catalog.serving(records[0].name), *(record.gate for record in records)]
     ids = (each.test_dataset_id for each in known if each and each.test_dataset_id)
     return next(filter(catalog.datasets.records.find, ids), None)
 
 
-def _test(catalog: Catalog, this: str, other: str, table: Path) -> PairedTest:
-    return load(catalog, this).model.compare(load(catalog, other).model, Table.load(table))
+def _test(catalog: Catalog, this: ModelRecord, other: ModelRecord, table: Path) -> PairedTest:
+    return catalog.models.load(this).compare(catalog.models.load(other), Table.load(table))
 
 
 @router.get("/metric-definitions")

@@ -35,7 +35,7 @@ async def upload_dataset(
 
     The format is read from the content, so any content type will do.
     """
-    limit_body(request, services.settings.max_upload_bytes, "CHOWLINE_MAX_UPLOAD_BYTES")
+    limit_body(request, *services.budget.body_limit(services.settings.max_upload_bytes, "CHOWLINE_MAX_UPLOAD_BYTES"))
     with services.catalog.store.workspace() as workspace:
         await save(content_of(request), workspace / "upload")
         # Always in another process, since even a small file can unpack to a large one.
@@ -71,9 +71,3 @@ async def preview_dataset(
         items=await services.offload.by_size(table.stat().st_size, tablework.read_cells, table, rows),
         total=dataset.rows,
     )
-
-
-@router.delete("/datasets/{dataset_id}", status_code=204)
-def delete_dataset(dataset_id: str, services: Service) -> None:
-    """Refused with 409 while a queued or running job needs it. Its models stay, and still predict."""
-    services.catalog.delete_dataset(dataset_id)

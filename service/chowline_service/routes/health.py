@@ -17,8 +17,9 @@ async def check_liveness() -> Health:
 
 @router.get("/health/ready")
 def check_readiness(services: Service) -> Readiness:
-    """503, with the cause, while the store or Redis does not answer. Predictions need only the store."""
-    services.catalog.store.check()
+    """503, with the cause, while the store or Redis takes no writes. Predictions need only to read the store."""
+    services.catalog.store.check_writes()
+    services.dispatch.queue.check_writes()
     return Readiness(workers=len(services.dispatch.queue.census().workers))
 
 

@@ -1,6 +1,9 @@
-"""MLflow's scoring route."""
+"""MLflow's scoring routes."""
+
+from importlib.metadata import version
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
 
 from chowline_schemas.summary import Predictions
 from chowline_service.protocols import mlflow
@@ -23,3 +26,17 @@ _JSON = {
 async def invoke(request: Request, model: Reference, services: Service) -> Response:
     """Takes MLflow's scoring bodies: `dataframe_split`, `dataframe_records`, `instances`, `inputs`, or a file."""
     return await services.serving.answer(request, model, mlflow.respond)
+
+
+@router.get("/models/{model}/ping", response_class=PlainTextResponse)
+async def ping(model: Reference, services: Service) -> str:
+    """MLflow's readiness probe. It loads the model."""
+    await services.serving.find(model)
+    return "\n"
+
+
+@router.get("/models/{model}/version", response_class=PlainTextResponse)
+async def get_server_version(model: Reference, services: Service) -> str:
+    """Chowline's version, where MLflow's scoring server gives its own."""
+    await services.serving.find(model)
+    return version("chowline")

@@ -1,18 +1,18 @@
 """Starting, following, cancelling and deleting training jobs."""
 
-import asyncio
-import time
 from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from chowline.training import check_training
-from chowline_schemas.jobs import Job, JobSpec
+from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
 from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service
 from chowline_service.services import Services
+from chowline_service.waiting import until_ended
 from chowline_service.web.bodies import JsonRoute
+from chowline_workers.gate import with_test_table
 from chowline_workers.storage.ids import digest
 from chowline_workers.storage.request_keys import RequestKey
 
@@ -21,6 +21,7 @@ router = APIRouter(tags=["jobs"], route_class=JsonRoute)
 Wait = Annotated[
     float, Query(ge=0, le=3600, description="Hold the answer for up to this many seconds, until the job ends.")
 ]
+Statuses = Annotated[list[Status] | None, Query(description="List only jobs in this state. It may be repeated.")]
 
 
 def submit(services: Services, spec: JobSpec, key: str | None, response: Response) -> Job:
@@ -29,7 +30,7 @@ def submit(services: Services, spec: JobSpec, key: str | None, response: Respons
         job = services.dispatch.get(earlier.id)
     else:
         check_training(services.catalog.datasets.records.get(spec.dataset_id), spec)
-        job = services.dispatch.submit(spec, request)
+        job = services.dispatch.submit(with_test_table(services.catalog, spec), request)
     response.headers["Location"] = f"/jobs/{job.id}"
     return _announced(services, job)
 
@@ -41,23 +42,20 @@ def submit_job(spec: JobSpec, response: Response, services: Service, key: Idempo
 
 
 @router.get("/jobs")
-def list_jobs(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Job]:
+def list_jobs(
+    services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, status: Statuses = None
+) -> Page[Job]:
     """Newest first."""
-    page = services.dispatch.page(limit, offset)
+    page = services.dispatch.page(limit, offset, status or ())
     services.serving.forget()
     return page
 
 
 @router.get("/jobs/{job_id}")
-async def get_job(job_id: str, services: Service, wait: Wait = 0) -> Job:
-    started = time.monotonic()
+async def get_job(job_id: str, request: Request, services: Service, wait: Wait = 0) -> Job:
     job = await run_sync(services.dispatch.get, job_id)
     if wait and not job.ended:
-        # The store is asked, not Redis, so this works through an outage. A longer job is asked about less often.
-        while (waited := time.monotonic() - started) < wait and not services.is_stopping():
-            await asyncio.sleep(min(0.01 + waited / 50, 0.2, wait - waited))
-            if not await run_sync(services.catalog.jobs.is_open, job_id):
-                break
+        await until_ended(request, services, job_id, wait)
         job = await run_sync(services.dispatch.get, job_id)
     return _announced(services, job)
 

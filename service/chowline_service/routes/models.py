@@ -5,13 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from chowline_schemas.chow import ChowReport
-from chowline_schemas.models import ModelRecord, Pin
+from chowline_schemas.models import ModelRecord, Pin, Threshold
 from chowline_schemas.pages import Page
 from chowline_schemas.summary import Insights
 from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Reference, Service, StoredModel
+from chowline_service.services import Services
+from chowline_service.web.bodies import JsonRoute
 from chowline_workers.errors import NotFoundError
 
-router = APIRouter(tags=["models"])
+router = APIRouter(tags=["models"], route_class=JsonRoute)
 
 Name = Annotated[str | None, Query(description="List only this name's versions.")]
 
@@ -40,25 +42,44 @@ def delete_model(model: Reference, services: Service) -> None:
 
 
 @router.get("/models/{model}/pin")
-def get_pin(record: StoredModel, services: Service) -> Pin:
-    """Which version this model's name serves."""
-    serving = services.catalog.models.serving(record.name)
+def get_pin(model: Reference, services: Service) -> Pin:
+    """Which version this model's name serves, and which newer ones the gate has held back."""
     services.serving.forget()
-    return serving
+    return services.catalog.serving(services.catalog.models.name_in(model))
 
 
 @router.put("/models/{model}/pin")
 def pin_model(record: StoredModel, services: Service) -> Pin:
-    """Make this version the one that its name serves, however many follow. `PUT /models/churn@1/pin` rolls back."""
+    """Make this version the one that its name serves, whatever the gate said. `PUT /models/churn@1/pin` rolls back."""
     services.catalog.models.pin(record)
-    return get_pin(record, services)
+    services.serving.forget()
+    return services.catalog.pin_of(record, pinned=True)
 
 
 @router.delete("/models/{model}/pin")
-def unpin_model(record: StoredModel, services: Service) -> Pin:
-    """Let this model's name follow its newest version again."""
-    services.catalog.models.unpin(record.name)
-    return get_pin(record, services)
+def unpin_model(model: Reference, services: Service) -> Pin:
+    """Let this model's name follow its newest version again, among those that the gate did not hold back."""
+    name = services.catalog.models.name_in(model)
+    services.catalog.models.unpin(name)
+    return get_pin(name, services)
+
+
+@router.put("/models/{model}/threshold")
+def set_threshold(choice: Threshold, record: StoredModel, services: Service) -> ModelRecord:
+    """Set where a two-class model turns to its second class, on every route. The name's next versions inherit it."""
+    return _with_threshold(services, record, choice.threshold)
+
+
+@router.delete("/models/{model}/threshold")
+def clear_threshold(record: StoredModel, services: Service) -> ModelRecord:
+    """Predict the likelier class again."""
+    return _with_threshold(services, record, None)
+
+
+def _with_threshold(services: Services, record: ModelRecord, threshold: float | None) -> ModelRecord:
+    changed = services.catalog.models.set_threshold(record, threshold)
+    services.serving.forget()
+    return changed
 
 
 @router.get("/models/{model}/insights")

@@ -25,5 +25,5 @@ async def predict(request: Request) -> Response:
 
 def _respond(query: PredictQuery, served: Served, body: bytes) -> bytes:
     rows, record = from_body(body, served.limits, query), served.record
-    prediction = served.model.predict(rows, explain=query.explain, interval=query.interval)
+    prediction = served.tally.count(served.model.predict(rows, explain=query.explain, interval=query.interval))
     return prediction.to_json({"id": record.id, "name": record.name, "version": record.version})

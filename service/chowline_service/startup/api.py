@@ -12,6 +12,7 @@ from chowline_service.app import create_app
 from chowline_service.services import Services
 from chowline_service.startup.listening import KEY_FILE, api_key, listen, url_of
 from chowline_workers.logs import log
+from chowline_workers.storage.store import check_at_start
 
 
 def run_api(settings: Settings, socket_fd: int | None) -> None:
@@ -22,6 +23,7 @@ def run_api(settings: Settings, socket_fd: int | None) -> None:
     listener = listen(settings) if socket_fd is None else socket.socket(fileno=socket_fd)
     listener.set_inheritable(False)  # or a helper process could keep the port after a crash
     store = services.catalog.store
+    check_at_start(store)
     key = api_key(settings, listener, store)
     config = uvicorn.Config(
         create_app(services, key),

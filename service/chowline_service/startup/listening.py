@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import secrets
 import socket
 
@@ -37,7 +38,11 @@ def api_key(settings: Settings, listener: socket.socket, store: Store) -> str | 
         return settings.api_key.get_secret_value()
     if ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
         return None
-    key = (store.read(KEY_FILE) or store.create(KEY_FILE, f"{secrets.token_urlsafe(32)}\n".encode())).decode().strip()
-    if not key:
-        raise SetupError(f"The key in {store.location}/{KEY_FILE} is empty. Delete the file to get a new one.")
-    return key
+    key = (store.read(KEY_FILE) or store.create(KEY_FILE, f"{secrets.token_urlsafe(32)}\n".encode())).strip()
+    if not is_sound_key(key):
+        raise SetupError(f"The key in {store.location}/{KEY_FILE} is damaged. Delete the file to get a new one.")
+    return key.decode()
+
+
+def is_sound_key(content: bytes) -> bool:
+    return re.fullmatch(rb"[ -~]+", content.strip()) is not None

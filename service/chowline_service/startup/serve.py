@@ -15,11 +15,10 @@ from chowline_schemas.settings import Settings
 from chowline_service.startup.embedded_redis import server_command
 from chowline_service.startup.listening import KEY_FILE, api_key, listen, url_of
 from chowline_service.startup.supervisor import Child, stop
+from chowline_workers.budget import Budget, default_workers
 from chowline_workers.errors import SetupError
-from chowline_workers.machine import usable_cores
-from chowline_workers.storage.store import Store
+from chowline_workers.storage.store import Store, check_at_start
 
-MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
 _CHOWLINE = (sys.executable, "-m", "chowline_service")
 
 
@@ -29,18 +28,20 @@ def serve(settings: Settings, example: bool) -> int:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respects nohup
             signal.signal(number, lambda received, _: stop_signals.append(received))
 
-    store = Store(settings)
+    workers = default_workers(settings) if settings.workers is None else settings.workers
+    budget, store = Budget.of(settings, workers), Store(settings)
+    check_at_start(store)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(listen(settings))
         key, url = api_key(settings, listener, store), url_of(listener)
         key_file = f"{store.location}/{KEY_FILE}" if key and not settings.api_key else None
-        environment = dict(os.environ)
+        environment = {**os.environ, "CHOWLINE_WORK_MEMORY": str(budget.work)}
 
         queue: list[Child] = []
         if settings.redis_url is None:
             cleanup.enter_context(_lock(settings.data_dir))
-            # Only its owner can enter this directory, and its path is short enough for a socket.
-            private = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chowline-", dir="/tmp")))
+            # Only its owner can enter this directory.
+            private = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chowline-")))
             command, environment["CHOWLINE_REDIS_URL"] = server_command(private)
             queue = [
                 Child("redis", command, output=cleanup.enter_context((settings.data_dir / "redis.log").open("wb")))
@@ -48,7 +49,6 @@ def serve(settings: Settings, example: bool) -> int:
 
         descriptor = listener.fileno()
         children = [Child("api", [*_CHOWLINE, "api", "--socket-fd", str(descriptor)], environment, [descriptor])]
-        workers = min(usable_cores(), MOST_DEFAULT_WORKERS) if settings.workers is None else settings.workers
         children += [Child("worker", [*_CHOWLINE, "worker"], environment) for _ in range(workers)]
         if example:
             key_in_shell = (

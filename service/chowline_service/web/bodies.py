@@ -9,7 +9,7 @@ import anyio
 from fastapi import HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import ByteSize, ValidationError
+from pydantic import ByteSize, TypeAdapter, ValidationError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chowline_service.web.multipart import file_field
@@ -80,11 +80,14 @@ class JsonRoute(APIRoute):
         handle = super().get_route_handler()
         if self.body_field is None:
             return handle
-        model: Any = self.body_field.field_info.annotation
+        kind: Any = self.body_field.field_info.annotation
+        model: TypeAdapter[Any] = TypeAdapter(kind)
+        optional = not self.body_field.field_info.is_required()
 
         async def handle_as_json(request: Request) -> Response:
             try:
-                parsed = model.model_validate_json((await request.body()).removeprefix(codecs.BOM_UTF8), strict=True)
+                body = (await request.body()).removeprefix(codecs.BOM_UTF8)
+                parsed = model.validate_json(b"{}" if optional and not body.strip() else body, strict=True)
             except ValidationError as error:
                 faults = [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
                 raise RequestValidationError(faults) from None

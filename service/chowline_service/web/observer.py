@@ -6,6 +6,7 @@ import secrets
 import time
 from http import HTTPMethod
 
+from polars.exceptions import PanicException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -45,7 +46,7 @@ class Observer:
             await self._app(scope, receive, send_marked)
         except ClientDisconnect:
             status = _CLIENT_LEFT
-        except Exception as error:
+        except (Exception, PanicException) as error:
             full = is_disk_full(error)
             log("disk.full" if full else "request.crashed", logging.ERROR, error)
             if not status:

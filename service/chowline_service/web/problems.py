@@ -1,5 +1,6 @@
 """Turns every error into one kind of answer."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -12,7 +13,8 @@ from starlette.types import Scope
 from chowline.core.checking import in_words
 from chowline.errors import ChowlineError, InputError, LimitError
 from chowline_schemas.problems import Problem
-from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, UnavailableError
+from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, SetupError, UnavailableError
+from chowline_workers.logs import log
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -24,6 +26,7 @@ _STATUSES = {
     ConflictError: 409,
     QueueFullError: 429,
     UnavailableError: 503,
+    SetupError: 503,
 }
 
 
@@ -37,6 +40,7 @@ def problem(scope: Scope, status: int, detail: str, headers: Mapping[str, str] |
 
 def install(app: FastAPI) -> None:
     app.add_exception_handler(ChowlineError, _on_chowline_error)
+    app.add_exception_handler(FileNotFoundError, _on_vanished_file)
     app.exception_handlers[HTTPException] = _on_http_error
     app.exception_handlers[RequestValidationError] = _on_invalid_request
 
@@ -44,6 +48,11 @@ def install(app: FastAPI) -> None:
 async def _on_chowline_error(request: Request, error: Exception) -> Response:
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
     return problem(request.scope, status, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
+
+
+async def _on_vanished_file(request: Request, error: Exception) -> Response:
+    log("file.vanished", logging.WARNING, error)
+    return problem(request.scope, 404, "The model or dataset was deleted while this request was reading it.")
 
 
 async def _on_http_error(request: Request, error: HTTPException) -> Response:

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from itertools import count
 from typing import IO, Any, TypeVar
 from urllib.parse import quote
 
@@ -9,7 +10,7 @@ import httpx
 import tenacity
 from pydantic import BaseModel
 
-from chowline.client.errors import ServiceError, UnavailableError, error_from
+from chowline.client.errors import ServiceError, UnavailableError, error_from, pass_on
 from chowline.errors import InputError
 from chowline_schemas.pages import Page
 
@@ -86,11 +87,13 @@ class Connection:
     def items(self, page: type[Page[Answer]], path: str, **filters: Any) -> list[Answer]:
         """A whole list."""
         found: list[Answer] = []
-        while True:
-            part = self.call(page, "GET", path, params={**filters, "limit": PAGE, "offset": len(found)})
+        for offset in count(0, PAGE):
+            part = self.call(page, "GET", path, params={**filters, "limit": PAGE, "offset": offset})
             found += part.items
-            if not part.items or len(found) >= part.total:
-                return found
+            pass_on(f"`{damaged}` is damaged in the service's store, and was left out." for damaged in part.damaged)
+            if offset + PAGE >= part.total:
+                break
+        return found
 
     def _may_pass(self, error: BaseException) -> bool:
         # A service that has never answered is far more likely to be absent than restarting.

@@ -12,6 +12,11 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(5)}"
 
 
+def first_id_at(prefix: str, seconds: float) -> str:
+    """Sorts before every id that is made from that time on."""
+    return f"{prefix}_{int(seconds * 1e6):014x}"
+
+
 def is_id(text: str) -> bool:
     return _ID.fullmatch(text) is not None
 

@@ -6,15 +6,16 @@
 - `outcomes/ID.json` can be created only once: the first success, failure or cancellation is the ending.
 """
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
 from chowline_schemas.jobs import Ending, JobSpec
-from chowline_workers.errors import ConflictError
-from chowline_workers.storage.ids import new_id
+from chowline_workers.errors import ConflictError, DamagedError
+from chowline_workers.storage.ids import is_id, new_id
 from chowline_workers.storage.models import Models
-from chowline_workers.storage.records import Records
+from chowline_workers.storage.records import Records, with_ids
 from chowline_workers.storage.request_keys import RequestKey, RequestKeys
 from chowline_workers.storage.store import Store
 
@@ -40,8 +41,9 @@ class Jobs:
     def __init__(self, store: Store, models: Models) -> None:
         self._store, self._models = store, models
         self._keys = RequestKeys(store, "job")
-        self.records = Records(store, "jobs", JobRecord, "job")
+        self.records = with_ids(store, "jobs", JobRecord, "job")
         self.outcomes = Records(store, "outcomes", Outcome, "job")
+        self._endings: dict[str, Ending] = {}  # outcomes never change
 
     def made_by(self, request: RequestKey | None) -> JobRecord | None:
         known = self._keys.known_id(request)
@@ -60,13 +62,19 @@ class Jobs:
 
     def open_ids(self) -> list[str]:
         """Oldest first. One whose request was cut off has no record."""
-        return self._store.names(OPEN)
+        return list(filter(is_id, self._store.names(OPEN)))
 
     def is_open(self, job_id: str) -> bool:
         return self._store.exists(f"{OPEN}/{job_id}")
 
     def attempts(self, job_id: str) -> list[str]:
-        return self._store.names(f"{ATTEMPTS}/{job_id}")
+        return list(filter(is_id, self._store.names(f"{ATTEMPTS}/{job_id}")))
+
+    def endings(self) -> dict[str, Ending]:
+        """How each job with an outcome ended. Deleted jobs may be among them."""
+        unknown = self.outcomes.scan(job_id for job_id in self.records.names() if job_id not in self._endings)
+        self._endings.update((job_id, outcome.status) for job_id, outcome in unknown if outcome)
+        return self._endings
 
     def begin_attempt(self, job_id: str) -> str:
         """Count a try, and return the id for its model."""
@@ -81,7 +89,9 @@ class Jobs:
 
     def end(self, job_id: str, outcome: Outcome) -> bool:
         """Offer an ending. Returns whether it was the first, and so counts."""
-        first = self.outcomes.create(job_id, outcome) == outcome
+        first = False
+        with suppress(DamagedError):
+            first = self.outcomes.create(job_id, outcome) == outcome
         if first and not self.records.exists(job_id):
             # The job had ended and been deleted, which freed the outcome's key.
             self.outcomes.delete(job_id)
@@ -93,20 +103,27 @@ class Jobs:
 
     def settle(self, job_id: str) -> bool:
         """Carry out the job's ending, if it has one. Safe to repeat after a crash at any step."""
-        if (outcome := self.outcomes.find(job_id)) is None:
+        if not self.outcomes.exists(job_id):
             return False
-        if outcome.model_id:
-            self._models.publish(outcome.model_id)
+        outcome = self.outcomes.find_all([job_id]).get(job_id)
+        if outcome and outcome.model_id:
+            try:
+                self._models.publish(outcome.model_id)
+            except DamagedError:  # nobody has been told of this success yet, so the job can be run again
+                self.outcomes.delete(job_id)
+                return False
         for model_id in self.attempts(job_id):
-            if model_id != outcome.model_id:
+            if not self._models.records.exists(model_id):
                 self._models.discard(model_id)
         self._store.delete_folder(f"{ATTEMPTS}/{job_id}")
         self._store.delete(f"{OPEN}/{job_id}")
         return True
 
     def delete(self, job_id: str) -> None:
-        self.records.get(job_id)
-        if not self.settle(job_id):
-            raise ConflictError(f"The job `{job_id}` has not ended. Cancel it first.")
+        self.records.require(job_id)
+        if not self.settle(job_id) and self.is_open(job_id):
+            if self.records.find_all([job_id]):
+                raise ConflictError(f"The job `{job_id}` has not ended. Cancel it first.")
+            self.end(job_id, Outcome(status="cancelled"))  # a damaged job cannot be shown, and so not cancelled
         self.records.delete(job_id)
         self.outcomes.delete(job_id)

@@ -12,7 +12,7 @@ from chowline_workers.storage.store import Store
 FOLDER = "request-keys"
 
 
-class _Promise(BaseModel):
+class Promise(BaseModel):
     id: str
     fingerprint: str
 
@@ -27,7 +27,7 @@ class RequestKeys:
     """Hands out ids with one prefix: a new one, or the one that a key was first given."""
 
     def __init__(self, store: Store, prefix: str) -> None:
-        self._promises = Records(store, f"{FOLDER}/{prefix}", _Promise)
+        self._promises = Records(store, f"{FOLDER}/{prefix}", Promise, "`Idempotency-Key`", "Send a new key.")
         self._prefix = prefix
 
     def known_id(self, request: RequestKey | None) -> str | None:
@@ -39,11 +39,11 @@ class RequestKeys:
         fresh = new_id(self._prefix)
         if request is None:
             return fresh
-        promise = self._promises.create(digest(request.key), _Promise(id=fresh, fingerprint=request.fingerprint))
+        promise = self._promises.create(digest(request.key), Promise(id=fresh, fingerprint=request.fingerprint))
         return _checked(promise, request)
 
 
-def _checked(promise: _Promise, request: RequestKey) -> str:
+def _checked(promise: Promise, request: RequestKey) -> str:
     if promise.fingerprint != request.fingerprint:
         raise InputError("This `Idempotency-Key` was already used for a different request. Send a new key.")
     return promise.id

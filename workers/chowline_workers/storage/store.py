@@ -1,18 +1,20 @@
 """Bytes under keys, in a directory or in S3-compatible storage. Every write is whole or absent."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import LocalStore, S3Store
 
 from chowline_schemas.settings import Settings
-from chowline_workers.errors import SetupError, UnavailableError, is_disk_full
+from chowline_workers.errors import DISK_FULL, SetupError, StoreRefusedError, UnavailableError, is_disk_full
+from chowline_workers.logs import log
 from chowline_workers.storage.ids import new_id
 
 STAGING = "staging"
@@ -25,22 +27,17 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         data_dir = settings.data_dir.absolute()
         self.scratch = data_dir / "tmp"
-        self._directory = None if settings.store_url else data_dir / "store"
-        self.location = (settings.store_url or str(self._directory)).rstrip("/")
+        self.directory = None if settings.store_url else data_dir / "store"
+        self.location = (settings.store_url or str(self.directory)).rstrip("/")
         self._objects: LocalStore | S3Store
         try:
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.scratch.mkdir(mode=0o700, exist_ok=True)
-            if self._directory:
-                self._directory.mkdir(mode=0o700, exist_ok=True)
-                self._objects = LocalStore(self._directory)
+            if self.directory:
+                self.directory.mkdir(mode=0o700, exist_ok=True)
+                self._objects = LocalStore(self.directory)
             else:
-                # The endpoint's own scheme decides on TLS. A large table may take long, but must keep coming.
-                self._objects = S3Store.from_url(
-                    self.location,
-                    client_options={"allow_http": True, "timeout": "1h", "read_timeout": "30s"},
-                    retry_config={"max_retries": 3, "retry_timeout": timedelta(minutes=1)},
-                )
+                self._objects = _bucket(self.location, answer=timedelta(seconds=30), retry=timedelta(seconds=5))
         except (OSError, BaseError) as error:
             raise SetupError(f"The store at {self.location} cannot be opened: {_first_line(error)}") from error
 
@@ -48,68 +45,94 @@ class Store:
         """Raise `UnavailableError` unless the store answers."""
         self.names("readiness")  # a listing, because reading cannot tell a missing bucket from a missing key
 
+    def check_writes(self) -> None:
+        """Raise `UnavailableError` unless the store takes writes, and `SetupError` if two writers can both win."""
+        key = f"{STAGING}/{new_id('part')}"
+        try:
+            with translated(), self.workspace():
+                self.write(key, b"first")
+                kept = self.create(key, b"second")
+                self.delete(key)
+        except (BaseError, OSError) as error:
+            raise UnavailableError(DISK_FULL if is_disk_full(error) else _unusable(error)) from error
+        if kept != b"first":
+            raise SetupError(
+                f"The store at {self.location} ignores conditional writes (`If-None-Match`), so a job could end twice "
+                "and two models could get one version. Use a server that supports them."
+            )
+
     def read(self, key: str) -> bytes | None:
-        with _translated(), suppress(FileNotFoundError):
-            return bytes(self._objects.get(key).bytes())
+        with translated(), suppress(FileNotFoundError):
+            # obstore hands a local read to another thread, which takes ten times as long as the read.
+            return (self.directory / key).read_bytes() if self.directory else bytes(self._objects.get(key).bytes())
         return None
 
-    def read_all(self, keys: Iterable[str]) -> list[bytes | None]:
-        if self._directory:  # obstore hands each read to another thread, which takes ten times as long as the read
-            with _translated():
-                return [_content(self._directory / key) for key in keys]
+    def read_all(self, keys: Iterable[str]) -> Iterator[bytes | None]:
+        if self.directory:
+            yield from map(self.read, keys)
+            return
         with ThreadPoolExecutor(16) as readers:  # a bucket answers each read slowly, but many at once
-            return list(readers.map(self.read, keys))
+            yield from readers.map(self.read, keys)
 
     def exists(self, key: str) -> bool:
-        with _translated(), suppress(FileNotFoundError):
-            self._objects.head(key)
-            return True
+        with translated(), suppress(FileNotFoundError):
+            return bool((self.directory / key).stat() if self.directory else self._objects.head(key))
         return False
 
     def write(self, key: str, content: bytes | Path) -> None:
-        with _translated():
+        with translated():
             self._put(key, content, overwrite=True)
 
     def create(self, key: str, content: bytes) -> bytes:
         """Write unless the key is taken. Returns what the key holds: among rivals, the first one's content."""
         while True:
-            with _translated(), suppress(AlreadyExistsError):
+            with translated(), suppress(AlreadyExistsError):
                 self._put(key, content, overwrite=False)
                 return content
             if (existing := self.read(key)) is not None:
                 return existing
 
     def delete(self, key: str) -> None:
-        with _translated(), suppress(FileNotFoundError):
-            self._objects.delete(key)
+        with translated(), suppress(FileNotFoundError):
+            (self.directory / key).unlink() if self.directory else self._objects.delete(key)
+        if not self.directory:
+            self._copy_of(key, self.scratch).unlink(missing_ok=True)
 
     def delete_folder(self, folder: str) -> None:
         for name in self.names(folder):
             self.delete(f"{folder}/{name}")
-        if self._directory:
+        if self.directory:
             with suppress(OSError):
-                (self._directory / folder).rmdir()
+                (self.directory / folder).rmdir()
 
     def modified(self, folder: str) -> dict[str, datetime]:
         """When each key under `folder` was written, by the rest of its name."""
-        with _translated():
-            listed = self._objects.list(folder, chunk_size=1000).collect()
-        return {entry["path"][len(folder) + 1 :]: entry["last_modified"] for entry in listed}
+        if not self.directory:
+            return self._listed(folder)
+        written = {}
+        for name in self.names(folder):
+            with translated(), suppress(FileNotFoundError):
+                written[name] = datetime.fromtimestamp((self.directory / folder / name).stat().st_mtime, UTC)
+        return written
 
-    def names(self, folder: str) -> list[str]:
-        return sorted(self.modified(folder))
+    def names(self, folder: str, after: str = "") -> list[str]:
+        """The rest of each key under `folder`, in order. The whole store is the folder ``."""
+        if not self.directory:
+            return sorted(self._listed(folder, after))
+        with translated():
+            return sorted(name for name in _walk(self.directory / folder) if name > after)
 
     def file(self, key: str, copies: Path | None = None) -> Path:
         """A local path to content that never changes. A bucket's is downloaded once, into `copies` or the scratch."""
-        if self._directory:
-            path = self._directory / key
-            path.stat()
-            return path
-        path = (copies or self.scratch) / (SCRATCH_PREFIX + key.replace("/", "-"))
+        if self.directory:
+            with translated():
+                (self.directory / key).stat()
+            return self.directory / key
+        path = self._copy_of(key, copies or self.scratch)
         with suppress(FileNotFoundError):
             os.utime(path)  # the sweeper spares what is in use
             return path
-        with self.workspace() as workspace, _translated():
+        with self.workspace() as workspace, translated():
             with (workspace / "part").open("wb") as part:
                 part.writelines(self._objects.get(key).stream())
             return (workspace / "part").replace(path)
@@ -117,32 +140,65 @@ class Store:
     @contextmanager
     def workspace(self) -> Iterator[Path]:
         """An empty local directory for the length of a `with` block."""
-        with tempfile.TemporaryDirectory(
-            prefix=SCRATCH_PREFIX, dir=self.scratch, ignore_cleanup_errors=True
-        ) as directory:
+        with translated():
+            made = tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=self.scratch, ignore_cleanup_errors=True)
+        with made as directory:
             yield Path(directory)
 
+    def _copy_of(self, key: str, copies: Path) -> Path:
+        return copies / (SCRATCH_PREFIX + key.replace("/", "-"))
+
+    def _listed(self, folder: str, after: str = "") -> dict[str, datetime]:
+        with translated():
+            offset = f"{folder}/{after}" if after else None
+            listed = self._objects.list(folder or None, offset=offset, chunk_size=1000).collect()
+        return {entry["path"].removeprefix(f"{folder}/"): entry["last_modified"] for entry in listed}
+
     def _put(self, key: str, content: bytes | Path, overwrite: bool) -> None:
-        if not self._directory:
-            self._objects.put(key, content, mode="overwrite" if overwrite else "create")
+        if not self.directory:
+            objects = self._objects
+            if isinstance(content, Path):
+                # The wait for an answer includes the sending, of twelve 5 MiB parts at once: this allows 1 Mbit/s.
+                objects = _bucket(self.location, answer=timedelta(minutes=10), retry=timedelta(minutes=1))
+            objects.put(key, content, mode="overwrite" if overwrite else "create")
             return
         # obstore does not flush local files, so after a power cut a key could be there with no content.
         staged = f"{STAGING}/{new_id('part')}"
         try:
             self._objects.put(staged, content)
-            _flush(self._directory / staged)
+            _flush(self.directory / staged)
             self._objects.rename(staged, key, overwrite=overwrite)
         finally:
             self.delete(staged)
         for folder in Path(key).parents:
             with suppress(FileNotFoundError):
-                _flush(self._directory / folder)
+                _flush(self.directory / folder)
 
 
-def _content(path: Path) -> bytes | None:
-    with suppress(FileNotFoundError):
-        return path.read_bytes()
-    return None
+def check_at_start(store: Store) -> None:
+    """Refuse a store that is unsafe. One that is out of reach or read-only may recover, and is only logged."""
+    try:
+        store.check_writes()
+    except UnavailableError as error:
+        log("store.unavailable", logging.ERROR, cause=str(error))
+
+
+def _bucket(url: str, answer: timedelta, retry: timedelta) -> S3Store:
+    """The endpoint's own scheme decides on TLS. A large table may take long, but must keep coming."""
+    return S3Store.from_url(
+        url,
+        client_options={"allow_http": True, "timeout": "1h", "read_timeout": answer},
+        retry_config={"max_retries": 10, "retry_timeout": retry},
+    )
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir():
+                yield from (f"{entry.name}/{name}" for name in _walk(folder / entry.name))
+            else:
+                yield entry.name
 
 
 def _flush(path: Path) -> None:
@@ -154,13 +210,20 @@ def _flush(path: Path) -> None:
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
+def translated() -> Iterator[None]:
+    """Turns the store's failures into `UnavailableError`, but for a full disk and a missing key."""
     try:
         yield
+    except (PermissionDeniedError, UnauthenticatedError, PermissionError) as error:
+        raise StoreRefusedError(f"The store refuses access: {_first_line(error)}") from error
     except (BaseError, OSError) as error:
         if is_disk_full(error) or isinstance(error, FileNotFoundError):
             raise
-        raise UnavailableError(f"The store cannot be used: {_first_line(error)}") from error
+        raise UnavailableError(_unusable(error)) from error
+
+
+def _unusable(error: BaseException) -> str:
+    return f"The store cannot be used: {_first_line(error)}"
 
 
 def _first_line(error: BaseException) -> str:

@@ -8,13 +8,15 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from chowline_workers.storage import datasets, jobs, models, request_keys, reviews, store
+from chowline_workers.storage import datasets, index, jobs, lock, models, request_keys, reviews, store
 from chowline_workers.storage.catalog import Catalog
 
 LITTER_AGE = timedelta(days=1)
 REQUEST_KEY_AGE = timedelta(days=7)
 COPY_AGE = timedelta(hours=1)
-_OWN_NAME = re.compile(r"(ds|job|mdl|part)_[0-9a-f]{24}([./].*)?|(ds|job)/[0-9a-f]{64}\.json")
+_OWN_NAME = re.compile(
+    r"(ds|job|mdl|part|ticket)_[0-9a-f]{24}([./].*)?|(ds|job)/[0-9a-f]{64}\.json|.*/note_[0-9a-f]{24}\.\w+"
+)
 
 
 def sweep(catalog: Catalog, now: datetime | None = None) -> None:
@@ -25,7 +27,10 @@ def sweep(catalog: Catalog, now: datetime | None = None) -> None:
         written = catalog.store.modified(folder)
         return [name for name in written if now - written[name] > age and _OWN_NAME.fullmatch(name)]
 
-    for folder, age in ((store.STAGING, LITTER_AGE), (request_keys.FOLDER, REQUEST_KEY_AGE)):
+    ages = dict.fromkeys((store.STAGING, lock.TICKETS, index.NOTES), LITTER_AGE) | {
+        request_keys.FOLDER: REQUEST_KEY_AGE
+    }
+    for folder, age in ages.items():
         for name in older(folder, age):
             catalog.store.delete(f"{folder}/{name}")
 

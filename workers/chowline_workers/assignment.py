@@ -1,0 +1,32 @@
+"""What a worker and its training task say to each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from chowline_workers.storage.catalog import Catalog
+from chowline_workers.storage.jobs import JobRecord
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The worker sends this first, and later any new number of threads."""
+
+    catalog: Catalog
+    job: JobRecord
+    model_id: str
+    workspace: Path
+    threads: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    share: float
+    step: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The model's draft is in the store, unless there is an error."""
+
+    error: str | None = None
+    trace: str | None = None  # for the log, if the error was not expected

@@ -1,0 +1,87 @@
+"""The one memory budget, and the limits that follow from it.
+
+The processes themselves take a fixed part. The rest is for work: tables that the API's helpers read, and fits.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import ByteSize
+
+from chowline_schemas.settings import Settings, Share
+from chowline_workers.errors import SetupError
+from chowline_workers.machine import total_memory, usable_cores
+
+MIB = 2**20
+# Resident memory as measured, with a margin.
+API_BYTES = 500 * MIB  # the API with its small requests, and the process that forks its helpers
+WORKER_BYTES = 330 * MIB  # a worker, and the process that forks its fits
+SUPERVISOR_BYTES = 70 * MIB  # `serve`, and its queue server
+PROCESS_BYTES = 150 * MIB  # a helper or a fit, before it holds any data
+
+LEAST_WORK_BYTES = 2 * PROCESS_BYTES
+MOST_SPARED_BYTES = 1024 * MIB
+BYTES_A_WORKER = 2048 * MIB  # with less, further workers would mostly wait for memory
+MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
+READING_GROWTH = 4  # a reader's peak, over the size of the table that it makes
+
+
+@dataclass(frozen=True)
+class Budget:
+    total: int
+    work: int
+
+    @classmethod
+    def of(cls, settings: Settings, workers: int | None = None) -> Self:
+        """For `serve` with that many workers, or else for an API or a worker alone."""
+        total = in_bytes(settings.memory)
+        fixed = API_BYTES + cls(total, 0).models
+        if workers is not None:
+            fixed += SUPERVISOR_BYTES + workers * WORKER_BYTES
+        work = settings.work_memory or total - fixed
+        if work < LEAST_WORK_BYTES:
+            raise SetupError(
+                f"A memory budget of {in_words(total)} (CHOWLINE_MEMORY) leaves {in_words(max(work, 0))} for tables "
+                f"and fits, which need {in_words(LEAST_WORK_BYTES)}. Allow more{', or fewer workers' * bool(workers)}."
+            )
+        return cls(total, work)
+
+    @property
+    def models(self) -> int:
+        """For the models that the API keeps loaded."""
+        return self.total // 20
+
+    @property
+    def jobs(self) -> int:
+        """For all fits together. The rest is spared, so that small uploads go on beside a large fit."""
+        return self.work - min(self.work // 4, MOST_SPARED_BYTES)
+
+    @property
+    def request(self) -> int:
+        """For the data of one request."""
+        return self.work - PROCESS_BYTES
+
+    @property
+    def table(self) -> int:
+        return self.request // READING_GROWTH
+
+    def body_limit(self, limit: ByteSize, setting: str) -> tuple[ByteSize, str]:
+        """The lesser of a setting and what can be read, since a body is held beside its table."""
+        return min((limit, setting), (ByteSize(self.request // 3), f"from a CHOWLINE_MEMORY of {in_words(self.total)}"))
+
+
+def within_budget(settings: Settings) -> Settings:
+    most = ByteSize(min(settings.max_unpacked_bytes, Budget.of(settings).table))
+    return settings.model_copy(update={"max_unpacked_bytes": most})
+
+
+def default_workers(settings: Settings) -> int:
+    return max(1, min(usable_cores(), MOST_DEFAULT_WORKERS, in_bytes(settings.memory) // BYTES_A_WORKER))
+
+
+def in_bytes(memory: ByteSize | Share) -> int:
+    return int(total_memory() * memory.percent / 100) if isinstance(memory, Share) else memory
+
+
+def in_words(size: int) -> str:
+    return ByteSize(size).human_readable(separator=" ")

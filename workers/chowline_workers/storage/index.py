@@ -1,0 +1,74 @@
+"""A folder's names, kept in memory so that a page or a look-up does not list the whole folder again.
+
+A directory's own time shows whether it has changed. A bucket has no such thing, so each writer leaves a note of the
+name that it added or removed, and a reader lists only the latest notes.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from chowline_workers.storage.ids import first_id_at, new_id
+from chowline_workers.storage.store import Store, translated
+
+NOTES = "changes"
+CLOCK_STEP_SECONDS = 1.0  # two changes this close may leave a directory with one time
+NOTE_DELAY_SECONDS = 120.0  # how late a note may come, through retries or a clock that is behind
+RELIST_SECONDS = 600.0  # makes good a note that a crash lost
+
+
+class Index:
+    def __init__(
+        self, store: Store, folder: str, is_name: Callable[[str], bool], order: Callable[[str], Any] | None = None
+    ) -> None:
+        self._store, self._folder, self._is_name, self._order = store, folder, is_name, order
+        self._lock = threading.Lock()
+        self._names: list[str] = []
+        self._directory_time: int | None = None
+        self._notes: set[str] = set()
+        self._listed_at = self._read_at = 0.0
+
+    def names(self) -> list[str]:
+        """In order, without `.json`. The list is shared, and is replaced when the folder changes."""
+        with self._lock:
+            if self._store.directory:
+                self._follow_directory(self._store.directory / self._folder)
+            else:
+                self._follow_notes()
+            return self._names
+
+    def changed(self, name: str) -> None:
+        """Call this after adding or removing a name."""
+        if not self._store.directory:
+            self._store.write(f"{NOTES}/{self._folder}/{new_id('note')}.{name}", b"")
+
+    def _follow_directory(self, path: Path) -> None:
+        changed = 0
+        with translated(), suppress(FileNotFoundError):
+            changed = path.stat().st_mtime_ns
+        if changed != self._directory_time:
+            settled = time.time() - changed / 1e9 > CLOCK_STEP_SECONDS
+            self._list()
+            self._directory_time = changed if settled else None
+
+    def _follow_notes(self) -> None:
+        now = time.time()
+        afresh = now - self._listed_at > RELIST_SECONDS
+        since = first_id_at("note", (now if afresh else self._read_at) - NOTE_DELAY_SECONDS)
+        notes = set(self._store.names(f"{NOTES}/{self._folder}", after=since))
+        if afresh:
+            self._list()
+            self._listed_at = now
+        elif touched := sorted({note.partition(".")[2] for note in notes - self._notes}):
+            contents = self._store.read_all(f"{self._folder}/{name}.json" for name in touched)
+            present = [name for name, content in zip(touched, contents, strict=True) if content is not None]
+            self._names = sorted(set(self._names).difference(touched).union(present), key=self._order)
+        self._notes, self._read_at = notes, now
+
+    def _list(self) -> None:
+        known = set(self._names)
+        names = (file.removesuffix(".json") for file in self._store.names(self._folder) if file.endswith(".json"))
+        self._names = sorted((name for name in names if name in known or self._is_name(name)), key=self._order)
