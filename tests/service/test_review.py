@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
+from chowline_workers.storage.ids import digest
 from tests.harness import small_table
 from tests.product.tables import damaged
 from tests.service.checks import ANSWERS, assert_problem, predictions
@@ -200,8 +201,19 @@ def test_the_review_follows_its_rows_into_other_tables(service, table, model):
     assert trained_with(service, fourth) == {1: "drop", 50: "trust"}
     assert actions(service.call("GET", f"{third}/decisions")["items"])[101] == "drop"
 
-    for version in (model, second, third, fourth):
-        service.call("DELETE", version)
+    service.call("DELETE", f"/datasets/{record['spec']['dataset_id']}?erase=true")
+    assert len(service.call("GET", f"{third}/decisions")["items"]) == 4
+    service.call("DELETE", f"/datasets/{head}?erase=true")
+    assert_problem(service.http.get(third), 404)
+    assert service.call("GET", f"{fourth}/decisions") == {
+        "items": [{"row": 1, "action": "drop", "label": None}, {"row": 50, "action": "trust", "label": None}],
+        "total": 2,
+        "unmatched": 0,
+    }
+    stored = service.store / "reviews" / digest(record["name"])
+    assert not any(b'"relabel"' in file.read_bytes() for file in stored.rglob("*.json"))
+
+    service.call("DELETE", fourth)
     assert trained_with(service, f"/models/{service.train(tail, name=record['name'])}") == {}
 
 

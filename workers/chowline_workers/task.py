@@ -59,9 +59,9 @@ def _train(assignment: Assignment, report: ProgressCallback) -> None:
     def table(dataset_id: str) -> Table:
         return Table.load(patiently(job.id, lambda: catalog.datasets.table_file(dataset_id, workspace)))
 
-    spec = job.spec
+    spec, warnings = patiently(job.id, lambda: catalog.reviews.for_job(job.spec))
     test = table(spec.test_dataset_id) if spec.test_dataset_id else None
-    trained = train(table(spec.dataset_id), spec, report)
+    trained = train(table(spec.dataset_id), spec, report, warnings=warnings)
 
     incumbent = patiently(job.id, lambda: gate.find_incumbent(catalog, spec.name))
     model, verdict = gate.inherit_threshold(trained.model, incumbent), None
@@ -71,6 +71,7 @@ def _train(assignment: Assignment, report: ProgressCallback) -> None:
 
     model.save(workspace / MODEL_FILE)
     save_report(trained.report, workspace / REPORT_FILE)
+    patiently(job.id, lambda: catalog.reviews.keep(job.spec))
     patiently(
         job.id, lambda: catalog.models.draft(assignment.model_id, job.id, spec, model.summary, workspace, verdict)
     )

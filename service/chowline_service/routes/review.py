@@ -6,7 +6,6 @@ from typing import Annotated
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.routing import APIRoute
 from pydantic import Field
 
 from chowline.core.phrases import quote
@@ -165,6 +164,7 @@ async def change_decisions(change: ReviewChange, record: StoredModel, services: 
     return await run_sync(list_decisions, record, services)
 
 
+@router.post("/models/{model}/retrain", status_code=202)
 async def retrain_model(
     record: StoredModel,
     response: Response,
@@ -179,17 +179,15 @@ async def retrain_model(
     else:
         dataset = await run_sync(datasets.records.get, retraining.dataset_id)
     if retraining.append:
-        dataset = await services.offload.in_process(tablework.append_dataset, services.catalog, record.spec, dataset.id)
+        size = await run_sync(_size, services, record.spec.dataset_id, dataset.id)
+        dataset = await services.offload.by_size(
+            size, tablework.append_dataset, services.catalog, record.spec, dataset.id
+        )
     names = {column.name for column in dataset.columns}
     ignore = [name for name in record.spec.ignore if name in names]
     spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, retrain_of=record.id)
     review, _ = await run_sync(services.catalog.reviews.with_revision, record.name, spec)
     return await run_sync(submit, services, spec.model_copy(update={"decisions": list(review.standing)}), key, response)
-
-
-router.add_api_route(
-    "/models/{model}/retrain", retrain_model, methods=["POST"], status_code=202, route_class_override=APIRoute
-)
 
 
 @router.get("/models/{model}/cleaned", response_class=Response, responses=download(*_MEDIA_TYPES.values()))
@@ -198,12 +196,17 @@ async def download_cleaned_table(
 ) -> Response:
     """The table with its repairs and the review's decisions, and without the rows that were set aside or dropped."""
     catalog = services.catalog
-    table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)
+    size = await run_sync(_size, services, record.spec.dataset_id)
     spec = _next_spec(record, list((await run_sync(catalog.reviews.of, record)).standing))
-    write = partial(
-        services.offload.by_size, table.stat().st_size, tablework.export_cleaned, catalog, record, spec, form
-    )
+    write = partial(services.offload.by_size, size, tablework.export_cleaned, catalog, record, spec, form)
     return await file_response(catalog.store, write, _MEDIA_TYPES[form], f"{record.id}-cleaned.{form}")
+
+
+def _size(services: Services, *dataset_ids: str) -> int:
+    """Roughly, in memory; a Parquet file can be far smaller."""
+    datasets = services.catalog.datasets
+    tables = map(datasets.require, dataset_ids)
+    return sum(max(datasets.table_file(each.id).stat().st_size, 8 * each.rows * len(each.columns)) for each in tables)
 
 
 async def _findings(services: Services, record: ModelRecord) -> list[Finding]:

@@ -31,7 +31,7 @@ class Catalog:
         self.store = Store(settings)
         self.datasets = Datasets(self.store)
         self.models = Models(self.store)
-        self.reviews = Reviews(self.store)
+        self.reviews = Reviews(self.store, self.models, self.datasets)
         self.jobs = Jobs(self.store, self.models)
         self._test_tables = Records(
             self.store, TEST_TABLES, GateTable, "choice of a test table", "Give `test_dataset_id` again."
@@ -73,6 +73,9 @@ class Catalog:
         return job
 
     def delete_dataset(self, dataset_id: str) -> None:
+        self.datasets.records.require(dataset_id)
+        for name in self.reviews.names_trained_on(dataset_id):
+            self.reviews.preserve(name)
         with locked(self.store):
             self.datasets.records.require(dataset_id)
             for job_id, job in self.jobs.records.scan(self.jobs.open_ids(), dataset_id):
@@ -98,6 +101,10 @@ class Catalog:
         """Delete a table and all its traces. If that is cut off, it can be repeated."""
         for model_id in self.traces(dataset_id).models:
             self.models.check_unpinned(model_id)
+        for copy_id, copy in self.datasets.records.scan(self.datasets.records.names(), dataset_id):
+            if copy and dataset_id in copy.made_from:
+                with suppress(NotFoundError):
+                    self.erase_dataset(copy_id)
         with suppress(NotFoundError):
             self.delete_dataset(dataset_id)
         with suppress(NotFoundError):
@@ -108,11 +115,15 @@ class Catalog:
             for job_id in traces.jobs:
                 with suppress(NotFoundError):
                     self.jobs.delete(job_id)
+        self.reviews.erase(dataset_id)
 
     def delete_model(self, reference: str) -> None:
         model_id = self.models.id_of(reference)
         record = self.models.records.find_all([model_id]).get(model_id)
+        if record:
+            self.reviews.preserve(record.name)
         self.models.delete(model_id)
         self.reviews.delete(model_id)
         if record and not self.models.has_versions(record.name):
             self._test_tables.delete(digest(record.name))
+            self.reviews.forget(record.name)

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from chowline.review.following import Origin
 from chowline.review.row_keys import RowKey
 from chowline_schemas.review import ReviewChange
+from chowline_workers.errors import DamagedError
 from chowline_workers.storage.ids import digest, new_id
 from chowline_workers.storage.records import Records
 from chowline_workers.storage.store import Store
@@ -44,7 +45,11 @@ class ReviewLog:
         self.origins = Records(store, f"{self._folder}/origins", Origin, "review")
 
     def edition(self) -> str | None:
-        return head.edition if (head := self.heads.find("head")) else None
+        try:
+            head = self.heads.find("head")
+        except DamagedError:
+            self.heads.write("head", head := Head())
+        return head.edition if head else None
 
     def begin(self, changes: list[Logged]) -> str:
         """Of rivals, the first one's beginning counts. Returns the edition."""

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from threading import Lock
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from chowline.review.following import Followed, Follower, Origin, keys_of
 from chowline.review.standing import Standing
+from chowline_schemas.datasets import Dataset
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.review import ReviewChange
+from chowline_workers.errors import DamagedError
 from chowline_workers.storage.datasets import Datasets
 from chowline_workers.storage.ids import digest
 from chowline_workers.storage.models import Models
@@ -36,7 +39,7 @@ class _Reading:
     log: ReviewLog
     edition: str
     follower: Follower
-    only: str | None = None  # a deleted dataset, in which the rows of others cannot be looked for
+    only: str | None = None  # a deleted or damaged dataset, in which the rows of others cannot be looked for
     entries: int = 0
     origins: dict[str, Origin] = field(default_factory=dict)
     lock: Lock = field(default_factory=Lock)
@@ -54,8 +57,8 @@ class _Reading:
 
 
 class Reviews:
-    def __init__(self, store: Store) -> None:
-        self._store, self._models, self._datasets = store, Models(store), Datasets(store)
+    def __init__(self, store: Store, models: Models, datasets: Datasets) -> None:
+        self._store, self._models, self._datasets = store, models, datasets
         self._reading = lru_cache(CACHED_READINGS)(self._new_reading)
         self._index = lru_cache(CACHED_INDEXES)(self._new_index)
 
@@ -68,7 +71,8 @@ class Reviews:
         if (edition := self._open(name)) is None:
             return Followed(Standing(spec.target), Standing(spec.target), [], 0), ""
         if self._datasets.records.exists(spec.dataset_id):
-            return self._reading(name, edition, spec.dataset_id, spec.target).catch_up()
+            with suppress(DamagedError):
+                return self._reading(name, edition, spec.dataset_id, spec.target).catch_up()
         log = self._log(name)
         origins = log.origins.find_all(log.origins.names()).values()
         columns = {column for origin in origins for column in origin.columns}.union(spec.ignore)
@@ -79,7 +83,7 @@ class Reviews:
         """Record a change whose rows are those of the spec's table."""
         log = self._log(name)
         reading = self._reading(name, self._open(name) or log.begin([]), spec.dataset_id, spec.target)
-        logged = self._logged(log, spec, change)
+        logged = self._logged(log, spec, change, self._datasets.require(spec.dataset_id))
         reading.catch_up()
         log.append(logged, reading.entries)
 
@@ -99,14 +103,16 @@ class Reviews:
         if spec.name and spec.decisions and spec.retrain_of is None and self._open(spec.name):
             self.add(spec.name, spec, ReviewChange(decisions=spec.decisions))
 
+    def names_trained_on(self, dataset_id: str) -> set[str]:
+        models = self._models.records
+        return {model.name for _, model in models.scan(models.names(), dataset_id) if model}
+
     def preserve(self, name: str) -> None:
         """Call before deleting one of the name's versions or tables, which a review that has not begun needs."""
         self._open(name)
 
     def forget(self, name: str) -> None:
-        """Delete the name's review, if it has no version left."""
-        if not self.versions(name):
-            self._log(name).delete()
+        self._log(name).delete()
 
     def erase(self, dataset_id: str) -> None:
         """Remove what was decided on a table whose models are gone. What applies to other tables moves to those."""
@@ -141,7 +147,12 @@ class Reviews:
         log = self._log(name)
         if edition := log.edition():
             return edition
-        changes = [self._logged(log, spec, change) for spec, change in self._held_by_versions(name)]
+        changes = []
+        for spec, change in self._held_by_versions(name):
+            try:
+                changes.append(self._logged(log, spec, change, self._datasets.records.find(spec.dataset_id)))
+            except DamagedError:
+                changes.append(self._logged(log, spec, change, None))
         return log.begin(changes) if changes else None
 
     def _held_by_versions(self, name: str) -> Iterator[tuple[JobSpec, ReviewChange]]:
@@ -160,8 +171,7 @@ class Reviews:
                 yield spec, ReviewChange(decisions=new)
             seen.update(made)
 
-    def _logged(self, log: ReviewLog, spec: JobSpec, change: ReviewChange) -> Logged:
-        dataset = self._datasets.records.find(spec.dataset_id)
+    def _logged(self, log: ReviewLog, spec: JobSpec, change: ReviewChange, dataset: Dataset | None) -> Logged:
         columns = tuple(sorted({column.name for column in dataset.columns} - set(spec.ignore))) if dataset else ()
         origin = Origin(dataset_id=spec.dataset_id, target=spec.target, id_column=spec.id_column, columns=columns)
         keys = keys_of(change, origin, partial(self._index, spec.dataset_id)) if dataset else {}
