@@ -58,6 +58,7 @@ def test_an_id_is_followed_to_changed_cells_and_that_is_said():
         ("aB,2,no\nc,3,no", "Ab,2,no\nc,3,no", []),
         (f"{2**60},2,no\n5,3,no", f"{2**60 + 1},2,no\n{2**60},4,no", [1]),
         ("17,2,no\n18,3,no", "x9,3,no\n17,5,no", [1]),  # numbers in one table, and text in the other
+        ("x9,2,no\n" + "\n".join(f"{id},3,no" for id in range(30)), "x8,3,no\nx9,5,no", [1]),
     ],
 )
 def test_only_an_id_that_names_one_row_is_followed(first, later, found):

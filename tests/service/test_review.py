@@ -66,6 +66,9 @@ def test_decisions_shape_the_cleaned_table_and_the_next_version(service, table, 
     kinds = {item["row"]: item["kind"] for item in service.call("GET", f"/models/{name}/rows?limit=200")["items"]}
     assert [kinds[row] for row in (0, *BROKEN, UNLABELLED)] == ["dropped", None, "broken_cell", None]
     assert service.call("GET", f"/models/{name}/decisions") == review
+    decide(service, model, (UNLABELLED, "trust"))
+    for version in (model, f"/models/{name}"):
+        assert table[UNLABELLED, "note"] not in cleaned_of(service, version)["note"]
 
 
 def test_a_decision_that_cannot_be_followed_is_refused(service, model):

@@ -41,14 +41,15 @@ def cleaned_table(table: Table, report: pl.DataFrame, spec: TrainingSpec) -> pl.
     keep[report.filter(pl.col("label").is_null())["row"].to_numpy()] = False
     keep[list(new[spec.target])] = True
 
-    frame = corrected(repaired(table, repairs, spec), new, spec).frame().filter(keep)
+    frame = corrected(repaired(table, repairs, spec), new, spec).frame().filter(keep).drop_nulls(spec.target)
     numbers = [column.name for column in table.info.columns if column.type == "number"]
     return self_explaining(frame, numbers, spec.decimal or table.info.decimal)
 
 
 def _judged_afresh(report: pl.DataFrame, trained: Standing, now: Standing) -> pl.Series:
     """Which rows of a report stand on no decision that has since been taken back."""
-    rows = [row for row in trained.verdicts if row not in now.verdicts]
+    actions = {row: verdict.action for row, verdict in now.verdicts.items()}
+    rows = [row for row, verdict in trained.verdicts.items() if actions.get(row) != verdict.action]
     rows += [row for row in trained.corrections if trained.cells(row).keys() - now.cells(row).keys()]
     findings = [key for key in trained.findings if key not in now.findings]
     return report.select(~(pl.col("row").is_in(rows) | in_findings(findings))).to_series()

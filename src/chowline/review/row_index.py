@@ -1,13 +1,14 @@
 """A digest of each row's cells. Digests are stored with decisions, so how they are made must not change."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from chowline.core.matrix import Floats
 from chowline.review.row_keys import BLANK
 from chowline.tables.cells.column import Cells, column_unit, read_numbers
 from chowline.tables.cells.dates import read_date, shown_day_first
@@ -19,9 +20,8 @@ from chowline_schemas.tables import ColumnType, DecimalMark
 
 Digests = NDArray[np.uint64]
 
-_EXACT_WHOLE = 2**53  # a double holds every whole number below this
+_EXACT_DIGITS = 15  # a double holds every whole number of this length
 _LOOSE_BITS = 12  # programs that write and read decimal text disagree about a double's last bits
-_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -49,49 +49,64 @@ class RowIndex:
 
 
 def _cell_digests(column: pl.Series, kind: ColumnType, decimal: DecimalMark) -> Digests:
-    if kind != "number":
+    """A cell counts as a number wherever another table could hold it as one."""
+    if kind == "number":
+        return _quantity_digests(column, decimal)
+    if kind == "date":
+        return _number_digests(np.rint(_seconds(column)))
+    if kind == "boolean":
         cells = Cells.of(column)
-        day_first = kind == "date" and bool(shown_day_first(cells.values))
-        return cells.by_row(_digests([_meaning(cell, kind, day_first) for cell in cells.values]))
+        return cells.by_row(_number_digests(np.array([read_boolean(cell) for cell in cells.values], float)))
+    if kind == "vector":
+        cells = Cells.of(column)
+        vectors = (read_vector(cell) for cell in cells.values)
+        return cells.by_row(_hashed(b"" if each is None else each.astype("<f4").tobytes() for each in vectors))
+    return _text_digests(column.cast(pl.List(pl.String)).list.join(" ") if column.dtype == pl.List else column)
+
+
+def _quantity_digests(column: pl.Series, decimal: DecimalMark) -> Digests:
     if column.dtype == pl.Float32:
         column = column.cast(pl.String).cast(pl.Float64)  # the digits that a text file would hold
     if column.dtype.is_numeric():
-        numbers = column.cast(pl.Float64).to_numpy()
+        numbers, stray = column.cast(pl.Float64).to_numpy(), np.zeros(len(column), bool)
     else:
-        numbers = read_numbers(column, decimal, column_unit(column))[0]
+        numbers, stray = read_numbers(column, decimal, column_unit(column))
     digests = _number_digests(numbers)
     if not column.dtype.is_float():
-        long = np.flatnonzero(abs(numbers) >= _EXACT_WHOLE)
-        digests[long] = _digests([str(cell).strip() for cell in column.gather(long)])
+        codes = np.flatnonzero(stray | (abs(numbers) >= 10**_EXACT_DIGITS))
+        digests[codes] = _text_digests(column.gather(codes))
     return digests
 
 
-def _meaning(cell: object, kind: ColumnType, day_first: bool) -> float | str | bytes | None:
-    """A number wherever another table could hold the cell as one."""
-    if cell is None:
-        return None
-    if kind == "boolean":
-        return read_boolean(cell)
-    if kind == "date":
-        return None if (days := read_date(cell, day_first)) is None else float(np.rint(days * _SECONDS_A_DAY))
-    if kind == "vector":
-        return None if (vector := read_vector(cell)) is None else np.asarray(vector, "<f4").tobytes()
-    text = str(cell).strip()
-    if text.isascii() and text.isdigit() and text == (text.lstrip("0") or "0") and float(text) < _EXACT_WHOLE:
-        return float(text)
-    return None if text.lower() in GAP_WORDS else text
+def _seconds(column: pl.Series) -> Floats:
+    """Since 1970. Polars takes the cells in the commonest form."""
+    moments = column
+    if not column.dtype.is_temporal():
+        text = column.cast(pl.String).str.replace("T", " ", literal=True)
+        moments = text.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False).set(~text.str.contains(r"^\d{4}-"), None)
+    seconds: Floats = (moments.dt.epoch("ms") / 1000).to_numpy(writable=True)
+    cells = Cells.of(column.gather(rest := np.flatnonzero(np.isnan(seconds))))
+    day_first = bool(shown_day_first(cells.values))
+    seconds[rest] = cells.by_row(np.array([read_date(cell, day_first) for cell in cells.values], float)) * 86_400
+    return seconds
 
 
-def _digests(meanings: Sequence[float | str | bytes | None]) -> Digests:
-    digests = _number_digests(np.array([each if isinstance(each, float) else np.nan for each in meanings], float))
-    for at, each in enumerate(meanings):
-        if isinstance(each, str | bytes):
-            content = each.encode() if isinstance(each, str) else each
-            digests[at] = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
-    return digests
+def _text_digests(column: pl.Series) -> Digests:
+    cells = Cells.of(column.cast(pl.String).str.strip_chars().fill_null(""))
+    texts = pl.Series(cells.values, dtype=pl.String)
+    digests = _hashed(text.encode() for text in cells.values)
+    whole = texts.str.contains(rf"^(0|-?[1-9][0-9]{{0,{_EXACT_DIGITS - 1}}})$")
+    digests[whole.to_numpy()] = _number_digests(texts.filter(whole).cast(pl.Float64).to_numpy())
+    digests[texts.str.to_lowercase().is_in(GAP_WORDS).to_numpy()] = BLANK
+    return cells.by_row(digests)
 
 
-def _number_digests(numbers: NDArray[np.float64]) -> Digests:
+def _hashed(contents: Iterable[bytes]) -> Digests:
+    joined = b"".join([hashlib.blake2b(content, digest_size=8).digest() for content in contents])
+    return np.frombuffer(joined, ">u8").astype(np.uint64)
+
+
+def _number_digests(numbers: Floats) -> Digests:
     bits = (numbers + 0.0).view(np.uint64)  # the sum turns -0 into 0
     rounded = (bits + (1 << _LOOSE_BITS - 1)) >> _LOOSE_BITS << _LOOSE_BITS
     digests: Digests = _mixed(~np.where(numbers == np.rint(numbers), bits, rounded))
