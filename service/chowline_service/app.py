@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from chowline_service.routes import (
     assessment,
     console,
+    console_data,
     datasets,
     downloads,
     erasure,
@@ -51,6 +52,7 @@ ROUTERS = (
     health.router,
     reference.router,
     console.router,
+    console_data.router,
 )
 
 

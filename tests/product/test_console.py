@@ -3,66 +3,12 @@ import re
 import subprocess
 
 import polars as pl
-import pytest
 from playwright.sync_api import expect
 
 from chowline import load_model
-from tests.browser import CHROMIUM, chromium
+from tests.browser import button, check_screen, drop_file, open_tab, saved
 from tests.harness import environment, small_table
 from tests.product.tables import BROKEN, CELL, COLUMN, FLIPPED, NO, TARGET, YES, unruly
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
-expect.set_options(timeout=30_000)
-
-PHONE = {"width": 340, "height": 700}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser):
-    """`page.faults` gathers console messages, uncaught errors and dialogs; `page.hosts`, every host that is called."""
-    with browser.new_context(reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"]) as context:
-        page = context.new_page()
-        page.faults, page.hosts = [], set()
-        page.on("console", lambda message: page.faults.append(message.text))
-        page.on("pageerror", lambda error: page.faults.append(str(error)))
-        page.on("dialog", lambda dialog: (page.faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: page.hosts.add(request.url.split("/")[2]))
-        yield page
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def open_tab(page, name):
-    page.locator(".tabs").get_by_role("link", name=name).press("Enter")
-    expect(page.locator(".tabs [aria-current]")).to_have_text(name)
-
-
-def check_screen(page):
-    """No markup has come alive, and nothing sticks out at a phone's width."""
-    assert page.locator("main :is(img, script, b, [onclick])").count() == 0
-    wide = page.viewport_size
-    page.set_viewport_size(PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    page.set_viewport_size(wide)
-
-
-def drop_file(page, name, text):
-    script = "([name, text]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }"
-    page.dispatch_event(".drop-zone", "drop", {"dataTransfer": page.evaluate_handle(script, [name, text])})
-
-
-def saved(page, control):
-    with page.expect_download() as download:
-        control.click()
-    return download.value.path()
 
 
 def test_from_upload_through_review_and_retrain_to_prediction(page, service, tmp_path):
@@ -78,11 +24,11 @@ def test_from_upload_through_review_and_retrain_to_prediction(page, service, tmp
     expect(page.get_by_text("Columns that matter")).to_be_visible()
     first = service.call("GET", "/models/b-Unruly-table")
     expect(page.locator(".headline strong")).to_have_text(str(first["flagged"]))
-    expect(page.locator(".bars").get_by_text(COLUMN)).to_be_visible()
+    expect(page.locator(".grid .bars").get_by_text(COLUMN)).to_be_visible()
     assert page.locator("circle").count() > 100
     check_screen(page)
 
-    page.get_by_role("link", name="Broken cell").click()
+    page.get_by_role("link", name="Broken cell", exact=True).click()
     expect(page.locator(".row h2")).to_have_text([f"Row {BROKEN}"])
     expect(page.locator(".faulty")).to_have_text(f"{COLUMN}9999")
     expect(button(page, "Retrain")).to_be_disabled()
@@ -141,7 +87,7 @@ def test_from_upload_through_review_and_retrain_to_prediction(page, service, tmp
     page.get_by_role("link", name="Models").click()
     expect(page.locator(".listing").get_by_text("b-Unruly-table")).to_have_count(2)
     check_screen(page)
-    page.goto(f"{service.url}/#/datasets/{first['spec']['dataset_id']}?file=b-Unruly-table.csv")
+    page.goto(f"{service.url}/#/datasets/{first['spec']['dataset_id']}")
     expect(page.get_by_label("Model name")).to_have_value("b-Unruly-table-2")
     assert page.faults == []
     assert page.hosts == {service.url.removeprefix("http://")}
@@ -152,7 +98,7 @@ def test_a_regression_is_relabelled_and_outlives_its_table(page, service):
     dataset = service.upload(f"key,x,y\n{rows}")
     model = service.train(dataset, target="y", id_column="key")
     page.goto(f"{service.url}/#/models/{model}")
-    expect(page.get_by_text("Root mean square error")).to_be_visible()
+    expect(page.get_by_role("rowheader", name="RMSE").first).to_be_visible()
     open_tab(page, "Review")
     row = page.get_by_role("listitem", name="Row 30")
     expect(row).to_contain_text(str(2**60 + 30))
@@ -169,7 +115,7 @@ def test_a_regression_is_relabelled_and_outlives_its_table(page, service):
     page.get_by_label("x").fill("abc")
     expect(page.locator("#answer")).to_contain_text("is not a number")
     page.get_by_label("x").fill("10.25")
-    expect(page.locator("#answer")).to_have_text(re.compile(r"^20\.\d+$"))
+    expect(page.locator("#answer strong")).to_have_text(re.compile(r"^20\.\d+$"))
 
 
 def test_a_row_with_no_label_gets_none_that_nobody_chose(page, service):

@@ -2,19 +2,22 @@
 
 import { KeyNeeded } from "./lib/api.js";
 import { el } from "./lib/dom.js";
-import { prose } from "./lib/words.js";
+import { problem } from "./lib/parts.js";
 import { homeScreen } from "./screens/home.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
 import { modelScreen } from "./screens/model.js";
-import { setupScreen } from "./screens/setup.js";
+import { tablesScreen } from "./screens/tables.js";
+import { setupScreen } from "./setup/screen.js";
 
 const SCREENS = new Map([
   ["", homeScreen],
+  ["tables", tablesScreen],
   ["datasets", setupScreen],
   ["jobs", jobScreen],
   ["models", modelScreen],
 ]);
+const LISTS = ["", "tables"]; // the other screens need an id
 
 const main = document.querySelector("main");
 let visit = new AbortController();
@@ -40,7 +43,7 @@ async function show() {
 async function screenAt(hash, signal) {
   const [path, search] = hash.replace(/^#\/?/, "").split("?");
   const [kind, id, tab] = path.split("/").map(decodeURIComponent);
-  if (!SCREENS.has(kind) || (kind && !id)) throw new Error("There is no such page.");
+  if (!SCREENS.has(kind) || LISTS.includes(kind) === Boolean(id)) throw new Error("There is no such page.");
   return SCREENS.get(kind)({ id, tab, query: new URLSearchParams(search), signal, refresh: show });
 }
 
@@ -48,7 +51,7 @@ function failure(message) {
   return el(
     "section.card.narrow",
     el("h1", "This page did not open"),
-    el("p", { role: "alert" }, prose(message)),
+    problem(message),
     el("div.actions", el("button.primary", { onclick: show }, "Try again"), el("a.button", { href: "#/" }, "All models")),
   );
 }

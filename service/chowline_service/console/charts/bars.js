@@ -8,7 +8,7 @@ export function bars(items, most = Math.max(...items.map((item) => item.value)))
     el(
       "li",
       { "data-kind": kind },
-      el(href ? "a.name" : "span.name", { href, title: label }, label),
+      el(href ? "a.name" : "span.name", { href }, label),
       el("span.track", el("span.bar", { "--share": most > 0 ? value / most : 0 })),
       el("span.number", text),
     );

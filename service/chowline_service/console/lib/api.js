@@ -1,6 +1,7 @@
 // Calls to the service. Paths are relative, so the console also works under a proxy's prefix.
 
 const KEY = "chowline-key";
+const UNANSWERED = "chowline-unanswered";
 const UNREACHABLE = "The service does not answer. Is it still running?";
 
 export class KeyNeeded extends Error {}
@@ -11,14 +12,30 @@ export const setKey = (key) => sessionStorage.setItem(KEY, key);
 
 const authorization = () => (hasKey() ? { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } : {});
 
-export function get(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value != null);
-  return send("GET", given.length ? `${path}?${new URLSearchParams(given)}` : path);
+/** A list in `query` repeats its parameter, and null leaves it out. */
+export function withQuery(path, query) {
+  const given = Object.entries(query).flatMap(([name, values]) => [values ?? []].flat().map((value) => [name, value]));
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-export async function send(method, path, body) {
-  const text = await (await request(path, { method, body: JSON.stringify(body) })).text();
+export const get = (path, query = {}) => send("GET", withQuery(path, query));
+
+/** `body` is a file, or goes as JSON. */
+export async function send(method, path, body, headers) {
+  const content = body instanceof Blob ? body : JSON.stringify(body);
+  const text = await (await request(path, { method, headers, body: content })).text();
   return text ? JSON.parse(text, exactly) : null;
+}
+
+/** A POST that makes something. If its answer is lost, the same call, also after a reload, makes no second one. */
+export async function create(path, body) {
+  const call = JSON.stringify([path, body]);
+  const unanswered = JSON.parse(sessionStorage.getItem(UNANSWERED));
+  const key = unanswered?.call === call ? unanswered.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  sessionStorage.setItem(UNANSWERED, JSON.stringify({ call, key }));
+  const made = await send("POST", path, body, { "Idempotency-Key": key });
+  sessionStorage.removeItem(UNANSWERED);
+  return made;
 }
 
 export async function download(path, filename, accept = "*/*") {
@@ -28,13 +45,14 @@ export async function download(path, filename, accept = "*/*") {
 }
 
 /** Unlike `fetch`, XMLHttpRequest tells how much has been sent. */
-export function upload(file, onProgress, signal) {
+export function upload(file, options, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
-    call.open("POST", "datasets");
+    call.open("POST", withQuery("datasets", { name: file.name.slice(0, 200), ...options }));
     for (const header of Object.entries(authorization())) call.setRequestHeader(...header);
     call.responseType = "json";
     call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    call.onabort = () => reject(new Error("The upload was stopped."));
     call.onload = () => (call.status === 201 ? resolve(call.response) : reject(refusal(call.status, call.response)));
     call.onerror = () => reject(new Unreachable("The upload broke off. Is it a file, and is the service running?"));
     signal.addEventListener("abort", () => call.abort());

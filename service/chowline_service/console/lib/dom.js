@@ -9,6 +9,13 @@ export function svg(selector, ...rest) {
   return build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, rest);
 }
 
+/** Builds an element that the service has described, such as a finding's plot. */
+export function described({ selector, attributes, children }, inPicture = false) {
+  const drawn = inPicture || selector.startsWith("svg");
+  const content = children.map((child) => (typeof child === "string" ? child : described(child, drawn)));
+  return (drawn ? svg : el)(selector, attributes, content);
+}
+
 /** Replaces an element's children. Lists are flattened; false, null and undefined are left out. */
 export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));

@@ -1,7 +1,9 @@
 // Pieces that several screens use.
 
+import { send } from "./api.js";
 import { el } from "./dom.js";
-import { prose, whole } from "./words.js";
+import { message } from "./messages.js";
+import { whole } from "./words.js";
 
 const NOTICE_MILLISECONDS = 8000;
 
@@ -15,12 +17,39 @@ export function field(label, control, hint) {
 
 /** `options` are pairs of a value and its text. */
 export function choice(attributes, options, chosen) {
-  const items = options.map(([value, text]) => el("option", { value, selected: value === chosen }, text));
+  const items = options.map(([value, text]) => el("option", { value: String(value), selected: value === chosen }, text));
   return el("select", attributes, items);
 }
 
 export function warnings(messages) {
-  return messages.length > 0 && el("ul.warnings", { "aria-label": "Warnings" }, messages.map((text) => el("li", prose(text))));
+  return messages.length > 0 && el("ul.warnings", { "aria-label": "Warnings" }, messages.map((text) => el("li", message(text))));
+}
+
+export const problem = (text) => el("p.problem", { role: "alert" }, text && message(text));
+
+/** Asks before something that cannot be undone. `work` runs if the answer is yes. */
+export function confirmThen(question, content, verb, work) {
+  const proceed = action(async () => {
+    await work().then(
+      () => dialog.close(),
+      (error) => dialog.querySelector(".problem").replaceWith(problem(error.message)),
+    );
+  });
+  const keep = el("button", { autofocus: true, onclick: () => dialog.close() }, "Keep");
+  const dialog = el(
+    "dialog",
+    { "aria-label": question, onclose: () => dialog.remove() },
+    el("div.stack", el("h2", question), content, problem(), el("div.actions", el("button.danger", { onclick: proceed }, verb), keep)),
+  );
+  document.querySelector("main").append(dialog);
+  dialog.showModal();
+}
+
+/** Stored things that the service cannot read, and can only delete. */
+export function damagedItems(path, ids, then) {
+  const remove = (id) => () => confirmThen(`Delete ${id}?`, null, "Delete", () => send("DELETE", `${path}/${id}`).then(then));
+  const line = (id) => el("li.between", el("span", el("code", id), " is damaged."), el("button", { onclick: remove(id) }, "Delete"));
+  return ids && el("ul.warnings", ids.map(line));
 }
 
 export function pager(page, size, total, linkTo) {
@@ -39,18 +68,18 @@ export function pager(page, size, total, linkTo) {
   );
 }
 
-export function notify(message) {
-  const notice = el("p.notice", prose(message));
+export function notify(text) {
+  const notice = el("p.notice", message(text));
   document.getElementById("notices").replaceChildren(notice);
   setTimeout(() => notice.remove(), NOTICE_MILLISECONDS);
 }
 
-/** A listener that ignores a second press while it works, and says so if it fails. */
+/** A listener that ignores a double click's second half and any press while it works, and says so if it fails. */
 export function action(work) {
   return async (event) => {
     event.preventDefault();
     const control = event.currentTarget;
-    if (control.ariaBusy === "true") return;
+    if (control.ariaBusy === "true" || event.detail > 1) return;
     control.ariaBusy = "true";
     try {
       await work(event);

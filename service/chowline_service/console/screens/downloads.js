@@ -16,9 +16,10 @@ export function downloadsTab({ model }) {
     null,
     el(
       "ul.lines",
+      line("Audit page", "The findings as one HTML page, to send to whoever owns the data. It shows example rows.", button("HTML", "audit", "-audit.html")),
       line(
         "Cleaned table",
-        "Without flagged and dropped rows, and with the rows that you trusted or relabelled.",
+        "With repairs and your decisions, and without the rows that were set aside.",
         button("CSV", "cleaned?format=csv", "-cleaned.csv"),
         button("Parquet", "cleaned?format=parquet", "-cleaned.parquet"),
       ),

@@ -1,21 +1,52 @@
-// The first screen: a place to drop a file, the jobs under way, and the models so far.
+// The first screen: a place to drop a file, the jobs under way or failed, and the models so far. It keeps itself fresh.
 
-import { get } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { get, send } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
 import { link, modelLink, pageIn } from "../lib/links.js";
-import { pager } from "../lib/parts.js";
+import { message } from "../lib/messages.js";
+import { action, damagedItems, pager } from "../lib/parts.js";
 import { count, when, whole } from "../lib/words.js";
-import { dropZone } from "./drop-zone.js";
+import { dropZone } from "../setup/drop-zone.js";
 
 const PAGE = 10;
+const MOST_OPEN_JOBS = 1000;
+const FAILED_JOBS = 5;
+const POLL_MILLISECONDS = 1500;
 
 export async function homeScreen({ query, signal }) {
   const page = pageIn(query);
-  const [models, jobs] = await Promise.all([
-    get("models", { limit: PAGE, offset: (page - 1) * PAGE }),
-    get("jobs", { limit: PAGE }),
-  ]);
-  const open = jobs.items.filter((job) => !job.finished_at);
+  const [training, failures, models] = [el("div"), el("div"), el("div.stack")];
+  const drawn = new Map();
+
+  /** Drawing what has not changed would take away the focus and the selection. */
+  async function redraw(part, state, draw) {
+    const now = JSON.stringify(state);
+    if (drawn.get(part) !== now) fill(part, await draw());
+    drawn.set(part, now);
+  }
+
+  async function update() {
+    const [open, failed, newest, stored] = await Promise.all([
+      get("jobs", { status: ["queued", "running"], limit: MOST_OPEN_JOBS }),
+      get("jobs", { status: "failed", limit: FAILED_JOBS }),
+      get("jobs", { limit: 1 }),
+      get("models", { limit: 0 }),
+    ]);
+    const dismiss = (job) => action(() => send("DELETE", `jobs/${job.id}`).then(update));
+    const oldestFirst = open.items.toReversed();
+    await redraw(training, open.items.map(state), () => open.total > 0 && list("Training now", oldestFirst.map(jobItem)));
+    await redraw(failures, failed.items.map(state), () => failed.total > 0 && list("Failed", failed.items.map((job) => failedItem(job, dismiss(job)))));
+    await redraw(models, [stored.total, newest.items.map(({ model_id: id }) => id)], () => modelList(page));
+  }
+
+  async function poll() {
+    if (signal.aborted) return;
+    if (!document.hidden) await update().catch(() => {}); // the next turn tries again
+    setTimeout(poll, POLL_MILLISECONDS);
+  }
+
+  await update();
+  setTimeout(poll, POLL_MILLISECONDS);
   return el(
     "div.stack",
     el(
@@ -23,18 +54,29 @@ export async function homeScreen({ query, signal }) {
       el(
         "div",
         el("h1", "A good model from a table with bad rows"),
-        el("p", "Chowline finds wrong labels, broken cells and planted rows, trains without them, and tells you why."),
+        el("p", "Chowline finds wrong labels, broken cells and planted rows, repairs them or sets them aside, and tells you why."),
       ),
       dropZone(signal),
     ),
-    open.length > 0 && list("Training now", open.map(jobItem)),
-    models.total > 0 && list("Models", models.items.map(modelItem)),
-    pager(page, PAGE, models.total, (to) => link([], { page: to })),
+    training,
+    failures,
+    models,
   );
 }
 
+const state = (job) => [job.id, job.status];
+
 function list(title, items) {
-  return el("section.stack.tight", el("h2", title), el("ul.card.listing", items.map((item) => el("li", item))));
+  return el("section.stack.tight", { "aria-label": title }, el("h2", title), el("ul.card.listing", items.map((item) => el("li", item))));
+}
+
+async function modelList(page) {
+  const { items, total, damaged } = await get("models", { limit: PAGE, offset: (page - 1) * PAGE });
+  return [
+    items.length > 0 && list("Models", items.map(modelItem)),
+    damagedItems("models", damaged),
+    pager(page, PAGE, total, (to) => link([], { page: to })),
+  ];
 }
 
 function jobItem(job) {
@@ -48,11 +90,16 @@ function jobItem(job) {
   );
 }
 
+function failedItem(job, onclick) {
+  const why = el("p.note", message(job.error ?? ""));
+  return [jobItem(job), el("div.failure", why, el("button.quiet", { onclick }, "Dismiss"))];
+}
+
 function modelItem(model) {
   return el(
     "a",
     { href: modelLink(model) },
-    el("strong", model.name, " ", el("span.badge", `v${model.version}`)),
+    el("strong", model.name, " ", el("span.badge", `v${model.version}`), model.gate?.passed === false && [" ", el("span.badge.caution", "failed its test")]),
     el("span", "predicts ", el("code", model.target)),
     el("span", `${whole(model.flagged)} of ${count(model.rows, "row")} flagged`),
     el("span.note", when(model.created_at)),

@@ -2,9 +2,8 @@
 
 import { get, send, Unreachable } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { link } from "../lib/links.js";
-import { action } from "../lib/parts.js";
-import { prose } from "../lib/words.js";
+import { link, modelLink } from "../lib/links.js";
+import { action, problem } from "../lib/parts.js";
 
 const POLL_SECONDS = 0.5;
 const RETRY_MILLISECONDS = 2000;
@@ -48,11 +47,17 @@ export async function jobScreen({ id, signal, refresh }) {
   );
 }
 
-function ending(job) {
+async function ending({ id, status, error, spec }) {
+  const earlier = spec.name && (await get("models", { name: spec.name, limit: 1 })).items[0];
+  const settings = { href: link(["datasets", spec.dataset_id], { job: id }) };
   return el(
     "section.card.narrow",
-    el("h1", job.status === "failed" ? "Training failed" : "Training was cancelled"),
-    job.error && el("p.problem", { role: "alert" }, prose(job.error)),
-    el("div.actions", el("a.button.primary", { href: link(["datasets", job.spec.dataset_id]) }, "Change the settings")),
+    el("h1", status === "failed" ? "Training failed" : "Training was cancelled"),
+    problem(error),
+    el(
+      "div.actions",
+      earlier && el("a.button.primary", { href: modelLink(earlier, "review") }, "Back to the review"),
+      el(earlier ? "a.button" : "a.button.primary", settings, "Change the settings"),
+    ),
   );
 }

@@ -2,7 +2,7 @@
 
 import { hasKey, setKey } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { field } from "../lib/parts.js";
+import { field, problem } from "../lib/parts.js";
 
 export function keyScreen(proceed) {
   const input = el("input", { type: "password", required: true, autofocus: true, pattern: "\\s*[ -~]+\\s*" });
@@ -15,7 +15,7 @@ export function keyScreen(proceed) {
     "form.card.narrow",
     { onsubmit },
     el("h1", "This service needs its key"),
-    hasKey() && el("p.problem", { role: "alert" }, "That key was not accepted."),
+    hasKey() && problem("That key was not accepted."),
     field("API key", input, "It is kept in this tab only, until you close it."),
     el("div.actions", el("button.primary", "Continue")),
   );

@@ -3,17 +3,21 @@
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { modelLink } from "../lib/links.js";
-import { count } from "../lib/words.js";
+import { count, prose } from "../lib/words.js";
 import { reviewTab } from "../review/tab.js";
 import { downloadsTab } from "./downloads.js";
 import { overviewTab } from "./overview.js";
 import { predictTab } from "./predict.js";
+import { qualityTab } from "./quality.js";
+import { screeningTab } from "./screening.js";
 import { versionsTab } from "./versions.js";
 
 const TABS = new Map([
   ["", ["Result", overviewTab]],
   ["review", ["Review", reviewTab]],
+  ["quality", ["Quality", qualityTab]],
   ["predict", ["Predict", predictTab]],
+  ["screen", ["Screen", screeningTab]],
   ["versions", ["Versions", versionsTab]],
   ["downloads", ["Files", downloadsTab]],
 ]);
@@ -40,6 +44,12 @@ export async function modelScreen({ id, tab, ...visit }) {
       el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")}`),
       el("nav.tabs", { "aria-label": "Model" }, tabs),
     ),
+    current !== "versions" && model.gate?.passed === false && serving.model_id !== model.id && heldBack(model),
     await TABS.get(current)[1]({ model, serving, ...visit }),
   );
+}
+
+function heldBack(model) {
+  const onward = el("a", { href: modelLink(model, "versions") }, "Compare the versions");
+  return el("p.warnings", el("span", el("strong", "This version is held back. "), prose(model.gate.reason), " ", onward));
 }

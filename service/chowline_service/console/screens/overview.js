@@ -1,31 +1,71 @@
 // What a fit found.
 
 import { bars } from "../charts/bars.js";
+import { findingCard } from "../charts/finding.js";
 import { histogram } from "../charts/histogram.js";
+import { metricsTable } from "../charts/metrics.js";
 import { picture } from "../charts/picture.js";
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { modelLink } from "../lib/links.js";
+import { link, modelLink } from "../lib/links.js";
+import { LABELS } from "../lib/messages.js";
 import { card, warnings } from "../lib/parts.js";
-import { count, errorMeasure, figure, KINDS, percent, prose, whole } from "../lib/words.js";
+import { count, figure, KINDS, percent, prose, whole } from "../lib/words.js";
 
 const SHOWN_COLUMNS = 10;
+const SHOWN_FINDINGS = 5;
+const MOST_FINDINGS = 1000;
 
 export async function overviewTab({ model }) {
-  const insights = await get(`models/${model.id}/insights`);
+  const [insights, findings, plots, definitions] = await Promise.all([
+    get(`models/${model.id}/insights`),
+    get(`models/${model.id}/findings`, { limit: MOST_FINDINGS }),
+    get(`models/${model.id}/plots`),
+    get("metric-definitions"),
+  ]);
   return el(
     "div.stack",
+    findingList(model, findings, plots),
     warnings(model.warnings),
     el(
       "div.grid",
       badRows(model),
-      errors(model),
+      besidePlainFit(model, definitions),
       card("The rows", "Similar rows lie close together. In a long table, the sample favours flagged rows.", picture(insights.picture)),
       card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
       card("Spread of suspicion", "Two separate heaps mean a clear verdict. Heights are square roots.", histogram(insights.suspicion)),
-      rounds(model),
+      card("The model", null, el("p", prose(model.choice))),
     ),
-    card("The model", null, el("p", prose(model.choice))),
+    model.spec.distribution !== "unknown" && rounds(model),
+  );
+}
+
+function findingList(model, { items, total }, plots) {
+  const cards = items.map((finding) => {
+    const rows = { href: modelLink(model, "review", { finding: finding.id }) };
+    return findingCard(finding, plots[finding.id], finding.rows > 0 && el("p", el("a", rows, `See ${count(finding.rows, "row")}`)));
+  });
+  const rest = cards.splice(SHOWN_FINDINGS);
+  const none = model.spec.filter ? "Nothing was found wrong with this table." : "This model did not look for bad rows.";
+  return el(
+    "section.stack",
+    { "aria-label": "Findings" },
+    el("h2", total ? count(total, "finding") : "No findings"),
+    total ? cards : el("p.card.note", none),
+    rest.length > 0 && el("details", el("summary", `${whole(rest.length)} more`), el("div.stack", rest)),
+    model.spec.threat === "accidents" && items.some(({ kind }) => kind === "disputed_group") && adversaryAdvice(model),
+  );
+}
+
+function adversaryAdvice(model) {
+  const settings = link(["datasets", model.spec.dataset_id], { job: model.job_id, set: JSON.stringify({ name: model.name, threat: "adversary" }) });
+  return el(
+    "p.advice",
+    "If someone could have planted rows in this table on purpose, ",
+    el("a", { href: settings }, `train again with “${LABELS.threat}: An adversary”`),
+    " (",
+    el("code", 'threat="adversary"'),
+    "), which sets a disputed group aside instead of learning from it.",
   );
 }
 
@@ -34,7 +74,7 @@ function badRows(model) {
   const items = kinds.map(([kind, rows]) => (
     { label: KINDS[kind], value: rows, text: whole(rows), kind, href: modelLink(model, "review", { show: kind }) }
   ));
-  const none = model.spec.filter ? "No row looked bad enough to set aside." : "The filter was off, so every row was trusted.";
+  const none = model.spec.filter ? "No row is more likely wrong than right." : "Every row was trusted.";
   return card(
     "Bad rows",
     null,
@@ -44,23 +84,20 @@ function badRows(model) {
   );
 }
 
-function errors(model) {
-  const { key, title, write } = errorMeasure(model);
-  const heading = `${title} on held-out rows`;
+function besidePlainFit(model, definitions) {
+  const heading = "Beside a plain fit";
   if (!model.metrics) return card(heading, "The table has too few rows to hold any out.");
-  const { trusted_rows: trusted, all_rows: all } = model.metrics;
-  const bar = (label, value, kind) => ({ label, value: value ?? 0, text: value == null ? "–" : write(value), kind });
-  const pair = (rows, caveat, { robust, plain }) =>
-    el(
-      "div",
-      el("h3", rows, " ", el("span.note", caveat)),
-      bars([bar("This model", robust[key]), bar("Plain fit", plain[key], "plain")]),
-    );
+  const { trusted_rows: kept, all_rows: all, text } = model.metrics;
+  const shown = model.classes ? ["error", "log_loss"] : ["rmse", "mae"];
+  const table = (title, { rows, robust, plain }) =>
+    rows > 0 && metricsTable(definitions, [["This model", robust], ["Plain fit", plain]], { title, only: shown });
   return card(
     heading,
-    "Beside the same kind of fit with no filter. Lower is better.",
-    pair("Trusted rows", "· this model chose them, which favours it", trusted),
-    pair("All rows", "· bad labels count against both", all),
+    "The same kind of fit with nothing repaired or set aside, on held-out rows.",
+    text && el("p", prose(text)),
+    table("Unflagged rows, which favour this model", kept),
+    table("All rows, bad labels included", all),
+    el("p.foot", el("a", { href: modelLink(model, "quality") }, "All figures")),
   );
 }
 

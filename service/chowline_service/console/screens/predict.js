@@ -1,29 +1,49 @@
 // A prediction for one row, answered as it is typed, with the same request as a curl line.
 
 import { bars } from "../charts/bars.js";
+import { contributions } from "../charts/contributions.js";
 import { get, hasKey, send } from "../lib/api.js";
 import { curlLine } from "../lib/curl.js";
 import { el, fill } from "../lib/dom.js";
-import { action, card, field, notify, warnings } from "../lib/parts.js";
-import { cellText, figure, percent, prose, whole } from "../lib/words.js";
+import { action, card, field, notify, problem, warnings } from "../lib/parts.js";
+import { cellText, figure, percent, whole } from "../lib/words.js";
 
 const SHOWN_FIELDS = 48;
 const SHOWN_CLASSES = 6;
+const COVERAGE = 0.9;
 const TYPING_MILLISECONDS = 250;
 const PLAIN_NUMBER = /^-?\d{1,15}(\.\d+)?$/;
+const POINT_OR_THOUSANDS = /^-?\d{1,3}\.\d{3}$/;
 
 export async function predictTab({ model }) {
   const samples = await trustedRows(model);
   const row = new Map(model.columns.map(({ name }) => [name, samples[0]?.[name] ?? null]));
-  const path = `models/${model.name}@${model.version}/predict`;
+  const plain = `models/${model.name}@${model.version}/predict?explain=true`;
+  let path = `${plain}&interval=${COVERAGE}`;
+  const why = el("div", { id: "why" });
   const answer = el("div.stack.tight", { id: "answer", "aria-live": "polite" });
   const line = el("pre", { id: "curl" });
   let latest, typing;
 
   async function predict() {
     const body = (latest = { rows: [Object.fromEntries(row)] });
-    const shown = await send("POST", path, body).then(outcome, (error) => el("p.problem", prose(error.message)));
-    if (body === latest) fill(answer, shown);
+    const result = await ask(body).catch((error) => error);
+    if (body !== latest) return;
+    fill(answer, result instanceof Error ? problem(result.message) : outcome(result));
+    fill(why, result.contributions && contributions(result, body.rows[0]));
+    showLine();
+  }
+
+  /** A model that held no rows out refuses to give an interval, and still predicts. */
+  async function ask(body) {
+    try {
+      return await send("POST", path, body);
+    } catch (error) {
+      if (error.status !== 422 || path === plain) throw error;
+      const result = await send("POST", plain, body);
+      path = plain;
+      return result;
+    }
   }
 
   function showLine() {
@@ -32,7 +52,7 @@ export async function predictTab({ model }) {
 
   function input({ name, type }, at) {
     const oninput = ({ target: { value } }) => {
-      row.set(name, type === "number" && PLAIN_NUMBER.test(value) ? Number(value) : value || null);
+      row.set(name, type === "number" ? meant(value, samples[0]?.[name]) : value || null);
       showLine();
       clearTimeout(typing);
       typing = setTimeout(predict, TYPING_MILLISECONDS);
@@ -57,11 +77,10 @@ export async function predictTab({ model }) {
     fill(fields, model.columns.map(input)).querySelectorAll("input")[SHOWN_FIELDS].focus();
     target.remove();
   };
-  showLine();
   await predict();
   return el(
     "div.trial",
-    card(["Predicted ", el("code", model.target)], null, answer),
+    card(["Predicted ", el("code", model.target)], null, answer, why),
     card(
       "Try a row",
       samples.length ? "It starts as a trusted row of your table. Change any cell." : "Fill in the cells that you know.",
@@ -72,6 +91,12 @@ export async function predictTab({ model }) {
   );
 }
 
+/** The service reads text in the table's own notation. A number that was shown with a decimal point keeps it. */
+function meant(typed, shown) {
+  const hadPoint = typeof shown === "number" && !Number.isInteger(shown);
+  return PLAIN_NUMBER.test(typed) && (hadPoint || !POINT_OR_THOUSANDS.test(typed)) ? Number(typed) : typed || null;
+}
+
 /** A model outlives its dataset, and then there are no cells to start from. */
 async function trustedRows(model) {
   const limit = model.columns.length > SHOWN_FIELDS ? 1 : 50;
@@ -80,7 +105,7 @@ async function trustedRows(model) {
   return page?.items.map((item) => item.cells) ?? [];
 }
 
-function outcome({ predictions: [prediction], classes, probabilities, warnings: messages }) {
+function outcome({ predictions: [prediction], classes, probabilities, intervals, sets, warnings: messages }) {
   const chances = (classes ?? []).map((label, at) => ({
     label: cellText(label),
     value: probabilities[0][at],
@@ -89,6 +114,8 @@ function outcome({ predictions: [prediction], classes, probabilities, warnings: 
   }));
   return [
     el("p.headline", el("strong", classes ? cellText(prediction) : figure(prediction, 6))),
+    intervals && el("p.note", `${100 * COVERAGE}% interval: ${figure(intervals[0][0])} to ${figure(intervals[0][1])}`),
+    sets && el("p.note", `Labels that cover ${100 * COVERAGE}% of such rows: `, sets[0].map((label) => [el("code", cellText(label)), " "])),
     classes && bars(chances.sort((a, b) => b.value - a.value).slice(0, SHOWN_CLASSES), 1),
     warnings(messages),
   ];

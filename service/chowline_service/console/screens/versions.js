@@ -2,9 +2,10 @@
 
 import { get, send } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { modelLink, pageIn } from "../lib/links.js";
-import { action, card, notify, pager } from "../lib/parts.js";
-import { count, errorMeasure, when, whole } from "../lib/words.js";
+import { go, link, modelLink, pageIn } from "../lib/links.js";
+import { action, card, confirmThen, notify, pager } from "../lib/parts.js";
+import { count, prose, when, whole } from "../lib/words.js";
+import { comparisonCard } from "./comparison.js";
 
 const PAGE = 20;
 
@@ -18,37 +19,58 @@ export async function versionsTab({ model, serving, query, refresh }) {
       await refresh();
     });
 
+  function askToDelete({ id, name, version }) {
+    const successor = versions.total > 1 ? "It is serving, so another version takes its place." : "It is the only version, so the name stops answering.";
+    const effect = el("p", id === serving.model_id && `${successor} `, "Its report and review go with it. This cannot be undone.");
+    confirmThen(`Delete version ${version} of ${name}?`, effect, "Delete", async () => {
+      await send("DELETE", `models/${id}`);
+      notify(`Deleted version ${version} of \`${name}\`.`);
+      const left = versions.items.find((each) => each.id !== id);
+      if (id !== model.id) await refresh();
+      else go(left ? modelLink(left, "versions") : link([]));
+    });
+  }
+
   function line(version) {
-    const { key, title, write } = errorMeasure(version);
-    const error = version.metrics?.trusted_rows.robust[key];
     const served = version.id === serving.model_id;
+    const heldBack = version.gate?.passed === false && !served;
     const verb = served ? "Pin" : version.version < serving.version ? "Roll back to" : "Serve";
     return el(
       "li",
+      { "aria-label": `Version ${version.version}` },
       el(
         "div",
         el("a", { href: modelLink(version) }, el("strong", `Version ${version.version}`)),
         served && [" ", el("span.badge.good", "serving")],
+        heldBack && [" ", el("span.badge.caution", "held back")],
         el("p.note", when(version.created_at)),
       ),
       el(
         "div",
-        `${whole(version.flagged)} flagged · ${count(version.spec.decisions.length, "decision")}`,
-        error != null && el("p.note", `${title} on its trusted rows: ${write(error)}`),
+        `${whole(version.flagged)} of ${count(version.rows, "row")} flagged · ${count(version.spec.decisions.length, "decision")}`,
+        version.gate && el("p.note", prose(version.gate.reason)),
       ),
-      served && serving.pinned
-        ? el("button", { id: version.id, onclick: pinning("DELETE", version.id) }, "Unpin")
-        : el("button", { id: version.id, onclick: pinning("PUT", version.id) }, `${verb} version ${version.version}`),
+      el(
+        "div.actions",
+        served && serving.pinned
+          ? el("button", { id: version.id, onclick: pinning("DELETE", version.id) }, "Unpin")
+          : el("button", { id: version.id, onclick: pinning("PUT", version.id) }, `${verb} version ${version.version}`),
+        !(served && serving.pinned) && el("button", { onclick: () => askToDelete(version) }, "Delete"),
+      ),
     );
   }
 
   const rule = serving.pinned
     ? ` is pinned to version ${serving.version}. New versions do not serve until you say so.`
-    : " follows its newest version. Pin a version to hold it there.";
-  return card(
-    "Which version serves",
-    ["The name ", el("code", model.name), rule],
-    el("ul.lines", versions.items.map(line)),
-    pager(page, PAGE, versions.total, (to) => modelLink(model, "versions", { page: to })),
+    : ` follows its newest version${serving.test_dataset_id ? " that is not clearly worse on the test table" : ""}. Pin a version to hold it there.`;
+  return el(
+    "div.stack",
+    card(
+      "Which version serves",
+      ["The name ", el("code", model.name), rule],
+      el("ul.lines", versions.items.map(line)),
+      pager(page, PAGE, versions.total, (to) => modelLink(model, "versions", { page: to })),
+    ),
+    await comparisonCard(model, versions.items, serving, query),
   );
 }

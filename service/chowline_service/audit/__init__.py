@@ -1,0 +1,1 @@
+"""Findings as a page, and the plots that it shares with the console."""

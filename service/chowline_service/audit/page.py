@@ -1,0 +1,135 @@
+"""A table's findings as one HTML page. It runs no script and asks for no other file, so it can be sent to anyone."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chowline.core.phrases import count, figure, quote
+from chowline.model import Model
+from chowline.reporting.earlier_reports import findings_by_kind
+from chowline.reporting.row_evidence import EVIDENCE
+from chowline_schemas.findings import ClassCount, Finding
+from chowline_schemas.summary import ModelSummary
+from chowline_service.audit.markup import Child, Element, el, prose
+from chowline_service.audit.plot import draw
+
+EXAMPLE_ROWS = 3
+EXAMPLE_COLUMNS = 6
+SHOWN_CLASSES = 6
+LONGEST_CELL = 80
+
+ReadCells = Callable[[list[int]], list[dict[str, Any]]]
+
+_STYLES = [
+    Path(__file__).parents[1] / "console/styles" / f"{name}.css" for name in ("base", "controls", "charts", "findings")
+]
+_HEAD = (
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+)
+
+
+def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCells | None) -> bytes:
+    """`read_cells` gives the table's rows by number. Without it, the examples have reasons but no cells."""
+    findings, summary = model.findings() or findings_by_kind(model.summary), model.summary
+    examples = _examples(report, read_cells) if findings else {}
+    title = f"Audit of {name}"
+    body = el(
+        "main.stack.audit",
+        el("header.stack.tight", el("h1", title), el("p", _overview(summary, findings))),
+        _contents(findings) if len(findings) > 1 else None,
+        [_finding(at, each, examples.get(each.id, []), summary.target) for at, each in enumerate(findings, 1)],
+        _notes(summary.warnings) if summary.warnings else None,
+        el("p.note", "Made by Chowline, which changed nothing in the file. Rows count from 0, without the header."),
+    )
+    styles = "".join(path.read_text(encoding="utf-8") for path in _STYLES)
+    head = f"{_HEAD}{el('title', title).html()}<style>{styles}</style>"
+    page = f'<!doctype html><html lang="en"><head>{head}</head><body>{body.html()}</body></html>\n'
+    return page.encode(errors="replace")  # a file's name may hold bytes that are not text
+
+
+def _examples(report: pl.LazyFrame, read_cells: ReadCells | None) -> dict[str, list[dict[str, Any]]]:
+    """Each finding's most suspect rows. Those whose reason is about that finding come first."""
+    parts = report.filter(pl.col("finding").is_not_null()).explode(EVIDENCE)
+    parts = parts.with_columns(example_of=pl.col(EVIDENCE).struct["finding"])
+    parts = parts.sort(pl.col("example_of") != pl.col("finding"), maintain_order=True)
+    rows = parts.filter(pl.int_range(pl.len()).over("example_of") < EXAMPLE_ROWS).collect().to_dicts()
+    cells = read_cells([row["row"] for row in rows]) if read_cells else [{}] * len(rows)
+    examples: dict[str, list[dict[str, Any]]] = {}
+    for row, own in zip(rows, cells, strict=True):
+        examples.setdefault(row["example_of"], []).append(row | {"cells": own})
+    return examples
+
+
+def _overview(summary: ModelSummary, findings: Sequence[Finding]) -> Child:
+    checked = prose(f"{count(summary.rows, 'row')} were checked by learning to predict {quote(summary.target)}. ")
+    if not findings:
+        return [checked, "Nothing was found wrong."]
+    flagged = f"{count(summary.flagged, 'row')} ({summary.flagged / summary.rows:.1%})"
+    return [
+        checked,
+        el("strong", count(len(findings), "finding")),
+        f". Flagged as more likely wrong than right: {flagged}.",
+    ]
+
+
+def _badge(finding: Finding) -> Element:
+    return el("span.badge", finding.treatment.replace("_", " ").capitalize(), data_treatment=finding.treatment)
+
+
+def _contents(findings: Sequence[Finding]) -> Element:
+    items = [
+        el("li", _badge(each), el("a", prose(each.text), href=f"#finding-{at}")) for at, each in enumerate(findings, 1)
+    ]
+    return el("nav.card", el("h2", "The most consequential first"), el("ol.contents", items))
+
+
+def _finding(number: int, finding: Finding, examples: list[dict[str, Any]], target: str) -> Element:
+    words = el(
+        "div.stack.tight",
+        el("p", _badge(finding)),
+        el("h3", prose(finding.text)),
+        el("p", prose(finding.action)),
+        el("p.note", prose(finding.evidence)),
+        _by_class(finding.by_class) if finding.by_class else None,
+    )
+    plot = draw(finding.plot) if finding.plot else None
+    rows = _example_table(examples, [*finding.columns, target]) if examples else None
+    return el("article.card.finding", words, plot, rows, id=f"finding-{number}")
+
+
+def _by_class(counts: Sequence[ClassCount]) -> Element:
+    shown = sorted(counts, key=lambda each: -each.share)[:SHOWN_CLASSES]
+    items = [
+        el("li", el("code", each.label), f" {count(each.rows, 'row')}, {each.share:.1%} of the class") for each in shown
+    ]
+    rest = len(counts) - len(shown)
+    return el("ul.classes.note", items, el("li", f"and {rest:,} more") if rest else None)
+
+
+def _example_table(examples: list[dict[str, Any]], telling: list[str]) -> Element:
+    """Only the columns that bear on the finding, since the page may travel further than the table."""
+    at_fault = [name for row in examples for name in row["columns"]]
+    names = [name for name in dict.fromkeys([*at_fault, *telling]) if name in examples[0]["cells"]][:EXAMPLE_COLUMNS]
+    has_ids = "id" in examples[0]
+
+    def line(row: dict[str, Any]) -> Element:
+        cells = [el("td.at-fault" if name in row["columns"] else "td", _cell(row["cells"][name])) for name in names]
+        known_as = el("td", _cell(row["id"])) if has_ids else None
+        return el("tr", el("td", str(row["row"])), known_as, cells, el("td.reason", prose(row["reason"] or "")))
+
+    head = el("tr", [el("th", name) for name in ("Row", *["Id"] * has_ids, *names, "Reason")])
+    return el("div.sideways", el("table.table", el("thead", head), el("tbody", map(line, examples))))
+
+
+def _cell(value: object) -> Element:
+    if value is None:
+        return el("span.note", "blank")
+    text = figure(value) if isinstance(value, float) and value.is_integer() else str(value)
+    return el("bdi", text if len(text) <= LONGEST_CELL else f"{text[: LONGEST_CELL - 1]}…")
+
+
+def _notes(warnings: Sequence[str]) -> Element:
+    return el("section.card", el("h2", "Other notes"), el("ul.points", [el("li", prose(each)) for each in warnings]))

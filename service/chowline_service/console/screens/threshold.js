@@ -1,0 +1,51 @@
+// Where a two-class model turns to its second class.
+
+import { precisionAndRecall } from "../charts/curves.js";
+import { send } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { action, card, notify } from "../lib/parts.js";
+import { cellText, percent } from "../lib/words.js";
+
+const DEFAULT = 0.5;
+
+/** Only measured thresholds are offered, so the precision and recall that are shown are exact. */
+export function thresholdCard(model, curve, refresh) {
+  const points = curve.filter(({ threshold }) => threshold > 0 && threshold < 1).sort((a, b) => a.threshold - b.threshold);
+  if (!points.length) return null;
+  const nearest = (wanted) => {
+    const distances = points.map(({ threshold }) => Math.abs(threshold - wanted));
+    return distances.indexOf(Math.min(...distances));
+  };
+  const plot = precisionAndRecall(points, (threshold) => show(nearest(threshold)));
+  const slider = el("input", { type: "range", max: points.length - 1, "aria-label": "Threshold", oninput: () => show(slider.valueAsNumber) });
+  const effect = el("p", { role: "status" });
+
+  function show(at) {
+    const { threshold, precision, recall } = points[(slider.value = at)];
+    plot.mark(threshold);
+    slider.ariaValueText = written(threshold);
+    fill(effect, "At ", el("strong", written(threshold)), `, precision is ${percent(precision)} and recall is ${percent(recall)}.`);
+  }
+
+  const save = (method, body) =>
+    action(async () => {
+      const { threshold } = await send(method, `models/${model.id}/threshold`, body?.());
+      notify(`Version ${model.version} now predicts with a threshold of ${written(threshold ?? DEFAULT)}.`);
+      await refresh();
+    });
+  show(nearest(model.threshold ?? DEFAULT));
+  return card(
+    "Threshold",
+    [el("code", cellText(model.classes[1])), ` is predicted from a probability of ${written(model.threshold ?? DEFAULT)} up.`],
+    plot.element,
+    slider,
+    effect,
+    el(
+      "div.actions",
+      el("button.primary", { id: "threshold", onclick: save("PUT", () => ({ threshold: points[slider.value].threshold })) }, "Use this threshold"),
+      model.threshold != null && el("button", { onclick: save("DELETE") }, `Back to ${DEFAULT}`),
+    ),
+  );
+}
+
+const written = (threshold) => String(Number(threshold.toPrecision(threshold > 0.999 ? 8 : 3)));

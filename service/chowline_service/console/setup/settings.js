@@ -1,0 +1,143 @@
+// A control for each setting of a job. A control's first option is the service's default.
+
+import { upload } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { LABELS } from "../lib/messages.js";
+import { action, choice, field, notify } from "../lib/parts.js";
+import { tableName } from "../lib/words.js";
+
+const AUTOMATIC = ["auto", "Automatic"];
+const NONE = [null, "None"];
+
+export function mainSettings(dataset, draft) {
+  const name = el("input", {
+    value: draft.spec.name,
+    maxlength: 100,
+    pattern: "[A-Za-z0-9][\\w.\\-]*",
+    oninput: () => draft.set({ name: name.value || null }),
+  });
+  const targets = [...(draft.spec.target === null ? [[null, "Choose a column"]] : []), ...columns(dataset)];
+  const retarget = (target) => draft.set({ target, class_weight: null }); // its classes are others
+  return [
+    field(LABELS.target, select(targets, draft.spec.target, retarget)),
+    setting(draft, "id_column", [NONE, ...columns(dataset)], "Shown beside bad rows, and not learned from."),
+    field(LABELS.name, name, "No spaces or accents. A name in use gets a new version."),
+    setting(
+      draft,
+      "threat",
+      [["accidents", "Accidents"], ["adversary", "An adversary"]],
+      "Choose an adversary if someone may have planted rows: a group that contradicts the rest is then set aside, not kept.",
+    ),
+  ];
+}
+
+export function moreSettings(dataset, draft, tables, signal) {
+  const group = (title, ...fields) => el("fieldset", el("legend", title), el("div.fields.wide", fields));
+  return [
+    group(
+      "Testing",
+      testTable(dataset, draft, tables, signal),
+      setting(draft, "time_column", [NONE, ...columns(dataset, "date", "number")], "Later rows are held out."),
+      setting(draft, "group_column", [NONE, ...columns(dataset)], "Rows that share a value are held out together."),
+    ),
+    group(
+      "Weights",
+      setting(draft, "weight_column", [NONE, ...columns(dataset, "number")], "How much each row counts."),
+      classWeights(dataset, draft),
+    ),
+    group(
+      "Model",
+      setting(draft, "task", [AUTOMATIC, ["classification", "Predict a class"], ["regression", "Predict a number"]]),
+      setting(draft, "hypothesis", [
+        AUTOMATIC,
+        ["linear", "Linear"],
+        ["polynomial", "Polynomial"],
+        ["intersection", "Intersection of halfspaces"],
+        ["trees", "Trees"],
+        ["network", "Network"],
+      ]),
+      setting(draft, "loss", [AUTOMATIC, ["logistic", "Logistic, for classes"], ["squared", "Squared, for the mean"], ["huber", "Huber, for the median"]]),
+      setting(draft, "filter", [[true, "Yes"], [false, "No, trust every row"]]),
+    ),
+    group(
+      "Cells that can be read two ways",
+      setting(draft, "decimal", [[null, "Automatic"], [".", "Point, as in 1.5"], [",", "Comma, as in 1,5"]]),
+      setting(draft, "day_first", [[null, "Automatic"], [true, "Day first"], [false, "Month first"]]),
+    ),
+  ];
+}
+
+function columns(dataset, ...types) {
+  return dataset.columns.filter(({ type }) => !types.length || types.includes(type)).map(({ name }) => [name, name]);
+}
+
+/** The options' values are any JSON data, and come back as they are. */
+function select(options, chosen, choose) {
+  const onchange = ({ target }) => choose(options[target.selectedIndex][0]);
+  return choice({ onchange }, options, chosen);
+}
+
+function setting(draft, name, options, hint) {
+  return field(LABELS[name], select(options, draft.spec[name], (value) => draft.set({ [name]: value })), hint);
+}
+
+function testTable(dataset, draft, tables, signal) {
+  const names = new Set(dataset.columns.map(({ name }) => name));
+  const alike = tables.filter(({ id, columns }) => id !== dataset.id && columns.some(({ name }) => names.has(name)));
+  const options = [NONE, ...alike.map((table) => [table.id, tableName(table)])];
+  const chosen = draft.spec.test_dataset_id;
+  if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, chosen]);
+  const holder = el("div");
+  const draw = () => fill(holder, setting(draft, "test_dataset_id", options, "Checked rows, never learned from. A worse version does not serve."));
+  const add = async () => {
+    const [file] = input.files;
+    input.value = "";
+    notify(`Uploading \`${file.name}\`.`);
+    const table = await upload(file, {}, () => {}, signal);
+    options.push([table.id, tableName(table)]);
+    draft.set({ test_dataset_id: table.id });
+    draw();
+    notify(`\`${file.name}\` is the test table.`);
+  };
+  const input = el("input.unseen", { type: "file", onchange: action(add) });
+  draw();
+  return el("div", holder, el("label.button.quiet", input, "Upload a test table"));
+}
+
+function classWeights(dataset, draft) {
+  const holder = el("div.stack.tight");
+  const isMap = () => draft.spec.class_weight?.constructor === Object;
+  const change = (weights) => {
+    draft.set({ class_weight: weights === "each" ? {} : weights });
+    fill(lines, isMap() && weightLines(dataset, draft));
+  };
+  const lines = el("div.stack.tight");
+  let drawnFor;
+  draft.watch(() => {
+    if (drawnFor === (drawnFor = draft.spec.target)) return;
+    const options = [[null, "Every row alike"], ["balanced", "Every class alike"], ["each", "A weight for each class"]];
+    const chosen = isMap() ? "each" : draft.spec.class_weight;
+    fill(holder, field(LABELS.class_weight, select(options, chosen, change)), fill(lines, isMap() && weightLines(dataset, draft)));
+  });
+  return holder;
+}
+
+/** The target's example values start the list, and any other class can be typed in. */
+function weightLines(dataset, draft) {
+  const list = el("div.stack.tight", {
+    oninput: () => {
+      const pairs = [...list.children].map(({ children: [label, weight] }) => [label.value, weight.valueAsNumber]);
+      draft.set({ class_weight: Object.fromEntries(pairs.filter(([label, weight]) => label && weight >= 0)) });
+    },
+  });
+  const line = (label, weight = 1) =>
+    el(
+      "div.weight",
+      el("input", { value: label, "aria-label": "Class" }),
+      el("input", { type: "number", min: 0, step: "any", value: weight, "aria-label": "Weight" }),
+    );
+  const given = new Map(Object.entries(draft.spec.class_weight));
+  const examples = dataset.columns.find(({ name }) => name === draft.spec.target)?.examples ?? [];
+  fill(list, [...new Set([...examples, ...given.keys()])].map((label) => line(label, given.get(label))));
+  return [list, el("button.quiet", { type: "button", onclick: () => list.append(line("")) }, "Add a class")];
+}
