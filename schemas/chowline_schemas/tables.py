@@ -48,6 +48,7 @@ class TableInfo(BaseModel):
     columns: list[ColumnInfo]
     warnings: list[str] = Field(default=[], description="What was skipped or assumed while reading.")
     decimal: DecimalMark = Field(default=".", description="The decimal mark assumed where a column does not show it.")
+    sheets: list[str] = Field(default=[], description="A workbook's visible sheets, of which `sheet` can name one.")
     assumptions: list[Assumption] = Field(default=[], description="Those of the warnings that concern one column.")
 
 

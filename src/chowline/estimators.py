@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -27,11 +28,11 @@ from chowline.hypotheses.scaled import in_user_units
 from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.prediction.pipeline import probabilities_of
+from chowline.prediction.unusual import PredictionWarning
 from chowline.reporting.row_report import build_report
 from chowline.tables.cells.column import Cells
-from chowline.tables.series import frame_from, frame_of, series_of
-from chowline.tables.sheet import Sheet
-from chowline.tables.table import Table
+from chowline.tables.series import frame_from, series_of, sheet_from, sheet_of
+from chowline.tables.table import Table, standing_warnings
 from chowline_schemas.findings import Finding
 from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName, Threat
 from chowline_schemas.summary import ModelSummary
@@ -113,12 +114,12 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
             raise InputError("Training needs two rows or more, but there is only one sample.")
         features, notes = choose_features(info.columns, info.rows, spec)
         fit, x = fit_table(rows, features, self._read_target(y, name), spec, sample_weight=sample_weight)
-        self._fit, self._model = fit, Model.of(fit, x, info.warnings + notes)
-        self._names = rows.names
+        self._fit, self._model = fit, Model.of(fit, x, standing_warnings(info, spec) + notes)
+        self._names, self._by_name = rows.names, _is_named(X)
 
         self.n_features_in_ = rows.width
         self.__dict__.pop("feature_names_in_", None)
-        if _is_named(X):
+        if self._by_name and all(isinstance(label, str) for label in X.columns):
             self.feature_names_in_ = np.array(rows.names, object)
         self.suspicion_, self.flagged_ = self._fit.suspicion, self._fit.flagged
         for message in self._model.summary.warnings:
@@ -127,18 +128,33 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._fit.pipeline.scores(self._rows(X))[0].astype(float)
+        scored = self._model.pipeline.score(self._rows(X))
+        for message in scored.warnings:
+            warnings.warn(message, PredictionWarning, stacklevel=3)
+        return scored.scores.astype(float)
 
     def _rows(self, X: Any) -> Rows:
-        if _is_named(X) and hasattr(self, "feature_names_in_"):
-            return from_frame(X)
+        """Without the columns that `fit` saw and left out, which are no news to the caller."""
+        used = self._model.pipeline.encoder.columns
+        if self._by_name and hasattr(X, "columns") and (_is_named(X) or set(map(str, X.columns)) >= set(used)):
+            unused = {*self._names, self._model.summary.target}.difference(used)
+            return from_frame(frame_from(X).drop(unused, strict=False))
+        if _is_named(X) and set(X.columns) == set(range(len(X.columns))):
+            X = X[sorted(X.columns)]
         array = _checked_array(X)
         if array.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {array.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return from_matrix(array, self._names)
+        if len(used) < len(self._names):
+            array = array[:, self._places()]
+        return from_matrix(array, used)
+
+    def _places(self) -> NDArray[np.intp]:
+        """Where in X each column that the model uses is."""
+        place = {name: at for at, name in enumerate(self._names)}
+        return np.array([place[name] for name in self._model.pipeline.encoder.columns], np.intp)
 
     @property
     def report_(self) -> pl.DataFrame:
@@ -167,9 +183,25 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def encoded_names_(self) -> list[str]:
-        """What each entry of `coef_` weighs: the columns, with indicators for categories and gaps."""
+        """What each entry of `coef_` weighs.
+
+        If every column of X is numbers or booleans, these are its columns, as scikit-learn's selectors expect.
+        Otherwise they are the encoded columns, with indicators for categories and missing cells.
+        """
         check_is_fitted(self)
+        if self._is_numeric():
+            return list(self._names)
         return [self._fit.pipeline.encoder.layout.labels[at] for at in self._column_order()]
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the change in the model's scores when columns are shuffled."""
+        insights = self.model_.insights
+        shares = {} if insights is None else insights.importance
+        return np.array([shares.get(name, 0.0) for name in self._names])
+
+    def _is_numeric(self) -> bool:
+        return all(column.type in ("number", "boolean") for column in self._model.summary.columns)
 
     def _column_order(self) -> NDArray[np.intp]:
         """The encoded columns in the order of those in X."""
@@ -180,7 +212,13 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         linear = in_user_units(self._fit.pipeline.predictor)
         if linear is None:
             raise AttributeError("Only a model that is linear in the columns has `coef_` and `intercept_`.")
-        return Linear(linear.weights[self._column_order()], linear.bias)
+        if not self._is_numeric():
+            return Linear(linear.weights[self._column_order()], linear.bias)
+        # A column's value comes before its missing indicator, and one that was left out weighs nothing.
+        sources, firsts = np.unique(self._fit.pipeline.encoder.layout.sources, return_index=True)
+        weights = np.zeros((len(self._names), linear.weights.shape[1]))
+        weights[self._places()[sources]] = linear.weights[firsts]
+        return Linear(weights, linear.bias)
 
 
 class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
@@ -194,7 +232,10 @@ class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
             raise InputError("Unknown label type: continuous. Use RobustRegressor for a quantity.")
         cells = ArrayRows(y[:, None], None).cells(0) if y.dtype.kind in "biuf" else Cells.of(series_of(list(y)))
         target = read_classes(cells, name, numeric=False, new={}, dropped=[])
-        self.classes_ = np.array(target.classes, y.dtype)
+        if y.dtype.kind in "biuf":
+            self.classes_ = np.array(target.classes, y.dtype)
+            return target
+        target, self.classes_ = _with_given_labels(target, cells, y)
         return target
 
     def decision_function(self, X: Any) -> Floats:
@@ -240,14 +281,28 @@ class RobustRegressor(RegressorMixin, _RobustEstimator):  # type: ignore[misc]
 
 
 def _is_named(X: Any) -> bool:
-    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+    """A frame made from an array has the labels 0, 1, 2 and so on, which are places and not names."""
+    return hasattr(X, "columns") and list(X.columns) != list(range(len(X.columns)))
 
 
 def _labels(y: Any) -> NDArray[Any]:
     labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
-    if labels.dtype == object and hasattr(y, "isna"):  # pandas has several objects for a gap
+    if labels.dtype == object and hasattr(y, "isna"):  # pandas has several objects for a missing value
         return np.where(np.ravel(y.isna()), np.array(None), labels)
     return labels
+
+
+def _with_given_labels(target: Target, cells: Cells, y: NDArray[Any]) -> tuple[Target, NDArray[Any]]:
+    """Each class's commonest label as the object that it was, such as an interval, with the classes in their order."""
+    assert target.classes is not None
+    rows_alike = cells.by_row(cells.counts())
+    labels = y[[np.where(target.y == number, rows_alike, 0).argmax() for number in range(len(target.classes))]]
+    try:
+        order = np.argsort(labels)
+    except TypeError:  # labels of several types have no order of their own
+        return target, labels
+    numbers = np.append(np.argsort(order), np.nan)[np.nan_to_num(target.y, nan=-1).astype(int)]
+    return replace(target, y=numbers, written=numbers, classes=tuple(target.classes[at] for at in order)), labels[order]
 
 
 def _checked_array(X: Any) -> Any:
@@ -261,15 +316,15 @@ def _checked_array(X: Any) -> Any:
 
 def _training_rows(X: Any) -> tuple[TrainingRows, TableInfo]:
     if _is_named(X):
-        frame = frame_from(X)
+        sheet = sheet_from(X)
     else:
         array = _checked_array(X)
         names = tuple(f"x{position}" for position in range(array.shape[1]))
         if array.dtype.kind in "biuf":
             rows = ArrayRows(array, names)
             return rows, TableInfo(rows=len(rows), columns=rows.describe())
-        frame = frame_of(names, [series_of(list(column)) for column in array.T])
-    if frame.is_empty():
+        sheet = sheet_of(names, [series_of(list(column)) for column in array.T])
+    if sheet.frame.is_empty():
         raise InputError("X has no rows or no columns.")
-    table = Table.of(Sheet(frame))
+    table = Table.of(sheet)
     return FrameRows(table.cells, table.info.rows, table.info.decimal), table.info

@@ -108,7 +108,6 @@ def test_an_extra_column_or_an_unseen_level_is_a_warning(shop_model, change, war
     [
         ("age", "abc"),
         ("age", [1]),
-        ("age", "1,234"),
         ("plan", ["pro"]),
         ("member", "maybe"),
         ("joined", 5),

@@ -11,7 +11,8 @@ from chowline.core.phrases import quote
 from chowline.encoding.rows.base import Rows
 from chowline.encoding.rows.inputs import from_columns, from_matrix
 from chowline.errors import InputError
-from chowline.tables.limits import check_shape
+from chowline.tables.cells.numbers import EXACT_WHOLE
+from chowline.tables.limits import CELL_BYTES, check_shape, check_unpacked
 from chowline_schemas.inference import InputTensor
 from chowline_schemas.tables import ColumnInfo, TableLimits
 
@@ -29,6 +30,7 @@ def rows_from(
         if 0 in tensor.shape:
             raise InputError(f"Input {quote(tensor.name)} is empty.")
         check_shape(tensor.shape[0], len(tensors), limits)
+        check_unpacked(math.prod(tensor.shape) * CELL_BYTES, limits)
         size = tensor.parameters.binary_data_size if tensor.parameters else None
         cells = _from_json(tensor) if size is None else _from_binary(tensor, binary[:size], size)
         binary = binary[size or 0 :]
@@ -60,7 +62,12 @@ def _from_json(tensor: InputTensor) -> NDArray[Any]:
     if tensor.data is None:
         raise InputError(f"Input {quote(tensor.name)} has no `data`.")
     try:
-        return np.array(tensor.data, float if tensor.datatype.startswith("FP") else object)
+        cells = np.array(tensor.data, object)
+        if not tensor.datatype.startswith("FP"):
+            return cells
+        numbers = cells.astype(float)
+        # Text is read in its column's notation, and a long code with all its digits, whatever the tensor is called.
+        return cells if str in set(map(type, cells.flat)) or (abs(numbers) >= EXACT_WHOLE).any() else numbers
     except (OverflowError, TypeError, ValueError):
         raise InputError(f"Input {quote(tensor.name)} is {tensor.datatype}, but holds more than numbers.") from None
 

@@ -8,7 +8,7 @@ import orjson
 from chowline.core.checking import checked
 from chowline.core.phrases import quote, quote_some
 from chowline.errors import InputError
-from chowline.tables.json_table import parse_json
+from chowline.tables.json_table import check_json_size, parse_json
 from chowline_schemas.inference import Datatype, InferenceRequest, TensorMetadata
 from chowline_schemas.summary import ModelSummary
 from chowline_service.protocols.tensors import rows_from
@@ -45,6 +45,7 @@ def respond(json_length: str | None, served: Served, body: bytes) -> bytes:
     if json_length is not None and not (json_length.isdecimal() and len(json_length) < 19):
         raise InputError(f"`{JSON_LENGTH}` must be a number of bytes.")
     split = len(body) if json_length is None else int(json_length)
+    check_json_size(body[:split], served.limits)
     if not isinstance(document := parse_json(body[:split]), dict):
         raise InputError("The body must be a JSON object with `inputs`.")
     request, record = checked(InferenceRequest, document), served.record
@@ -54,7 +55,8 @@ def respond(json_length: str | None, served: Served, body: bytes) -> bytes:
     if unknown := [name for name in wanted if name not in offered]:
         raise InputError(f"There is no output {quote(unknown[0])}; this model has {quote_some(list(offered))}.")
 
-    answer = served.model.predict(rows_from(request.inputs, memoryview(body)[split:], record.columns, served.limits))
+    rows = rows_from(request.inputs, memoryview(body)[split:], record.columns, served.limits)
+    answer = served.tally.count(served.model.predict(rows))
     response = {
         "model_name": record.name,
         "model_version": str(record.version),

@@ -40,7 +40,12 @@ async def upload_dataset(
         await save(content_of(request), workspace / "upload")
         # Always in another process, since even a small file can unpack to a large one.
         dataset = await services.offload.in_process(
-            uploads.add_dataset, services.catalog, workspace / "upload", about, key
+            uploads.add_dataset,
+            services.catalog,
+            workspace / "upload",
+            about,
+            key,
+            size=(workspace / "upload").stat().st_size,
         )
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return dataset

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,7 @@ from chowline.encoding.feature import gap_label
 from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.gaps import GAP_WORDS
-from chowline.tables.cells.levels import GAP, level_key, level_keys
+from chowline.tables.cells.levels import GAP, LevelFinder, cased_key, level_key, level_keys
 
 ALWAYS_DENSE_LEVELS = 16
 DENSE_LEVELS = 64
@@ -27,7 +28,7 @@ MOST_LEVELS = 20_000
 @dataclass(frozen=True)
 class Category:
     name: str
-    keys: tuple[str, ...]  # from `level_key`, in order; a gap is a level if training had one
+    keys: tuple[str, ...]  # from `level_keys`, in order; missing is a level if training had it
     spellings: tuple[str, ...]
     is_sparse: bool
     has_reference: bool  # whether the first level has no indicator of its own
@@ -37,7 +38,9 @@ class Category:
         """With `textbook`, the indicators are linearly independent of an intercept."""
         rows: Counter[str] = Counter()
         spelling: dict[str, str] = {}
-        for key, cell, count in zip(level_keys(cells.values), cells.values, cells.counts().tolist(), strict=True):
+        counts = cells.counts().tolist()
+        written = zip(level_keys(cells.values, counts), cells.values, counts, strict=True)
+        for key, cell, count in sorted(written, key=lambda each: -each[2]):
             rows[key] += count
             spelling.setdefault(key, str(cell).strip() if isinstance(cell, str) else key)
         dense = len(rows) <= ALWAYS_DENSE_LEVELS or (
@@ -59,6 +62,7 @@ class Category:
         """Each known spelling's level. `007` and `1.50` are also found as the numbers that JSON would make of them."""
         unknown = len(self.keys)
         own = {key: code for code, key in enumerate(self.keys)}
+        own |= {self.finder.key(key): code for key, code in own.items()}
         numeric = Counter(map(_as_number, self.keys))
         aliases = {number: own[key] for key in self.keys if (number := _as_number(key)) and numeric[number] == 1}
         written = {text: code for code, text in enumerate(self.spellings)}
@@ -66,7 +70,7 @@ class Category:
 
     @cached_property
     def indicators(self) -> Floats:
-        """A row for each level, and a last row of gaps for an unknown one."""
+        """A row for each level, and a last row of NaN for an unknown one."""
         levels = len(self.keys)
         table = np.vstack([np.eye(levels), np.full(levels, np.nan)])
         return np.ascontiguousarray(table[:, self.has_reference :], np.float32)
@@ -75,21 +79,12 @@ class Category:
         known, unknown = self.codes, len(self.keys)
         codes = [known.get(cell, -1) if type(cell) is str else -1 for cell in cells.values]
         if -1 in codes:
-            codes = [
-                self._find(cell, at, cells, notes) if codes[at] < 0 else codes[at]
-                for at, cell in enumerate(cells.values)
-            ]
+            if any(nested := [isinstance(cell, list | dict) for cell in cells.values]):
+                notes.stray(self.name, cells.rows_of(nested), cells.values[nested.index(True)], "a single value")
+            codes = [self._find(cell) if code < 0 else code for cell, code in zip(cells.values, codes, strict=True)]
             if -1 in codes:
-                notes.unseen[self.name] = np.flatnonzero(cells.by_row(np.array(codes) < 0))
-            if notes.strict and -1 in codes:
-                unseen = list(
-                    dict.fromkeys(str(cell) for cell, code in zip(cells.values, codes, strict=True) if code < 0)
-                )
-                notes.warnings.append(
-                    f"Column {quote(self.name)} has values that training {'rarely or ' * self.is_sparse}never saw, "
-                    f"which count as unknown: {quote_some(unseen)}."
-                )
-            codes = [unknown if code < 0 else code for code in codes]
+                self._note_unseen(cells, [code < 0 for code in codes], notes)
+                codes = [unknown if code < 0 else code for code in codes]
         if not self.is_sparse:
             return self.indicators.take(codes if cells.index is None else np.take(codes, cells.index), axis=0)
         by_row = cells.by_row(np.array(codes))
@@ -97,10 +92,21 @@ class Category:
         starts = np.concatenate([[0], np.cumsum(present)])
         return sparse.csr_array((np.ones(starts[-1]), by_row[present], starts), shape=(len(by_row), unknown))
 
-    def _find(self, cell: object, position: int, cells: Cells, notes: Notes) -> int:
-        if isinstance(cell, list | dict):
-            notes.stray(self.name, cells.first_row(position), cell, "a single value")
-        key = level_key(cell)
+    def _note_unseen(self, cells: Cells, unseen: list[bool], notes: Notes) -> None:
+        notes.unseen[self.name] = cells.rows_of(unseen)
+        if notes.strict:
+            values = list(dict.fromkeys(map(cased_key, compress(cells.values, unseen))))
+            notes.warnings.append(
+                f"Column {quote(self.name)} has values that training {'rarely or ' * self.is_sparse}never saw, "
+                f"which count as unknown: {quote_some([value or 'null' for value in values])}."
+            )
+
+    @cached_property
+    def finder(self) -> LevelFinder:
+        return LevelFinder(self.keys)
+
+    def _find(self, cell: object) -> int:
+        key = self.finder.key(cell)
         if key in self.codes:
             return self.codes[key]
         number = _as_number(key)

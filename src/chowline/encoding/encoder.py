@@ -1,7 +1,7 @@
 """The one way from raw rows to the learners' matrix, in training and in prediction."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -36,21 +36,23 @@ _FITTERS: dict[ColumnType, Callable[[str, Cells, TrainingSpec], Feature]] = {
 @stored("encoder")
 @dataclass(frozen=True)
 class Encoder:
-    """Each block of the matrix holds the number columns, then (if dense) their gap indicators, then `features`."""
+    """Each block of the matrix holds the number columns, then (if dense) their missing indicators, then `features`."""
 
     columns: tuple[str, ...]
     numbers: Numbers
     features: tuple[Feature, ...]
+    untidy: tuple[str, ...] = ()  # the columns that had stray cells in training
 
     def encode(self, rows: Rows, notes: Notes) -> Iterator[Matrix]:
         """The matrix, some rows at a time: a large batch's would take longer to allocate than to score."""
         binding = self._bind(rows.names, rows.width)
         notes.warnings += binding.warnings
+        notes.untidy = self.untidy
         if rows.absent and (
             lacking := [(rows.absent[at], name) for name, at in binding.by_name.items() if at in rows.absent]
         ):
             raise InputError(missing_columns(min(lacking)[0], [min(lacking)[1]]))
-        block = _number_block(rows, binding.numbers, self.numbers.names, self.numbers.units, notes)
+        block = _number_block(rows, binding.numbers, self.numbers.names, self.numbers.units, notes, self.numbers.marks)
         encoded = [feature.encode(rows.cells(binding.by_name[feature.name]), notes) for feature in self.features]
         parts = blocks(len(rows), self._dense_width)
         if len(parts) < 2:
@@ -101,8 +103,10 @@ class Layout:
     sources: Ints
 
 
-def _number_block(rows: Rows, positions: Ints, names: tuple[str, ...], units: tuple[str, ...], notes: Notes) -> Any:
-    return finite(rows.numbers(positions, names, units, notes)) if names else np.empty((len(rows), 0))
+def _number_block(
+    rows: Rows, positions: Ints, names: tuple[str, ...], units: tuple[str, ...], notes: Notes, marks: tuple[str, ...]
+) -> Any:
+    return finite(rows.numbers(positions, names, units, notes, marks)) if names else np.empty((len(rows), 0))
 
 
 def fit_encoder(
@@ -112,8 +116,9 @@ def fit_encoder(
     position = {name: at for at, name in enumerate(rows.names)}
     names = tuple(name for name, kind in types.items() if kind == "number")
     units = tuple(rows.unit(position[name]) for name in names)
-    block = _number_block(rows, np.array([position[name] for name in names], np.intp), names, units, notes)
-    numbers = fit_numbers(block, names, units, plain=spec.distribution != "unknown")
+    marks = tuple(rows.marks(position[name]) for name in names)
+    block = _number_block(rows, np.array([position[name] for name in names], np.intp), names, units, notes, marks)
+    numbers = replace(fit_numbers(block, names, units, plain=spec.distribution != "unknown"), marks=marks)
     features, encoded = [], []
     for name, kind in types.items():
         if kind != "number":
@@ -121,4 +126,8 @@ def fit_encoder(
             features.append(_FITTERS[kind](name, cells, spec))
             encoded.append(features[-1].encode(cells, notes))
     encoder = Encoder(tuple(types), numbers, tuple(features))
+    others = Notes(strict=False)
+    if (rest := rows.left_out()) is not None:  # a model predicts its whole training file, unlabelled rows too
+        encoder.encode(rest, others)
+    encoder = replace(encoder, untidy=tuple(notes.strays | others.strays))
     return encoder, encoder._assemble(block, encoded)

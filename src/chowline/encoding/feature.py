@@ -26,11 +26,12 @@ class Feature(Protocol):
 
 
 def read_each(cells: Cells, read: Callable[[Any], float | None], name: str, expected: str, notes: Notes) -> Floats:
-    """A number for each of the different cells; those that `read` refuses are noted, and become gaps."""
+    """A number for each of the different cells; those that `read` refuses are noted, and become missing."""
     values = [read(cell) for cell in cells.values]
     if None in values:
-        position = values.index(None)
-        notes.stray(name, cells.first_row(position), cells.values[position], expected)
+        notes.stray(
+            name, cells.rows_of([value is None for value in values]), cells.values[values.index(None)], expected
+        )
     return np.array(values, float)
 
 

@@ -22,7 +22,8 @@ class Numbers:
     units: tuple[str, ...]
     dense: Ints  # positions among `names`
     sparse: Ints
-    gapped: Ints  # the dense columns that had gaps in training; each gets an indicator
+    gapped: Ints  # the dense columns that had missing cells in training; each gets an indicator
+    marks: tuple[str, ...] = ()  # see `Rows.marks`; models of format 1 have none
 
     def split(self, block: Floats | Sparse) -> tuple[Floats, Sparse | None]:
         """The dense and the sparse columns of a block from `finite`."""
@@ -38,7 +39,7 @@ class Numbers:
 
 
 def finite(block: Floats | Sparse) -> Floats | Sparse:
-    """`block` with infinities as gaps, and if sparse, in one form however it was built. The input is left alone."""
+    """`block` with infinities as NaN, and if sparse, in one form however it was built. The input is left alone."""
     if isinstance(block, np.ndarray):
         infinite = np.isinf(block)
         return np.where(infinite, np.nan, block) if np.count_nonzero(infinite) else block

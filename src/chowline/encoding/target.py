@@ -61,8 +61,8 @@ def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label
     index = as_written.copy()
     index[list(new)] = len(cells.values) + np.arange(len(new))
     values = [*map(_as_label, cells.values), *new.values()]
-    keys = level_keys(values)
-    if numeric:  # among numbers a dash is a gap, but `none` may be a class
+    keys = level_keys(values, [*cells.counts().tolist(), *[0] * len(new)], classes=True)
+    if numeric:  # among numbers a dash is missing, but `none` may be a class
         keys = [GAP if key in VALUE_GAP_WORDS and not key.isalpha() else key for key in keys]
     if GAP in keys[len(cells.values) :]:
         raise InputError(f"The new label of row {list(new)[keys[len(cells.values) :].index(GAP)]:,} is empty.")

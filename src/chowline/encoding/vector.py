@@ -34,13 +34,16 @@ class Vector:
 
     def encode(self, cells: Cells, notes: Notes) -> Floats:
         block = np.zeros((len(cells.values), self.length + self.gapped))
+        strays = np.zeros(len(cells.values), bool)
         for position, cell in enumerate(cells.values):
             vector = read_vector(cell)
             if vector is not None and len(vector) == self.length:
                 block[position, : self.length] = vector
                 continue
             block[position, : self.length], block[position, self.length :] = np.nan, 1
-            if not is_gap(cell):
-                notes.stray(self.name, cells.first_row(position), cell, f"a list of {self.length:,} numbers")
+            strays[position] = not is_gap(cell)
+        if strays.any():
+            expected = f"a list of {self.length:,} numbers"
+            notes.stray(self.name, cells.rows_of(strays.tolist()), cells.values[int(strays.argmax())], expected)
         block[np.isinf(block)] = np.nan
         return cells.by_row(block)

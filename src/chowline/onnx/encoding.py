@@ -1,6 +1,6 @@
 """The encoder in ONNX: one input of shape (rows, 1) for each column."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def encode(graph: Graph, encoder: Encoder) -> Blocks:
                 "only number, category and boolean columns. Train with it in `ignore`, or use the model file."
             )
         elif feature.keys:
-            codes = _look_up(graph, feature.name, feature.codes, len(feature.keys))
+            codes = _look_up(graph, feature.name, feature.codes, len(feature.keys), feature.finder.cased)
             if feature.is_sparse:
                 column = graph.add("Unsqueeze", codes, graph.constant([1], np.int64))
                 levels = graph.constant(np.arange(len(feature.keys)), np.int64)
@@ -63,11 +63,12 @@ def _numbers(graph: Graph, encoder: Encoder) -> tuple[list[str], list[str]]:
     return dense, sparse
 
 
-def _look_up(graph: Graph, name: str, codes: Mapping[str, int], unknown: int) -> str:
+def _look_up(graph: Graph, name: str, codes: Mapping[str, int], unknown: int, cased: Container[str] = ()) -> str:
     """ONNX cannot fold case in every runtime, so the usual spellings of each level are listed."""
     spellings: dict[str, Any] = {}
     for text, code in codes.items():
-        spellings |= dict.fromkeys([text.upper(), text.title(), text.capitalize()], code)
+        if text.casefold() not in cased:
+            spellings |= dict.fromkeys([text.upper(), text.title(), text.capitalize()], code)
         if text.removeprefix("-").isdecimal():
             spellings[f"{text}.0"] = code
     spellings |= codes

@@ -1,7 +1,7 @@
 """Telling what each column holds."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,17 +11,20 @@ import polars as pl
 
 from chowline.core.matrix import Mask
 from chowline.core.phrases import count, quote
-from chowline.tables.cells import dates
 from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
+from chowline.tables.cells.dates import order_doubt, read_date, shown_day_first, shown_orders, unclear_date
 from chowline.tables.cells.gaps import GAP_WORDS, is_gap
 from chowline.tables.cells.levels import GAP, TRUTH, level_keys
-from chowline.tables.cells.numbers import read_number
+from chowline.tables.cells.numbers import EXACT_WHOLE, read_number
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.cells.words import spaced_length
 from chowline_schemas.tables import Assumption, ColumnInfo, ColumnType, DecimalMark
 
 MOST_DISTINCT = 1000  # more different values than this are not counted
 STRAY_SHARE = 0.05  # a column keeps its type with this share of cells that are something else
+VARIED_STRAY_SHARE = 0.2  # the same for many different numbers, which would be of no use as levels
+MOST_REMARKS = 10  # different ones, such as `pending` and `on request`; they may then fill any share of the column
+VALUES_A_REMARK = 5
 FEW_LEVELS = 20
 MANY_TEXTS = 100  # different ones in the sample
 
@@ -40,6 +43,8 @@ class Typed:
 def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
     if column.dtype == pl.String:
         column = _as_plain_numbers(column, decimal)
+    if _holds_long_codes(column):
+        return _levels(column, "category")
     if column.dtype.is_numeric():
         return Typed(column, _number_info(column))
     if column.dtype == pl.Boolean or column.dtype.is_temporal():
@@ -50,8 +55,8 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
     if column.dtype != pl.String:
         return _levels(column, "category")
     texts = sample_texts(column)
-    gaps = set(filter(is_gap, set(texts)))
-    sample = [text for text in texts if text not in gaps]
+    missing = set(filter(is_gap, set(texts)))
+    sample = [text for text in texts if text not in missing]
     if not sample:
         sample = [text for text in column.drop_nulls().unique(maintain_order=True).head(300) if not is_gap(text)]
     return (
@@ -60,6 +65,13 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
         or _vectors(column, sample)
         or _words(column, sample)
     )
+
+
+def _holds_long_codes(column: pl.Series) -> bool:
+    """Whole numbers that recur and that a double cannot hold. Those that all differ may be times in nanoseconds."""
+    if not column.dtype.is_integer() or not (column.head(100).cast(pl.Float64).abs() >= EXACT_WHOLE).any():
+        return False
+    return column.n_unique() * 2 <= len(column)
 
 
 def _as_plain_numbers(column: pl.Series, decimal: DecimalMark) -> pl.Series:
@@ -103,17 +115,21 @@ def _number_info(column: pl.Series) -> ColumnInfo:
 
 
 def _mostly(sample: Sequence[str], read: Callable[[str], object]) -> bool:
-    """A quick look that spares reading a whole column as the wrong type."""
-    some = sample[:: max(1, len(sample) // 30)]
-    return bool(some) and sum(read(text) is not None for text in some) * 3 >= len(some) * 2
+    """A quick look that spares reading a whole column as the wrong type. A word such as `pending` counts once."""
+
+    def holds(texts: Sequence[str]) -> bool:
+        some = texts[:: max(1, len(texts) // 30)]
+        return bool(some) and sum(read(text) is not None for text in some) * 3 >= len(some) * 2
+
+    return holds(sample) or holds(list(dict.fromkeys(sample)))
 
 
-def _with_strays(column: pl.Series, info: ColumnInfo, stray: Mask) -> Typed | None:
-    """The column, if few enough of its cells are of another type; those count as missing."""
+def _with_strays(column: pl.Series, info: ColumnInfo, stray: Mask, share: float = STRAY_SHARE) -> Typed | None:
+    """The column, if its cells of another type are few, or are a few remarks among many values; they are missing."""
     strays = int(stray.sum())
     if not strays:
         return Typed(column, info)
-    if strays > max(1, STRAY_SHARE * (len(column) - info.missing + strays)):
+    if strays > max(1, share * (len(column) - info.missing + strays)) and not _are_remarks(column, stray):
         return None
     row = int(stray.argmax())
     warning = (
@@ -121,6 +137,15 @@ def _with_strays(column: pl.Series, info: ColumnInfo, stray: Mask) -> Typed | No
         f"first {quote(column[row])} in row {row:,}; they count as missing."
     )
     return Typed(column, info, [Assumption(column=column.name, setting="column_types", text=warning)])
+
+
+def _are_remarks(column: pl.Series, stray: Mask) -> bool:
+    if column.dtype != pl.String:
+        return False
+    remarks = column.filter(stray).unique()
+    if len(remarks) > MOST_REMARKS or (remarks.str.contains(r"^\s*\d").sum() > 2):
+        return False
+    return column.n_unique() > VALUES_A_REMARK * len(remarks)
 
 
 def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Typed | None:
@@ -131,30 +156,32 @@ def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Type
         return None
     values, stray = read_numbers(column, decimal, unit)
     info = _number_info(pl.Series(column.name, values))
-    if stray.any() and info.distinct is not None and info.distinct <= min(FEW_LEVELS, len(column) / 5):
+    varied = info.distinct is None or info.distinct > FEW_LEVELS
+    if stray.any() and not varied and info.whole and (info.distinct or 0) <= len(column) / 5:
         return None  # 1, 2, 3 and `more` are levels
-    return _with_strays(column, info, stray)
+    return _with_strays(column, info, stray, VARIED_STRAY_SHARE if varied else STRAY_SHARE)
 
 
 def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
-    if not _mostly(sample, lambda text: dates.read_date(text, bool(dates.shown_day_first([text])))):
+    if not _mostly(sample, lambda text: read_date(text, day_first=False)):
         return None
     iso = column.str.contains(_ISO_DATE) & column.str.head(10).str.to_date("%Y-%m-%d", strict=False).is_not_null()
     rest = (~iso.fill_null(False)).arg_true().to_numpy()
     cells = Cells.of(column.gather(rest))
-    day_first = dates.shown_day_first(cells.values)
-    read = [dates.read_date(cell, bool(day_first)) for cell in cells.values]
+    day_first = shown_day_first(cells.values)
+    read = [read_date(cell, bool(day_first)) for cell in cells.values]
     stray = np.zeros(len(column), bool)
     stray[rest] = cells.by_row(np.array([day is None for day in read], bool))
     missing = int(cells.counts()[np.isnan(np.array(read, float))].sum())
     typed = _with_strays(column, _info(column, "date", missing), stray)
-    example = next(filter(dates.reads_both_ways, cells.values), None) if day_first is None else None
-    if typed and example:
-        text = (
-            f"{quote(example)} in column {quote(column.name)} can be read two ways, and was read with the month "
-            "first. Set `day_first` if that is wrong."
-        )
-        typed.assumptions.append(Assumption(column=column.name, setting="day_first", text=text))
+    if typed and (example := unclear_date(cells.values)):
+        text = order_doubt(column.name, example, bool(day_first))
+        if day_first is None:
+            text += " Set `day_first` if that is wrong."
+            typed.assumptions.append(Assumption(column=column.name, setting="day_first", text=text))
+        elif len(shown_orders(cells.values)) > 1:
+            text += " The column has dates in both orders."
+            typed.assumptions.append(Assumption(column=column.name, setting="column_types", text=text))
     return typed
 
 
@@ -192,30 +219,37 @@ def _words(column: pl.Series, sample: list[str]) -> Typed:
     return _levels(column)
 
 
-def _gaps(column: pl.Series) -> int:
+def _count_missing(column: pl.Series) -> int:
     pattern = rf"(?i)^\s*({'|'.join(map(re.escape, GAP_WORDS))})\s*$"
     return int(column.cast(pl.String).str.contains(pattern).fill_null(True).sum())
 
 
 def _free_text(column: pl.Series) -> Typed:
-    return Typed(column, _info(column, "text", _gaps(column)))
+    return Typed(column, _info(column, "text", _count_missing(column)))
 
 
 def _levels(column: pl.Series, kind: ColumnType | None = None) -> Typed:
     tally = None if _starts_varied(column) else column.alias("value").value_counts()
     if tally is None or len(tally) > 2 * MOST_DISTINCT:
-        return Typed(column, ColumnInfo(name=column.name, type="category", missing=_gaps(column)))
-    values, counts = tally
-    keys = level_keys(values.to_list())
-    levels = set(keys) - {GAP}
-    missing = sum(rows for key, rows in zip(keys, counts, strict=True) if key == GAP)
+        return Typed(column, ColumnInfo(name=column.name, type="category", missing=_count_missing(column)))
+    values, counts = (each.to_list() for each in tally.sort("count", pl.col("value").cast(pl.String), descending=True))
+    spellings = defaultdict(list)
+    missing = 0
+    for key, value, rows in zip(level_keys(values, counts), values, counts, strict=True):
+        if key == GAP:
+            missing += rows
+        else:
+            spellings[key].append(value)
+    levels = set(spellings)
     # `F` alone, or `T` with `N`, is more likely a code than a truth value.
     spelt_out = any(len(level) > 1 for level in levels)
     truth = levels <= TRUTH.keys() and (spelt_out or levels in ({"t", "f"}, {"y", "n"}))
     kind = kind or ("boolean" if truth else "category")
-    return Typed(
-        column,
-        ColumnInfo(
-            name=column.name, type=kind, missing=missing, distinct=len(levels) if len(levels) <= MOST_DISTINCT else None
-        ),
-    )
+    distinct = len(levels) if len(levels) <= MOST_DISTINCT else None
+    typed = Typed(column, ColumnInfo(name=column.name, type=kind, missing=missing, distinct=distinct))
+    slips = [f"{quote(slip)} as {quote(usual)}" for usual, *others in spellings.values() for slip in others]
+    if slips and kind == "category":
+        more = f", and {len(slips) - 3:,} more spellings likewise" * (len(slips) > 3)
+        text = f"In column {quote(column.name)}, read {', '.join(slips[:3])}{more}."
+        typed.assumptions.append(Assumption(column=column.name, text=text))
+    return typed

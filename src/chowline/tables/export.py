@@ -7,13 +7,20 @@ import polars as pl
 
 from chowline.tables.sheet import column_names
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"  # text that already has apostrophes gets one more, so that reading can undo it
 _NUMBER = r"^\s*[-+]?[$€£]?[\d.,' ]*([eE][-+]?\d+)?\s*%?$"  # `-1,5` starts like a formula, but can call nothing
 
 
 def _defused(text: pl.Series) -> pl.Series:
     risky = (text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)).fill_null(False)
     return ("'" + text).zip_with(risky, text) if risky.any() else text
+
+
+def restored(text: pl.Series) -> pl.Series:
+    """A file's cells without the apostrophe that `write_csv` and other careful programs put before a formula."""
+    if not (marked := text.str.starts_with("'").fill_null(False)).any():
+        return text
+    return text.str.slice(1).zip_with(marked & text.str.contains(_FORMULA).fill_null(False), text)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -3,27 +3,30 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-import orjson
+import msgspec
 import polars as pl
 
 from chowline.errors import InputError
-from chowline.tables.limits import check_shape
+from chowline.tables.cells.numbers import EXACT_WHOLE
+from chowline.tables.limits import check_shape, check_unpacked
 from chowline.tables.series import frame_of, series_of
 from chowline.tables.sheet import Sheet, numbered_names
 from chowline_schemas.tables import TableLimits
 
 TOO_DEEP = "A cell holds lists or objects that are nested too deeply."
-BATCH_ROWS = 20_000  # bounds the Python objects that JSON Lines needs at once
+BATCH_CELLS = 400_000  # bounds the Python objects that JSON Lines needs at once
+_FEWEST_BATCH_COLUMNS = 20
+_VALUE_BYTES, _NESTING_BYTES = 16, 32
 
 
 def parse_json(data: bytes, first_line: int = 1) -> Any:
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        pass  # Python and pandas write NaN and Infinity, which only the standard library accepts
+    # Only the standard library takes the NaN that Python writes, and it also words the errors better.
+    with suppress(msgspec.MsgspecError, RecursionError, ValueError):
+        return msgspec.json.decode(data)
     try:
         return json.loads(data)
     except json.JSONDecodeError as error:
@@ -31,6 +34,13 @@ def parse_json(data: bytes, first_line: int = 1) -> Any:
         raise InputError(f"The JSON is not valid at line {line:,}, column {error.colno:,}: {error.msg}.") from error
     except (RecursionError, ValueError) as error:
         raise InputError("The JSON is nested too deeply, or holds a number or a byte that cannot be read.") from error
+
+
+def check_json_size(data: bytes, limits: TableLimits) -> None:
+    """As Python objects, each value and each list or object of a document takes far more than its text."""
+    if len(data) * _NESTING_BYTES > limits.max_unpacked_bytes:
+        nestings = data.count(b"[") + data.count(b"{")
+        check_unpacked(len(data) + _VALUE_BYTES * data.count(b",") + _NESTING_BYTES * nestings, limits)
 
 
 def flatten(record: Mapping[str, Any], prefix: str = "", depth: int = 8) -> dict[str, Any]:
@@ -52,18 +62,25 @@ def check_lists(data: Sequence[Any], width: int) -> None:
             raise InputError(f"Row {row:,} has {len(cells):,} cells, but there are {width:,} columns.")
 
 
-def read_json(data: bytes, limits: TableLimits) -> Sheet:
+def read_json(data: bytes, limits: TableLimits, has_header: bool | None) -> Sheet:
     lines = ((number, line) for number, line in enumerate(io.BytesIO(data), 1) if line.strip())
     head = list(islice(lines, 2))
     if len(head) == 2 and head[0][1].strip().startswith(b"{") and head[0][1].strip().endswith(b"}"):
-        return Sheet(_from_records((parse_json(line.rstrip(), at) for at, line in chain(head, lines)), limits))
-    return Sheet(_from_document(parse_json(data), limits))
+        return Sheet(_from_records(_json_lines(chain(head, lines), limits), limits))
+    check_json_size(data, limits)
+    return Sheet(_from_document(parse_json(data), limits, has_header))
 
 
-def _from_document(document: Any, limits: TableLimits) -> pl.DataFrame:
+def _json_lines(lines: Iterable[tuple[int, bytes]], limits: TableLimits) -> Iterator[Any]:
+    for number, line in lines:
+        check_json_size(line, limits)
+        yield parse_json(line.rstrip(), number)
+
+
+def _from_document(document: Any, limits: TableLimits, has_header: bool | None) -> pl.DataFrame:
     if isinstance(document, list):
         if document and isinstance(document[0], list):
-            if all(isinstance(cell, str) for cell in document[0]):
+            if all(isinstance(cell, str) for cell in document[0]) if has_header is None else has_header:
                 return _from_lists(document[0], document[1:], limits)
             return _from_lists(numbered_names(len(document[0])), document, limits)
         return _from_records(document, limits)
@@ -109,16 +126,22 @@ def _from_records(records: Iterable[Any], limits: TableLimits) -> pl.DataFrame:
 
 def _batches(records: Iterable[Any]) -> Iterator[list[dict[str, Any]]]:
     numbered = enumerate(records)
-    while batch := list(islice(numbered, BATCH_ROWS)):
+    size = 1
+    while batch := list(islice(numbered, size)):
         for row, record in batch:
             if not isinstance(record, dict):
                 raise InputError(f'Row {row:,} is not a JSON object such as {{"column": "value"}}.')
+        size = max(1, BATCH_CELLS // max(len(batch[-1][1]), _FEWEST_BATCH_COLUMNS))
         yield [flatten(record) if dict in map(type, record.values()) else record for _, record in batch]
+
+
+def _has_long_whole(piece: pl.Series) -> bool:
+    return piece.dtype == pl.Int64 and bool((piece.cast(pl.Float64).abs() >= EXACT_WHOLE).any())
 
 
 def _join(pieces: list[pl.Series]) -> pl.Series:
     dtypes = {piece.dtype for piece in pieces if piece.null_count() < len(piece)}
-    if dtypes == {pl.Int64(), pl.Float64()}:
+    if dtypes == {pl.Int64(), pl.Float64()} and not any(map(_has_long_whole, pieces)):
         dtypes = {pl.Float64()}
     if len(dtypes) != 1:
         return series_of([cell for piece in pieces for cell in piece.to_list()])

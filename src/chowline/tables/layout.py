@@ -1,10 +1,8 @@
-"""Finding the table among titles, notes, blank rows, units and totals."""
+"""Dropping what is no data below the header: blank rows, units, notes and totals."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,13 +10,11 @@ import polars as pl
 
 from chowline.core.matrix import Floats
 from chowline.core.phrases import count, quote
-from chowline.errors import InputError
 from chowline.tables.cells.column import read_numbers
 from chowline.tables.cells.gaps import is_gap
-from chowline.tables.cells.numbers import read_number
-from chowline.tables.sheet import Sheet, column_names, numbered_names
+from chowline.tables.header import HEAD_ROWS, Header, is_blank, is_number
+from chowline.tables.sheet import Sheet, column_names
 
-HEAD_ROWS = 100  # how far down the header is looked for
 _SUMMARIES: dict[str, Callable[[Floats], Any]] = {
     **dict.fromkeys(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"), np.sum),
     **dict.fromkeys(("average", "avg", "mean", "mittelwert"), np.mean),
@@ -32,73 +28,6 @@ _UNIT = re.compile(
     r"|usd|eur|gbp|chf|jpy|lbs?|oz|ft|in|mi|mph|bar|psi|ppm|rpm|sec|min|h|hours|days|months|years|yrs?|pcs|count",
     re.IGNORECASE,
 )
-
-Grid = Sequence[Sequence[Any]]
-
-
-@dataclass(frozen=True)
-class Header:
-    cells: list[str]  # as written; empty where a column has no name
-    first_data_row: int
-    warnings: list[str]
-
-
-def is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def _filled(row: Sequence[Any]) -> list[int]:
-    with suppress(TypeError):  # a spreadsheet's row is not all text
-        if all(map(str.strip, row)):
-            return list(range(len(row)))
-    return [position for position, cell in enumerate(row) if not is_blank(cell)]
-
-
-def _is_number(cell: object) -> bool:
-    return not isinstance(cell, bool) and (value := read_number(cell)) is not None and not math.isnan(value)
-
-
-def find_header(head: Grid) -> Header:
-    rows = [(number, row, filled) for number, row in enumerate(head) if (filled := _filled(row))]
-    if not rows:
-        raise InputError("The file is empty.")
-    sizes = sorted(len(filled) for *_, filled in rows)
-    width = sizes[len(sizes) * 3 // 4]
-    start = next((at for at in range(len(rows) - 1) if not _is_preamble(rows[at:], width)), len(rows) - 1)
-    number, row, _ = rows[start]
-    warnings = [f"Skipped {count(start, 'line')} above the header."] if start else []
-    if _is_data(row, [below for _, below, _ in rows[start + 1 :]]):
-        names = numbered_names(len(row))
-        return Header(names, number, [*warnings, "There is no header row, so the columns are `column_1` and so on."])
-    return Header(["" if cell is None else str(cell) for cell in row], number + 1, warnings)
-
-
-def _is_preamble(rows: Sequence[tuple[int, Sequence[Any], list[int]]], width: int) -> bool:
-    """Whether the first of `rows` is a title, a note or a row of group names above a fuller row of column names."""
-    _, row, filled = rows[0]
-    fuller = next((other for _, other, cells in rows[1:] if len(cells) > len(filled)), None)
-    if str(row[filled[0]]).startswith("# ") and (len(filled) == 1 or len(row) != len(rows[-1][1])):
-        return True
-    if fuller is None or len(filled) >= width:
-        return False
-    if len(filled) == 1 and filled[0] == _filled(fuller)[0]:
-        return True
-    # Writers of data frames leave the index's name blank, or leave it out.
-    unnamed_index = filled == _filled(fuller)[1:] or (len(row) == len(fuller) - 1 and rows[1][0] == rows[0][0] + 1)
-    return len(filled) <= max(2, width / 2) and not unnamed_index and not any(map(_is_number, fuller))
-
-
-def _is_data(row: Sequence[Any], below: Grid) -> bool:
-    """Whether the first row is like those below it. Numbers that rise evenly (0, 1, 2 or years) are names."""
-    if not _is_number(row[0]) and not any(map(_is_number, row[:50])):
-        return False
-    numbers = [read_number(cell) or 0.0 for cell in row if _is_number(cell)]
-    steps = set(np.diff(numbers).tolist())
-    if steps == {1.0} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0):
-        return False
-    words = [at for at, cell in enumerate(row) if not _is_number(cell) and not is_gap(cell)]
-    repeated = sum(any(at < len(other) and other[at] == row[at] for other in below) for at in words)
-    return repeated * 2 >= len(words) and not is_blank(row[0])
 
 
 def trim(frame: pl.DataFrame, header: Header) -> Sheet:
@@ -157,7 +86,7 @@ def _starts_with_units(frame: pl.DataFrame) -> bool:
     """A first row that is blank but for words above columns of numbers, most of them known units."""
     first = frame.row(0)
     filled = [position for position, cell in enumerate(first) if not is_gap(cell)]
-    if not all(isinstance(first[position], str) and not _is_number(first[position]) for position in filled):
+    if not all(isinstance(first[position], str) and not is_number(first[position]) for position in filled):
         return False
     if not filled or sum(bool(_UNIT.fullmatch(first[position].strip())) for position in filled) * 2 < len(filled):
         return False
@@ -166,7 +95,7 @@ def _starts_with_units(frame: pl.DataFrame) -> bool:
 
 def _numbers_below(frame: pl.DataFrame, position: int) -> bool:
     cells = [cell for cell in frame[1:HEAD_ROWS, position] if not is_gap(cell)]
-    return bool(cells) and all(map(_is_number, cells))
+    return bool(cells) and all(map(is_number, cells))
 
 
 def _is_note(row: Sequence[Any]) -> bool:
@@ -193,7 +122,7 @@ def _summary_word(row: Sequence[Any], above: pl.DataFrame) -> str:
 
 
 def _is_summary(summarise: Callable[[Floats], Any], cell: object, column: pl.Series) -> bool:
-    if not _is_number(cell):
+    if not is_number(cell):
         return False
     values, _ = read_numbers(pl.concat([column.cast(pl.String), pl.Series([str(cell)])]), ".", "")
     above = values[:-1][~np.isnan(values[:-1])]

@@ -4,6 +4,7 @@ from chowline.errors import LimitError
 from chowline_schemas.tables import TableLimits
 
 CELL_BYTES = 8  # what a cell takes in memory, however short it is in the file
+SPARE_ROWS = 1000  # blank rows and totals are read, but do not count against the limit
 
 
 def most_rows(columns: int, limits: TableLimits) -> int:

@@ -2,15 +2,22 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
-from typing import Any
+from decimal import Decimal
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
-from chowline.core.phrases import quote
-from chowline.errors import InputError
-from chowline.tables.sheet import column_names
+from chowline.core.phrases import quote_some
+from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.numbers import EXACT_WHOLE, write_number
+from chowline.tables.sheet import Sheet, column_names
+
+UUID = "arrow.uuid"
+_TICKS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+_PYTHON_DAYS = ((date.min - date(1970, 1, 1)).days + 1, (date.max - date(1970, 1, 1)).days)
 
 _DTYPES: list[tuple[set[type], Any]] = [
     ({str}, pl.String),
@@ -24,86 +31,130 @@ _DTYPES: list[tuple[set[type], Any]] = [
 def series_of(cells: Sequence[Any]) -> pl.Series:
     """Cells of one kind keep it; mixed cells become text, with numbers at full precision."""
     kinds = set(map(type, cells)) - {type(None)}
-    if any(issubclass(kind, np.generic | np.ndarray | tuple) for kind in kinds):
+    if any(issubclass(kind, np.generic | np.ndarray | tuple | Decimal) for kind in kinds):
         return series_of([_plain(cell) for cell in cells])
     dtype = next((dtype for allowed, dtype in _DTYPES if kinds <= allowed), None)
-    if dtype is not None:
-        try:
-            if kinds != {list}:
-                return pl.Series(cells, dtype=dtype)
+    if kinds == {int, float} and any(type(cell) is int and abs(cell) >= EXACT_WHOLE for cell in cells):
+        dtype = None
+    # Text can hold what fails here: a whole number past 64 bits, lists of several lengths or a lone surrogate.
+    with suppress(OverflowError, TypeError, ValueError):
+        if dtype is not None and kinds != {list}:
+            return pl.Series(cells, dtype=dtype)
+        if dtype is not None:
             present = np.array([cell for cell in cells if cell is not None])
             if present.ndim == 2 and present.dtype.kind in "if" and present.size:
                 places = np.cumsum([cell is not None for cell in cells]) - 1
-                index = pl.Series(
-                    [None if cell is None else at for cell, at in zip(cells, places.tolist(), strict=True)]
-                )
-                return pl.Series(present.astype(float)).cast(dtype).gather(index)
-        except (OverflowError, TypeError, ValueError):
-            pass  # a whole number past 64 bits, lists of several lengths or a lone surrogate: text can hold them
+                index = [None if cell is None else at for cell, at in zip(cells, places.tolist(), strict=True)]
+                return pl.Series(present.astype(float)).cast(dtype).gather(pl.Series(index))
     return pl.Series([_text(cell) for cell in cells], dtype=pl.String)
 
 
 def _plain(cell: Any) -> Any:
+    if isinstance(cell, np.datetime64):
+        return None if np.isnat(cell) else str(cell)
+    if isinstance(cell, np.longdouble | Decimal):
+        return int(cell) if isinstance(cell, Decimal) and cell.as_tuple().exponent == 0 else float(cell)
     if isinstance(cell, np.generic | np.ndarray):
-        return str(cell) if isinstance(cell, np.datetime64 | np.longdouble) else cell.tolist()
+        return str(cell) if isinstance(cell, np.clongdouble) else cell.tolist()
     return list(cell) if isinstance(cell, tuple) else cell
 
 
 def _text(cell: Any) -> str | None:
-    if cell is None or (isinstance(cell, float) and cell != cell):
+    if cell is None or (not isinstance(cell, str) and is_gap(cell)):
         return None
+    if isinstance(cell, float):
+        return write_number(cell)
     if isinstance(cell, date | time):
         return cell.isoformat()
     if isinstance(cell, timedelta):
-        return str(cell.total_seconds())
+        return write_number(cell.total_seconds())
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     if isinstance(cell, bool | list | dict):
-        cell = json.dumps(cell, ensure_ascii=False, default=str)
+        cell = json.dumps(cell, ensure_ascii=False, default=_text, skipkeys=True)
     return str(cell).encode(errors="replace").decode()
 
 
 def frame_of(names: Sequence[object], columns: Sequence[pl.Series]) -> pl.DataFrame:
+    return sheet_of(names, columns).frame
+
+
+def sheet_of(names: Sequence[object], columns: Sequence[pl.Series | None]) -> Sheet:
+    """A column that is None, or holds bytes that are no text, is left out by name."""
     flat = [part for name, column in zip(names, columns, strict=True) for part in _known(str(name), column)]
-    unique = column_names(name for name, _ in flat)
-    return pl.DataFrame([column.alias(name) for name, (_, column) in zip(unique, flat, strict=True)])
+    named = list(zip(column_names(name for name, _ in flat), (column for _, column in flat), strict=True))
+    unusable = [name for name, column in named if column is None]
+    warnings = [f"Left out for holding binary or other data that cannot be used: {quote_some(unusable, 50)}."]
+    frame = pl.DataFrame([column.alias(name) for name, column in named if column is not None])
+    return Sheet(frame, warnings if unusable else [])
 
 
-def _known(name: str, column: pl.Series) -> Iterator[tuple[str, pl.Series]]:
-    dtype = column.dtype
-    if isinstance(dtype, pl.Struct):
+def _known(name: str, column: pl.Series | None) -> Iterator[tuple[str, pl.Series | None]]:
+    if column is None or column.dtype == pl.Struct({}):
+        yield name, None
+    elif isinstance(column.dtype, pl.BaseExtension):
+        yield from _known(name, _uuids(column) if column.dtype.ext_name() == UUID else column.ext.storage())
+    elif isinstance(column.dtype, pl.Struct):
         for inner in column.struct.unnest():
             yield from _known(f"{name}.{inner.name}", inner)
-    elif isinstance(dtype, pl.List | pl.Array):
-        numeric = dtype.inner.is_numeric()
-        inner_type = pl.Float32 if dtype.inner == pl.Float32 else pl.Float64
-        yield name, column.cast(pl.List(inner_type)) if numeric else series_of(column.to_list())
-    elif dtype == pl.Duration:
-        yield name, column.dt.total_microseconds() / 1e6
-    elif dtype == pl.Object:
-        yield name, series_of(column.to_list())
-    elif dtype in (pl.Date, pl.Datetime) and not column.dt.year().is_between(2, 9998).all():
-        yield name, column.cast(pl.String)  # Python's dates end at the years 1 and 9999
-    elif dtype == pl.Enum:
-        yield name, column.cast(pl.String).cast(pl.Categorical)
-    elif dtype in (pl.Decimal, pl.Int128, pl.UInt128, pl.Time, pl.Null, pl.Binary):
-        try:
-            yield name, column.cast(pl.String)
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"Column {quote(name)} holds binary data; remove it from the table.") from error
     else:
-        yield name, column
+        try:
+            yield name, _simple(column)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ArithmeticError, TypeError, ValueError):
+            yield name, None
 
 
-def frame_from(source: Any) -> pl.DataFrame:
-    """A polars or pandas frame, with no need for pyarrow."""
+def _uuids(column: pl.Series) -> pl.Series:
+    return column.ext.storage().bin.encode("hex").str.replace(r"(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
+
+
+def _simple(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
+        return column.cast(pl.List(pl.Float32 if dtype.inner == pl.Float32 else pl.Float64))
+    if dtype.is_nested() or dtype == pl.Object:
+        return series_of(column.to_list())
+    if dtype == pl.Duration:
+        return column.to_physical() / _TICKS_A_SECOND[cast(pl.Duration, dtype).time_unit]
+    if dtype in (pl.Date, pl.Datetime):
+        return _within_python_dates(column)
+    if dtype == pl.Enum:
+        return column.cast(pl.String).cast(pl.Categorical)
+    if isinstance(dtype, pl.Decimal) and dtype.scale:
+        return column.cast(pl.String).cast(pl.Float64)  # rounds as the same digits in a text file do
+    if dtype == pl.Float16:
+        return column.cast(pl.Float32)
+    if dtype in (pl.Decimal, pl.Int128, pl.UInt128):
+        whole = column.cast(pl.Int64, strict=False)
+        return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+    if dtype == pl.Time:
+        return column.dt.to_string("%T%.f")
+    return column.cast(pl.String) if dtype in (pl.Null, pl.Binary) else column
+
+
+def _within_python_dates(column: pl.Series) -> pl.Series:
+    """Python's dates end at the years 1 and 9999, so moments past those are missing."""
+    dtype = column.dtype
+    ticks = 86400 * _TICKS_A_SECOND[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
+    within = (column.to_physical() / ticks).is_between(*_PYTHON_DAYS)
+    return column if within.all() else pl.select(pl.when(within).then(column)).to_series()
+
+
+def sheet_from(source: Any) -> Sheet:
+    """A polars or pandas frame."""
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, pl.DataFrame):
-        return frame_of(source.columns, source.get_columns())
-    return frame_of(list(source.columns), [_from_pandas(column) for _, column in source.items()])
+        return sheet_of(source.columns, source.get_columns())
+    return sheet_of(list(source.columns), [_from_pandas(column) for _, column in source.items()])
+
+
+def frame_from(source: Any) -> pl.DataFrame:
+    return sheet_from(source).frame
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return pl.Series(column.to_numpy())
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf" and column.dtype != np.longdouble:
+        return pl.Series(np.ascontiguousarray(column.to_numpy(), column.dtype.newbyteorder("=")))
     series = series_of(column.astype(object).where(column.notna(), None).tolist())
     return series.cast(pl.String).cast(pl.Categorical) if column.dtype.name == "category" else series

@@ -1,9 +1,12 @@
 """What each format's reader hands over."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
+
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,8 @@ class Sheet:
     frame: pl.DataFrame
     warnings: list[str] = field(default_factory=list)
     semicolons: bool = False  # files from countries with a decimal comma have them
+    index: tuple[str, ...] = ()  # the columns that were a data frame's index
+    sheets: tuple[str, ...] = ()  # a workbook's
 
 
 def numbered_names(width: int) -> list[str]:

@@ -12,13 +12,15 @@ import polars as pl
 from chowline.errors import InputError
 from chowline.tables.column_types import type_column
 from chowline.tables.notation import find_notation
-from chowline.tables.sheet import Sheet
-from chowline_schemas.tables import Assumption, TableInfo
+from chowline.tables.sheet import UNNAMED_INDEX, Sheet
+from chowline_schemas.tables import Assumption, ColumnInfo, TableInfo
 from chowline_schemas.training import TrainingSpec
 
 FORMAT_VERSION = 1
 ROW_GROUP = 65_536
 MOST_WARNINGS = 50
+
+_INDEX_NAMES = ("unnamed_1", "Unnamed: 0")
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,10 @@ class Table:
             warnings[MOST_WARNINGS:] = [f"There are {len(warnings) - MOST_WARNINGS:,} more warnings."]
         info = TableInfo(
             rows=len(sheet.frame),
-            columns=[column.info for column in typed],
+            columns=[_described(column.info, at, sheet) for at, column in enumerate(typed)],
             warnings=warnings,
             decimal=notation.decimal,
+            sheets=list(sheet.sheets),
             assumptions=assumptions[:MOST_WARNINGS],
         )
         # A column in doubt stays text, so that `decimal` can still decide it.
@@ -81,6 +84,13 @@ class Table:
         )
         found = {record.pop(place): record for record in picked.to_dicts()}
         return [{name: _json_data(cell) for name, cell in found[row].items()} for row in rows]
+
+
+def _described(info: ColumnInfo, position: int, sheet: Sheet) -> ColumnInfo:
+    """In a text file, an index is a first column of whole numbers with no name."""
+    unnamed = position == 0 and info.name in _INDEX_NAMES and info.whole and sheet.frame.width > 2
+    index = unnamed or info.name in sheet.index or UNNAMED_INDEX.fullmatch(info.name)
+    return info.model_copy(update={"index": True}) if index else info
 
 
 def standing_warnings(info: TableInfo, spec: TrainingSpec) -> list[str]:

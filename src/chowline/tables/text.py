@@ -1,27 +1,62 @@
 """Bytes in, UTF-8 out."""
 
 import codecs
+import re
+from contextlib import suppress
+from itertools import islice
 
 import chardet
 
+from chowline.core.phrases import quote
 from chowline.errors import InputError
+from chowline.tables.other_formats import NOT_A_TABLE
 
-# Telling one-byte encodings apart is guesswork on short files, so only the commonest is allowed, with a warning.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-NOT_A_TABLE = "The file is not a table that can be read: send CSV, TSV, Parquet, Arrow, xlsx, JSON or JSON Lines."
+# Those in which spreadsheets and databases save. Among all that exist, a short file's would be guesswork.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
+    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+SAMPLE_CELLS = 2000
+SAMPLE_BYTES = 200_000
+
+# From a cell's first letter outside ASCII to its end. Signs such as £ and ° tell nothing of the language.
+_FOREIGN = re.compile(rb'[\x81\x83\x88-\x90\x98-\x9f\xc0-\xff][^,;\t\r\n"]*')
+_CELL_START = re.compile(rb'[^,;\t\r\n"]*\Z')
+_NOT_FOR_FILES = re.compile("punycode|idna|escape")
 
 
-def as_utf8(data: bytes) -> tuple[bytes, list[str]]:
+def as_utf8(data: bytes, stated: str | None = None) -> tuple[bytes, list[str]]:
     """The text, and a warning if its encoding had to be assumed."""
-    if data.isascii() and b"\0" not in data[:4]:
+    if stated is None and data.isascii() and b"\0" not in data[:4]:
         return data, []
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
+    encoding = _text_encoding(stated) if stated else _detected(data)
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+        utf8 = text.replace("\n\ufeff", "\n").encode()  # joined files each bring a byte-order mark
+    except UnicodeError as error:
+        place = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
+        raise InputError(f"The file is not {encoding}{place}. Save it as UTF-8, or state its `encoding`.") from error
+    if stated or codecs.lookup(encoding).name.startswith(("utf", "ascii")):
+        return utf8, []
+    return utf8, [f"The file is not Unicode and was read as {encoding}; if letters look wrong, state its `encoding`."]
+
+
+def _detected(data: bytes) -> str:
+    """Digits and English headers would drown the few cells that tell, so the library is shown only those."""
+    sample = data[:SAMPLE_BYTES]
+    if b"\0" not in data[:8] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        found = islice(_FOREIGN.finditer(data), SAMPLE_CELLS)
+        sample = b" ".join(_CELL_START.findall(data, max(0, at.start() - 40), at.start())[0] + at[0] for at in found)
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS, empty_input_encoding="cp1252")["encoding"]
     if encoding is None:
         raise InputError(NOT_A_TABLE)
-    try:
-        text = data.decode(encoding).replace("\n\ufeff", "\n").encode()  # joined files each bring a byte-order mark
-    except UnicodeError as error:
-        raise InputError(f"The file's text cannot be decoded at byte {error.args[2]:,}; save it as UTF-8.") from error
-    if codecs.lookup(encoding).name.startswith(("utf", "ascii")):
-        return text, []
-    return text, ["The file is not Unicode and was read as Windows-1252; if letters look wrong, save it as UTF-8."]
+    return "Windows-1252" if encoding == "cp1252" else encoding
+
+
+def _text_encoding(name: str) -> str:
+    with suppress(LookupError, ValueError):
+        if not _NOT_FOR_FILES.search(codecs.lookup(name).name):
+            "".encode(name)  # refuses codecs such as `zlib`
+            return name
+    raise InputError(f"{quote(name)} is not an encoding. Examples are `utf-8`, `windows-1250` and `shift_jis`.")

@@ -23,7 +23,9 @@ class ArrayRows(TrainingRows):
     def __len__(self) -> int:
         return int(self.array.shape[0])
 
-    def numbers(self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes) -> Floats | Sparse:
+    def numbers(
+        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+    ) -> Floats | Sparse:
         block, dense = self.array, isinstance(self.array, np.ndarray)
         if block.size < _WORTH_SPARING or not np.array_equal(positions, np.arange(self.width)):
             block = block.take(positions, axis=1) if dense else block[:, positions]
@@ -43,6 +45,6 @@ class ArrayRows(TrainingRows):
         else:
             missing = np.bincount(self.array.indices[~np.isfinite(self.array.data)], minlength=self.width)
         return [
-            ColumnInfo(name=name, type="number", missing=gaps)
-            for name, gaps in zip(self.names, missing.tolist(), strict=True)
+            ColumnInfo(name=name, type="number", missing=count)
+            for name, count in zip(self.names, missing.tolist(), strict=True)
         ]

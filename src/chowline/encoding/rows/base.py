@@ -1,7 +1,7 @@
 """What the encoder asks of a batch of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
@@ -13,18 +13,25 @@ from chowline.tables.cells.column import Cells
 
 @dataclass
 class Notes:
-    """What reading a batch met. A stray cell, one of the wrong type, stops a prediction but is a gap in training."""
+    """What reading a batch met. A stray cell, one of the wrong type, stops a prediction but is missing in training."""
 
     strict: bool
     warnings: list[str] = field(default_factory=list)
     strays: dict[str, object] = field(default_factory=dict)  # the first in each column
     stray_rows: dict[str, Ints] = field(default_factory=dict)  # by column, every row with a stray cell
     unseen: dict[str, Ints] = field(default_factory=dict)  # by column, the rows whose level training never saw
+    untidy: Container[str] = ()  # the columns that had stray cells in training, and so may have them again
 
-    def stray(self, column: str, row: int, cell: object, expected: str) -> None:
+    def stray(self, column: str, rows: Ints, first: object, expected: str) -> None:
+        if self.strict and column not in self.untidy:
+            raise InputError(f"Row {rows[0]:,}, column {quote(column)}: {quote(first)} is not {expected}.")
         if self.strict:
-            raise InputError(f"Row {row:,}, column {quote(column)}: {quote(cell)} is not {expected}.")
-        self.strays.setdefault(column, cell)
+            self.warnings.append(
+                f"Column {quote(column)} has cells such as {quote(first)} that are not {expected}; "
+                "they count as missing, as in training."
+            )
+        self.strays.setdefault(column, first)
+        self.stray_rows[column] = rows
 
 
 class Rows(ABC):
@@ -39,8 +46,13 @@ class Rows(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def numbers(self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes) -> Floats | Sparse:
-        """These columns as one float64 block in row order, with NaN for gaps. It may be the caller's own array."""
+    def numbers(
+        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+    ) -> Floats | Sparse:
+        """These columns as one float64 block in row order, with NaN for missing. It may be the caller's own array.
+
+        `marks` holds what `Rows.marks` gave for each column in training. Without it, the batch speaks for itself.
+        """
 
     @abstractmethod
     def cells(self, position: int) -> Cells: ...
@@ -49,9 +61,17 @@ class Rows(ABC):
         """The unit that a number column's cells carry."""
         return ""
 
+    def marks(self, position: int) -> str:
+        """The marks that a number column is written with: its decimal mark, and then any mark of thousands."""
+        return "."
+
 
 class TrainingRows(Rows):
     names: tuple[str, ...]
 
     @abstractmethod
     def take(self, rows: Ints) -> "TrainingRows": ...
+
+    def left_out(self) -> Rows | None:
+        """The table's rows that `take` did not choose, if they can hold stray cells."""
+        return None

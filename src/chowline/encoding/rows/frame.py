@@ -8,7 +8,9 @@ import polars as pl
 
 from chowline.core.matrix import Floats, Ints
 from chowline.encoding.rows.base import Notes, TrainingRows
-from chowline.tables.cells.column import Cells, column_unit, read_numbers
+from chowline.encoding.rows.marks import decimal_for, marks_of
+from chowline.tables.cells.column import Cells, column_unit, numbers_under
+from chowline.tables.notation import Notation
 from chowline_schemas.tables import DecimalMark
 
 BATCH_CELLS = 8_000_000  # how much of a stored table is in memory at once
@@ -37,25 +39,28 @@ class FrameRows(TrainingRows):
             part = pl.DataFrame([self.frame.to_series(position) for position in positions])
         return part if self.chosen is None else part[self.chosen]
 
-    def numbers(self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes) -> Floats:
+    def numbers(
+        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+    ) -> Floats:
         block = np.empty((len(self), len(positions)))
         step = max(1, BATCH_CELLS // max(self.rows, 1))
+        about = list(zip(names, units, marks or [""] * len(names), strict=True))
         for start in range(0, len(positions), step):
             batch = slice(start, start + step)
-            columns = zip(self._read(positions[batch].tolist()), names[batch], units[batch], strict=True)
-            numbers = pl.DataFrame([self._numbers(column, name, unit, notes) for column, name, unit in columns])
-            block[:, batch] = numbers.to_numpy()
+            columns = zip(self._read(positions[batch].tolist()), about[batch], strict=True)
+            block[:, batch] = pl.DataFrame([self._numbers(column, *each, notes) for column, each in columns]).to_numpy()
         return block
 
-    def _numbers(self, column: pl.Series, name: str, unit: str, notes: Notes) -> pl.Series:
+    def _numbers(self, column: pl.Series, name: str, unit: str, marks: str, notes: Notes) -> pl.Series:
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             return column if column.dtype == pl.Float64 else column.cast(pl.Float64)
-        values, stray = read_numbers(column, self.decimal, unit)
-        if stray.any():
-            row = int(stray.argmax())
-            notes.stray(name, row, column.slice(row, 1).to_list()[0], "a number")
-        if column.name in self.doubts:
-            notes.warnings.append(self.doubts[column.name])
+        decimal = self.decimal
+        if column.dtype in (pl.String, pl.Categorical):
+            column = column.cast(pl.String)
+            decimal = decimal_for(column, marks, lambda: Notation(self.decimal, dict(self.doubts)), notes)
+        values, stray = numbers_under(column, decimal, unit)
+        if len(rows := np.flatnonzero(stray)):
+            notes.stray(name, rows, column.slice(int(rows[0]), 1).to_list()[0], "a number")
         return pl.Series(column.name, values)
 
     def cells(self, position: int) -> Cells:
@@ -63,6 +68,17 @@ class FrameRows(TrainingRows):
 
     def unit(self, position: int) -> str:
         return column_unit(self._read([position]).to_series()) if self.dtypes[position] == pl.String else ""
+
+    def marks(self, position: int) -> str:
+        dtype = self.dtypes[position]
+        column = (
+            pl.Series(dtype=dtype) if dtype.is_numeric() else replace(self, chosen=None)._read([position]).to_series()
+        )
+        return marks_of(column, self.decimal)
+
+    def left_out(self) -> "FrameRows | None":
+        rest = np.arange(0) if self.chosen is None else np.setdiff1d(np.arange(self.rows), self.chosen)
+        return replace(self, chosen=rest) if len(rest) else None
 
     def take(self, rows: Ints) -> "FrameRows":
         return replace(self, chosen=rows if self.chosen is None else self.chosen[rows])

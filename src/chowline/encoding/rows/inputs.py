@@ -15,11 +15,12 @@ from chowline.encoding.rows.base import Rows
 from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.lists import ListRows
 from chowline.errors import InputError
-from chowline.tables.json_table import check_lists, flatten, parse_json
+from chowline.tables.cells.numbers import EXACT_WHOLE
+from chowline.tables.json_table import check_json_size, check_lists, flatten, parse_json
 from chowline.tables.limits import check_shape
 from chowline.tables.notation import find_notation
 from chowline.tables.reading import DEFAULT_LIMITS, NO_OPTIONS, read_sheet
-from chowline.tables.series import frame_from
+from chowline.tables.series import sheet_from
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import ReadOptions, TableLimits
 
@@ -51,9 +52,10 @@ def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS, options: ReadOp
     """Rows from `{"rows": [records]}`, from `{"columns": [...], "data": [[...]]}`, or from any table file."""
     rows = None
     if body[:1] == b"{" or body[:100].lstrip().startswith(b"{"):
+        check_json_size(body, limits)
         rows = _from_plain_matrix(body)
         if rows is None:
-            rows = _from_json(body)
+            rows = _from_json(body, limits)
     if rows is None:
         return from_file(body, limits, options)
     check_shape(len(rows), rows.width, limits)
@@ -79,6 +81,8 @@ def _from_plain_matrix(body: bytes) -> Rows | None:
     found = np.count_nonzero(np.frombuffer(body, np.uint8) == ord("["))  # several times as fast as `body.count`
     if not width or (names is not None and len(names) != width) or found != brackets:
         return None
+    if max(cells.max(), -cells.min()) >= EXACT_WHOLE:  # a long code would have been rounded
+        return None
     return ArrayRows(cells.reshape(-1, width), names)
 
 
@@ -91,7 +95,7 @@ def _parser_for(body: bytes) -> Any:
     return _thread.parser
 
 
-def _from_json(body: bytes) -> Rows | None:
+def _from_json(body: bytes, limits: TableLimits) -> Rows | None:
     try:
         document = parse_json(body)
     except InputError:
@@ -103,7 +107,7 @@ def _from_json(body: bytes) -> Rows | None:
             raise InputError(f"`{key}` must be a list of rows.")
         return None
     if data and isinstance(data[0], dict):
-        return from_records(data)
+        return from_records(data, limits)
     return from_lists(data, document.get("columns"))
 
 
@@ -113,7 +117,7 @@ def _names(columns: Any) -> tuple[str, ...]:
     return tuple(map(str, columns) if int in kinds else columns)
 
 
-def from_records(records: Sequence[Mapping[str, Any]]) -> Rows:
+def from_records(records: Sequence[Mapping[str, Any]], limits: TableLimits = DEFAULT_LIMITS) -> Rows:
     if not records:
         raise InputError(_NO_ROWS)
     if set(map(type, records)) != {dict}:
@@ -128,7 +132,7 @@ def from_records(records: Sequence[Mapping[str, Any]]) -> Rows:
             pass  # the records' keys differ
     flat = [flatten(record) for record in records]
     names = tuple(dict.fromkeys(chain.from_iterable(flat)))
-    check_shape(len(flat), len(names), DEFAULT_LIMITS)
+    check_shape(len(flat), len(names), limits)
     lacking = {name: next((row for row, record in enumerate(flat) if name not in record), None) for name in names}
     absent = {position: row for position, row in enumerate(lacking.values()) if row is not None}
     return ListRows([list(map(record.get, names)) for record in flat], names, len(names), absent)
@@ -171,7 +175,7 @@ def from_matrix(matrix: Any, columns: Sequence[str] | None = None) -> Rows:
 
 def from_frame(frame: Any) -> Rows:
     """A polars or pandas data frame."""
-    return _from_sheet(Sheet(frame_from(frame)))
+    return _from_sheet(sheet_from(frame))
 
 
 def from_file(

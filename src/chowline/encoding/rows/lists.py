@@ -1,17 +1,27 @@
 """Rows of Python values, as JSON gives them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from chowline.core.matrix import Floats, Ints
 from chowline.encoding.rows.base import Notes, Rows
+from chowline.encoding.rows.marks import decimal_for
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.numbers import read_number, reads_both_ways
+from chowline.tables.notation import Notation, find_notation
+from chowline.tables.series import series_of
+from chowline.tables.sheet import Sheet, column_names, numbered_names
+from chowline_schemas.tables import DecimalMark
 
 _WORTH_GROUPING = 8  # rows
+_PLAIN = {float, int, bool, type(None)}
 
 
 class ListRows(Rows):
@@ -29,25 +39,43 @@ class ListRows(Rows):
     def __len__(self) -> int:
         return len(self.data)
 
-    def numbers(self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes) -> Floats:
-        places, shape = positions.tolist(), (len(self.data), len(positions))
-        try:
-            block = np.array(list(map(itemgetter(*places), self.data)), float)
-            if block.ndim == 1 + (len(places) > 1):
-                return block.reshape(shape)
-        except (OverflowError, TypeError, ValueError):
-            pass  # some cell is more than a plain number or null
-        block = np.empty(shape)
-        for row, cells in enumerate(self.data):
-            for column, (place, name, unit) in enumerate(zip(places, names, units, strict=True)):
-                cell = cells[place]
-                value = cell if type(cell) is float else read_number(cell, ".", unit)
-                if value is None:
-                    notes.stray(name, row, cell, "a number")
-                elif isinstance(cell, str) and "," in cell and reads_both_ways(cell):
-                    notes.stray(name, row, cell, "clear: the comma may mark thousands or decimals")
-                block[row, column] = value
+    def numbers(
+        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+    ) -> Floats:
+        places = positions.tolist()
+        picked = map(itemgetter(*places), self.data)
+        cells = list(chain.from_iterable(picked) if len(places) > 1 else picked)
+        if set(map(type, cells)) <= _PLAIN:
+            with suppress(OverflowError):  # a whole number too large for a double
+                return np.array(cells, float).reshape(-1, len(places))
+        block = np.empty((len(self.data), len(places)))
+        for at, (place, name, unit) in enumerate(zip(places, names, units, strict=True)):
+            column = cells[at :: len(places)]
+            texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
+            decimal = self._decimal(list(texts), place, marks[at], notes) if marks else "."
+            read = {text: read_number(text, decimal, unit) for text in texts}
+            if not marks:  # with no notation to go by, a comma is not guessed at
+                read |= dict.fromkeys(text for text in texts if "," in text and reads_both_ways(text))
+            values = [read[cell] if isinstance(cell, str) else read_number(cell) for cell in column]
+            if None in values:
+                rows = np.flatnonzero([value is None for value in values])
+                notes.stray(name, rows, column[rows[0]], "a number" if marks else "clearly a number")
+            block[:, at] = np.array(values, float)
         return block
+
+    def _decimal(self, texts: list[str], place: int, marks: str, notes: Notes) -> DecimalMark:
+        if not any(map(reads_both_ways, texts)):
+            return "."
+        return decimal_for(series_of(texts).alias(self._titles[place]), marks, lambda: self._notation, notes)
+
+    @cached_property
+    def _titles(self) -> list[str]:
+        return column_names(self.names or numbered_names(self.width))
+
+    @cached_property
+    def _notation(self) -> Notation:
+        columns = zip(self._titles, zip(*self.data, strict=True), strict=True)
+        return find_notation(Sheet(pl.DataFrame([series_of(cells).alias(title) for title, cells in columns])))
 
     def cells(self, position: int) -> Cells:
         column = [row[position] for row in self.data]

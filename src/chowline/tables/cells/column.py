@@ -10,12 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.tables.cells.numbers import common_unit, read_number, shown_decimal
+from chowline.tables.cells.numbers import common_unit, read_number, reads_both_ways, shown_decimals
 from chowline_schemas.tables import DecimalMark
 
 SAMPLE_CELLS = 300
 
 _DIGIT = re.compile(r"\d")
+_TWO_WAYS = r"^[^\d.,]{0,8}[1-9]\d{0,2}[.,]\d{3}(\D+[23]?)?$"
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,9 @@ class Cells:
             return np.ones(len(self.values), np.intp)
         return np.bincount(self.index, minlength=len(self.values))
 
-    def first_row(self, position: int) -> int:
-        return position if self.index is None else int(np.argmax(self.index == position))
+    def rows_of(self, chosen: Sequence[bool]) -> Ints:
+        """The rows that hold the chosen values."""
+        return np.flatnonzero(self.by_row(np.array(chosen, bool)))
 
 
 def _lists(series: pl.Series) -> list[Any]:
@@ -70,9 +72,21 @@ def has_digits(series: pl.Series) -> bool:
     return any(map(_DIGIT.search, sample_texts(series)))
 
 
+def column_decimals(series: pl.Series) -> list[DecimalMark]:
+    """The decimal marks that a text column's cells show, the commoner first."""
+    marked = series.filter(series.str.contains_any([".", ","]))
+    shown = shown_decimals(dict.fromkeys(sample_texts(marked)))
+    # The few cells that tell may lie between those of the sample.
+    return shown or shown_decimals(dict.fromkeys(sample_texts(marked.filter(~marked.str.contains(_TWO_WAYS)))))
+
+
 def column_decimal(series: pl.Series) -> DecimalMark | None:
-    """The decimal mark that a text column shows."""
-    return shown_decimal(set(sample_texts(series.filter(series.str.contains_any([".", ","])))))
+    return next(iter(column_decimals(series)), None)
+
+
+def unclear_number(series: pl.Series) -> str | None:
+    """A text column's first cell, such as `1,234`, whose value depends on the decimal mark."""
+    return next(filter(reads_both_ways, sample_texts(series.filter(series.str.contains(_TWO_WAYS)))), None)
 
 
 def column_unit(series: pl.Series) -> str:
@@ -80,22 +94,23 @@ def column_unit(series: pl.Series) -> str:
 
 
 def read_numbers(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Floats, Mask]:
-    """`read_number` for a whole column: the values, and which cells are no number. Polars takes the plain cells."""
+    """As `numbers_under`, but a column that shows its own decimal mark is read by that."""
     if series.dtype == pl.Categorical:
         series = series.cast(pl.String)
+    return numbers_under(series, (series.dtype == pl.String and column_decimal(series)) or decimal, unit)
+
+
+def numbers_under(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Floats, Mask]:
+    """`read_number` for a whole column: the values, and which cells are no number. Polars takes the plain cells."""
+    values, unreadable = np.full(len(series), np.nan), np.zeros(len(series), bool)
     if series.dtype == pl.String:
-        decimal = column_decimal(series) or decimal
         plain = series.str.strip_chars()
         if decimal == ",":
-            plain = plain.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
-    else:
-        plain = pl.repeat(None, len(series), dtype=pl.String, eager=True)
-    cast = plain.cast(pl.Float64, strict=False)
-    values, unreadable = cast.to_numpy(writable=True), np.zeros(len(series), bool)
-    if len(rest := (cast.is_null() & series.is_not_null()).arg_true().to_numpy()):
+            plain = plain.str.replace(r"\.|,(\D|$)", "?").str.replace(",", ".", literal=True)
+        values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    if len(rest := np.flatnonzero(~np.isfinite(values) & series.is_not_null().to_numpy())):
         cells = Cells.of(series.gather(rest))
         read = [read_number(cell, decimal, unit) for cell in cells.values]
         values[rest] = cells.by_row(np.array(read, float))
         unreadable[rest] = cells.by_row(np.array([value is None for value in read]))
-    values[np.isinf(values)] = np.nan
     return values, unreadable

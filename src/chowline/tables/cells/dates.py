@@ -1,43 +1,91 @@
-"""Dates and times, read as days since 1970 in UTC."""
+"""Dates and times, read as days since 1970 in UTC. A time of day alone is a fraction of day 0."""
 
 import math
 import re
-from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
 
-from chowline.tables.cells.gaps import is_gap
+import numpy as np
+from dateutil import parser
+
+from chowline.core.phrases import quote
+from chowline.tables.cells.gaps import fold, is_gap
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_DAY = timedelta(days=1)
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+POSIX_FIRST_YEAR = 1969  # of the hundred that a year of two digits may stand for
+_DAY_OR_MONTH_FIRST = re.compile(r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(\d{4}|\d\d)(?!\d)")
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
-_CLOCK = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?)"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[-+]\d\d:?\d\d)?)?"
-)
-_DAY_OR_MONTH_FIRST = re.compile(
-    r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)" + _CLOCK
-)
-_OTHER_FORMS = [
-    re.compile(form + _CLOCK)
-    for form in (
-        r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
-        r"(?:[a-z]+, )?(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ](?P<month>[a-z]{3,9})[.,]?[- ](?P<year>\d{4}|\d\d)",
-        r"(?:[a-z]+, )?(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+_DAY = timedelta(days=1)
+_LONGEST = 64
+# In English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = [
+    tuple(names.split())
+    for names in (
+        "jan january januar janv janvier ene enero gen gennaio janeiro januari",
+        "feb february februar févr février febrero febbraio fev fevereiro februari",
+        "mar march mär märz mrz mars marzo março mrt maart",
+        "apr april avr avril abr abril aprile",
+        "may mai mayo mag maggio maio mei",
+        "jun june juni juin junio giu giugno junho",
+        "jul july juli juil juillet julio lug luglio julho",
+        "aug august août ago agosto augustus",
+        "sep sept september septembre septiembre set settembre setembro",
+        "oct october okt oktober octobre octubre ott ottobre out outubro",
+        "nov november novembre noviembre novembro",
+        "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
     )
+]
+_MONTH = "|".join(name for names in _MONTHS for name in names)
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T\d|\d{4}-?W\d\d")
+_CLOCK = re.compile(
+    r"(?:^|(?<=\d)[t:_]|,? (?:at )?)(?P<hour>\d\d?)(?:(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)|(?= ?[ap]\.?m\b))"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?:z|utc|[a-z]{1,3}t)\b)?(?: ?(?P<zone>[-+]\d\d)(?::?(?P<minutes>\d\d))?)?"
+)
+# The parser finds a date in nearly anything, such as `12` or `1st`, so it sees only these forms.
+_YEAR_FIRST = re.compile(r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|(1[89]|2[01])\d\d[-/]\d\d?")
+_YEAR_LAST = re.compile(rf"([a-z]+,? )?{_DAY_OR_MONTH_FIRST.pattern}|\d\d?[-/](1[89]|2[01])\d\d")
+_NAMED_MONTH = re.compile(rf"(?=.*(?<![^\W\d])({_MONTH})(?![^\W\d]))\D*(\d{{4}}|(\d\d?|\d{{4}})\D+(\d\d?|\d{{4}}))\D*")
+# Forms that the parser does not know, rewritten as those that it does.
+_REWRITES = [
+    (re.compile(r"(\d{4}) ?[年년m] ?(\d\d?)[月월]?"), r"\1-\2"),
+    (re.compile(r"(\d{4}) ?[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]"), r"\1-\2-\3"),
+    (re.compile(rf"({_MONTH})[-'/](\d\d)"), r"1 \1 \2"),  # a spreadsheet's month and year
+    *((re.compile(rf"(\d{{4}})[- ]?q{quarter}"), rf"\1-{3 * quarter - 2}") for quarter in range(1, 5)),
+    *((re.compile(rf"q{quarter}[- /]?(\d{{4}})"), rf"\1-{3 * quarter - 2}") for quarter in range(1, 5)),
 ]
 
 
-def read_date(cell: object, day_first: bool) -> float | None:
-    """Days since 1970; NaN for a gap; None if the cell is no date. A time without a zone counts as UTC."""
+class _Words(parser.parserinfo):
+    MONTHS = _MONTHS  # type: ignore[assignment]  # the stubs allow only three names
+    JUMP = [*parser.parserinfo.JUMP, "de"]  # noqa: RUF012  # the library's own way to add words
+
+    def __init__(self, first_year: int) -> None:
+        super().__init__()
+        self._first_year = first_year
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year >= 100 or century_specified else self._first_year + (year - self._first_year) % 100
+
+
+def read_date(cell: object, day_first: bool, first_year: int = POSIX_FIRST_YEAR) -> float | None:
+    """Days since 1970; NaN for a missing cell; None if it is no date. A time without a zone counts as UTC.
+
+    `day_first` settles only cells that can be read both ways.
+    """
+    if isinstance(cell, np.datetime64):
+        cell = str(cell)
     if is_gap(cell):
         return math.nan
     try:
-        moment = _parse(cell.strip(), day_first) if isinstance(cell, str) else cell
-    except (KeyError, ValueError):
+        moment = _parse(cell.strip(), day_first, first_year) if isinstance(cell, str) else cell
+    except (OverflowError, ValueError):
         return None
+    if isinstance(moment, time):
+        moment = datetime.combine(EPOCH, moment.replace(tzinfo=None))
     if not isinstance(moment, date):
         return None
     if not isinstance(moment, datetime):
@@ -45,45 +93,100 @@ def read_date(cell: object, day_first: bool) -> float | None:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) / _DAY
 
 
-def _parse(text: str, day_first: bool) -> datetime | None:
+def _parse(text: str, day_first: bool, first_year: int) -> datetime | time | None:
     if _ISO.match(text):
-        try:
+        with suppress(ValueError):  # a one-digit hour or `pm` is read below
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass  # a one-digit hour or `pm` is left to the forms below
-    text = text.lower()
-    if parts := _DAY_OR_MONTH_FIRST.fullmatch(text):
-        day, month = (parts["first"], parts["second"])[:: 1 if day_first else -1]
-    elif parts := next(filter(None, (form.fullmatch(text) for form in _OTHER_FORMS)), None):
-        day, month = parts["day"], parts["month"]
-    else:
+    if len(text) > _LONGEST:
         return None
-    year = int(parts["year"])
-    if len(parts["year"]) == 2:
-        year += 2000 if year < 69 else 1900  # as POSIX does
-    hour = int(parts["hour"] or 0)
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
-    zone = parts["zone"] if parts["zone"] and parts["zone"][0] in "+-" else ""
-    clock = time.fromisoformat(f"{hour:02}{parts['rest'] or ''}{zone}")
-    return datetime.combine(date(year, int(month) if month.isdigit() else _MONTHS[month], int(day)), clock)
+    # Apart from its clock, a day recurs, and need be parsed only once.
+    written, clock = without_clock(text)
+    if not written:
+        return None if clock is None else _time(clock)
+    day = _day(written, day_first, first_year)
+    return None if day is None else datetime.combine(day, time() if clock is None else _time(clock))
 
 
-def shown_day_first(cells: Iterable[object]) -> bool | None:
+def without_clock(text: str) -> tuple[str, re.Match[str] | None]:
+    text = fold(text)
+    clock = _CLOCK.search(text)
+    return (text if clock is None else text[: clock.start()] + text[clock.end() :]).strip(" ."), clock
+
+
+def _time(clock: re.Match[str]) -> time:
+    hour, zone = int(clock["hour"]), None
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"] == "p")
+    if clock["zone"]:
+        minutes = int(clock["zone"][0] + (clock["minutes"] or "0"))
+        zone = timezone(timedelta(hours=int(clock["zone"]), minutes=minutes))
+    return time.fromisoformat(f"{hour:02}{clock['rest'] or ''}").replace(tzinfo=zone)
+
+
+@lru_cache(2**16)
+def _day(text: str, day_first: bool, first_year: int) -> date | None:
+    text = next((found.expand(new) for form, new in _REWRITES if (found := form.fullmatch(text))), text)
+    if _YEAR_FIRST.fullmatch(text) or _YEAR_LAST.fullmatch(text):
+        day_first = day_first and _DAY_OR_MONTH_FIRST.search(text) is not None and not _YEAR_FIRST.fullmatch(text)
+        text = re.sub(r"[-/.] ?", "/", text)
+    elif not _NAMED_MONTH.fullmatch(text):
+        return None
+    else:
+        day_first, text = False, text.replace(".", " ")
+    try:
+        moment = _parser(first_year).parse(text, datetime.min, ignoretz=True, dayfirst=day_first)
+    except (ArithmeticError, ValueError):
+        return None
+    return moment.date() if moment.year > datetime.min.year and moment.time() == time() else None
+
+
+@lru_cache
+def _parser(first_year: int) -> parser.parser:
+    return parser.parser(_Words(first_year))
+
+
+def shown_orders(cells: Iterable[object]) -> list[bool]:
+    """The values of `day_first` that cells demand by a number above 12, the commoner first."""
+    votes: Counter[bool] = Counter()
+    for parts in filter(None, map(_parts, cells)):
+        if (day_first := int(parts["first"]) > 12) != (int(parts["second"]) > 12):
+            votes[day_first] += 1
+    return [order for order, _ in votes.most_common()]
+
+
+def shown_day_first(cells: Sequence[object]) -> bool | None:
     """Whether the day comes first, if the cells show it: by a number above 12, or else by dots."""
-    lead, dots = 0, False
-    for cell in cells:
-        if isinstance(cell, str) and (parts := _DAY_OR_MONTH_FIRST.match(cell.strip())):
-            lead += (int(parts["first"]) > 12) - (int(parts["second"]) > 12)
-            dots |= parts["mark"] == "."
-    return lead > 0 if lead else dots or None
+    if orders := shown_orders(cells):
+        return orders[0]
+    return any(parts["mark"] == "." for parts in filter(None, map(_parts, cells))) or None
 
 
-def reads_both_ways(cell: object) -> bool:
-    parts = _DAY_OR_MONTH_FIRST.match(cell.strip()) if isinstance(cell, str) else None
-    return parts is not None and int(parts["first"]) != int(parts["second"])
+def has_order(cell: object) -> bool:
+    return _parts(cell) is not None
+
+
+def unclear_date(cells: Iterable[object]) -> str | None:
+    """The first cell, such as `01/02/2024`, whose day and month could change places."""
+    for parts in filter(None, map(_parts, cells)):
+        if int(parts["first"]) != int(parts["second"]) and max(int(parts["first"]), int(parts["second"])) <= 12:
+            return parts.string
+    return None
+
+
+def order_doubt(name: str, cell: str, day_first: bool) -> str:
+    first = "day" if day_first else "month"
+    return f"{quote(cell)} in column {quote(name)} can be read two ways, and was read with the {first} first."
+
+
+def _parts(cell: object) -> re.Match[str] | None:
+    return _DAY_OR_MONTH_FIRST.match(cell.strip()) if isinstance(cell, str) else None
+
+
+def is_time_of_day(cell: object) -> bool:
+    return isinstance(cell, time) or (isinstance(cell, str) and ":" in cell[:4] and not without_clock(cell)[0])
 
 
 def write_date(days: float) -> str:
     first, last = (date.min - EPOCH.date()).days, (date.max - EPOCH.date()).days
-    return (EPOCH + min(max(days, first), last) * _DAY).date().isoformat()
+    moment = EPOCH + min(max(days, first), last) * _DAY
+    return moment.strftime("%H:%M") if 0 < days < 1 else moment.date().isoformat()

@@ -8,15 +8,21 @@ GAP_WORDS = frozenset(
 )
 # These can be real levels of a category, but never a number, a date or a vector.
 VALUE_GAP_WORDS = GAP_WORDS | {"-", "--", "–", "—", ".", "none", "nil", "missing", "unknown"}
+_PANDAS_MISSING = ("NAType", "NaTType")
 
 
 def fold(text: str) -> str:
     """`text` without differences of case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").casefold().split())
+    return tidy(text).casefold()
+
+
+def tidy(text: str) -> str:
+    """`text` without differences of spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
 
 
 def is_gap(cell: object) -> bool:
     """Whether a cell that should hold a number, a date or a vector says that it has none."""
     if isinstance(cell, str):
         return len(cell.strip()) <= 8 and fold(cell) in VALUE_GAP_WORDS
-    return cell is None or (isinstance(cell, float) and cell != cell)
+    return cell is None or (isinstance(cell, float) and cell != cell) or type(cell).__name__ in _PANDAS_MISSING

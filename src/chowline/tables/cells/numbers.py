@@ -12,6 +12,8 @@ import numpy as np
 from chowline.tables.cells.gaps import fold, is_gap
 from chowline_schemas.tables import DecimalMark
 
+EXACT_WHOLE = 2**53  # from here up, a double cannot hold every whole number
+
 _WRITTEN = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
     r"(?P<last_sign>-?) ?(?P<after>[$€£¥₹%]|°?[^\W\d_]{1,12}(?:/[^\W\d_]{1,4})?[23]?)?",
@@ -61,10 +63,16 @@ def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "") -> float 
     return value if math.isfinite(value) else math.nan
 
 
-def shown_decimal(texts: Iterable[str]) -> DecimalMark | None:
-    """The decimal mark of most of the cells that can be read only one way."""
+def shown_decimals(texts: Iterable[str]) -> list[DecimalMark]:
+    """The decimal marks of the cells that can be read only one way, the commoner first."""
     votes = Counter(next(iter(values)) for text in texts if len(values := _readings(text)[0]) == 1)
-    return votes.most_common(1)[0][0] if votes else None
+    return [mark for mark, _ in votes.most_common()]
+
+
+def write_number(value: float) -> str:
+    """A typed number as text that no decimal mark can make another number."""
+    text = repr(value)
+    return f"{text}0" if text[-4:-3] == "." and reads_both_ways(text) else text
 
 
 def reads_both_ways(text: str) -> bool:

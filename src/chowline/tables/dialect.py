@@ -1,0 +1,115 @@
+"""How a text file separates its cells."""
+
+import csv
+import importlib.util
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import dropwhile, islice
+from typing import Any
+
+from chowline.errors import InputError
+from chowline.tables.cells.numbers import read_number
+from chowline.tables.header import HEAD_ROWS
+
+SEPARATORS = {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}
+SPACE = " "  # any run of spaces and tabs
+NO_SEPARATOR = "\x1f"  # for a file of one column
+
+_ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
+
+
+def _own_csv_module() -> Any:
+    """The limit on a cell's length is global to the module, so this is a copy that the host program does not share."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
+
+
+_csv = _own_csv_module()
+
+
+class QuoteError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+
+    def rows(self, data: bytes, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with the number of the line on which it starts."""
+        lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
+        if self.separator == SPACE:
+            lines = (line.replace("\t", SPACE).strip() + "\n" for line in lines)
+        reader = _csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
+        except _csv.Error as error:
+            raise QuoteError(
+                f"A quotation mark on line {line:,} is not closed at the end of its cell. "
+                'Put the whole cell in quotes, and write "" for a quotation mark inside it.'
+            ) from error
+
+
+def find_separator(head: bytes) -> str:
+    """The mark that cuts most of the first rows into the same number of cells; of equals, the most cells."""
+    if _ONE_COLUMN_OF_DECIMALS.fullmatch(head[:2000].rpartition(b"\n")[0]):
+        return NO_SEPARATOR
+
+    def fit(separator: str) -> tuple[float, int]:
+        widths = list(map(len, _first_rows(head, separator)))
+        common = Counter(width for width in widths if width > 1).most_common(1)
+        below_titles = list(dropwhile(lambda width: width == 1, widths))
+        if not common or (widths[0] == 1 and below_titles.count(1) > len(below_titles) / 4):
+            return 0, 0
+        width, agreeing = common[0]
+        return (agreeing + (widths[0] == width) / 2) / len(widths), width  # the header counts for more
+
+    fits = {mark: fit(mark) for mark in SEPARATORS if mark.encode() in head}
+    best = max((mark for mark in fits if fits[mark][1]), key=fits.__getitem__, default=NO_SEPARATOR)
+    return SPACE if b" " in head and _is_spaced(head, best) else best
+
+
+def _first_rows(head: bytes, separator: str) -> list[list[str]]:
+    return [row for _, row in islice(Dialect(separator).rows(head), HEAD_ROWS) if "".join(row).strip()]
+
+
+def _is_spaced(head: bytes, rival: str) -> bool:
+    """Spaces also occur within cells, so they separate only rows that all agree, and that `rival` does not explain."""
+    others = [row for row in _first_rows(head, rival) if not row[0].startswith("#")]
+    if not others:
+        return False
+    if len(others[0]) > 1:  # numbers in aligned columns, and then a tab before a name
+        words = others[-1][0].split()
+        if rival != "\t" or len(words) < 3 or read_number(others[-1][0]) is not None or not all(map(_is_number, words)):
+            return False
+    rows = [row for row in _first_rows(head, SPACE) if not row[0].startswith("#")]
+    widths = Counter(map(len, rows[1:]))
+    width, agreeing = widths.most_common(1)[0] if widths else (0, 0)
+    if width < 2 or agreeing < 0.9 * widths.total():
+        return False
+    numbers = sum(all(_is_number(row[at]) for row in rows[-5:][1:] if len(row) == width) for at in range(width))
+    if len(rows[0]) == width:
+        return width > 2 or bool(numbers) or len({row[-1] for row in rows}) * 4 < len(rows)  # not `full name` alone
+    # R leaves out the name of its rows' names. A title may also stand above the header.
+    return len(rows[0]) > 1 and numbers > 1 and not _is_number(others[-1][0])
+
+
+def _is_number(cell: str) -> bool:
+    return read_number(cell) is not None
