@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from chowline.errors import ChowlineError, InputError, LimitError
     from chowline.estimators import RobustClassifier, RobustRegressor, TrainingWarning
     from chowline.model import Model, load_model
+    from chowline.prediction.unusual import PredictionWarning
     from chowline.tables.reading import read_table
     from chowline.training import train
     from chowline_schemas.training import TrainingSpec
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "Model",
+    "PredictionWarning",
     "RobustClassifier",
     "RobustRegressor",
     "TrainingSpec",
@@ -37,6 +39,7 @@ _NAMES_BY_MODULE = {
     "chowline.errors": ("ChowlineError", "InputError", "LimitError"),
     "chowline.estimators": ("RobustClassifier", "RobustRegressor", "TrainingWarning"),
     "chowline.model": ("Model", "load_model"),
+    "chowline.prediction.unusual": ("PredictionWarning",),
     "chowline.tables.reading": ("read_table",),
     "chowline.training": ("train",),
     "chowline_schemas.training": ("TrainingSpec",),

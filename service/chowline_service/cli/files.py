@@ -7,9 +7,16 @@ import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
+from argparse import Namespace
 
 import polars as pl
 
+from chowline.core.checking import checked
+from chowline.core.phrases import nearest_name, quote
+from chowline.tables.reading import DEFAULT_LIMITS, read_sheet, read_table
+from chowline.tables.table import Table
+from chowline_schemas.tables import ReadOptions
 from chowline.errors import InputError
 from chowline.tables.export import write_csv
 
@@ -20,6 +27,25 @@ def source_of(argument: str) -> Path | bytes:
         return sys.stdin.buffer.read()
     path = Path(argument)
     return path if path.is_file() else path.read_bytes()
+
+
+def reading_of(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ReadOptions.model_fields}
+
+
+def table_of(arguments: Namespace) -> Table:
+    return read_table(source_of(arguments.file), **reading_of(arguments))
+
+
+def kept_columns(source: Path | bytes, arguments: Namespace) -> list[pl.Series]:
+    """Those that `--keep` names."""
+    if not arguments.keep:
+        return []
+    frame = read_sheet(source, DEFAULT_LIMITS, checked(ReadOptions, reading_of(arguments))).frame
+    for name in arguments.keep:
+        if name not in frame.columns:
+            raise InputError(f"--keep names {quote(name)}, which is not a column. {nearest_name(name, frame.columns)}")
+    return [frame[name] for name in arguments.keep]
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str], force: bool) -> None:

@@ -1,4 +1,4 @@
-"""The commands `train` and `predict`: their flags, and their exit codes."""
+"""The commands that work on tables and models: their flags, and their exit codes."""
 
 import argparse
 import os
@@ -14,49 +14,135 @@ from chowline_service.cli.text import fail
 # The flags that set a field of the job spec, which checks their values.
 SETTINGS = {
     "id_column": ("COLUMN", "a column to echo in the row report; it is not a feature"),
+    "time_column": ("COLUMN", "a date or number column: later rows are held out"),
+    "group_column": ("COLUMN", "rows that share a value here are held out together; it is not a feature"),
+    "weight_column": ("COLUMN", "how much each row counts; it is not a feature"),
+    "class_weight": ("WEIGHTS", """balanced, or a map from label to weight, as in '{"yes": 5}'"""),
+    "threat": ("THREAT", "accidents (the default) keeps a coherent group that contradicts the rest; adversary does not"),
     "task": ("TASK", "auto, classification or regression"),
     "hypothesis": ("KIND", "auto, linear, polynomial, intersection, trees or network"),
     "loss": ("LOSS", "auto, logistic, squared or huber"),
     "noise_rate": ("SHARE", "an upper bound on the corrupted share, such as 0.1"),
     "seed": ("N", "the random seed (default 0)"),
 }
-_EPILOG = "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 the service is out of reach, 130 interrupted."
+BAD_BATCH, WORSE_MODEL = 4, 5
+
+_EPILOG = (
+    "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 the service is out of reach, "
+    f"{BAD_BATCH} the batch failed screening, {WORSE_MODEL} the model is clearly worse, 130 interrupted."
+)
 _FILE = "a CSV, TSV, Parquet, xlsx or JSON file; - reads standard input"
+_MODEL = "a model file or, on a service, an id, name or name@version"
 
 
 def add_commands(commands: Any) -> None:
     def add(name: str, purpose: str) -> argparse.ArgumentParser:
         parser: argparse.ArgumentParser = commands.add_parser(
-            name, help=purpose, description=f"{purpose.capitalize()}.", epilog=_EPILOG
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", epilog=_EPILOG
         )
         parser.set_defaults(run=partial(_run, name))
-        parser.add_argument("--url", help="use this service (default CHOWLINE_URL); with none, work on local files")
-        parser.add_argument("--json", action="store_true", help="print the result as JSON")
-        parser.add_argument("--force", action="store_true", help="replace output files that exist")
         return parser
 
-    train = add("train", "train a model on a table, and show its bad rows")
-    train.add_argument("file", metavar="FILE", help=_FILE)
-    train.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
-    train.add_argument("--name", help="the model's name on the service; each fit under it adds a version")
-    files = train.add_argument_group("output files", "With no service, the first two are written by default.")
-    files.add_argument("-o", "--output", type=Path, metavar="PATH", help="the model (default NAME.chowline)")
+    _train(add("train", "train a model on a table, and show its bad rows"))
+    _audit(add("audit", "write a table's findings as one HTML page"))
+    _predict(add("predict", "predict for each row of a table"))
+    _evaluate(add("evaluate", "score a model on rows that have their labels"))
+    _screen(add("screen", "look for faults and drift in new rows"))
+    _retrain(add("retrain", "train a name's next version on a service, with its review"))
+    _threshold(add("threshold", "set the probability from which a model predicts the second of two classes"))
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    _add_file(parser)
+    _add_settings(parser)
+    _add_service(parser)
+    parser.add_argument("--name", help="the model's name on the service; each fit under it adds a version")
+    parser.add_argument("--test", metavar="FILE", help="a checked table to score the model on; a name remembers it")
+    files = parser.add_argument_group("output files", "With no service, the first two are written by default.")
+    _add_output(files, "the model (default NAME.chowline)")
     files.add_argument("--report", type=Path, metavar="PATH", help="the verdict on each row (default NAME-rows.csv)")
-    files.add_argument("--cleaned", type=Path, metavar="PATH", help="the table without its flagged rows")
-    settings = train.add_argument_group("settings")
+    files.add_argument("--cleaned", type=Path, metavar="PATH", help="the table, repaired and without its bad rows")
+
+
+def _audit(parser: argparse.ArgumentParser) -> None:
+    _add_file(parser)
+    _add_settings(parser)
+    _add_output(parser, "the page (default NAME-audit.html)")
+
+
+def _predict(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    _add_file(parser)
+    _add_output(parser, "write here instead of printing")
+    _add_keep(parser)
+    parser.add_argument("--explain", action="store_true", help="add each column's part of each prediction")
+    parser.add_argument("--interval", metavar="SHARE", help="add intervals or label sets of this coverage, such as 0.9")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    _add_file(parser)
+    parser.add_argument("--against", metavar="MODEL", help="test whether it is clearly worse than this model")
+
+
+def _screen(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    _add_file(parser)
+    _add_output(parser, "write the verdict on each row here")
+    _add_keep(parser)
+    parser.add_argument("--tolerance", metavar="SHARE", help="the most rows that may be flagged (default 0.05)")
+
+
+def _retrain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="an id, name or name@version")
+    _add_file(parser, nargs="?")
+    _add_service(parser)
+    parser.add_argument("--append", action="store_true", help="train on the model's own table followed by FILE")
+    parser.set_defaults(output=None, report=None, cleaned=None)
+
+
+def _threshold(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument("threshold", metavar="PROBABILITY", help="between 0 and 1; `none` restores the likelier class")
+    _add_output(parser, "write the model with its threshold here; a model file needs this")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=_MODEL)
+    _add_service(parser)
+
+
+def _add_service(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url", help="use this service (default CHOWLINE_URL); with none, work on local files")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _add_file(parser: argparse.ArgumentParser, **more: Any) -> None:
+    parser.add_argument("file", metavar="FILE", help=_FILE, **more)
+    reading = parser.add_argument_group("reading FILE", "Each is worked out from the content if it is not given.")
+    reading.add_argument("--encoding", help="a text file's encoding, such as shift_jis")
+    reading.add_argument("--sheet", metavar="NAME", help="the workbook's sheet to read")
+    reading.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
+
+
+def _add_output(parser: Any, meaning: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="PATH", help=meaning)
+    parser.add_argument("--force", action="store_true", help="replace output files that exist")
+
+
+def _add_keep(parser: argparse.ArgumentParser) -> None:
+    meaning = "copy a column to the output; may be repeated"
+    parser.add_argument("--keep", action="append", default=[], metavar="COLUMN", help=meaning)
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    settings = parser.add_argument_group("settings")
     settings.add_argument("--ignore", action="append", metavar="COLUMN", help="a column to leave out; may be repeated")
     for name, (metavar, meaning) in SETTINGS.items():
         settings.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
     settings.add_argument("--no-filter", dest="filter", action="store_false", default=None, help="trust every row")
     settings.add_argument("--spec", metavar="JSON", help="""other fields of the job spec, as in '{"degree": 3}'""")
-
-    predict = add("predict", "predict for each row of a table")
-    predict.add_argument("model", metavar="MODEL", help="a model file or, on a service, an id, name or name@version")
-    predict.add_argument("file", metavar="FILE", help=_FILE)
-    predict.add_argument("-o", "--output", type=Path, metavar="PATH", help="write here instead of printing")
-    predict.add_argument(
-        "--keep", action="append", default=[], metavar="COLUMN", help="copy a column to the output; may be repeated"
-    )
 
 
 def service_url(arguments: argparse.Namespace) -> str | None:
@@ -66,9 +152,9 @@ def service_url(arguments: argparse.Namespace) -> str | None:
 def _run(command: str, arguments: argparse.Namespace) -> int:
     from chowline.client.errors import UnavailableError
 
-    run: Callable[[argparse.Namespace], None] = import_module(f"{__package__}.{command}").run
+    run: Callable[[argparse.Namespace], int | None] = import_module(f"{__package__}.{command}").run
     try:
-        run(arguments)
+        code = run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -77,4 +163,4 @@ def _run(command: str, arguments: argparse.Namespace) -> int:
         return fail(f"{error.filename}: {error.strerror}." if error.filename else error, 1)
     except UnavailableError as error:
         return fail(error, 3)
-    return 0
+    return code or 0

@@ -2,9 +2,8 @@
 
 import json
 import shlex
-import warnings
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -12,22 +11,24 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from chowline.client import Client, ServiceWarning
 from chowline.client.progress import progress_bar
 from chowline.core.checking import checked
 from chowline.errors import InputError
+from chowline.tables.reading import read_table
+from chowline_schemas.findings import Finding
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.summary import ModelSummary
 from chowline_schemas.training import TrainingSpec
-from chowline_service.cli.files import check_outputs, source_of, write_file, write_frame
-from chowline_service.cli.summary import describe
-from chowline_service.cli.table_commands import SETTINGS, service_url
+from chowline_service.cli.files import check_outputs, reading_of, source_of, write_file, write_frame
+from chowline_service.cli.models import connected
+from chowline_service.cli.summary import SHOWN_ROWS, describe
+from chowline_service.cli.table_commands import SETTINGS, WORSE_MODEL, service_url
 from chowline_service.cli.text import say, warn
 
 if TYPE_CHECKING:
+    from chowline.client import RemoteModel
     from chowline.model import Model
 
-SHOWN_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -35,58 +36,80 @@ class Result:
     """A fit, wherever it ran. The large parts are fetched only if they are wanted."""
 
     summary: ModelSummary
+    findings: Sequence[Finding]
     first_rows: Callable[[ReasonKind], pl.DataFrame]  # the most suspect of one kind
     model: Callable[[], "Model"]
     report: Callable[[], pl.DataFrame]
     cleaned: Callable[[], pl.DataFrame]
 
 
-def run(arguments: Namespace) -> None:
-    spec, url = _spec(arguments), service_url(arguments)
-    source = source_of(arguments.file)
+def run(arguments: Namespace) -> int:
+    spec, url = spec_of(arguments), service_url(arguments)
+    if arguments.file == arguments.test == "-":
+        raise InputError("Only one table can come from standard input.")
+    source, test = source_of(arguments.file), None if arguments.test is None else source_of(arguments.test)
     if url is None:
         name = arguments.name or (source.stem if isinstance(source, Path) else "model")
         arguments.output = arguments.output or Path(f"{name}.chowline")
         arguments.report = arguments.report or arguments.output.with_name(f"{arguments.output.stem}-rows.csv")
-    check_outputs([arguments.output, arguments.report, arguments.cleaned], [arguments.file], arguments.force)
+    inputs = filter(None, [arguments.file, arguments.test])
+    check_outputs([arguments.output, arguments.report, arguments.cleaned], inputs, arguments.force)
     if url is None:
-        _finish(_train_here(source, spec), arguments, [str(arguments.output)])
-        return
-    with Client(url) as client, warnings.catch_warnings(action="ignore", category=ServiceWarning):
-        remote = client.train(source, name=arguments.name, **spec.model_dump(exclude_unset=True))
-        result = Result(
-            remote.summary,
-            lambda kind: remote.rows(kind=kind, limit=SHOWN_ROWS),
-            remote.download,
-            remote.rows,
-            remote.cleaned,
-        )
-        reference = [f"{remote.name}@{remote.version}", "--url", client.url]
-        _finish(result, arguments, reference, f"{client.url}/#/models/{remote.id}/review")
+        _finish(_train_here(source, test, spec, reading_of(arguments)), arguments, [str(arguments.output)], {})
+        return 0
+    with connected(url) as client:
+        settings = spec.model_dump(exclude_unset=True) | reading_of(arguments)
+        return finish_remote(client.train(source, name=arguments.name, test=test, **settings), client.url, arguments)
 
 
-def _spec(arguments: Namespace) -> TrainingSpec:
-    try:
-        fields: dict[str, Any] = {**json.loads(arguments.spec or "{}")}
-    except (TypeError, ValueError):
-        raise InputError("""--spec must be a JSON object, such as '{"degree": 3}'.""") from None
+def finish_remote(remote: "RemoteModel", url: str, arguments: Namespace) -> int:
+    """Show a fit on a service, and give the exit code."""
+    result = Result(
+        remote.summary,
+        remote.findings(),
+        lambda kind: remote.rows(kind=kind, limit=SHOWN_ROWS),
+        remote.download,
+        remote.rows,
+        remote.cleaned,
+    )
+    onward, gate = {"Review": f"{url}/#/models/{remote.id}/review"}, remote.summary.gate
+    if gate is not None:
+        onward["Gate"] = gate.reason
+    _finish(result, arguments, [f"{remote.name}@{remote.version}", "--url", url], onward)
+    return 0 if gate is None or gate.passed else WORSE_MODEL
+
+
+def spec_of(arguments: Namespace) -> TrainingSpec:
+    fields = _json_object(arguments.spec or "{}", """--spec must be a JSON object, such as '{"degree": 3}'.""")
     flags = {name: getattr(arguments, name) for name in (*SETTINGS, "target", "ignore", "filter")}
+    if flags["class_weight"] not in (None, "balanced"):
+        refusal = """--class-weight must be `balanced` or a JSON object, such as '{"yes": 5}'."""
+        flags["class_weight"] = _json_object(flags["class_weight"], refusal)
     return checked(TrainingSpec, fields | {name: value for name, value in flags.items() if value is not None})
 
 
-def _train_here(source: Path | bytes, spec: TrainingSpec) -> Result:
+def _json_object(text: str, refusal: str) -> dict[str, Any]:
+    try:
+        return {**json.loads(text)}
+    except (TypeError, ValueError):
+        raise InputError(refusal) from None
+
+
+def _train_here(source: Path | bytes, test: Path | bytes | None, spec: TrainingSpec, reading: dict[str, Any]) -> Result:
     with progress_bar() as show:
         show(0, "Reading the table")
         # Slow to import, and of no use with a service.
         from chowline.reporting.cleaned_table import cleaned_table
-        from chowline.tables.reading import read_table
         from chowline.training import train
 
-        table = read_table(source)
+        table, test_table = read_table(source, **reading), None if test is None else read_table(test, **reading)
         trained = train(table, spec, show)
     model, report = trained.model, trained.report
+    if test_table is not None:
+        model = model.with_test(model.evaluate(test_table))
     return Result(
         model.summary,
+        model.findings(),
         lambda kind: report.filter(kind=kind).head(SHOWN_ROWS),
         lambda: model,
         lambda: report,
@@ -102,7 +125,7 @@ def _suspects(result: Result) -> list[dict[str, Any]]:
     return sorted(shown, key=lambda row: -row["suspicion"])
 
 
-def _finish(result: Result, arguments: Namespace, reference: list[str], console: str | None = None) -> None:
+def _finish(result: Result, arguments: Namespace, reference: list[str], more: dict[str, str]) -> None:
     if arguments.output:
         write_file(arguments.output, result.model().save, arguments.force)
     for path, frame in ((arguments.report, result.report), (arguments.cleaned, result.cleaned)):
@@ -113,11 +136,11 @@ def _finish(result: Result, arguments: Namespace, reference: list[str], console:
     suspects = _suspects(result)
     warn(result.summary.warnings)
     if arguments.json:
-        extra = {"most_suspect": suspects, "files": files}
+        findings = [finding.model_dump(mode="json", exclude={"plot"}) for finding in result.findings]
+        extra = {"findings": findings, "most_suspect": suspects, "files": files}
         say([json.dumps(result.summary.model_dump(mode="json") | extra)])
         return
     onward = {kind.capitalize(): path for kind, path in files.items()}
     onward["Predict"] = shlex.join(["chowline", "predict", reference[0], "FILE", *reference[1:]])
-    if console:
-        onward["Review"] = console
-    say([*describe(result.summary, suspects), "", *(f"{title:<9}{text}" for title, text in onward.items())])
+    lines = describe(result.summary, result.findings, suspects)
+    say([*lines, "", *(f"{title:<9}{text}" for title, text in (onward | more).items())])

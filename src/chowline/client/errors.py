@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Iterable
-
-import httpx
+from typing import TYPE_CHECKING
 
 from chowline.errors import ChowlineError, InputError, LimitError
 from chowline_schemas.jobs import Job
 from chowline_schemas.problems import Problem
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class ServiceError(ChowlineError):
@@ -58,7 +60,7 @@ _FAILURES: dict[int, type[ServiceError]] = {
 }
 
 
-def error_from(response: httpx.Response) -> ChowlineError:
+def error_from(response: "httpx.Response") -> ChowlineError:
     status = response.status_code
     try:
         message = Problem.model_validate_json(response.content).detail

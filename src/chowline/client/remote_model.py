@@ -2,42 +2,49 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import orjson
 import polars as pl
+from pydantic import BaseModel
 
 from chowline.client import jobs
-from chowline.client.connection import PAGE, Connection, path_of
+from chowline.client.answers import answer_frame, contribution_frame
+from chowline.client.connection import PAGE, Answer, Connection, path_of
 from chowline.client.errors import pass_on
-from chowline.client.frames import (
-    Frame,
-    Library,
-    Source,
-    as_file,
-    in_library,
-    is_pandas,
-    prediction_frame,
-)
+from chowline.client.frames import Frame, Library, Source, as_file, in_library, is_pandas
 from chowline.core.checking import checked, plain
+from chowline.core.phrases import quote
 from chowline.errors import InputError
+from chowline.prediction.screened import ITEM_TYPES, Screening
+from chowline_schemas.datasets import Dataset
+from chowline_schemas.evaluation import Evaluation, VersionComparison
+from chowline_schemas.findings import Finding
 from chowline_schemas.jobs import Job
-from chowline_schemas.models import ModelRecord, Pin
+from chowline_schemas.models import ModelRecord, Pin, Threshold
 from chowline_schemas.pages import Page
+from chowline_schemas.queries import PredictQuery, ScreenQuery
 from chowline_schemas.report import ReasonKind
-from chowline_schemas.review import Decision, ReviewChange
+from chowline_schemas.review import Decision, Retraining, ReviewChange, ReviewedFinding, UnmatchedDecision
+from chowline_schemas.screening import DEFAULT_TOLERANCE
 from chowline_schemas.summary import Predictions
-from chowline_schemas.tables import Label
+from chowline_schemas.tables import Label, ReadOptions
 
 if TYPE_CHECKING:
     from chowline.model import Model
 
 PARQUET = "application/vnd.apache.parquet"
 
+Rows: TypeAlias = Source | list[Mapping[str, Any]]
+Subject: TypeAlias = int | Finding | str  # a row's number, or a finding or its id
+
 
 @dataclass(frozen=True, repr=False)
 class RemoteModel:
-    """`summary` is what `GET /models/{model}` gives. Rows are counted from 0, by position, whatever a frame's index."""
+    """`summary` is what `GET /models/{model}` gives. Rows are counted from 0, by position, whatever a frame's index.
+
+    A method that sends a file also takes `encoding`, `sheet` and `header`.
+    """
 
     summary: ModelRecord
     _connection: Connection
@@ -60,57 +67,112 @@ class RemoteModel:
         about = self.summary
         return f"<RemoteModel {self.name}@{self.version}: {about.flagged:,} of {about.rows:,} rows flagged>"
 
-    def rows(self, flagged: bool | None = None, *, kind: ReasonKind | None = None, limit: int | None = None) -> Frame:
-        """The verdict on each training row, most suspect first."""
-        params = {"flagged": flagged, "kind": kind, "limit": None if limit is None or limit > PAGE else limit}
+    def findings(self) -> list[ReviewedFinding]:
+        """What is wrong with the training table, the most consequential first."""
+        return self._connection.items(Page[ReviewedFinding], self._path("/findings"))
+
+    def rows(
+        self,
+        flagged: bool | None = None,
+        *,
+        kind: ReasonKind | None = None,
+        finding: Finding | str | None = None,
+        order: Literal["review"] | None = None,
+        limit: int | None = None,
+    ) -> Frame:
+        """The verdict on each training row: the most suspect first or, for review, those that would teach most."""
+        params = {
+            "flagged": flagged,
+            "kind": kind,
+            "finding": finding.id if isinstance(finding, Finding) else finding,
+            "order": order,
+            "limit": None if limit is None or limit > PAGE else limit,
+        }
         answer = self._connection.send("GET", self._path("/rows"), params=params, headers={"Accept": PARQUET})
-        actions = {decision.row: decision.action for decision in self.decisions()}
-        decision = pl.col("row").replace_strict(actions, default=None, return_dtype=pl.String)
-        return in_library(pl.read_parquet(answer.content, n_rows=limit).with_columns(decision=decision), self._frames)
+        return in_library(pl.read_parquet(answer.content, n_rows=limit), self._frames)
 
-    def predict(self, rows: Source | list[Mapping[str, Any]]) -> Frame:
-        """A frame of `prediction` and each `probability_CLASS`. A frame gets one of its own kind, with its index."""
-        answer = self.answer(rows)
+    def predict(self, rows: Rows, *, interval: float | None = None, **reading: Any) -> Frame:
+        """A frame of `prediction` and each `probability_CLASS`. A frame gets one of its own kind, with its index.
+
+        `interval`, a coverage such as 0.9, adds `low` and `high`, or each row's `set` of labels.
+        """
+        answer = self.answer(rows, interval=interval, **reading)
         pass_on(answer.warnings)
-        frame = prediction_frame(answer.predictions, answer.classes, answer.probabilities)
-        if is_pandas(rows):
-            return in_library(frame, "pandas", rows.index)
-        return in_library(frame, "polars" if isinstance(rows, pl.DataFrame | pl.LazyFrame) else self._frames)
+        return self._like(rows, answer_frame(answer))
 
-    def answer(self, rows: Source | list[Mapping[str, Any]]) -> Predictions:
-        """As `predict`, but in the form that the service gives."""
-        if isinstance(rows, Mapping):
-            raise InputError("Give records in a list, even if there is only one.")
-        if isinstance(rows, list):
-            rows = orjson.dumps({"rows": rows}, str, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
-        with as_file(rows) as file:
-            return self._connection.call(Predictions, "POST", self._path("/predict"), file=file)
+    def explain(self, rows: Rows, **reading: Any) -> Frame:
+        """Each column's contribution, and `baseline`. A row adds up to its value or its predicted class's log-odds."""
+        answer = self.answer(rows, explain=True, **reading)
+        pass_on(answer.warnings)
+        return self._like(rows, contribution_frame(answer))
+
+    def answer(self, rows: Rows, **query: Any) -> Predictions:
+        """As `predict`, but in the form that the service gives. It also takes `explain`."""
+        return self._send(Predictions, "/predict", rows, PredictQuery, query)
+
+    def evaluate(self, rows: Rows, **reading: Any) -> Evaluation:
+        """The model's metrics on rows that have their labels."""
+        evaluation = self._send(Evaluation, "/evaluate", rows, ReadOptions, reading)
+        pass_on(evaluation.warnings)
+        return evaluation
+
+    def compare(self, other: "RemoteModel | str", test: Dataset | str | None = None) -> VersionComparison:
+        """What differs from `other`, and how both do on an uploaded table: by default, the name's test table."""
+        params = {"other": getattr(other, "id", other), "dataset_id": getattr(test, "id", test)}
+        return self._connection.call(VersionComparison, "GET", self._path("/comparison"), params=params)
+
+    def screen(self, rows: Rows, tolerance: float = DEFAULT_TOLERANCE, **reading: Any) -> Screening:
+        """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
+        screening = self._send(Screening, "/screen", rows, ScreenQuery, reading | {"tolerance": tolerance})
+        pass_on(screening.warnings)
+        screening.items = self._like(rows, pl.DataFrame(screening.items, ITEM_TYPES))
+        return screening
 
     def review(
         self,
         *,
-        trust: Iterable[int] = (),
-        drop: Iterable[int] = (),
+        trust: Iterable[Subject] = (),
+        drop: Iterable[Subject] = (),
         relabel: Mapping[int, Label] | None = None,
-        undo: Iterable[int] = (),
+        correct: Mapping[int, Mapping[str, Label | None]] | None = None,
+        repair: Iterable[Finding | str] = (),
+        undo: Iterable[Subject] = (),
     ) -> None:
-        """Record verdicts on rows, for `retrain` and `cleaned`. `undo` hands rows back to the filter."""
-        decisions = [
-            *({"row": row, "action": "trust"} for row in _positions(trust)),
-            *({"row": row, "action": "drop"} for row in _positions(drop)),
+        """Record verdicts on rows and findings, for `retrain` and `cleaned`. `undo` hands them back to the filter.
+
+        `correct` gives rows new cells, by column, and `repair` makes the repair that a finding offers.
+        """
+        decisions: list[dict[str, Any]] = [
+            {"finding" if isinstance(subject, str) else "row": subject, "action": action}
+            for action, subjects in (("trust", trust), ("drop", drop), ("repair", repair))
+            for subject in _subjects(subjects)
         ]
         if relabel is not None:
             decisions += [{"row": plain(row), "action": "relabel", "label": plain(to)} for row, to in relabel.items()]
-        change = checked(ReviewChange, {"decisions": decisions, "undo": _positions(undo)})
+        for row, cells in (correct or {}).items():
+            written = orjson.loads(_as_json(dict(cells)))
+            decisions.append({"row": plain(row), "action": "correct", "cells": written})
+        change = checked(ReviewChange, {"decisions": decisions, "undo": _subjects(undo)})
         self._connection.send("PATCH", self._path("/decisions"), json=change.model_dump(mode="json"))
 
     def decisions(self) -> list[Decision]:
         """The review so far."""
         return self._connection.items(Page[Decision], self._path("/decisions"))
 
-    def retrain(self) -> "RemoteModel":
-        """Train the name's next version with the review's decisions, and wait for it."""
-        job = self._connection.call(Job, "POST", self._path("/retrain"))
+    def unmatched_decisions(self) -> list[UnmatchedDecision]:
+        """The name's decisions that match no row of this version's table."""
+        return self._connection.items(Page[UnmatchedDecision], self._path("/decisions/unmatched"))
+
+    def retrain(self, table: Source | Dataset | None = None, *, append: bool = False, **reading: Any) -> "RemoteModel":
+        """Train the name's next version with the review's decisions, and wait for it.
+
+        With `table`, it learns from that in place of this version's table or, with `append`, from both.
+        """
+        if table is not None and not isinstance(table, Dataset):
+            with as_file(table) as file:
+                table = self._connection.call(Dataset, "POST", "/datasets", file=file, params=_query(ReadOptions, reading))
+        body = checked(Retraining, {"dataset_id": None if table is None else table.id, "append": append})
+        job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump())
         record = jobs.follow_own(self._connection, job, self._progress)
         pass_on(record.warnings)
         return replace(self, summary=record)
@@ -120,8 +182,14 @@ class RemoteModel:
         parquet = self._connection.send("GET", self._path("/cleaned"), params={"format": "parquet"}).content
         return in_library(pl.read_parquet(parquet), self._frames)
 
+    def set_threshold(self, threshold: float | None) -> "RemoteModel":
+        """Predict the second of two classes from this probability up; None restores the likelier class."""
+        body = None if threshold is None else checked(Threshold, {"threshold": threshold}).model_dump()
+        record = self._connection.call(ModelRecord, "PUT" if body else "DELETE", self._path("/threshold"), json=body)
+        return replace(self, summary=record)
+
     def pin(self) -> Pin:
-        """Make the name serve this version, whatever follows it."""
+        """Make the name serve this version, whatever follows it and whatever the gate said."""
         return self._connection.call(Pin, "PUT", self._path("/pin"))
 
     def unpin(self) -> Pin:
@@ -138,15 +206,41 @@ class RemoteModel:
         return self._connection.send("GET", self._path("/onnx")).content
 
     def delete(self) -> None:
-        """Delete this version, with its report and review."""
+        """Delete this version and its report. The name's review goes with its last version."""
         self._connection.send("DELETE", self._path())
 
     def _path(self, rest: str = "") -> str:
         return path_of("models", self.id) + rest
 
+    def _send(self, kind: type[Answer], path: str, rows: Rows, query: type[BaseModel], given: dict[str, Any]) -> Answer:
+        if isinstance(rows, Mapping):
+            raise InputError("Give records in a list, even if there is only one.")
+        with as_file(_as_json({"rows": rows}) if isinstance(rows, list) else rows) as file:
+            return self._connection.call(kind, "POST", self._path(path), file=file, params=_query(query, given))
 
-def _positions(rows: Iterable[int]) -> list[Any]:
-    positions = [plain(row) for row in plain(rows)] if isinstance(rows, Iterable) else [None]
-    if any(type(row) is not int for row in positions):  # true and false would pass for rows 1 and 0
-        raise InputError('Give rows as a list of their numbers, such as `report["row"]`, not as a mask or a frame.')
-    return positions
+    def _like(self, rows: Rows, frame: pl.DataFrame) -> Frame:
+        if is_pandas(rows):
+            return in_library(frame, "pandas", cast(Any, rows).index)
+        return in_library(frame, "polars" if isinstance(rows, pl.DataFrame | pl.LazyFrame) else self._frames)
+
+
+def _as_json(value: object) -> bytes:
+    return orjson.dumps(value, str, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+
+
+def _query(schema: type[BaseModel], given: dict[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(given.keys() - schema.model_fields.keys()):
+        raise InputError(f"{quote(unknown[0])} is not a known argument.")
+    return checked(schema, given).model_dump(exclude_defaults=True)
+
+
+def _subjects(given: Iterable[Subject]) -> list[int | str]:
+    """Row numbers, and findings' ids."""
+    items = plain(given) if isinstance(given, Iterable) and not isinstance(given, str | Finding) else [None]
+    subjects = [each.id if isinstance(each, Finding) else plain(each) for each in items]
+    # True and false would pass for rows 1 and 0, and a frame's column names for ids.
+    if hasattr(given, "columns") or any(type(each) not in (int, str) for each in subjects):
+        raise InputError(
+            'Give a list of findings, or of row numbers such as `report["row"]`, not a mask or a frame.'
+        )
+    return subjects
