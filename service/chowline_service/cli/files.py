@@ -4,21 +4,21 @@ import os
 import shutil
 import sys
 import tempfile
+from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
-from argparse import Namespace
 
 import polars as pl
 
 from chowline.core.checking import checked
 from chowline.core.phrases import nearest_name, quote
+from chowline.errors import InputError
+from chowline.tables.export import write_csv
 from chowline.tables.reading import DEFAULT_LIMITS, read_sheet, read_table
 from chowline.tables.table import Table
 from chowline_schemas.tables import ReadOptions
-from chowline.errors import InputError
-from chowline.tables.export import write_csv
 
 
 def source_of(argument: str) -> Path | bytes:

@@ -40,7 +40,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _predict(arguments: Namespace, source: Path | bytes) -> Predictions:
-    query = checked(PredictQuery, reading_of(arguments) | {"explain": arguments.explain, "interval": arguments.interval})
+    query = checked(
+        PredictQuery, reading_of(arguments) | {"explain": arguments.explain, "interval": arguments.interval}
+    )
     if model := local_model(arguments.model, arguments):
         prediction = model.predict(local_rows(source, query), explain=query.explain, interval=query.interval)
         return Predictions.model_validate_json(prediction.to_json())

@@ -79,7 +79,8 @@ def class_table(evaluation: Evaluation) -> Iterator[str]:
         return
     yield from ("", f"{'rows':>10}{'precision':>11}{'recall':>9}  class")
     for each in sorted(evaluation.by_class, key=lambda each: -each.rows)[:SHOWN_CLASSES]:
-        yield f"{each.rows:>10,}{_written(each.precision, True):>11}{_written(each.recall, True):>9}  {quote(each.label)}"
+        precision, recall = _written(each.precision, True), _written(each.recall, True)
+        yield f"{each.rows:>10,}{precision:>11}{recall:>9}  {quote(each.label)}"
 
 
 def _written(value: float | None, percent: bool) -> str:

@@ -18,7 +18,10 @@ SETTINGS = {
     "group_column": ("COLUMN", "rows that share a value here are held out together; it is not a feature"),
     "weight_column": ("COLUMN", "how much each row counts; it is not a feature"),
     "class_weight": ("WEIGHTS", """balanced, or a map from label to weight, as in '{"yes": 5}'"""),
-    "threat": ("THREAT", "accidents (the default) keeps a coherent group that contradicts the rest; adversary does not"),
+    "threat": (
+        "THREAT",
+        "accidents (the default) keeps a coherent group that contradicts the rest; adversary does not",
+    ),
     "task": ("TASK", "auto, classification or regression"),
     "hypothesis": ("KIND", "auto, linear, polynomial, intersection, trees or network"),
     "loss": ("LOSS", "auto, logistic, squared or huber"),

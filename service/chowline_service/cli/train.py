@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from chowline.model import Model
 
 
-
 @dataclass(frozen=True)
 class Result:
     """A fit, wherever it ran. The large parts are fetched only if they are wanted."""

@@ -170,7 +170,9 @@ class RemoteModel:
         """
         if table is not None and not isinstance(table, Dataset):
             with as_file(table) as file:
-                table = self._connection.call(Dataset, "POST", "/datasets", file=file, params=_query(ReadOptions, reading))
+                table = self._connection.call(
+                    Dataset, "POST", "/datasets", file=file, params=_query(ReadOptions, reading)
+                )
         body = checked(Retraining, {"dataset_id": None if table is None else table.id, "append": append})
         job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump())
         record = jobs.follow_own(self._connection, job, self._progress)
@@ -240,7 +242,5 @@ def _subjects(given: Iterable[Subject]) -> list[int | str]:
     subjects = [each.id if isinstance(each, Finding) else plain(each) for each in items]
     # True and false would pass for rows 1 and 0, and a frame's column names for ids.
     if hasattr(given, "columns") or any(type(each) not in (int, str) for each in subjects):
-        raise InputError(
-            'Give a list of findings, or of row numbers such as `report["row"]`, not a mask or a frame.'
-        )
+        raise InputError('Give a list of findings, or of row numbers such as `report["row"]`, not a mask or a frame.')
     return subjects

@@ -134,7 +134,11 @@ def _features(old: Profile, new: Profile, encoder: Encoder, surprise: float) -> 
     for feature in encoder.features:
         name, columns = feature.name, encoded_columns(encoder, feature.name)
         if isinstance(feature, Category):
-            yield from shifts(name, old.levels(encoder, feature), new.levels(encoder, feature), _level_words(feature))
+            was, now = old.levels(encoder, feature), new.levels(encoder, feature)
+            # Good-Turing: new rows lack a known level as often as a training row would have, had it been left out.
+            barely_known = was[:-1][was[:-1] <= 1 + feature.is_sparse].sum()
+            was[-1] = np.clip(now[-1] * old.numbers.rows // new.numbers.rows, was[-1], was[-1] + barely_known)
+            yield from shifts(name, was, now, _level_words(feature))
         elif isinstance(feature, Text):
             yield from shifts(name, old.present[columns], new.present[columns], _word_words(feature))
         elif isinstance(feature, Boolean | Date):

@@ -12,7 +12,6 @@ def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
     repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
     codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
     profile = Profile.of(encoder, x, fit.target.y[fit.used], len(fit.target.classes or ()))
-    spec = getattr(fit, "spec", None)
-    moving = tuple(filter(None, (spec.time_column, spec.group_column))) if spec else ()
-    reference = Reference(typical_row(x.dense, sound), profile, moving, spec.weight_column if spec else None)
+    moving = () if fit.spec.time_column is None else (fit.spec.time_column,)
+    reference = Reference(typical_row(x.dense, sound), profile, moving, fit.spec.weight_column)
     return Ranges.fit(encoder, x.dense, sound, codes), reference

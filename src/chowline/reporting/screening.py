@@ -19,7 +19,7 @@ from chowline.prediction.labels import Labels, read_labels, reading_warnings
 from chowline.prediction.pipeline import Pipeline
 from chowline.prediction.profile import Profile, Reference
 from chowline.prediction.screened import ITEM_TYPES, Screening
-from chowline.reporting.findings import _consequence, _finding
+from chowline.reporting.findings import findings_of
 from chowline_schemas.findings import FindingKind
 from chowline_schemas.screening import Drift
 
@@ -62,11 +62,7 @@ def screen(
         rows=len(rows),
         flagged=flagged,
         drift=drift,
-        findings=[
-            _finding(each, labels.y, None)
-            for each in sorted(evidence, key=_consequence, reverse=True)
-            if len(each.rows)
-        ],
+        findings=findings_of(evidence, labels.y, classes),
         warnings=warnings,
         items=_items(audit),
     )
