@@ -27,7 +27,7 @@ ROW = st.fixed_dictionaries(
 @pytest.fixture(scope="module")
 def fitted(train_on, shop):
     score = (pl.col("age") - 53) / 6 + 3 * (pl.col("plan") == "pro") - 3 * pl.col("note").str.contains("awful")
-    targets = {"two": score > 0, "three": score.cut([-2, 2]).cast(pl.String), "value": (score / 4).exp()}
+    targets = {"two": score > 0, "three": (score > -2).cast(int) + (score > 2), "value": (score / 4).exp()}
     table, models = shop.select("age", "spend", "plan", "joined", "note").head(200), {}
 
     def fitted(kind, task):

@@ -116,7 +116,7 @@ def _change(was: Floats, now: Floats) -> str:
         unexplained = [abs(now - guess)[_MIDDLE].mean() for guess in (was * factor, was + step, was)]
     (old_low, old_median, old_high), (low, median, high) = (map(roughly, p[_QUARTILES].tolist()) for p in (was, now))
     medians = f"its median is {median}, against {old_median} in training"
-    if factor > 0 and abs(factor - 1) >= 0.05 and unexplained[0] <= min(1.1 * unexplained[1], unexplained[2] / 2):
+    if factor > 0 and abs(factor - 1) >= 0.05 and unexplained[0] <= min(1.1 * unexplained[1], unexplained[2] / 3):
         return f"is {roughly(float(f'{factor:.2g}'))} times what it was: {medians}"
     if unexplained[1] < unexplained[2] / 2:
         return f"is {roughly(float(f'{abs(step):.2g}'))} {'higher' if step > 0 else 'lower'} than it was: {medians}"

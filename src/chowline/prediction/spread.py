@@ -31,22 +31,23 @@ class Spread:
 
     def terms(self, dense: Floats, predicted: Floats) -> Floats:
         hats = [np.interp(predicted, self.knots, peak) for peak in np.eye(len(self.knots))]
-        return np.column_stack([*hats, _column_terms(dense[:, self.columns], self.centre, self.scale)])
+        return np.column_stack([np.ones(len(predicted)), *hats, _column_terms(dense[:, self.columns], self.centre, self.scale)])
 
 
 def fit_spread(dense: Floats, predicted: Floats, residuals: Floats, weights: Floats) -> tuple[Spread, Floats]:
     """Also each row's size as the other rows predict it, so that the same rows can then calibrate."""
-    mean_size = float(np.average(abs(residuals), weights=weights)) or 1.0
-    logs = np.log(abs(residuals) / mean_size + SMALLEST_SIZE)
-    mean_log = float(np.average(logs, weights=weights))
-    logs, weights = logs - mean_log, weights / weights.mean()
-    knots = np.unique(np.quantile(predicted, np.linspace(0.01, 0.99, np.clip(len(logs) // ROWS_A_KNOT, 2, MOST_KNOTS))))
+    unit, weights = float(np.average(abs(residuals), weights=weights)) or 1.0, weights / weights.mean()
+    levels = np.linspace(0.01, 0.99, np.clip(len(residuals) // ROWS_A_KNOT, 2, MOST_KNOTS))
     none = np.empty(0)
-    spread = Spread(knots, none.astype(np.intp), none, none, none, mean_size * float(np.exp(mean_log)))
+    spread = Spread(np.unique(np.quantile(predicted, levels)), none.astype(np.intp), none, none, none, unit)
+    logs = np.log(abs(residuals) / unit + SMALLEST_SIZE)
     _, left_out = _ridge(spread.terms(dense, predicted), logs, weights)
     spread = _with_telling_columns(spread, dense, (logs - left_out) * weights)
-    coefficients, left_out = _ridge(spread.terms(dense, predicted), logs, weights)
-    return replace(spread, weights=coefficients), spread.unit * np.exp(left_out)
+    terms = spread.terms(dense, predicted)
+    _, left_out = _ridge(terms, logs, weights)
+    # The floor hides how quiet the quietest rows are, so fit once more with a floor that follows each row's size.
+    coefficients, left_out = _ridge(terms, np.log(abs(residuals) / unit + SMALLEST_SIZE * np.exp(left_out)), weights)
+    return replace(spread, weights=coefficients), unit * np.exp(left_out)
 
 
 def _with_telling_columns(spread: Spread, dense: Floats, unexplained: Floats) -> Spread:
@@ -74,9 +75,9 @@ def _column_terms(cells: Floats, centre: Floats, scale: Floats) -> Floats:
 
 
 def _ridge(terms: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The coefficients, and each row's fitted value had it been left out."""
+    """The coefficients, and each row's fitted value had it been left out. The first term is not penalised."""
     weighted = terms * weights[:, None]
-    inverse = np.linalg.inv(weighted.T @ terms + RIDGE * np.eye(terms.shape[1]))
+    inverse = np.linalg.inv(weighted.T @ terms + RIDGE * np.diag(np.arange(terms.shape[1]) > 0))
     coefficients = inverse @ (y @ weighted)
     leverage = ((terms @ inverse) * weighted).sum(axis=1)
     return coefficients, y - (y - terms @ coefficients) / (1 - leverage)
