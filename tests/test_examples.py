@@ -10,6 +10,7 @@ from textwrap import dedent
 
 import pytest
 
+from chowline_schemas.evaluation import METRICS
 from chowline_service.example.customers import TARGET, example_tables
 from tests.harness import CHOWLINE, environment
 
@@ -78,3 +79,9 @@ def test_one_bad_point_drags_only_least_squares():
     assert plain < 0.5
     assert (huber, filtered) == pytest.approx((2, 2), abs=0.15)
     assert printed.endswith("flagged rows [19]\n")
+
+
+def test_the_manual_words_each_metric_as_the_product_does():
+    page = (ROOT / "docs/evaluation.md").read_text("utf-8")
+    for name, metric in METRICS.items():
+        assert f"| `{name}` | {metric.title} | {metric.meaning.rstrip('.')} |" in page

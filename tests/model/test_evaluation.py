@@ -66,7 +66,9 @@ def test_whole_weights_count_as_repeated_rows(classes, seed):
     scores, weights = rng.normal(size=(60, 3 if classes == (0, 1, 2) else 1)).round(1), rng.integers(1, 5, 60)
     weighted = Outcomes(scores, rng.integers(0, len(classes or range(9)), 60).astype(float), weights * 1.0, classes)
     repeated = weighted[np.repeat(np.arange(60), weights)]
-    assert figures(weighted) == pytest.approx(figures(Outcomes(repeated.scores, repeated.y, np.ones(weights.sum()), classes)))
+    assert figures(weighted) == pytest.approx(
+        figures(Outcomes(repeated.scores, repeated.y, np.ones(weights.sum()), classes))
+    )
 
 
 def test_what_the_rows_do_not_define_is_left_out():

@@ -33,12 +33,20 @@ def test_intervals_cover_their_share_in_quiet_and_in_noisy_rows(regression, cove
 
 def test_a_higher_coverage_holds_a_lower_one_and_both_hold_the_prediction(regression):
     narrow, wide = (regression.predict(noisy(50, 1), interval=coverage) for coverage in (0.1, 0.95))
-    ends = [wide.intervals[:, 0], narrow.intervals[:, 0], wide.predictions, narrow.intervals[:, 1], wide.intervals[:, 1]]
+    ends = [
+        wide.intervals[:, 0],
+        narrow.intervals[:, 0],
+        wide.predictions,
+        narrow.intervals[:, 1],
+        wide.intervals[:, 1],
+    ]
     assert (np.diff(ends, axis=0) >= 0).all()
 
 
 def test_misplaced_decimal_points_do_not_widen_intervals(train_on, regression):
-    slipped = noisy(2000, 0).with_columns(y=pl.when(pl.int_range(2000) % 16 == 0).then(pl.col("y") * 100).otherwise("y"))
+    slipped = noisy(2000, 0).with_columns(
+        y=pl.when(pl.int_range(2000) % 16 == 0).then(pl.col("y") * 100).otherwise("y")
+    )
     new = noisy(4000, 1)
     robust, honest = (model.predict(new, interval=0.9).intervals for model in (train_on(slipped).model, regression))
     assert covered(robust, new["y"].to_numpy()).mean() > 0.87
@@ -48,7 +56,9 @@ def test_misplaced_decimal_points_do_not_widen_intervals(train_on, regression):
 def test_many_columns_of_noise_do_not_pass_for_knowledge_of_the_spread():
     rng, hits = np.random.default_rng(0), []
     for _ in range(30):
-        intervals = Intervals.fit(rng.normal(size=(120, 500)), rng.normal(size=120) / 99, rng.normal(size=120), np.ones(120))
+        intervals = Intervals.fit(
+            rng.normal(size=(120, 500)), rng.normal(size=120) / 99, rng.normal(size=120), np.ones(120)
+        )
         sizes = intervals.spread.sizes(rng.normal(size=(300, 500)), np.zeros(300))
         scaled = rng.normal(size=300) / sizes
         hits.append((intervals.residuals.quantile(0.05) <= scaled) & (scaled <= intervals.residuals.quantile(0.95)))

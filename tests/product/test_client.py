@@ -1,7 +1,10 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from chowline import Client, InputError
 from chowline.client import AccessError, ConflictError, JobError, NotFoundError, ServiceWarning
@@ -30,7 +33,7 @@ def test_from_a_path_through_review_to_a_model_that_needs_no_service(client, tmp
     second = first.retrain()
     assert (second.version, second.rows(kind="dropped")["row"].to_list()) == (2, [0])
     cleaned = second.cleaned()
-    assert len(cleaned) == len(table) - second.summary.flagged
+    assert len(cleaned) == len(table) - 1 - second.summary.reasons.get("wrong_label", 0)
     assert ((cleaned["a"] > cleaned["b"]) == (cleaned["label"] == "yes")).all()
 
     assert client.model("by-client").id == second.id
@@ -56,6 +59,45 @@ def test_pandas_in_gives_pandas_out_with_its_index_and_labels(client):
         answer = model.predict(table.iloc[:2])
     assert caught[0].filename == __file__
     assert answer["prediction"].to_dict() == {199: "7b", 198: "007"}
+
+
+def test_findings_and_cells_can_be_reviewed(client):
+    model = client.train(damaged(), "label", hypothesis="linear")
+    (broken,) = (finding for finding in model.findings() if finding.columns == ["a"])
+    assert model.rows(finding=broken)["row"].to_list() == [BROKEN]
+    assert model.rows(order="review", limit=3)["review_rank"].to_list() == [0, 1, 2]
+    model.review(trust=[broken], correct={np.int64(5): {"b": np.float64(0.25), "colour": None}})
+    assert {(each.row, each.finding) for each in model.decisions()} == {(None, broken.id), (5, None)}
+    model.review(undo=[broken.id])
+    assert [each.cells for each in model.decisions()] == [{"b": 0.25, "colour": None}]
+    assert model.unmatched_decisions() == []
+
+
+def test_a_remote_model_judges_new_rows_as_its_file_does(client):
+    table = damaged(300).with_columns(label=pl.col("a").clip(-5, 5) - pl.col("b") + pl.int_range(300) % 5)
+    remote = client.train(table[100:], "label", hypothesis="linear")
+    local, new = remote.download(), table[10:100]
+    assert remote.evaluate(new) == local.evaluate(new)
+    with warnings.catch_warnings(action="ignore", category=ServiceWarning):
+        assert_frame_equal(remote.explain(new), local.explain(new))
+        assert_frame_equal(remote.screen(table[:100]).items, local.screen(table[:100]).items)
+        ends = remote.predict(new, interval=0.8).select("low", "high").to_numpy()
+        assert remote.answer(new).model.model_dump() == {"id": remote.id, "name": remote.name, "version": 1}
+    assert ends == pytest.approx(local.predict(new, interval=0.8).intervals)
+    with pytest.warns(ServiceWarning, match="`a` is 9999, far outside"):
+        remote.predict(table[:10].drop("label"))
+    with pytest.raises(InputError, match="`intreval` is not a known argument"):
+        remote.predict(new, intreval=0.9)
+
+    other = client.train(table[100:], "label", hypothesis="linear", ignore=["b"])
+    assert other.compare(remote).test is None
+    comparison = other.compare(remote, client.upload(new))
+    assert comparison.test.verdict == "worse"
+    assert comparison.changes[:3] == [
+        "Trained on another table: 200 rows, against 200.",
+        "Does not use `b`.",
+        '`ignore` is `["b"]`, against unset.',
+    ]
 
 
 def test_a_report_obeys_any_limit_and_keeps_its_columns_when_empty(client, model_id, monkeypatch):

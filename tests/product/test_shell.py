@@ -37,7 +37,7 @@ def test_local_files_and_the_service_give_the_same_answers(run, service):
     assert "`a` is 9999" in printed
     assert "chowline predict table.chowline FILE" in printed
     report = pl.read_csv("table-rows.csv")
-    assert len(pl.read_parquet("clean.parquet")) == len(report) - report["flagged"].sum()
+    assert len(pl.read_parquet("clean.parquet")) == len(report) - (report["kind"] == "wrong_label").sum()
 
     remote = json.loads(run(*TRAIN, "--url", service.url, "--name", "by-shell", "--json", "-o", "fetched.chowline").out)
     assert remote["flagged"] == report["flagged"].sum()
@@ -50,6 +50,47 @@ def test_local_files_and_the_service_give_the_same_answers(run, service):
     assert here["prediction"][:2].to_list() == ["no", "yes"]
     for other in others:
         assert other["probability_yes"].to_list() == pytest.approx(here["probability_yes"].to_list(), abs=1e-4)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_pipeline_can_act_on_each_verdict(run, service, remote):
+    table = damaged(400)
+    table[:200].write_csv("table.csv")
+    table[200:].write_csv("test.csv")
+    table[200:].with_columns(pl.col("a") * 100).drop("label").write_csv("shifted.csv")
+    where = ("--url", service.url) if remote else ()
+    good, blind = ("gated@1", "gated@2") if remote else ("gated.chowline", "blind.chowline")
+
+    assert "test table" in run(*TRAIN, "--name", "gated", "--test", "test.csv", *where).out
+    printed = run(*TRAIN, "--name", "gated", "--ignore", "a", "-o", "blind.chowline", *where, code=5 * remote).out
+    assert ("clearly worse" in printed) == remote
+    assert "clearly worse" in run("evaluate", blind, "test.csv", "--against", good, *where, code=5).out
+    assert "clearly better" in run("evaluate", good, "test.csv", "--against", blind, *where).out
+    assert json.loads(run("evaluate", good, "test.csv", "--json", *where).out)["metrics"]["error"] < 0.1
+    assert "recall" in run("evaluate", good, "test.csv", *where).out
+
+    assert run("screen", good, "test.csv", *where).out.startswith("The batch passes")
+    printed = run("screen", good, "shifted.csv", "-o", "verdicts.csv", "--keep", "b", *where, code=4).out
+    assert "Drift\n  `a` is" in printed
+    assert pl.read_csv("verdicts.csv").columns[:4] == ["b", "row", "suspicion", "flagged"]
+    assert json.loads(run("screen", good, "table.csv", "--tolerance", "0", "--json", *where, code=4).out)["flagged"]
+
+    run("threshold", good, "0.001", "-o", "eager.chowline", *where)
+    eager = good if remote else "eager.chowline"
+    answer = pl.read_csv(run("predict", eager, "test.csv", "--explain", "--interval", "0.9", *where).out.encode())
+    assert answer.columns[3:] == ["set", "contribution_a", "contribution_b", "contribution_colour", "baseline"]
+    assert ((answer["probability_yes"] >= 0.001) == (answer["prediction"] == "yes")).all()
+    if remote:
+        table[:50].write_csv("more.csv")
+        assert " of 250 rows" in run("retrain", good, "more.csv", "--append", *where).out
+
+
+def test_settings_and_reading_flags_reach_the_fit(run):
+    table = damaged().with_columns(w=pl.int_range(200) % 3 + 1).rename({"b": "幅"})
+    Path("table.csv").write_bytes(table.write_csv().encode("shift_jis"))
+    flags = ("--encoding", "shift_jis", "--weight-column", "w", "--class-weight", '{"yes": 2}', "--threat", "adversary")
+    assert [column["name"] for column in json.loads(run(*TRAIN, *flags, "--json").out)["columns"]] == ["a", "幅", "colour"]
+    assert run("predict", "table.chowline", "table.csv", "--encoding", "shift_jis", "--keep", "幅").out.startswith("幅,")
 
 
 def test_the_summary_shows_each_kind_of_fault_and_plain_figures(run):
@@ -112,6 +153,10 @@ def test_standard_input_and_regression(run, monkeypatch):
         (["train", "table.csv", "--target", "lable"], "Did you mean `label`?"),
         ([*TRAIN, "--noise-rate", "much"], "`noise_rate`"),
         ([*TRAIN, "--spec", "[1]"], "JSON object"),
+        ([*TRAIN, "--class-weight", "even"], "`balanced` or a JSON object"),
+        (["retrain", "churn"], "add --url"),
+        (["screen", "churn", "table.csv", "--tolerance", "5"], "`tolerance`"),
+        (["threshold", "churn", "1"], "`threshold`"),
         (["predict", "churn", "table.csv"], "add --url"),
         (["predict", "table.csv", "table.csv"], "not a Chowline model"),
     ],

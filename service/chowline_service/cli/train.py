@@ -99,6 +99,7 @@ def _train_here(source: Path | bytes, test: Path | bytes | None, spec: TrainingS
         show(0, "Reading the table")
         # Slow to import, and of no use with a service.
         from chowline.reporting.cleaned_table import cleaned_table
+        from chowline.reporting.row_evidence import EVIDENCE
         from chowline.training import train
 
         table, test_table = read_table(source, **reading), None if test is None else read_table(test, **reading)
@@ -109,9 +110,9 @@ def _train_here(source: Path | bytes, test: Path | bytes | None, spec: TrainingS
     return Result(
         model.summary,
         model.findings(),
-        lambda kind: report.filter(kind=kind).head(SHOWN_ROWS),
+        lambda kind: report.filter(kind=kind).head(SHOWN_ROWS).drop(EVIDENCE),
         lambda: model,
-        lambda: report,
+        lambda: report.drop(EVIDENCE),
         lambda: cleaned_table(table, report, spec),
     )
 

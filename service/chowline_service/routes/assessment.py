@@ -13,7 +13,7 @@ from chowline.tables.table import Table
 from chowline_schemas.evaluation import METRICS, Evaluation, MetricDefinition, PairedTest, VersionComparison
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.queries import ScreenQuery
-from chowline_schemas.screening import ScreenedBatch
+from chowline_schemas.screening import ScreenedBatch, ScreenedRow
 from chowline_schemas.tables import ReadOptions
 from chowline_service.routes.parameters import REFERENCE, Reference, Service
 from chowline_service.routes.row_bodies import query_of, takes_rows
@@ -31,7 +31,7 @@ TestTable = Annotated[str | None, Query(description="A labelled table; unset, th
 async def evaluate(request: Request) -> Response:
     """The model's metrics on rows that have their labels, sent in any form that `/predict` takes."""
     respond = partial(_evaluate, query_of(request, ReadOptions()))
-    return await services_of(request).serving.answer(request, request.path_params["model"], respond)
+    return await services_of(request).serving.answer(request, request.path_params["model"], respond, quick=False)
 
 
 def _evaluate(query: ReadOptions, served: Served, body: bytes) -> bytes:
@@ -42,7 +42,13 @@ def _evaluate(query: ReadOptions, served: Served, body: bytes) -> bytes:
 async def screen(request: Request) -> Response:
     """Faults and drift in new rows, with or without their labels. A batch that fails is still answered with 200."""
     respond = partial(_screen, query_of(request, ScreenQuery()))
-    return await services_of(request).serving.answer(request, request.path_params["model"], respond)
+    serving, reference = services_of(request).serving, request.path_params["model"]
+    return await serving.answer(request, reference, respond, quick=False, extra_cells=_screening_cells)
+
+
+def _screening_cells(record: ModelRecord) -> int:
+    """A row's verdict, and a repaired copy of its cells."""
+    return len(ScreenedRow.model_fields) + len(record.columns)
 
 
 def _screen(query: ScreenQuery, served: Served, body: bytes) -> bytes:

@@ -5,6 +5,7 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from chowline.encoding.rows.inputs import from_body
+from chowline_schemas.models import ModelRecord
 from chowline_schemas.queries import PredictQuery
 from chowline_schemas.summary import Predictions
 from chowline_service.routes.row_bodies import query_of, takes_rows
@@ -20,7 +21,15 @@ _PLAIN = PredictQuery()
 async def predict(request: Request) -> Response:
     """Send rows as JSON, or any file that could be uploaded. `null` is a missing cell."""
     query = query_of(request, _PLAIN)
-    return await services_of(request).serving.answer(request, request.path_params["model"], partial(_respond, query))
+    serving, reference, respond = services_of(request).serving, request.path_params["model"], partial(_respond, query)
+    if query.explain or query.interval:
+        return await serving.answer(request, reference, respond, quick=False, extra_cells=partial(_extra_cells, query))
+    return await serving.answer(request, reference, respond)
+
+
+def _extra_cells(query: PredictQuery, record: ModelRecord) -> int:
+    """A contribution comes with its column's name, and a set may hold every class."""
+    return 2 * len(record.columns) * query.explain + max(2, len(record.classes or ())) * bool(query.interval)
 
 
 def _respond(query: PredictQuery, served: Served, body: bytes) -> bytes:

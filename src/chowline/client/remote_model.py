@@ -180,7 +180,7 @@ class RemoteModel:
         return replace(self, summary=record)
 
     def cleaned(self) -> Frame:
-        """The table without flagged and dropped rows, but with the review's trusted rows and new labels."""
+        """The table with its repairs and the review's corrections, and without the rows that were set aside."""
         parquet = self._connection.send("GET", self._path("/cleaned"), params={"format": "parquet"}).content
         return in_library(pl.read_parquet(parquet), self._frames)
 
@@ -242,5 +242,5 @@ def _subjects(given: Iterable[Subject]) -> list[int | str]:
     subjects = [each.id if isinstance(each, Finding) else plain(each) for each in items]
     # True and false would pass for rows 1 and 0, and a frame's column names for ids.
     if hasattr(given, "columns") or any(type(each) not in (int, str) for each in subjects):
-        raise InputError('Give a list of findings, or of row numbers such as `report["row"]`, not a mask or a frame.')
+        raise InputError('Give rows as a list of their numbers, such as `report["row"]`, not as a mask or a frame.')
     return subjects

@@ -31,7 +31,9 @@ class Spread:
 
     def terms(self, dense: Floats, predicted: Floats) -> Floats:
         hats = [np.interp(predicted, self.knots, peak) for peak in np.eye(len(self.knots))]
-        return np.column_stack([np.ones(len(predicted)), *hats, _column_terms(dense[:, self.columns], self.centre, self.scale)])
+        return np.column_stack(
+            [np.ones(len(predicted)), *hats, _column_terms(dense[:, self.columns], self.centre, self.scale)]
+        )
 
 
 def fit_spread(dense: Floats, predicted: Floats, residuals: Floats, weights: Floats) -> tuple[Spread, Floats]:
