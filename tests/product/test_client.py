@@ -89,14 +89,14 @@ def test_a_remote_model_judges_new_rows_as_its_file_does(client):
     with pytest.raises(InputError, match="`intreval` is not a known argument"):
         remote.predict(new, intreval=0.9)
 
-    other = client.train(table[100:], "label", hypothesis="linear", ignore=["b"])
+    other = client.train(table[100:], "label", hypothesis="linear", ignore=["a"])
     assert other.compare(remote).test is None
     comparison = other.compare(remote, client.upload(new))
     assert comparison.test.verdict == "worse"
     assert comparison.changes[:3] == [
         "Trained on another table: 200 rows, against 200.",
-        "Does not use `b`.",
-        '`ignore` is `["b"]`, against unset.',
+        "Does not use `a`.",
+        '`ignore` is `["a"]`, against unset.',
     ]
 
 

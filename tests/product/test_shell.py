@@ -81,16 +81,21 @@ def test_a_pipeline_can_act_on_each_verdict(run, service, remote):
     assert answer.columns[3:] == ["set", "contribution_a", "contribution_b", "contribution_colour", "baseline"]
     assert ((answer["probability_yes"] >= 0.001) == (answer["prediction"] == "yes")).all()
     if remote:
-        table[:50].write_csv("more.csv")
-        assert " of 250 rows" in run("retrain", good, "more.csv", "--append", *where).out
+        assert " of 400 rows" in run("retrain", blind, "table.csv", "--append", *where, code=5).out
 
 
 def test_settings_and_reading_flags_reach_the_fit(run):
     table = damaged().with_columns(w=pl.int_range(200) % 3 + 1).rename({"b": "幅"})
     Path("table.csv").write_bytes(table.write_csv().encode("shift_jis"))
     flags = ("--encoding", "shift_jis", "--weight-column", "w", "--class-weight", '{"yes": 2}', "--threat", "adversary")
-    assert [column["name"] for column in json.loads(run(*TRAIN, *flags, "--json").out)["columns"]] == ["a", "幅", "colour"]
-    assert run("predict", "table.chowline", "table.csv", "--encoding", "shift_jis", "--keep", "幅").out.startswith("幅,")
+    assert [column["name"] for column in json.loads(run(*TRAIN, *flags, "--json").out)["columns"]] == [
+        "a",
+        "幅",
+        "colour",
+    ]
+    assert run("predict", "table.chowline", "table.csv", "--encoding", "shift_jis", "--keep", "幅").out.startswith(
+        "幅,"
+    )
 
 
 def test_the_summary_shows_each_kind_of_fault_and_plain_figures(run):
