@@ -1,17 +1,28 @@
-// The decisions on the rows in view. Each is saved on the service before it is shown as made.
+// The decisions on the rows and the finding in view. Only what the service has stored is shown, whoever decided it.
 
-import { send } from "../lib/api.js";
+import { get, send } from "../lib/api.js";
+
+const POLL_MILLISECONDS = 2000;
 
 export class Review {
   #path;
   #items;
+  #finding;
   #watchers = [];
   #last = Promise.resolve();
 
-  constructor(model, items, total) {
-    this.#path = `models/${model.id}/decisions`;
+  /** `status` is what `GET review` gave before the rows were fetched. */
+  constructor(model, status, items, finding, signal) {
+    this.#path = `models/${model.id}`;
     this.#items = new Map(items.map((item) => [item.row, item]));
-    this.total = total;
+    this.#finding = finding;
+    this.status = status;
+    const poll = async () => {
+      if (signal.aborted) return;
+      if (!document.hidden) await this.#inTurn(() => this.#catchUp()).catch(() => {}); // the next poll tries again
+      setTimeout(poll, POLL_MILLISECONDS);
+    };
+    setTimeout(poll, POLL_MILLISECONDS);
   }
 
   /** Calls `watcher` now, and after each change. */
@@ -20,19 +31,35 @@ export class Review {
     watcher();
   }
 
-  /** Changes go one at a time, so that they arrive in the order in which they were made. */
-  decide(decisions, undo = []) {
-    const saving = this.#last.then(async () => {
-      this.total = (await send("PATCH", this.#path, { decisions, undo })).total;
-      for (const row of undo) this.#items.get(row).decision = null;
-      for (const decision of decisions) this.#items.get(decision.row).decision = decision;
-      for (const watcher of this.#watchers) watcher();
+  /** `change` is the body of `PATCH decisions`. */
+  decide(change) {
+    return this.#inTurn(async () => {
+      await send("PATCH", `${this.#path}/decisions`, change);
+      await this.#catchUp();
     });
-    this.#last = saving.catch(() => {});
-    return saving;
   }
 
   saved() {
     return this.#last;
   }
+
+  /** Calls go one at a time, so that they arrive in the order in which they were made. */
+  #inTurn(call) {
+    const result = this.#last.then(call);
+    this.#last = result.catch(() => {});
+    return result;
+  }
+
+  async #catchUp() {
+    const status = await get(`${this.#path}/review`);
+    if (status.revision === this.status.revision) return;
+    const rows = this.#items.size ? (await get(`${this.#path}/rows`, { row: [...this.#items.keys()] })).items : [];
+    const findings = this.#finding ? await findingsOf(this.#path) : [];
+    for (const { row, decision, corrections } of rows) Object.assign(this.#items.get(row), { decision, corrections });
+    for (const { id, decision } of findings) if (id === this.#finding.id) this.#finding.decision = decision;
+    this.status = status;
+    for (const watcher of this.#watchers) watcher();
+  }
 }
+
+export const findingsOf = async (path) => (await get(`${path}/findings`, { limit: 10_000 })).items;

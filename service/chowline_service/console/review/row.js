@@ -2,6 +2,7 @@
 
 import { el, fill } from "../lib/dom.js";
 import { cellText, KINDS, prose, sentence, whole } from "../lib/words.js";
+import { cell } from "./cell.js";
 import { verdictButtons } from "./verdict.js";
 
 const SHOWN_CELLS = 14;
@@ -20,32 +21,28 @@ export function rowCard(item, model, dataset, review) {
         "div.actions",
         el("h2", title),
         item.id != null && el("code", cellText(item.id)),
-        el("span.key", KINDS[item.kind] ?? "Trusted"),
+        el("span.key", KINDS[item.kind] ?? "Not flagged"),
         el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
       ),
       item.reason && !SELF_EXPLAINING.includes(item.kind) && el("p.reason", prose(sentence(item.reason))),
     ),
     review && verdictButtons(item, model, review),
-    dataset && cells(item, model, dataset),
+    dataset && cells(item, model, dataset, review),
   );
   review?.watch(() => (card.dataset.decision = item.decision?.action ?? ""));
   return card;
 }
 
-function cells(item, model, dataset) {
+function cells(item, model, dataset, review) {
   const faulty = new Set(item.columns);
   const others = dataset.columns.map(({ name }) => name).filter((name) => ![model.target, model.spec.id_column].includes(name));
   const names = [model.target, ...others];
-  const cell = (name) => {
-    const text = cellText(item.cells[name]);
-    const value = text ? el(faulty.has(name) ? "mark" : "span", text) : el("i.note", "missing");
-    return el(faulty.has(name) ? "div.faulty" : "div", el("dt", { title: name }, name), el("dd", value));
-  };
+  const cellsOf = (columns) => columns.map((name) => cell(name, item, model, review));
   const shown = names.length < SHOWN_CELLS + FEWEST_HIDDEN ? names.length : SHOWN_CELLS;
   const first = names.filter((name, at) => at < shown || faulty.has(name));
-  const list = el("dl.cells", { tabindex: -1 }, first.map(cell));
+  const list = el("dl.cells", { tabindex: -1 }, cellsOf(first));
   const showAll = ({ target }) => {
-    fill(list, names.map(cell)).focus();
+    fill(list, cellsOf(names)).focus();
     target.remove();
   };
   const more = first.length < names.length && el("button.quiet", { onclick: showAll }, `Show all ${whole(names.length)} cells`);

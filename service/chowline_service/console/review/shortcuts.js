@@ -15,11 +15,15 @@ export function shortcuts(list) {
     next?.focus({ preventScroll: true });
     next?.scrollIntoView({ block: "nearest" });
     if (key in VERDICTS && !event.repeat) current?.querySelector(`[data-verdict=${VERDICTS[key]}]`).click();
+    if (key === "c" && current) {
+      event.preventDefault(); // or the letter would be typed into the box that opens
+      (current.querySelector(".faulty .value") ?? current.querySelector(".value"))?.click();
+    }
   };
 }
 
 export function shortcutsHelp() {
   const hint = (keys, meaning) => el("span", keys.map((key) => el("kbd", key)), meaning);
   const verdicts = Object.entries(VERDICTS).map(([key, verdict]) => hint([key], verdict));
-  return el("p.note.shortcuts", hint(Object.keys(MOVES), "move"), verdicts);
+  return el("p.note.shortcuts", hint(Object.keys(MOVES), "move"), verdicts, hint(["c"], "correct"));
 }

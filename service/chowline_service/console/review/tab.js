@@ -1,29 +1,36 @@
-// A page of suspect rows to decide on, and the way to the next version.
+// A page of rows to decide on: those that teach most, those of one finding, or those of one kind.
 
-import { get, send } from "../lib/api.js";
+import { create, get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
-import { go, link, modelLink, pageIn } from "../lib/links.js";
+import { modelLink, pageIn } from "../lib/links.js";
 import { action, pager, warnings } from "../lib/parts.js";
-import { count, KINDS, whole } from "../lib/words.js";
-import { Review } from "./review.js";
+import { count, KINDS, prose, whole } from "../lib/words.js";
+import { findingList, findingPanel } from "./finding.js";
+import { anotherTable, retrainBar } from "./retrain.js";
+import { findingsOf, Review } from "./review.js";
 import { rowCard } from "./row.js";
 import { shortcuts, shortcutsHelp } from "./shortcuts.js";
 
 const PAGE = 20;
 const GONE = "This model's table has been deleted, so its rows cannot be shown in full or decided on.";
+const QUEUE = "These rows teach the model most. Check some, also those that are right, and retrain.";
 
 export async function reviewTab({ model, query, signal }) {
-  const decided = await get(`models/${model.id}/decisions`, { limit: 0 });
+  const path = `models/${model.id}`;
+  const [status, findings, dataset] = await Promise.all([get(`${path}/review`), findingsOf(path), datasetOf(model)]);
   const filters = new Map([
+    ["queue", ["To check", null, { order: "review" }]],
     ["flagged", ["All flagged", model.flagged, { flagged: true }]],
     ...Object.entries(model.reasons).map(([kind, rows]) => [kind, [KINDS[kind], rows, { kind }]]),
-    ["trusted", ["Trusted", model.rows - model.flagged, { flagged: false }]],
-    ["decided", ["Decided", decided.total, { decided: true }]],
+    ["trusted", ["Not flagged", model.rows - model.flagged, { flagged: false }]],
+    ["decided", ["Decided", status.rows, { decided: true }]],
   ]);
-  const show = filters.has(query.get("show")) ? query.get("show") : model.flagged ? "flagged" : "trusted";
+  const finding = findings.find(({ id }) => id === query.get("finding"));
+  const show = finding ? null : filters.has(query.get("show")) ? query.get("show") : "queue";
+  const wanted = finding ? { finding: finding.id, order: "review" } : filters.get(show)[2];
   const page = pageIn(query);
-  const { rows, dataset } = await load(model, { ...filters.get(show)[2], limit: PAGE, offset: (page - 1) * PAGE });
-  const review = dataset && new Review(model, rows.items, decided.total);
+  const rows = await get(`${path}/rows`, { ...wanted, cells: dataset !== null, limit: PAGE, offset: (page - 1) * PAGE });
+  const review = dataset && new Review(model, status, rows.items, finding, signal);
   const list = el("ul.rows", rows.items.map((item) => rowCard(item, model, dataset, review)));
   if (review) addEventListener("keydown", shortcuts(list), { signal });
 
@@ -32,58 +39,45 @@ export async function reviewTab({ model, query, signal }) {
       "a.chip",
       { id: `show-${name}`, href: modelLink(model, "review", { show: name }), "aria-current": name === show, "data-kind": name },
       title,
-      el("span.note", whole(size)),
+      size !== null && el("span.note", whole(size)),
     ),
   );
-  review?.watch(() => fill(chips.at(-1).lastChild, whole(review.total)));
+  review?.watch(() => fill(chips.at(-1).lastChild, whole(review.status.rows)));
+  const retrain = async (table) => {
+    await review?.saved();
+    return create(`${path}/retrain`, table);
+  };
   return el(
     "div.stack",
     !dataset && warnings([GONE]),
+    model.review && el("p.card.gain", prose(model.review.text)),
     el("nav.actions", { "aria-label": "Rows to show" }, chips),
+    findingList(findings, model),
+    finding && findingPanel(finding, (await get(`${path}/plots`))[finding.id], review),
+    show === "queue" && el("p.note", QUEUE),
     review && rows.items.length > 0 && el("div.between", shortcutsHelp(), suggestions(rows.items, review)),
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
-    pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, page: to })),
-    review && retrainBar(model, review),
+    pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),
+    anotherTable(retrain, dataset !== null, signal),
+    review && retrainBar(retrain, review),
   );
 }
 
-async function load(model, query) {
-  const path = `models/${model.id}/rows`;
-  const dataset = await get(`datasets/${model.spec.dataset_id}`).catch((error) => {
+function datasetOf(model) {
+  return get(`datasets/${model.spec.dataset_id}`).catch((error) => {
     if (error.status !== 404) throw error;
     return null;
   });
-  return { dataset, rows: await get(path, { ...query, cells: dataset !== null }) };
 }
 
 function suggestions(items, review) {
   const open = () => items.filter((item) => item.kind === "wrong_label" && item.suggested_label != null && !item.decision);
-  const accept = () => review.decide(open().map(({ row, suggested_label: label }) => ({ row, action: "relabel", label })));
-  const button = el("button", { onclick: action(accept) });
+  const decisions = () => open().map(({ row, suggested_label: label }) => ({ row, action: "relabel", label }));
+  // Someone else may have decided on one of these rows since this page last heard.
+  const button = el("button", { onclick: action(() => review.decide({ decisions: decisions(), overwrite: false })) });
   review.watch(() => {
     button.hidden = !open().length;
     button.textContent = `Accept ${count(open().length, "suggested label")} on this page`;
   });
   return button;
-}
-
-function retrainBar(model, review) {
-  const retrain = async () => {
-    await review.saved();
-    go(link(["jobs", (await send("POST", `models/${model.id}/retrain`)).id]));
-  };
-  const applied = model.spec.decisions.length;
-  const next = applied ? `This version was trained with ${whole(applied)}.` : "Retrain to make the next version.";
-  const status = el("p", { role: "status" });
-  const button = el("button.primary", { onclick: action(retrain) }, "Retrain");
-  review.watch(() => {
-    button.disabled = !review.total && !applied;
-    fill(
-      status,
-      review.total
-        ? [el("strong", count(review.total, "decision")), ` saved. ${next}`]
-        : "Flagged rows are already set aside. Overrule any that you know better.",
-    );
-  });
-  return el("div.retrain", status, button);
 }

@@ -1,4 +1,4 @@
-// Trust, drop or relabel one row. Pressing a verdict again takes it back.
+// Trust, drop or relabel one row. Pressing a verdict that is shown as made takes it back.
 
 import { el } from "../lib/dom.js";
 import { action, choice } from "../lib/parts.js";
@@ -7,40 +7,65 @@ import { cellText } from "../lib/words.js";
 export function verdictButtons(item, model, review) {
   const { row } = item;
   const picker = model.classes ? classPicker(item, model.classes) : numberPicker(item);
-  const toggle = (verdict) => {
-    if (item.decision?.action === verdict) return review.decide([], [row]);
-    if (verdict !== "relabel") return review.decide([{ row, action: verdict }]);
-    return picker.control.reportValidity() && relabel();
-  };
-  const relabel = () => review.decide([{ row, action: "relabel", label: picker.label() }]);
+  const stored = () => item.decision?.label ?? null;
+  const isMade = (verdict) =>
+    item.decision?.action === verdict && (verdict !== "relabel" || cellText(stored()) === cellText(picker.label()));
+
+  function toggle(verdict) {
+    if (isMade(verdict)) return review.decide({ undo: [{ row }] });
+    return verdict === "relabel" ? relabel() : review.decide({ decisions: [{ row, action: verdict }] });
+  }
+
+  async function relabel() {
+    if (!picker.control.reportValidity()) return;
+    await review.decide({ decisions: [{ row, action: "relabel", label: picker.label() }] }).catch((error) => {
+      showStored();
+      throw error;
+    });
+  }
+
+  function showStored() {
+    if (stored() !== null) picker.show(stored());
+    showMade();
+  }
+
+  function showMade() {
+    for (const each of buttons) each.ariaPressed = String(isMade(each.dataset.verdict));
+  }
+
   const button = (verdict, text) => el("button", { "data-verdict": verdict, onclick: action(() => toggle(verdict)) }, text);
   const buttons = [button("trust", "Trust"), button("drop", "Drop"), button("relabel", "Relabel as")];
-
-  picker.control.ariaLabel = "New label";
-  const followPicker = () => item.decision?.action === "relabel" && picker.control.reportValidity() && relabel();
-  picker.control.addEventListener("change", action(followPicker));
-  review.watch(() => {
-    for (const each of buttons) each.ariaPressed = String(each.dataset.verdict === item.decision?.action);
-  });
   const [trust, drop, relabelAs] = buttons;
   trust.disabled = item.label == null && item.decision?.action !== "trust"; // there is nothing to learn from it
+  picker.control.ariaLabel = "New label";
+  picker.control.addEventListener("input", showMade);
+  picker.control.addEventListener("keydown", (event) => event.key === "Enter" && action(relabel)(event));
+  let seen; // a change to another row must not wipe what is being typed here
+  review.watch(() => {
+    if (stored() === seen) return showMade();
+    seen = stored();
+    showStored();
+  });
   return el("div.verdict", trust, drop, el("span.joined", relabelAs, picker.control));
 }
 
 /** Options are positions, since a label may be a number, a boolean or text. */
 function classPicker(item, classes) {
+  const labels = [...classes];
   const others = classes.filter((label) => label !== item.label);
-  const wanted = item.decision?.label ?? item.suggested_label ?? (others.length === 1 ? others[0] : null);
-  const labels = wanted === null || classes.includes(wanted) ? classes : [...classes, wanted];
+  const wanted = item.suggested_label ?? (others.length === 1 ? others[0] : null);
   const options = labels.map((label, at) => [at, cellText(label)]);
   const control = choice({ required: true }, wanted === null ? [["", "Choose"], ...options] : options, labels.indexOf(wanted));
-  return { control, label: () => labels[control.value] };
+  function show(label) {
+    if (!labels.includes(label)) control.append(el("option", { value: labels.push(label) - 1 }, cellText(label)));
+    control.value = labels.indexOf(label);
+  }
+  return { control, show, label: () => labels[control.value] };
 }
 
 function numberPicker(item) {
   // A value worked out from a row with a broken cell is no guide.
-  const doubted = item.kind === "wrong_label" && item.suggested_label != null;
-  const suggested = doubted ? Number(item.suggested_label.toPrecision(4)) : item.label;
-  const control = el("input", { type: "number", step: "any", required: true, value: item.decision?.label ?? suggested });
-  return { control, label: () => control.valueAsNumber };
+  const suggested = item.kind === "broken_cell" ? null : item.suggested_label;
+  const control = el("input", { type: "number", step: "any", required: true, value: suggested ?? item.label });
+  return { control, show: (label) => (control.value = label), label: () => control.valueAsNumber };
 }

@@ -1,0 +1,34 @@
+// A model's findings, and one decision for all the rows of one of them.
+
+import { findingCard } from "../charts/finding.js";
+import { el } from "../lib/dom.js";
+import { modelLink } from "../lib/links.js";
+import { action } from "../lib/parts.js";
+import { count, prose } from "../lib/words.js";
+
+const VERDICTS = { trust: ["Trust all", "trusted"], repair: ["Repair all", "to repair"], drop: ["Drop all", "dropped"] };
+
+export function findingList(findings, model) {
+  const line = ({ id, text, decision }) =>
+    el(
+      "li",
+      el("a", { href: modelLink(model, "review", { finding: id }) }, prose(text)),
+      decision && el("span.badge", VERDICTS[decision.action][1]),
+    );
+  const summary = el("summary", `Decide on many rows at once: ${count(findings.length, "finding")}`);
+  return findings.length > 0 && el("details.card", summary, el("ul.findings-to-decide", findings.map(line)));
+}
+
+/** `review` is null once the model's table has been deleted. */
+export function findingPanel(finding, plot, review) {
+  function button(verdict) {
+    const isMade = () => finding.decision?.action === verdict;
+    const toggle = () => review.decide(isMade() ? { undo: [finding.id] } : { decisions: [{ finding: finding.id, action: verdict }] });
+    const control = el("button", { "data-verdict": verdict, onclick: action(toggle) }, VERDICTS[verdict][0]);
+    review.watch(() => (control.ariaPressed = String(isMade())));
+    return control;
+  }
+  const verdicts = Object.keys(VERDICTS).filter((verdict) => verdict !== "repair" || finding.repairable);
+  const note = el("p.note", "A decision on a single row overrules this one.");
+  return findingCard(finding, plot, review && el("div.between", el("div.verdict", verdicts.map(button)), note));
+}

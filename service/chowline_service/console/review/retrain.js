@@ -1,0 +1,47 @@
+// The way to the name's next version: on the same table, on another, or on both.
+
+import { el, fill } from "../lib/dom.js";
+import { go, link } from "../lib/links.js";
+import { action } from "../lib/parts.js";
+import { count, whole } from "../lib/words.js";
+import { dropZone } from "../setup/drop-zone.js";
+
+const follow = (job) => go(link(["jobs", job.id]));
+
+export function retrainBar(retrain, review) {
+  let job; // kept, so that a press while the next screen loads makes no second version
+  const status = el("p", { role: "status" });
+  const button = el("button.primary", { onclick: action(async () => follow((job ??= await retrain()))) }, "Retrain");
+  review.watch(() => {
+    const { decisions, pending, unmatched } = review.status;
+    button.disabled = !decisions && !pending;
+    fill(
+      status,
+      button.disabled
+        ? "Flagged rows are already repaired or set aside. Overrule any that you know better."
+        : [
+            el("strong", count(decisions, "decision")),
+            " saved. ",
+            pending ? `Retrain to apply ${count(pending, "change")}.` : "This version has them all.",
+          ],
+      unmatched > 0 && ` Kept for other tables, with no row here: ${whole(unmatched)}.`,
+    );
+  });
+  return el("div.retrain", status, button);
+}
+
+/** `canAppend` is false once this version's table has been deleted. */
+export function anotherTable(retrain, canAppend, signal) {
+  const append = el("input", { type: "checkbox", disabled: !canAppend });
+  const uploaded = async (dataset) => follow(await retrain({ dataset_id: dataset.id, append: append.checked }));
+  return el(
+    "details.card",
+    el("summary", "Retrain on another table"),
+    el(
+      "div.stack.tight",
+      el("p.note", "The settings stay the same, and each decision follows its row, by its id or else by its content."),
+      el("label.actions", append, "Add its rows to this version's table"),
+      el("div.low-zone", dropZone(signal, uploaded)),
+    ),
+  );
+}

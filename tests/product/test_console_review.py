@@ -1,0 +1,179 @@
+"""The review tab in Chromium, mostly with a second reviewer."""
+
+import re
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import button, check_screen, drop_file, open_tab
+from tests.product.tables import BROKEN, FLIPPED, damaged
+
+WRONG = 30
+ACCEPT = re.compile(r"Accept \d+ suggested")
+
+
+@pytest.fixture(scope="module")
+def classes(service):
+    return service.upload(damaged().write_csv())
+
+
+@pytest.fixture(scope="module")
+def prices(service):
+    """Near 1,000,237, where four digits say nothing."""
+    rows = "".join(f"{x},{1_000_177 + 2 * x + (x % 3 - 1) / 10 + 900 * (x == WRONG)}\n" for x in range(100))
+    return service.upload(f"x,y\n{rows}")
+
+
+def review(page, service, model, query=""):
+    page.goto(f"{service.url}/#/models/{model}/review?{query}")
+    expect(page.locator(".retrain")).to_be_visible()
+    return page
+
+
+def row_of(page, row):
+    return page.get_by_role("listitem", name=f"Row {row}", exact=True)
+
+
+def press(within, name, pressed=True):
+    button(within, name).click()
+    expect(button(within, name)).to_have_attribute("aria-pressed", str(pressed).lower())
+
+
+def said(decisions):
+    return {each.get("finding", each["row"]): each["label"] or each.get("cells", each["action"]) for each in decisions}
+
+
+def stored(service, model):
+    return said(service.call("GET", f"/models/{model}/decisions")["items"])
+
+
+def await_version(page, version):
+    expect(page.locator(".title .badge").first).to_have_text(f"version {version}")
+
+
+def test_two_reviewers_across_a_retrain(page, service, classes):
+    model = service.train(classes, name="two-reviewers")
+    ann, bob = (
+        review(page, service, model, "show=flagged"),
+        review(page.context.new_page(), service, model, "show=flagged"),
+    )
+    press(row_of(ann, BROKEN), "Drop")
+    button(ann, "Retrain").dblclick()
+    await_version(ann, 2)
+    press(row_of(bob, FLIPPED[0]), "Drop")
+    open_tab(ann, "Review")
+    expect(row_of(ann, BROKEN)).to_have_count(0)
+    ann.locator("#show-flagged").click()
+    press(row_of(ann, FLIPPED[1]), "Trust")
+    expect(ann.locator(".retrain")).to_contain_text("3 decisions saved. Retrain to apply 2 changes.")
+
+    button(bob, "Retrain").click()
+    await_version(bob, 3)
+    versions = service.call("GET", "/models?name=two-reviewers")
+    assert versions["total"] == 3
+    assert said(versions["items"][0]["spec"]["decisions"]) == {BROKEN: "drop", FLIPPED[0]: "drop", FLIPPED[1]: "trust"}
+
+    open_tab(bob, "Versions")
+    button(bob, "Roll back to version 1").dblclick(delay=300)
+    expect(bob.locator(".title")).to_contain_text("version 1 is serving")
+    assert service.call("GET", "/models/two-reviewers/pin")["pinned"]
+    assert page.faults == []
+
+
+def test_accepting_suggestions_spares_what_another_has_decided(page, service, classes):
+    model = service.train(classes)
+    ann, bob = review(page, service, model, "show=wrong_label"), page.context.new_page()
+    held = []
+    bob.route("**/review", lambda route: held.append(route) if bob.locator(".retrain").count() else route.continue_())
+    review(bob, service, model, "show=wrong_label")  # and it hears nothing more
+    press(row_of(ann, FLIPPED[0]), "Trust")
+    with bob.expect_response("**/decisions") as answer:
+        bob.get_by_role("button", name=ACCEPT).click()
+    assert FLIPPED[0] in said(answer.value.request.post_data_json["decisions"])
+    assert [stored(service, model)[row] for row in FLIPPED] == ["trust", "no"]
+    expect(button(row_of(ann, FLIPPED[1]), "Relabel as")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_row_shows_the_label_that_is_stored(page, service, prices):
+    model = service.train(prices, target="y")
+    row = row_of(review(page, service, model, "show=wrong_label"), WRONG)
+    box, relabel = row.get_by_label("New label"), button(row, "Relabel as")
+    assert float(box.input_value()) == pytest.approx(1_000_237, abs=0.5)
+    for label in (11111, 111111):
+        box.fill(str(label))
+        expect(relabel).to_have_attribute("aria-pressed", "false")
+        press(row, "Relabel as")
+        assert stored(service, model) == {WRONG: label}
+    box.fill("5")
+    box.press("Enter")
+    expect(relabel).to_have_attribute("aria-pressed", "true")
+    assert stored(service, model) == {WRONG: 5}
+
+    page.route("**/decisions", lambda route: route.abort(), times=1)
+    box.fill("6")
+    relabel.click()
+    expect(page.locator("#notices")).to_contain_text("does not answer")
+    expect(box).to_have_value("5")
+
+    press(row, "Relabel as", pressed=False)
+    box.fill("222222")
+    page.get_by_role("button", name=ACCEPT).click()
+    expect(relabel).to_have_attribute("aria-pressed", "true")
+    assert float(box.input_value()) == stored(service, model)[WRONG] == pytest.approx(1_000_237, abs=0.5)
+
+    button(row, "Drop").dblclick(delay=300)
+    expect(button(row, "Drop")).to_have_attribute("aria-pressed", "true")
+    open_tab(page, "Result")
+    assert stored(service, model) == {WRONG: "drop"}
+
+
+def test_a_finding_is_decided_and_a_cell_corrected(page, service, classes):
+    model = service.train(classes)
+    finding = service.call("GET", f"/models/{model}/rows?row={BROKEN}")["items"][0]["finding"]
+    review(page, service, model).get_by_text("Decide on many rows at once").click()
+    queue = service.call("GET", f"/models/{model}/rows?order=review&limit=20")["items"]
+    expect(page.locator(".row h2")).to_have_text([f"Row {item['row']}" for item in queue])
+    page.locator(f"a[href$='{finding}']").click()
+    press(page, "Drop all")
+    assert stored(service, model) == {finding: "drop"}
+    press(page, "Drop all", pressed=False)
+
+    row = row_of(page, BROKEN)
+    row.press("c")
+    page.keyboard.type("much\n")
+    expect(page.locator("#notices")).to_contain_text("is not a number")
+    check_screen(page)
+    row.get_by_label("New a").fill("1.25")
+    button(row, "Save").click()
+    expect(row.locator("ins")).to_have_text("1.25")
+    press(row, "Trust")
+    press(row, "Trust", pressed=False)
+    assert stored(service, model) == {BROKEN: {"a": "1.25"}}
+    row.press("c")
+    page.keyboard.type("9999\n")
+    expect(row.locator("ins")).to_have_count(0)
+    assert stored(service, model) == {}
+
+
+def test_a_failed_retrain_leads_back_and_another_table_takes_the_review(page, service, classes):
+    model, table = service.train(classes), damaged()
+    every_yes = [{"row": row, "action": "drop"} for row in (table["label"] == "yes").arg_true()]
+    service.call("PATCH", f"/models/{model}/decisions", json={"decisions": every_yes})
+    button(review(page, service, model), "Retrain").click()
+    page.get_by_role("link", name="Back to the review").click()
+    service.call("PATCH", f"/models/{model}/decisions", json={"undo": [each["row"] for each in every_yes[2:]]})
+    expect(page.locator("#show-decided")).to_have_text("Decided2")
+
+    page.get_by_text("Retrain on another table").click()
+    drop_file(page, "later.csv", table.slice(2).reverse().write_csv())
+    await_version(page, 2)
+    open_tab(page, "Review")
+    expect(page.locator(".retrain")).to_contain_text("with no row here: 1.")
+
+    page.get_by_text("Retrain on another table").click()
+    page.get_by_label("Add its rows").check()
+    drop_file(page, "more.csv", table.head(2).select(pl.nth(3, 2, 1, 0)).write_csv())
+    await_version(page, 3)
+    open_tab(page, "Review")
+    expect(page.locator(".retrain")).to_have_text("2 decisions saved. This version has them all.Retrain")
