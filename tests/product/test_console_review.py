@@ -1,12 +1,15 @@
 """The review tab in Chromium, mostly with a second reviewer."""
 
 import re
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser import button, check_screen, drop_file, open_tab
+from tests.harness import Service
 from tests.product.tables import BROKEN, FLIPPED, damaged
 
 WRONG = 30
@@ -177,3 +180,19 @@ def test_a_failed_retrain_leads_back_and_another_table_takes_the_review(page, se
     await_version(page, 3)
     open_tab(page, "Review")
     expect(page.locator(".retrain")).to_have_text("2 decisions saved. This version has them all.Retrain")
+
+
+def test_a_review_stored_by_the_release_opens_and_goes_on(page, tmp_path):
+    service = Service(tmp_path, "api", redis_url=f"unix://{tmp_path}/absent.sock")
+    shutil.copytree(Path(__file__).parents[1] / "service/stored/0.1.0/store", service.store)
+    with service:
+        row = row_of(review(page, service, "linear@1", "show=decided"), 0)
+        expect(button(row, "Relabel as")).to_have_attribute("aria-pressed", "true")
+        expect(row.get_by_label("New label").locator(":checked")).to_have_text("no")
+        press(row, "Drop")
+        assert stored(service, "linear@2") == {0: "drop"}
+
+        finding = service.call("GET", "/models/linear@1/findings")["items"][0]
+        button(review(page, service, "linear@1", f"finding={finding['id']}"), "Drop all").click()
+        expect(page.locator("#notices")).to_contain_text("retrain it first")
+        expect(page.locator(".row")).to_have_count(min(finding["rows"], 20))

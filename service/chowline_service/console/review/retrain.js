@@ -8,16 +8,18 @@ import { dropZone } from "../setup/drop-zone.js";
 
 const follow = (job) => go(link(["jobs", job.id]));
 
-export function retrainBar(retrain, review) {
+/** `isOutdated` says that retraining is of use even with no decision. */
+export function retrainBar(retrain, review, isOutdated) {
   let job; // kept, so that a press while the next screen loads makes no second version
   const status = el("p", { role: "status" });
   const button = el("button.primary", { onclick: action(async () => follow((job ??= await retrain()))) }, "Retrain");
   review.watch(() => {
     const { decisions, pending, unmatched } = review.status;
-    button.disabled = !decisions && !pending;
+    const isUntouched = !decisions && !pending;
+    button.disabled = isUntouched && !isOutdated;
     fill(
       status,
-      button.disabled
+      isUntouched
         ? "Flagged rows are already repaired or set aside. Overrule any that you know better."
         : [
             el("strong", count(decisions, "decision")),

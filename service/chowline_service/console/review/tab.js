@@ -12,6 +12,7 @@ import { rowCard } from "./row.js";
 import { shortcuts, shortcutsHelp } from "./shortcuts.js";
 
 const PAGE = 20;
+const OLDER_THAN_FINDINGS = "-all"; // how the ids end of a version that must be retrained to decide on a finding
 const GONE = "This model's table has been deleted, so its rows cannot be shown in full or decided on.";
 const QUEUE = "These rows teach the model most. Check some, also those that are right, and retrain.";
 
@@ -59,7 +60,7 @@ export async function reviewTab({ model, query, signal }) {
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
     pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),
     anotherTable(retrain, dataset !== null, signal),
-    review && retrainBar(retrain, review),
+    review && retrainBar(retrain, review, findings.some(({ id }) => id.endsWith(OLDER_THAN_FINDINGS))),
   );
 }
 
