@@ -35,12 +35,13 @@ def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCe
     """`read_cells` gives the table's rows by number. Without it, the examples have reasons but no cells."""
     findings, summary = model.findings() or findings_by_kind(model.summary), model.summary
     examples = _examples(report, read_cells) if findings else {}
+    telling = [summary.target, *(model.insights.importance if model.insights else ())]
     title = f"Audit of {name}"
     body = el(
         "main.stack.audit",
         el("header.stack.tight", el("h1", title), el("p", _overview(summary, findings))),
         _contents(findings) if len(findings) > 1 else None,
-        [_finding(at, each, examples.get(each.id, []), summary.target) for at, each in enumerate(findings, 1)],
+        [_finding(at, each, examples.get(each.id, []), telling) for at, each in enumerate(findings, 1)],
         _notes(summary.warnings) if summary.warnings else None,
         el("p.note", "Made by Chowline, which changed nothing in the file. Rows count from 0, without the header."),
     )
@@ -86,7 +87,7 @@ def _contents(findings: Sequence[Finding]) -> Element:
     return el("nav.card", el("h2", "The most consequential first"), el("ol.contents", items))
 
 
-def _finding(number: int, finding: Finding, examples: list[dict[str, Any]], target: str) -> Element:
+def _finding(number: int, finding: Finding, examples: list[dict[str, Any]], telling: list[str]) -> Element:
     words = el(
         "div.stack.tight",
         el("p", _badge(finding)),
@@ -96,7 +97,7 @@ def _finding(number: int, finding: Finding, examples: list[dict[str, Any]], targ
         _by_class(finding.by_class) if finding.by_class else None,
     )
     plot = draw(finding.plot) if finding.plot else None
-    rows = _example_table(examples, [*finding.columns, target]) if examples else None
+    rows = _example_table(examples, [*finding.columns, *telling]) if examples else None
     return el("article.card.finding", words, plot, rows, id=f"finding-{number}")
 
 
@@ -110,18 +111,19 @@ def _by_class(counts: Sequence[ClassCount]) -> Element:
 
 
 def _example_table(examples: list[dict[str, Any]], telling: list[str]) -> Element:
-    """Only the columns that bear on the finding, since the page may travel further than the table."""
+    """The cells at fault, and then as many of the `telling` columns as there is room for."""
     at_fault = [name for row in examples for name in row["columns"]]
     names = [name for name in dict.fromkeys([*at_fault, *telling]) if name in examples[0]["cells"]][:EXAMPLE_COLUMNS]
-    has_ids = "id" in examples[0]
+    headings = ["Row", *["Id"] * ("id" in examples[0]), *names]
 
-    def line(row: dict[str, Any]) -> Element:
+    def lines(row: dict[str, Any]) -> Element:
         cells = [el("td.at-fault" if name in row["columns"] else "td", _cell(row["cells"][name])) for name in names]
-        known_as = el("td", _cell(row["id"])) if has_ids else None
-        return el("tr", el("td", str(row["row"])), known_as, cells, el("td.reason", prose(row["reason"] or "")))
+        known_as = el("td", _cell(row["id"])) if "id" in row else None
+        reason = el("td.note", el("p.reason", prose(row["reason"] or "")), colspan=len(headings))
+        return el("tbody", el("tr", el("td", str(row["row"])), known_as, cells), el("tr", reason))
 
-    head = el("tr", [el("th", name) for name in ("Row", *["Id"] * has_ids, *names, "Reason")])
-    return el("div.sideways", el("table.table", el("thead", head), el("tbody", map(line, examples))))
+    head = el("thead", el("tr", [el("th", name) for name in headings]))
+    return el("div.sideways", el("table.table.samples", head, map(lines, examples)))
 
 
 def _cell(value: object) -> Element:

@@ -1,6 +1,7 @@
 // Why a row got its prediction: parts that add up to it.
 
 import { el } from "../lib/dom.js";
+import { card } from "../lib/parts.js";
 import { cellText, count, figure } from "../lib/words.js";
 import { bars } from "./bars.js";
 
@@ -21,7 +22,7 @@ export function contributions({ contributions: [parts], baseline: [baseline], pr
   }));
   const what = classes ? ["the log-odds of ", el("code", cellText(prediction))] : "the prediction";
   const span = ` from a baseline of ${figure(baseline)} to ${figure(baseline + sum(named))}.`;
-  return el("div.stack.tight", el("div", el("h3", "Why"), el("p.note", "The columns move ", what, span)), bars(items));
+  return card("Why", ["The columns move ", what, span], bars(items));
 }
 
 const shortened = (text) => (text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL - 1)}…` : text);

@@ -16,7 +16,6 @@ export const LABELS = {
   hypothesis: "Kind of model",
   loss: "Loss",
   filter: "Look for bad rows",
-  noise_rate: "Most rows to flag",
   decimal: "Decimal mark",
   day_first: "Order of dates",
   column_types: "Read as",

@@ -4,6 +4,7 @@ import { metricsTable } from "../charts/metrics.js";
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { go, modelLink } from "../lib/links.js";
+import { LABELS } from "../lib/messages.js";
 import { card, choice, field, problem } from "../lib/parts.js";
 import { count, prose, tableName } from "../lib/words.js";
 
@@ -41,7 +42,8 @@ export async function comparisonCard(model, versions, serving, query) {
 }
 
 function changes(comparison) {
-  const items = comparison.changes.map((text) => el("li", prose(text)));
+  const named = (text) => text.replace(/^`(\w+)`(?= is )/, (quoted, name) => (Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : quoted));
+  const items = comparison.changes.map((text) => el("li", prose(named(text))));
   return el("div", el("h3", "What changed"), items.length ? el("ul.points", items) : el("p.note", "Nothing."));
 }
 

@@ -29,13 +29,12 @@ export async function overviewTab({ model }) {
     warnings(model.warnings),
     el(
       "div.grid",
-      badRows(model),
+      badRows(model, insights),
       besidePlainFit(model, definitions),
       card("The rows", "Similar rows lie close together. In a long table, the sample favours flagged rows.", picture(insights.picture)),
       card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
-      card("Spread of suspicion", "Two separate heaps mean a clear verdict. Heights are square roots.", histogram(insights.suspicion)),
-      card("The model", null, el("p", prose(model.choice))),
     ),
+    card("The model", null, el("p", prose(model.choice))),
     model.spec.distribution !== "unknown" && rounds(model),
   );
 }
@@ -69,7 +68,7 @@ function adversaryAdvice(model) {
   );
 }
 
-function badRows(model) {
+function badRows(model, insights) {
   const kinds = Object.entries(model.reasons).sort(([, a], [, b]) => b - a);
   const items = kinds.map(([kind, rows]) => (
     { label: KINDS[kind], value: rows, text: whole(rows), kind, href: modelLink(model, "review", { show: kind }) }
@@ -80,7 +79,9 @@ function badRows(model) {
     null,
     el("p.headline", el("strong", whole(model.flagged)), ` of ${count(model.rows, "row")} flagged, ${percent(model.flagged / model.rows)}`),
     model.flagged ? bars(items) : el("p.note", none),
-    el("div.actions.foot", el("a.button.primary", { href: modelLink(model, "review") }, "Review the rows")),
+    el("p.note.foot", "Rows by suspicion, on a square-root scale. Two separate heaps mean a clear verdict."),
+    histogram(insights.suspicion),
+    el("div.actions", el("a.button.primary", { href: modelLink(model, "review") }, "Review the rows")),
   );
 }
 

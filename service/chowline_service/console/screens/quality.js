@@ -18,7 +18,7 @@ export async function qualityTab({ model, refresh }) {
   const figures = el("div.stack");
 
   function show(chosen) {
-    const [title, evaluation] = sources[chosen];
+    const [, evaluation] = sources[chosen];
     const chip = ([name, { rows }], at) =>
       el("button.source", { id: `source-${at}`, "aria-pressed": at === chosen, onclick: () => pick(at) }, name, el("span.note", count(rows, "row")));
     fill(
@@ -27,11 +27,11 @@ export async function qualityTab({ model, refresh }) {
       warnings(evaluation.warnings ?? []),
       el(
         "div.grid",
-        card("Metrics", chosen === 0 && kept && "Held-out rows are those not flagged, each predicted without being learned from.", metricsTable(definitions, [[title, evaluation.metrics]])),
+        card("Metrics", chosen === 0 && kept && "Held-out rows are those not flagged, each predicted without being learned from.", metricsTable(definitions, [["Value", evaluation.metrics]])),
+        evaluation.precision_recall?.length > 0 && thresholdCard(model, evaluation.precision_recall, refresh),
         evaluation.calibration?.length > 0 &&
           card("Calibration", "Rows are grouped by prediction. On the diagonal, a prediction means what it says.", calibration(evaluation.calibration, model.classes)),
         evaluation.by_class && card("Classes", "Recall is the share of a class that is found; precision, the share of its predictions that are right.", confusion(evaluation)),
-        evaluation.precision_recall?.length > 0 && thresholdCard(model, evaluation.precision_recall, refresh),
       ),
     );
   }
@@ -48,5 +48,5 @@ export async function qualityTab({ model, refresh }) {
 
   if (sources.length) show(sources.length - 1);
   else fill(figures, el("p.card.note", "The table had too few rows to hold any out."));
-  return el("div.stack.low-zone", figures, fileZone("Evaluate on a labelled file", evaluate));
+  return el("div.stack.low-zone", fileZone("Evaluate on a labelled file", evaluate), figures);
 }

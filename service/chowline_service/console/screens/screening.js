@@ -1,13 +1,12 @@
 // A new file, checked against what the model's detectors learned.
 
-import { findingCard } from "../charts/finding.js";
 import { send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { fileZone } from "../lib/file-zone.js";
 import { card, warnings } from "../lib/parts.js";
 import { KINDS, prose, sentence, whole } from "../lib/words.js";
 
-const SHOWN_ROWS = 50;
+const SHOWN_ROWS = 25;
 
 export function screeningTab({ model }) {
   const result = el("div.stack", { "aria-live": "polite" });
@@ -21,7 +20,7 @@ export function screeningTab({ model }) {
       card([file.name, " ", verdict], null, el("p", prose(batch.text))),
       warnings(batch.warnings),
       batch.drift.length > 0 && card("Columns that have drifted", null, el("ul.points", batch.drift.map(({ text }) => el("li", prose(text))))),
-      batch.findings.map((finding) => findingCard(finding)),
+      batch.findings.length > 0 && card("Findings", null, el("ul.points", batch.findings.map(findingItem))),
       batch.flagged > 0 && flaggedRows(batch),
     );
   }
@@ -33,6 +32,9 @@ export function screeningTab({ model }) {
     result,
   );
 }
+
+/** Nothing is done to screened rows, so a finding's treatment is left out. */
+const findingItem = ({ text, evidence }) => el("li", prose(text), el("p.note", prose(evidence)));
 
 function flaggedRows({ items, flagged }) {
   const worst = items.filter((item) => item.flagged).sort((a, b) => b.suspicion - a.suspicion).slice(0, SHOWN_ROWS);

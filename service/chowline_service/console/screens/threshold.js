@@ -12,16 +12,16 @@ const DEFAULT = 0.5;
 export function thresholdCard(model, curve, refresh) {
   const points = curve.filter(({ threshold }) => threshold > 0 && threshold < 1).sort((a, b) => a.threshold - b.threshold);
   if (!points.length) return null;
-  const nearest = (wanted) => {
-    const distances = points.map(({ threshold }) => Math.abs(threshold - wanted));
-    return distances.indexOf(Math.min(...distances));
-  };
-  const plot = precisionAndRecall(points, (threshold) => show(nearest(threshold)));
-  const slider = el("input", { type: "range", max: points.length - 1, "aria-label": "Threshold", oninput: () => show(slider.valueAsNumber) });
+  const plot = precisionAndRecall(points, show);
+  const slider = el("input.under-plot", { type: "range", max: 1, step: 0.001, "aria-label": "Threshold", oninput: () => show(slider.valueAsNumber) });
   const effect = el("p", { role: "status" });
+  let chosen;
 
-  function show(at) {
-    const { threshold, precision, recall } = points[(slider.value = at)];
+  function show(wanted) {
+    const distances = points.map(({ threshold }) => Math.abs(threshold - wanted));
+    const { threshold, precision, recall } = points[distances.indexOf(Math.min(...distances))];
+    chosen = threshold;
+    slider.value = wanted;
     plot.mark(threshold);
     slider.ariaValueText = written(threshold);
     fill(effect, "At ", el("strong", written(threshold)), `, precision is ${percent(precision)} and recall is ${percent(recall)}.`);
@@ -33,7 +33,7 @@ export function thresholdCard(model, curve, refresh) {
       notify(`Version ${model.version} now predicts with a threshold of ${written(threshold ?? DEFAULT)}.`);
       await refresh();
     });
-  show(nearest(model.threshold ?? DEFAULT));
+  show(model.threshold ?? DEFAULT);
   return card(
     "Threshold",
     [el("code", cellText(model.classes[1])), ` is predicted from a probability of ${written(model.threshold ?? DEFAULT)} up.`],
@@ -42,7 +42,7 @@ export function thresholdCard(model, curve, refresh) {
     effect,
     el(
       "div.actions",
-      el("button.primary", { id: "threshold", onclick: save("PUT", () => ({ threshold: points[slider.value].threshold })) }, "Use this threshold"),
+      el("button.primary", { id: "threshold", onclick: save("PUT", () => ({ threshold: chosen })) }, "Use this threshold"),
       model.threshold != null && el("button", { onclick: save("DELETE") }, `Back to ${DEFAULT}`),
     ),
   );
