@@ -93,11 +93,7 @@ def test_a_remote_model_judges_new_rows_as_its_file_does(client):
     assert other.compare(remote).test is None
     comparison = other.compare(remote, client.upload(new))
     assert comparison.test.verdict == "worse"
-    assert comparison.changes[:3] == [
-        "Trained on another table: 200 rows, against 200.",
-        "Does not use `a`.",
-        '`ignore` is `["a"]`, against unset.',
-    ]
+    assert comparison.changes[:2] == ["Trained on another table: 200 rows, against 200.", "Does not use `a`."]
 
 
 def test_a_report_obeys_any_limit_and_keeps_its_columns_when_empty(client, model_id, monkeypatch):

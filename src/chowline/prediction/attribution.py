@@ -1,8 +1,8 @@
 """Each predictor's scores, divided among the table's columns. The parts and the base always add up to the scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property, singledispatch
+from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -27,7 +27,10 @@ class MapsInputs(Protocol):
     def inputs(self, x: Matrix) -> Matrix: ...
 
     def origins(self, width: int) -> Ints:
-        """For each column of `inputs`, the one of the `width` given columns that it came from."""
+        """For each column of `inputs`, the one of the `width` given columns that it came from.
+
+        Where some come from several, there is a row of such numbers for each, and they share the credit equally.
+        """
 
 
 @runtime_checkable
@@ -42,17 +45,20 @@ class MapsOutputs(Protocol):
 class Inputs:
     x: Matrix
     typical: Matrix  # one row, from which the others' differences are measured; its sparse cells are 0
-    sources: Ints  # for each column of `x`, its table column
-    columns: int  # of the table
+    shares: Sparse  # columns of `x` × table columns; each row adds up to 1
 
-    def mapped(self, function: Callable[[Matrix], Matrix]) -> "Inputs":
-        return replace(self, x=function(self.x), typical=function(self.typical))
+    def mapped(self, function: Callable[[Matrix], Matrix], origins: Ints | None = None) -> "Inputs":
+        shares = self.shares if origins is None else equal_shares(origins, self.x.width) @ self.shares
+        return Inputs(function(self.x), function(self.typical), shares)
 
-    @cached_property
-    def grouping(self) -> Sparse:
-        """Columns of `x` × table columns."""
-        width = len(self.sources)
-        return sparse.csr_array((np.ones(width), self.sources, np.arange(width + 1)), shape=(width, self.columns))
+
+def equal_shares(origins: Ints, width: int) -> Sparse:
+    """New columns × the `width` old ones, from an array as `MapsInputs.origins` gives it."""
+    ways, columns = np.atleast_2d(origins).shape
+    places = (np.tile(np.arange(columns), ways), origins.ravel())
+    shares = sparse.csr_array((np.ones(origins.size), places), shape=(columns, width))
+    shares.data = np.repeat(1 / np.diff(shares.indptr), np.diff(shares.indptr))
+    return shares
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,7 @@ class Attribution:
 @singledispatch
 def attribute(predictor: object, inputs: Inputs) -> Attribution:
     if isinstance(predictor, MapsInputs):
-        sources = inputs.sources[predictor.origins(inputs.x.width)]
-        return attribute(predictor.inner, replace(inputs.mapped(predictor.inputs), sources=sources))
+        return attribute(predictor.inner, inputs.mapped(predictor.inputs, predictor.origins(inputs.x.width)))
     if isinstance(predictor, MapsOutputs):
         return _through_link(predictor.link, attribute(predictor.inner, inputs), predictor.inner.scores(inputs.x))
     raise TypeError(f"a {type(predictor).__name__} cannot be explained")
@@ -100,14 +105,10 @@ def _blend(predictor: Blend, inputs: Inputs) -> Attribution:
 @attribute.register
 def _linear(predictor: Linear, inputs: Inputs) -> Attribution:
     """Shapley values: each weight times its cell's difference from the typical one."""
-    return _weighted_changes(predictor, inputs, inputs.grouping)
-
-
-def _weighted_changes(predictor: Linear, inputs: Inputs, grouping: Sparse) -> Attribution:
     dense, many, split = inputs.x.dense.astype(float), inputs.x.sparse, inputs.x.dense.shape[1]
     change, parts = dense - inputs.typical.dense, []
     for weights in predictor.weights.T:
-        grouped = grouping * weights[:, None].astype(float)
+        grouped = inputs.shares * weights[:, None].astype(float)
         if many is None:
             parts.append(change @ grouped)
         else:
@@ -120,12 +121,13 @@ def _weighted_changes(predictor: Linear, inputs: Inputs, grouping: Sparse) -> At
 @attribute.register
 def _polynomial(predictor: Polynomial, inputs: Inputs) -> Attribution:
     """A monomial's columns share it equally, which gives Shapley values where the typical row is 0."""
-    split, terms = inputs.x.dense.shape[1], predictor.terms
-    owners = [np.unique(inputs.sources[list(term)]) for term in terms] + list(inputs.sources[split:, None])
-    sizes = np.array([len(each) for each in owners])
-    shares = (np.repeat(1 / sizes, sizes), np.concatenate(owners), np.append(0, sizes.cumsum()))
-    expanded = inputs.mapped(lambda x: Matrix(expand(x.dense.astype(float), terms), x.sparse))
-    return _weighted_changes(predictor.inner, expanded, sparse.csr_array(shares, shape=(len(owners), inputs.columns)))
+    terms, many = predictor.terms, np.arange(inputs.x.dense.shape[1], inputs.x.width)
+    degree = max(map(len, terms), default=1)
+    origins = np.array([(term * degree)[:degree] for term in terms], np.intp).reshape(len(terms), degree)
+    origins = np.hstack([origins.T, np.tile(many, (degree, 1))])
+    return _linear(
+        predictor.inner, inputs.mapped(lambda x: Matrix(expand(x.dense.astype(float), terms), x.sparse), origins)
+    )
 
 
 @attribute.register
@@ -143,7 +145,7 @@ def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
 
     found = predictor.booster.predict(xgboost.DMatrix(_joined(inputs.x)), pred_contribs=True, validate_features=False)
     found = found.reshape(len(inputs.x), len(predictor.bias), -1).astype(float)
-    parts = np.array([own[:, :-1] @ inputs.grouping for own in found.transpose(1, 0, 2)])
+    parts = np.array([own[:, :-1] @ inputs.shares for own in found.transpose(1, 0, 2)])
     return Attribution(parts, found[:, :, -1] + predictor.bias)
 
 
@@ -162,11 +164,11 @@ def _network(predictor: Network, inputs: Inputs) -> Attribution:
         pull = weights * slopes[-1]
         for layer, slope in zip(predictor.layers[-2:0:-1], slopes[-2::-1], strict=True):
             pull = pull @ layer.weights.T * slope
-        part = (pull @ first[:split].T * (tamed.x.dense - tamed.typical.dense)) @ inputs.grouping[:split]
+        part = (pull @ first[:split].T * (tamed.x.dense - tamed.typical.dense)) @ inputs.shares[:split]
         if tamed.x.sparse is not None:
             cells = tamed.x.sparse.tocoo()
             values = cells.data * np.einsum("ij,ij->i", pull[cells.row], first[split + cells.col])
-            np.add.at(part, (cells.row, inputs.sources[split + cells.col]), values)
+            part += (sparse.csr_array((values, cells.coords), cells.shape) @ inputs.shares[split:]).toarray()
         parts.append(part)
     return Attribution(np.array(parts), np.repeat(predictor.layers[-1].scores(typical), len(x), axis=0))
 

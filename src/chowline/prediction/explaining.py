@@ -8,7 +8,7 @@ from scipy.special import entr, softmax
 
 from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.prediction.answer import Explanation
-from chowline.prediction.attribution import Inputs, attribute
+from chowline.prediction.attribution import Inputs, attribute, equal_shares
 from chowline.prediction.pipeline import Pipeline, Scored
 
 BLOCK_CELLS = 2**22  # rows × outputs × encoded columns
@@ -20,8 +20,9 @@ def explain_scores(pipeline: Pipeline, typical: Floats, scored: Scored, chosen: 
     usual = Matrix(typical[None], None if first.sparse is None else sparse.csr_array((1, first.sparse.shape[1])))
     direction, baseline = _as_sum_of_scores(scored.scores, chosen)
     contributions, done = np.empty((len(baseline), len(encoder.columns))), 0
+    shares = equal_shares(encoder.layout.sources, len(encoder.columns))
     for x in _smaller(scored.blocks, 1 + BLOCK_CELLS // (first.width * direction.shape[1])):
-        found = attribute(pipeline.predictor, Inputs(x, usual, encoder.layout.sources, len(encoder.columns)))
+        found = attribute(pipeline.predictor, Inputs(x, usual, shares))
         rows, done = slice(done, done + len(x)), done + len(x)
         contributions[rows] = np.einsum("ro,orc->rc", direction[rows], found.parts)
         baseline[rows] += (direction[rows] * found.base).sum(axis=1)

@@ -9,7 +9,7 @@ from chowline_schemas.models import ModelRecord
 
 MOST_FINDINGS = 5
 
-_NOT_SETTINGS = {"dataset_id", "name", "decisions"}
+_NOT_SETTINGS = {"dataset_id", "name", "decisions", "ignore", "retrain_of"}  # these show in other sentences
 
 
 def list_changes(

@@ -135,7 +135,7 @@ def _precision_recall(ranking: _Ranking) -> list[ThresholdPoint]:
     if not ranking.hits[-1]:
         return []
     steps, recall = np.arange(1, RECALL_STEPS + 1) / RECALL_STEPS, ranking.hits / ranking.hits[-1]
-    thresholds = np.union1d(ranking.thresholds[np.searchsorted(recall, steps)], steps[4::5])
+    thresholds = np.union1d(ranking.thresholds[np.searchsorted(recall, steps)], steps)
     thresholds = thresholds[(thresholds > 0) & (thresholds < 1) & (thresholds <= ranking.thresholds[0])]
     places = np.searchsorted(-ranking.thresholds, -thresholds, side="right") - 1
     points = zip(thresholds.tolist(), ranking.precision[places].tolist(), recall[places].tolist(), strict=True)
