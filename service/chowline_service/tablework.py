@@ -7,6 +7,7 @@ from typing import Any, Literal, Unpack
 
 import polars as pl
 
+from chowline.errors import InputError
 from chowline.model import Model
 from chowline.reporting.cleaned_table import cleaned_table, merged_report
 from chowline.reporting.report_file import Wanted, load_report, scan_report, with_decisions
@@ -33,7 +34,10 @@ def append_dataset(catalog: Catalog, spec: JobSpec, dataset_id: str) -> Dataset:
     if earlier := datasets.made_by(request):
         return earlier
     check_shape(first.info.rows + second.info.rows, len(first.info.columns), catalog.settings.upload_limits)
-    table, sources = appended(first, second, spec), [datasets.require(part) for part in parts]
+    sources = [datasets.require(part) for part in parts]
+    if dataset_id in (spec.dataset_id, *sources[0].made_from):
+        raise InputError(f"This version's table already holds the rows of `{dataset_id}`.")
+    table = appended(first, second, spec)
     name = " + ".join(each.name or each.id for each in sources)[-LONGEST_NAME:]
     made_from = sorted({*parts, *(part for each in sources for part in each.made_from)})
     with catalog.store.workspace() as workspace:

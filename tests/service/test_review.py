@@ -197,6 +197,7 @@ def test_the_review_follows_its_rows_into_other_tables(service, table, model):
 
     third = retrained(service, second, dataset_id=tail, append=True)
     assert service.call("GET", third)["rows"] == 200
+    assert_problem(service.http.post(f"{third}/retrain", json={"dataset_id": tail, "append": True}), 422, "already")
     assert trained_with(service, third) == {99: "drop", 99 - UNLABELLED: "relabel", 150: "trust"}
 
     own = [{"row": 1, "action": "drop"}]

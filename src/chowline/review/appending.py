@@ -24,12 +24,12 @@ def appended(first: Table, second: Table, spec: TrainingSpec) -> Table:
     if lacking := [name for name in top.columns if name not in bottom and name not in spec.ignore]:
         raise InputError(f"The table to append lacks {quote_some(lacking)}.")
     decimals = spec.decimal or first.info.decimal, spec.decimal or second.info.decimal
-    columns = []
+    types, columns = {info.name: info.type for info in second.info.columns}, []
     for info, upper in zip(first.info.columns, top, strict=True):
         lower = bottom[info.name] if info.name in bottom else upper.clear(len(bottom))
         if lower.null_count() == len(lower):
             lower = upper.clear(len(lower))
-        elif info.type == "number":
+        elif info.type == types[info.name] == "number":
             upper, lower = _same_numbers(upper, lower, decimals)
         elif info.type == "date":
             upper, lower = _same_dates(upper, lower)
