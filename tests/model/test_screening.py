@@ -87,6 +87,13 @@ def test_faults_are_flagged_by_row_and_fail_the_batch_past_the_tolerance(model):
         model.screen(rows, tolerance=5)
 
 
+def test_a_new_level_is_noted_and_not_flagged(model):
+    rows = trips(20, 1).to_dicts()
+    rows[2]["paid"] = "voucher"
+    item = model.screen(rows).items.row(2, named=True)
+    assert (item["flagged"], item["reason"]) == (False, "`paid` has a value that training never saw")
+
+
 def test_a_prediction_names_far_cells_and_counts_their_rows(model):
     rows = trips(6, 1).drop("y").with_columns(driver=pl.lit(None)).to_dicts()
     rows[1]["distance"] = rows[4]["distance"] = 5000

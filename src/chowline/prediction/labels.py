@@ -13,7 +13,7 @@ from chowline.encoding.encoder import Encoder
 from chowline.encoding.numbers import finite
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
-from chowline.tables.cells.levels import GAP, level_key, level_keys
+from chowline.tables.cells.levels import GAP, cased_key, level_keys
 from chowline_schemas.tables import Label
 
 
@@ -64,7 +64,7 @@ def reading_warnings(rows: Rows, encoder: Encoder, warnings: Sequence[str]) -> l
 
 def _class_numbers(rows: Rows, position: int, target: str, classes: tuple[Label, ...]) -> Floats:
     """Labels are matched as a category's levels are, so that `Yes ` is `yes` and `1.0` is `1`."""
-    levels = Category(target, tuple(map(level_key, classes)), tuple(map(str, classes)), True, False)
+    levels = Category(target, tuple(map(cased_key, classes)), tuple(map(str, classes)), True, False)
     found = sparse.coo_array(levels.encode(rows.cells(position), Notes(strict=False)))
     y = np.full(len(rows), np.nan)
     y[found.row] = found.col

@@ -75,7 +75,3 @@ class Pipeline:
             done += len(x)
         unusual = unusual_cells(self.ranges, self.encoder, far, notes.unseen)
         return Scored(np.concatenate(scores), [*notes.warnings, *unusual.warnings], unusual, blocks)
-
-    def scores(self, rows: Rows) -> tuple[Floats, list[str]]:
-        scored = self.score(rows)
-        return scored.scores, scored.warnings

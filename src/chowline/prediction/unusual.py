@@ -9,20 +9,22 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, quote, quote_some, roughly
 from chowline.core.stored import stored
-from chowline.encoding.date import YEAR_DAYS, Date
+from chowline.encoding.date import Date
 from chowline.encoding.encoder import Encoder
 from chowline.hypotheses.scaled import Scaling
 from chowline.prediction.answer import UnusualCells
+from chowline.tables.cells.calendar import YEAR_DAYS
 
 TAIL_CELLS = 10
 LEAST_MARGIN = 0.25  # of a column's span
+SHORT_COLUMN_MARGIN = 5.0  # spans, over the root of the number of cells: a few show little of their range
 COLUMNS_SPELT_OUT = 5
 
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
 class PredictionWarning(UserWarning):
-    """A row to predict has a cell that is far outside what training saw."""
+    """Something that `/predict` would list in its `warnings`."""
 
 
 @dataclass(frozen=True)
@@ -118,9 +120,9 @@ def _range(ordered: Floats) -> tuple[float, float]:
     """A long tail breaks its records by more, so each margin grows with the spread of that end's last cells."""
     inward = min(TAIL_CELLS, len(ordered) - 1)
     least, low_tail, high_tail, greatest = ordered[[0, inward, -1 - inward, -1]].tolist()
-    margin = LEAST_MARGIN * (greatest - least)
+    margin = max(LEAST_MARGIN, SHORT_COLUMN_MARGIN / len(ordered) ** 0.5) * (greatest - least)
     low, high = least - max(margin, 2 * (low_tail - least)), greatest + max(margin, 2 * (greatest - high_tail))
-    stops_at_zero = least >= 0 and low_tail - least < margin / TAIL_CELLS
+    stops_at_zero = least >= 0 and low_tail - least < LEAST_MARGIN * (greatest - least) / TAIL_CELLS
     return max(low, 0.0) if stops_at_zero else low, high
 
 

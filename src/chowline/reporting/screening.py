@@ -1,16 +1,16 @@
 """New rows, judged by the detectors and the profile that a model stored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from chowline.core.matrix import Ints, Matrix
-from chowline.core.phrases import count, quote, quote_some
+from chowline.core.matrix import Matrix
+from chowline.core.phrases import count, quote_some
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Detector, Evidence
+from chowline.detection.evidence import Detector
 from chowline.detection.inspection import run_detectors
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
@@ -20,10 +20,8 @@ from chowline.prediction.pipeline import Pipeline
 from chowline.prediction.profile import Profile, Reference
 from chowline.prediction.screened import ITEM_TYPES, Screening
 from chowline.reporting.findings import findings_of
-from chowline_schemas.findings import FindingKind
+from chowline.reporting.unfamiliar import far_cells, unreadable_cells, unseen_levels
 from chowline_schemas.screening import Drift
-
-FAR_CELL_SUSPICION = 0.75
 
 NO_DETECTORS = (
     "This model holds no detectors, so only cells that are unreadable or far out of range are flagged. "
@@ -43,8 +41,9 @@ def screen(
     del blocks
     labels = read_labels(rows, target, classes) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
     batch = Batch(x, labels.y, encoder, target, classes, rows, np.ones(len(rows)), scores)
-    found = run_detectors(detectors, batch).evidence if detectors else _far_cells(pipeline, x)
-    evidence = [*_unreadable(notes, labels, target), *found]
+    evidence = [*unreadable_cells(notes, labels, target), *run_detectors(detectors, batch).evidence]
+    unexplained = Audit.of(evidence, len(rows)).leading < 0
+    evidence += [*far_cells(pipeline, x, unexplained, flag=not detectors), *unseen_levels(batch, notes, unexplained)]
     audit = Audit.of(evidence, len(rows))
 
     warnings = reading_warnings(rows, encoder, notes.warnings) + [NO_DETECTORS] * (not detectors)
@@ -73,40 +72,6 @@ def _stacked(blocks: list[Matrix]) -> Matrix:
         return blocks[0]
     many = None if blocks[0].sparse is None else sparse.vstack([block.sparse for block in blocks], format="csr")
     return Matrix(np.concatenate([block.dense for block in blocks]), many)
-
-
-def _unreadable(notes: Notes, labels: Labels, target: str) -> Iterator[Evidence]:
-    """Cells that `predict` would refuse, and labels that the model does not have."""
-    for column, rows in notes.stray_rows.items():
-        fault = f"{quote(column)} cannot be read"
-        text = f"{fault} in {count(len(rows), 'row')}; one holds {quote(notes.strays[column])}"
-        yield _flag("broken_cell", "unreadable", column, np.unique(rows), 1.0, text, fault)
-    if len(labels.unknown):
-        examples = quote_some(list(dict.fromkeys(labels.spellings)))
-        text = f"{quote(target)} has an unknown label in {count(len(labels.unknown), 'row')}: {examples}"
-        reasons = [f"the model does not know the label {quote(label)}" for label in labels.spellings]
-        yield _flag("wrong_label", "unknown", target, labels.unknown, 1.0, text, reasons)
-
-
-def _far_cells(pipeline: Pipeline, x: Matrix) -> Iterator[Evidence]:
-    if pipeline.ranges is None or (far := pipeline.ranges.far_cells(x.dense)) is None:
-        return
-    encoder = pipeline.encoder
-    for column in np.unique(far.columns).tolist():
-        own, label = far.columns == column, encoder.layout.labels[column]
-        reasons = [pipeline.ranges.describe(encoder, column, value) for value in far.values[own].tolist()]
-        text = f"{quote(label)} is far outside what training saw in {count(len(reasons), 'row')}"
-        name = encoder.columns[encoder.layout.sources[column]]
-        yield _flag("broken_cell", f"far {label}", name, far.rows[own], FAR_CELL_SUSPICION, text, reasons)
-
-
-def _flag(
-    kind: FindingKind, key: str, column: str, rows: Ints, suspicion: float, text: str, reasons: str | list[str]
-) -> Evidence:
-    support = "Nothing like it was in the training table."
-    return Evidence(
-        kind, key, (column,), "set_aside", rows, np.full(len(rows), suspicion), text, "Flagged.", support, reasons
-    )
 
 
 def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift]) -> str:
