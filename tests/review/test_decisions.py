@@ -162,6 +162,8 @@ def test_an_appended_table_may_be_written_in_another_way():
         (2.5, "2024-02-03", None, "no"),
     ]
     assert any("`more`" in warning for warning in table.info.warnings)
+    single = parquet_table(pl.DataFrame({"x": pl.Series([1.1, 2.2], dtype=pl.Float32), "y": ["a", "b"]}))
+    assert appended(single, read_table(b"x,y\n3.3,a\n"), spec_of()).frame()["x"].to_list() == [1.1, 2.2, 3.3]
     codes = appended(read_table(b"x;y\n1;1,5\n2;2,500\n"), read_table(b"x;y\nA1;1,5\nB2;2,500\n"), spec_of())
     assert codes.frame()["x"].to_list() == ["1", "2", "A1", "B2"]
     with pytest.raises(InputError, match="lacks `note`"):

@@ -8,6 +8,7 @@ import polars as pl
 
 from chowline.core.phrases import quote, quote_some
 from chowline.errors import InputError
+from chowline.review.row_index import widened
 from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers
 from chowline.tables.cells.dates import EPOCH, read_date, shown_day_first
 from chowline.tables.cells.levels import read_boolean
@@ -43,6 +44,8 @@ def appended(first: Table, second: Table, spec: TrainingSpec) -> Table:
 
 
 def _joined(upper: pl.Series, lower: pl.Series) -> pl.Series:
+    if upper.dtype != lower.dtype:
+        upper, lower = widened(upper), widened(lower)
     if upper.dtype == lower.dtype or (upper.dtype.is_numeric() and lower.dtype.is_numeric()):
         return pl.concat([upper.to_frame("cell"), lower.to_frame("cell")], how="vertical_relaxed").to_series()
     joined = series_of(upper.to_list() + lower.to_list())

@@ -57,7 +57,10 @@ def corrected(table: Table, new: Mapping[str, Mapping[int, Cell]], spec: Trainin
         if cells := new.get(info.name):
             column = table.cells.lazy().select(info.name).collect().to_series()
             values = _values(cells, column, info, spec)
-            columns.append(with_cells(column, values, _kind(info, spec), spec.decimal or table.info.decimal))
+            edited = with_cells(column, values, _kind(info, spec), spec.decimal or table.info.decimal)
+            columns.append(
+                edited.cast(column.dtype) if column.dtype.is_float() and edited.dtype.is_numeric() else edited
+            )
     return replace(table, cells=table.cells.with_columns(columns)) if columns else table
 
 

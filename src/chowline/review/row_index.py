@@ -48,6 +48,11 @@ class RowIndex:
         return self.order[first : self.digests.searchsorted(wanted, "right", self.order)]
 
 
+def widened(column: pl.Series) -> pl.Series:
+    """Single precision as double, with the digits that a text file would hold."""
+    return column.cast(pl.String).cast(pl.Float64) if column.dtype == pl.Float32 else column
+
+
 def _cell_digests(column: pl.Series, kind: ColumnType, decimal: DecimalMark) -> Digests:
     """A cell counts as a number wherever another table could hold it as one."""
     if kind == "number":
@@ -65,15 +70,15 @@ def _cell_digests(column: pl.Series, kind: ColumnType, decimal: DecimalMark) -> 
 
 
 def _quantity_digests(column: pl.Series, decimal: DecimalMark) -> Digests:
-    if column.dtype == pl.Float32:
-        column = column.cast(pl.String).cast(pl.Float64)  # the digits that a text file would hold
+    column = widened(column)
     if column.dtype.is_numeric():
         numbers, stray = column.cast(pl.Float64).to_numpy(), np.zeros(len(column), bool)
     else:
         numbers, stray = read_numbers(column, decimal, column_unit(column))
     digests = _number_digests(numbers)
     if not column.dtype.is_float():
-        codes = np.flatnonzero(stray | (abs(numbers) >= 10**_EXACT_DIGITS))
+        long = column.cast(pl.String).str.contains(rf"^\s*-?[0-9]{{{_EXACT_DIGITS + 1},}}\s*$").fill_null(False)
+        codes = np.flatnonzero(stray | long.to_numpy())
         digests[codes] = _text_digests(column.gather(codes))
     return digests
 
