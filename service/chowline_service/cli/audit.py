@@ -1,0 +1,26 @@
+"""`chowline audit`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from chowline.client.progress import progress_bar
+from chowline.core.phrases import count
+from chowline.training import train
+from chowline_service.audit.page import audit_page
+from chowline_service.cli.files import check_outputs, table_of, write_file
+from chowline_service.cli.text import say
+from chowline_service.cli.train import spec_of
+
+
+def run(arguments: Namespace) -> None:
+    spec, file = spec_of(arguments), Path("table" if arguments.file == "-" else arguments.file)
+    output = arguments.output or Path(f"{file.stem}-audit.html")
+    check_outputs([output], [arguments.file], arguments.force)
+    with progress_bar() as show:
+        show(0, "Reading the table")
+        table = table_of(arguments)
+        trained = train(table, spec, show)
+    page = audit_page(file.name, trained.model, trained.report.lazy(), table.records)
+    write_file(output, lambda path: path.write_bytes(page), arguments.force)
+    findings = trained.model.findings()
+    say([*(each.text for each in findings), f"Wrote {count(len(findings), 'finding')} to {output}"])
