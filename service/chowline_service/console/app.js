@@ -52,7 +52,11 @@ function failure(message) {
     "section.card.narrow",
     el("h1", "This page did not open"),
     problem(message),
-    el("div.actions", el("button.primary", { onclick: show }, "Try again"), el("a.button", { href: "#/" }, "All models")),
+    el(
+      "div.actions",
+      el("button.primary", { onclick: show }, "Try again"),
+      el("a.button", { href: "#/" }, "All models"),
+    ),
   );
 }
 

@@ -9,7 +9,11 @@ export function confusion({ by_class: classes, confusion: counts }) {
   const matrix = classes.length <= MOST_IN_MATRIX ? counts : null;
   const share = (value) => el("td.number", value == null ? "–" : percent(value));
   const cell = (rows, truth) => (found, predicted) =>
-    el("td.number.count", { "--share": rows ? found / rows : 0, "data-kind": predicted === truth ? "trusted" : "flagged" }, whole(found));
+    el(
+      "td.number.count",
+      { "--share": rows ? found / rows : 0, "data-kind": predicted === truth ? "trusted" : "flagged" },
+      whole(found),
+    );
   const line = ({ label, rows, recall, precision }, truth) =>
     el(
       "tr",
@@ -25,5 +29,9 @@ export function confusion({ by_class: classes, confusion: counts }) {
     el("th.number", "Recall"),
     el("th.number", "Precision"),
   );
-  return el("div.sideways.long", { tabindex: 0 }, el("table.table.confusion", el("thead", head), el("tbody", classes.map(line))));
+  return el(
+    "div.sideways.long",
+    { tabindex: 0 },
+    el("table.table.confusion", el("thead", head), el("tbody", classes.map(line))),
+  );
 }

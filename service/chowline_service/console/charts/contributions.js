@@ -8,11 +8,17 @@ import { bars } from "./bars.js";
 const SHOWN = 8;
 const LONGEST_CELL = 24;
 
-export function contributions({ contributions: [parts], baseline: [baseline], predictions: [prediction], classes }, row) {
+export function contributions(
+  { contributions: [parts], baseline: [baseline], predictions: [prediction], classes },
+  row,
+) {
   const ranked = Object.entries(parts).sort(([, a], [, b]) => Math.abs(b) - Math.abs(a));
   const rest = ranked.splice(SHOWN);
   const sum = (entries) => entries.reduce((total, [, part]) => total + part, 0);
-  const named = ranked.map(([name, part]) => [[name, " ", el("span.note", shortened(cellText(row[name]) || "missing"))], part]);
+  const named = ranked.map(([name, part]) => [
+    [name, " ", el("span.note", shortened(cellText(row[name]) || "missing"))],
+    part,
+  ]);
   if (rest.length) named.push([count(rest.length, "other column"), sum(rest)]);
   const items = named.map(([label, part]) => ({
     label,

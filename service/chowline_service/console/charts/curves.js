@@ -24,11 +24,21 @@ export function calibration(points, ofShares) {
 /** `mark(threshold)` moves the upright line. A click on the plot calls `choose` with the threshold there. */
 export function precisionAndRecall(points, choose) {
   const plane = new Plane(0, 1);
-  const series = [["precision", "Precision", "accent"], ["recall", "Recall", "flagged"]];
-  const curves = series.map(([name, , kind]) => svg("g", { "data-kind": kind }, plane.line(points.map((point) => [point.threshold, point[name]]))));
+  const series = [
+    ["precision", "Precision", "accent"],
+    ["recall", "Recall", "flagged"],
+  ];
+  const curves = series.map(([name, , kind]) =>
+    svg("g", { "data-kind": kind }, plane.line(points.map((point) => [point.threshold, point[name]]))),
+  );
   const marker = svg("line.marker", { y1: 0, y2: "100%" });
   const element = plane.figure("Share of rows", "Threshold", [curves, marker]);
-  element.append(el("figcaption.legend", series.map(([, title, kind]) => el("span.key", { "data-kind": kind }, title))));
+  element.append(
+    el(
+      "figcaption.legend",
+      series.map(([, title, kind]) => el("span.key", { "data-kind": kind }, title)),
+    ),
+  );
   element.querySelector("svg").addEventListener("click", ({ currentTarget, clientX }) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     choose((clientX - left) / width);
@@ -45,7 +55,11 @@ class Plane {
   }
 
   line(points) {
-    return points.slice(1).map(([x, y], at) => svg("line", { x1: this.x(points[at][0]), y1: this.y(points[at][1]), x2: this.x(x), y2: this.y(y) }));
+    return points
+      .slice(1)
+      .map(([x, y], at) =>
+        svg("line", { x1: this.x(points[at][0]), y1: this.y(points[at][1]), x2: this.x(x), y2: this.y(y) }),
+      );
   }
 
   figure(up, across, marks) {
@@ -53,7 +67,12 @@ class Plane {
       svg("text.x", { x: this.x(tick), y: "100%", dy: "1.3em" }, figure(tick, 3)),
       svg("text.y", { x: -6, y: this.y(tick), dy: "0.35em" }, figure(tick, 3)),
     ]);
-    const frame = svg("svg.frame.with-y.tall", { role: "img", "aria-label": `${up} by ${across.toLowerCase()}` }, marks, labels);
+    const frame = svg(
+      "svg.frame.with-y.tall",
+      { role: "img", "aria-label": `${up} by ${across.toLowerCase()}` },
+      marks,
+      labels,
+    );
     return el("figure.plot", el("p.note", up), frame, el("p.note.x-title", across));
   }
 }

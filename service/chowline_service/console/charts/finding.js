@@ -25,7 +25,8 @@ export function findingCard(finding, plot, ...extras) {
 
 function byClass(counts) {
   const shown = counts.toSorted((a, b) => b.share - a.share).slice(0, SHOWN_CLASSES);
-  const item = ({ label, rows, share }) => el("li", el("code", label), ` ${count(rows, "row")}, ${percent(share)} of the class`);
+  const item = ({ label, rows, share }) =>
+    el("li", el("code", label), ` ${count(rows, "row")}, ${percent(share)} of the class`);
   const rest = counts.length - shown.length;
   return el("ul.classes.note", shown.map(item), rest > 0 && el("li", `and ${rest} more`));
 }

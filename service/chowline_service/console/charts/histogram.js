@@ -6,7 +6,8 @@ import { whole } from "../lib/words.js";
 export function histogram({ edges, trusted, flagged }) {
   const totals = trusted.map((rows, at) => rows + flagged[at]);
   const most = Math.max(...totals, 1);
-  const words = (at) => `${edges[at]} to ${edges[at + 1]}: ${whole(trusted[at])} trusted, ${whole(flagged[at])} flagged`;
+  const words = (at) =>
+    `${edges[at]} to ${edges[at + 1]}: ${whole(trusted[at])} trusted, ${whole(flagged[at])} flagged`;
   const bins = totals.map((rows, at) =>
     el(
       "span.bin",

@@ -5,7 +5,8 @@ import { figure, percent } from "../lib/words.js";
 
 const BEST = { low: "Lower is better.", high: "Higher is better.", one: "Nearer 1 is better." };
 
-export const metricText = (definition, value) => (value == null ? "–" : definition.percent ? percent(value) : figure(value));
+export const metricText = (definition, value) =>
+  value == null ? "–" : definition.percent ? percent(value) : figure(value);
 
 /** `columns` are pairs of a heading and its metrics by name. With `only`, the table is short and explains nothing. */
 export function metricsTable(definitions, columns, { title = "Metric", only } = {}) {
@@ -19,6 +20,10 @@ export function metricsTable(definitions, columns, { title = "Metric", only } = 
       columns.map(([, metrics]) => el("td.number", metricText(definition, metrics[name]))),
     );
   };
-  const head = el("tr", el("th", title), columns.map(([heading]) => el("th.number", heading)));
+  const head = el(
+    "tr",
+    el("th", title),
+    columns.map(([heading]) => el("th.number", heading)),
+  );
   return el("table.table.metrics", el("thead", head), el("tbody", names.map(line)));
 }

@@ -13,13 +13,26 @@ export function picture({ points, x_axis, y_axis }) {
   const dot = (kind, [{ row, x, y, label }, ...copies]) =>
     svg(
       "circle",
-      { cx: across(x), cy: down(-y), r: (kind === "trusted" ? 1.75 : 2.75) + Math.min(Math.sqrt(1 + copies.length), 9) },
-      svg("title", `Row ${row}${copies.length ? ` and ${copies.length} more` : ""}: ${NAMES[kind]}, labelled ${cellText(label)}`),
+      {
+        cx: across(x),
+        cy: down(-y),
+        r: (kind === "trusted" ? 1.75 : 2.75) + Math.min(Math.sqrt(1 + copies.length), 9),
+      },
+      svg(
+        "title",
+        `Row ${row}${copies.length ? ` and ${copies.length} more` : ""}: ${NAMES[kind]}, labelled ${cellText(label)}`,
+      ),
     );
   const groups = Object.keys(NAMES).flatMap((kind) => {
     const ofKind = points.filter((point) => (point.kind ?? "trusted") === kind);
     const heaps = Map.groupBy(ofKind, ({ x, y }) => `${x} ${y}`);
-    return heaps.size ? svg("g", { "data-kind": kind }, [...heaps.values()].map((heap) => dot(kind, heap))) : [];
+    return heaps.size
+      ? svg(
+          "g",
+          { "data-kind": kind },
+          [...heaps.values()].map((heap) => dot(kind, heap)),
+        )
+      : [];
   });
 
   const keys = groups.map(({ dataset: { kind } }, at) =>

@@ -32,7 +32,8 @@ const PHRASES = [
 ];
 
 // A user's column may well be called `task` or `name`, so a plain word is a setting only where advice is given.
-const SETTING = /`(\w+_\w+)`|(?<=\b(?:[Ss]et|[Cc]hange|[Gg]ive) (?:`\w+` or )?)`(\w+)`|`(\w+)`(?= can say)|^`(\w+)`(?=: )/g;
+const SETTING =
+  /`(\w+_\w+)`|(?<=\b(?:[Ss]et|[Cc]hange|[Gg]ive) (?:`\w+` or )?)`(\w+)`|`(\w+)`(?= can say)|^`(\w+)`(?=: )/g;
 
 export function message(text) {
   const reworded = PHRASES.reduce((each, [phrase, words]) => each.replace(phrase, words), text);

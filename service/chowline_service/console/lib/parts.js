@@ -17,12 +17,21 @@ export function field(label, control, hint) {
 
 /** `options` are pairs of a value and its text. */
 export function choice(attributes, options, chosen) {
-  const items = options.map(([value, text]) => el("option", { value: String(value), selected: value === chosen }, text));
+  const items = options.map(([value, text]) =>
+    el("option", { value: String(value), selected: value === chosen }, text),
+  );
   return el("select", attributes, items);
 }
 
 export function warnings(messages) {
-  return messages.length > 0 && el("ul.warnings", { "aria-label": "Warnings" }, messages.map((text) => el("li", message(text))));
+  return (
+    messages.length > 0 &&
+    el(
+      "ul.warnings",
+      { "aria-label": "Warnings" },
+      messages.map((text) => el("li", message(text))),
+    )
+  );
 }
 
 export const problem = (text) => el("p.problem", { role: "alert" }, text && message(text));
@@ -39,7 +48,13 @@ export function confirmThen(question, content, verb, work) {
   const dialog = el(
     "dialog",
     { "aria-label": question, onclose: () => dialog.remove() },
-    el("div.stack", el("h2", question), content, problem(), el("div.actions", el("button.danger", { onclick: proceed }, verb), keep)),
+    el(
+      "div.stack",
+      el("h2", question),
+      content,
+      problem(),
+      el("div.actions", el("button.danger", { onclick: proceed }, verb), keep),
+    ),
   );
   document.querySelector("main").append(dialog);
   dialog.showModal();
@@ -47,8 +62,10 @@ export function confirmThen(question, content, verb, work) {
 
 /** Stored things that the service cannot read, and can only delete. */
 export function damagedItems(path, ids, then) {
-  const remove = (id) => () => confirmThen(`Delete ${id}?`, null, "Delete", () => send("DELETE", `${path}/${id}`).then(then));
-  const line = (id) => el("li.between", el("span", el("code", id), " is damaged."), el("button", { onclick: remove(id) }, "Delete"));
+  const remove = (id) => () =>
+    confirmThen(`Delete ${id}?`, null, "Delete", () => send("DELETE", `${path}/${id}`).then(then));
+  const line = (id) =>
+    el("li.between", el("span", el("code", id), " is damaged."), el("button", { onclick: remove(id) }, "Delete"));
   return ids && el("ul.warnings", ids.map(line));
 }
 

@@ -9,14 +9,20 @@ import { card, choice, field, problem } from "../lib/parts.js";
 import { count, prose, tableName } from "../lib/words.js";
 
 const TABLES = 50;
-const BADGES = { better: ["span.badge.good", "better"], worse: ["span.badge.bad", "worse"], same: ["span.badge", "no clear difference"] };
+const BADGES = {
+  better: ["span.badge.good", "better"],
+  worse: ["span.badge.bad", "worse"],
+  same: ["span.badge", "no clear difference"],
+};
 
 /** By default the other is the version that serves, or else the one before. */
 export async function comparisonCard(model, versions, serving, query) {
   const others = versions.filter(({ id }) => id !== model.id);
   if (!others.length) return null;
   const other =
-    others.find(({ id }) => id === (query.get("with") ?? serving.model_id)) ?? others.find(({ version }) => version < model.version) ?? others.at(-1);
+    others.find(({ id }) => id === (query.get("with") ?? serving.model_id)) ??
+    others.find(({ version }) => version < model.version) ??
+    others.at(-1);
   const [comparison, definitions, tables] = await Promise.all([
     get(`models/${model.id}/comparison`, { other: other.id, dataset_id: query.get("on") }).catch((error) => error),
     get("metric-definitions"),
@@ -24,9 +30,13 @@ export async function comparisonCard(model, versions, serving, query) {
   ]);
   const labelled = tables.items.filter(({ columns }) => columns.some(({ name }) => name === model.target));
   const learned = [model, other].map(({ spec }) => spec.dataset_id);
-  const tableOptions = labelled.map((table) => [table.id, `${tableName(table)}${learned.includes(table.id) ? " (trained on)" : ""}`]);
+  const tableOptions = labelled.map((table) => [
+    table.id,
+    `${tableName(table)}${learned.includes(table.id) ? " (trained on)" : ""}`,
+  ]);
   const picker = (label, name, options, chosen) => {
-    const onchange = ({ target }) => go(modelLink(model, "versions", { ...Object.fromEntries(query), [name]: target.value }));
+    const onchange = ({ target }) =>
+      go(modelLink(model, "versions", { ...Object.fromEntries(query), [name]: target.value }));
     return field(label, choice({ id: `compare-${name}`, onchange }, options, chosen));
   };
   return card(
@@ -34,22 +44,42 @@ export async function comparisonCard(model, versions, serving, query) {
     null,
     el(
       "div.fields.wide",
-      picker("Compare with", "with", others.map(({ id, version }) => [id, `Version ${version}`]), other.id),
-      picker("On the rows of", "on", [["", serving.test_dataset_id ? "The test table" : "No table"], ...tableOptions], query.get("on")),
+      picker(
+        "Compare with",
+        "with",
+        others.map(({ id, version }) => [id, `Version ${version}`]),
+        other.id,
+      ),
+      picker(
+        "On the rows of",
+        "on",
+        [["", serving.test_dataset_id ? "The test table" : "No table"], ...tableOptions],
+        query.get("on"),
+      ),
     ),
-    comparison instanceof Error ? problem(comparison.message) : el("div.grid", changes(comparison), scores(comparison, model, other, definitions)),
+    comparison instanceof Error
+      ? problem(comparison.message)
+      : el("div.grid", changes(comparison), scores(comparison, model, other, definitions)),
   );
 }
 
 function changes(comparison) {
-  const named = (text) => text.replace(/^`(\w+)`(?= is )/, (quoted, name) => (Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : quoted));
+  const named = (text) =>
+    text.replace(/^`(\w+)`(?= is )/, (quoted, name) => (Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : quoted));
   const items = comparison.changes.map((text) => el("li", prose(named(text))));
   return el("div", el("h3", "What changed"), items.length ? el("ul.points", items) : el("p.note", "Nothing."));
 }
 
 function scores({ test }, model, other, definitions) {
-  if (!test) return el("p.note", "Each version held out rows of its own, so their figures do not compare. Choose a labelled table that neither learned from.");
-  const columns = [[`Version ${model.version}`, test.this.metrics], [`Version ${other.version}`, test.other.metrics]];
+  if (!test)
+    return el(
+      "p.note",
+      "Each version held out rows of its own, so their figures do not compare. Choose a labelled table that neither learned from.",
+    );
+  const columns = [
+    [`Version ${model.version}`, test.this.metrics],
+    [`Version ${other.version}`, test.other.metrics],
+  ];
   return el(
     "div.stack.tight",
     el("h3", `On the same ${count(test.this.rows, "row")} `, el(...BADGES[test.verdict])),

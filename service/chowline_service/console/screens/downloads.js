@@ -10,13 +10,22 @@ export function downloadsTab({ model }) {
     return el("button", { onclick: action(save) }, text);
   };
   const line = (title, note, ...buttons) =>
-    el("li", el("strong", title), el("p.note", note), el("div.actions", { role: "group", "aria-label": title }, buttons));
+    el(
+      "li",
+      el("strong", title),
+      el("p.note", note),
+      el("div.actions", { role: "group", "aria-label": title }, buttons),
+    );
   return card(
     "Download",
     null,
     el(
       "ul.lines",
-      line("Audit page", "The findings as one HTML page, to send to whoever owns the data. It shows example rows.", button("HTML", "audit", "-audit.html")),
+      line(
+        "Audit page",
+        "The findings as one HTML page, to send to whoever owns the data. It shows example rows.",
+        button("HTML", "audit", "-audit.html"),
+      ),
       line(
         "Cleaned table",
         "With repairs and your decisions, and without the rows that were set aside.",

@@ -34,8 +34,21 @@ export async function homeScreen({ query, signal }) {
     ]);
     const dismiss = (job) => action(() => send("DELETE", `jobs/${job.id}`).then(update));
     const oldestFirst = open.items.toReversed();
-    await redraw(training, open.items.map(state), () => open.total > 0 && list("Training now", oldestFirst.map(jobItem)));
-    await redraw(failures, failed.items.map(state), () => failed.total > 0 && list("Failed", failed.items.map((job) => failedItem(job, dismiss(job)))));
+    await redraw(
+      training,
+      open.items.map(state),
+      () => open.total > 0 && list("Training now", oldestFirst.map(jobItem)),
+    );
+    await redraw(
+      failures,
+      failed.items.map(state),
+      () =>
+        failed.total > 0 &&
+        list(
+          "Failed",
+          failed.items.map((job) => failedItem(job, dismiss(job))),
+        ),
+    );
     await redraw(models, [stored.total, newest.items.map(({ model_id: id }) => id)], () => modelList(page));
   }
 
@@ -54,7 +67,10 @@ export async function homeScreen({ query, signal }) {
       el(
         "div",
         el("h1", "A good model from a table with bad rows"),
-        el("p", "Chowline finds wrong labels, broken cells and planted rows, repairs them or sets them aside, and tells you why."),
+        el(
+          "p",
+          "Chowline finds wrong labels, broken cells and planted rows, repairs them or sets them aside, and tells you why.",
+        ),
       ),
       dropZone(signal),
     ),
@@ -67,7 +83,15 @@ export async function homeScreen({ query, signal }) {
 const state = (job) => [job.id, job.status];
 
 function list(title, items) {
-  return el("section.stack.tight", { "aria-label": title }, el("h2", title), el("ul.card.listing", items.map((item) => el("li", item))));
+  return el(
+    "section.stack.tight",
+    { "aria-label": title },
+    el("h2", title),
+    el(
+      "ul.card.listing",
+      items.map((item) => el("li", item)),
+    ),
+  );
 }
 
 async function modelList(page) {
@@ -99,7 +123,13 @@ function modelItem(model) {
   return el(
     "a",
     { href: modelLink(model) },
-    el("strong", model.name, " ", el("span.badge", `v${model.version}`), model.gate?.passed === false && [" ", el("span.badge.caution", "failed its test")]),
+    el(
+      "strong",
+      model.name,
+      " ",
+      el("span.badge", `v${model.version}`),
+      model.gate?.passed === false && [" ", el("span.badge.caution", "failed its test")],
+    ),
     el("span", "predicts ", el("code", model.target)),
     el("span", `${whole(model.flagged)} of ${count(model.rows, "row")} flagged`),
     el("span.note", when(model.created_at)),

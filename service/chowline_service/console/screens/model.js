@@ -27,7 +27,11 @@ export async function modelScreen({ id, tab, ...visit }) {
   const model = await get(`models/${encodeURIComponent(id)}`);
   const serving = await get(`models/${model.id}/pin`);
   const tabs = [...TABS].map(([name, [title]]) =>
-    el("a", { id: `tab-${name}`, href: modelLink(model, name), "aria-current": name === current ? "page" : null }, title),
+    el(
+      "a",
+      { id: `tab-${name}`, href: modelLink(model, name), "aria-current": name === current ? "page" : null },
+      title,
+    ),
   );
   return el(
     "div.stack",
@@ -39,7 +43,11 @@ export async function modelScreen({ id, tab, ...visit }) {
         el("span.badge", `version ${model.version}`),
         serving.model_id === model.id
           ? el("span.badge.good", serving.pinned ? "serving, pinned" : "serving")
-          : el("a.badge", { href: modelLink({ id: serving.model_id }, current) }, `version ${serving.version} is serving`),
+          : el(
+              "a.badge",
+              { href: modelLink({ id: serving.model_id }, current) },
+              `version ${serving.version} is serving`,
+            ),
       ),
       el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")}`),
       el("nav.tabs", { "aria-label": "Model" }, tabs),
@@ -51,5 +59,8 @@ export async function modelScreen({ id, tab, ...visit }) {
 
 function heldBack(model) {
   const onward = el("a", { href: modelLink(model, "versions") }, "Compare the versions");
-  return el("p.warnings", el("span", el("strong", "This version is held back. "), prose(model.gate.reason), " ", onward));
+  return el(
+    "p.warnings",
+    el("span", el("strong", "This version is held back. "), prose(model.gate.reason), " ", onward),
+  );
 }

@@ -31,7 +31,11 @@ export async function overviewTab({ model }) {
       "div.grid",
       badRows(model, insights),
       besidePlainFit(model, definitions),
-      card("The rows", "Similar rows lie close together. In a long table, the sample favours flagged rows.", picture(insights.picture)),
+      card(
+        "The rows",
+        "Similar rows lie close together. In a long table, the sample favours flagged rows.",
+        picture(insights.picture),
+      ),
       card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
     ),
     card("The model", null, el("p", prose(model.choice))),
@@ -42,7 +46,11 @@ export async function overviewTab({ model }) {
 function findingList(model, { items, total }, plots) {
   const cards = items.map((finding) => {
     const rows = { href: modelLink(model, "review", { finding: finding.id }) };
-    return findingCard(finding, plots[finding.id], finding.rows > 0 && el("p", el("a", rows, `See ${count(finding.rows, "row")}`)));
+    return findingCard(
+      finding,
+      plots[finding.id],
+      finding.rows > 0 && el("p", el("a", rows, `See ${count(finding.rows, "row")}`)),
+    );
   });
   const rest = cards.splice(SHOWN_FINDINGS);
   const none = model.spec.filter ? "Nothing was found wrong with this table." : "This model did not look for bad rows.";
@@ -57,7 +65,10 @@ function findingList(model, { items, total }, plots) {
 }
 
 function adversaryAdvice(model) {
-  const settings = link(["datasets", model.spec.dataset_id], { job: model.job_id, set: JSON.stringify({ name: model.name, threat: "adversary" }) });
+  const settings = link(["datasets", model.spec.dataset_id], {
+    job: model.job_id,
+    set: JSON.stringify({ name: model.name, threat: "adversary" }),
+  });
   return el(
     "p.advice",
     "If someone could have planted rows in this table on purpose, ",
@@ -70,14 +81,22 @@ function adversaryAdvice(model) {
 
 function badRows(model, insights) {
   const kinds = Object.entries(model.reasons).sort(([, a], [, b]) => b - a);
-  const items = kinds.map(([kind, rows]) => (
-    { label: KINDS[kind], value: rows, text: whole(rows), kind, href: modelLink(model, "review", { show: kind }) }
-  ));
+  const items = kinds.map(([kind, rows]) => ({
+    label: KINDS[kind],
+    value: rows,
+    text: whole(rows),
+    kind,
+    href: modelLink(model, "review", { show: kind }),
+  }));
   const none = model.spec.filter ? "No row is more likely wrong than right." : "Every row was trusted.";
   return card(
     "Bad rows",
     null,
-    el("p.headline", el("strong", whole(model.flagged)), ` of ${count(model.rows, "row")} flagged, ${percent(model.flagged / model.rows)}`),
+    el(
+      "p.headline",
+      el("strong", whole(model.flagged)),
+      ` of ${count(model.rows, "row")} flagged, ${percent(model.flagged / model.rows)}`,
+    ),
     model.flagged ? bars(items) : el("p.note", none),
     el("p.note.foot", "Rows by suspicion, on a square-root scale. Two separate heaps mean a clear verdict."),
     histogram(insights.suspicion),
@@ -91,7 +110,15 @@ function besidePlainFit(model, definitions) {
   const { trusted_rows: kept, all_rows: all, text } = model.metrics;
   const shown = model.classes ? ["error", "log_loss"] : ["rmse", "mae"];
   const table = (title, { rows, robust, plain }) =>
-    rows > 0 && metricsTable(definitions, [["This model", robust], ["Plain fit", plain]], { title, only: shown });
+    rows > 0 &&
+    metricsTable(
+      definitions,
+      [
+        ["This model", robust],
+        ["Plain fit", plain],
+      ],
+      { title, only: shown },
+    );
   return card(
     heading,
     "The same kind of fit with nothing repaired or set aside, on held-out rows.",
@@ -119,6 +146,9 @@ function rounds(model) {
     "The filter's rounds",
     "Each finds the direction with the most excess variance (the bar) and holds back the rows that cause it. They are judged again before any is flagged.",
     items.length > 0 && el("div.scroll", bars(items)),
-    el("p.note.foot", !items.length ? "It ran no rounds on this table." : calm && "No direction stood out enough to act on."),
+    el(
+      "p.note.foot",
+      !items.length ? "It ran no rounds on this table." : calm && "No direction stood out enough to act on.",
+    ),
   );
 }

@@ -60,8 +60,15 @@ export async function predictTab({ model }) {
     const levels = ["category", "boolean"].includes(type) ? new Set(samples.map((cells) => cellText(cells[name]))) : [];
     return el(
       "div",
-      field(name, el("input", { value: cellText(row.get(name)), placeholder: "missing", list: `levels-${at}`, oninput })),
-      el("datalist", { id: `levels-${at}` }, [...levels].map((value) => el("option", { value }))),
+      field(
+        name,
+        el("input", { value: cellText(row.get(name)), placeholder: "missing", list: `levels-${at}`, oninput }),
+      ),
+      el(
+        "datalist",
+        { id: `levels-${at}` },
+        [...levels].map((value) => el("option", { value })),
+      ),
     );
   }
 
@@ -83,9 +90,12 @@ export async function predictTab({ model }) {
     card(["Predicted ", el("code", model.target)], null, answer),
     card(
       "Try a row",
-      samples.length ? "It starts as a trusted row of your table. Change any cell." : "Fill in the cells that you know.",
+      samples.length
+        ? "It starts as a trusted row of your table. Change any cell."
+        : "Fill in the cells that you know.",
       fields,
-      model.columns.length > SHOWN_FIELDS && el("button", { onclick: showAll }, `Show all ${whole(model.columns.length)} columns`),
+      model.columns.length > SHOWN_FIELDS &&
+        el("button", { onclick: showAll }, `Show all ${whole(model.columns.length)} columns`),
     ),
     why,
     card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
@@ -116,7 +126,12 @@ function outcome({ predictions: [prediction], classes, probabilities, intervals,
   return [
     el("p.headline", el("strong", classes ? cellText(prediction) : figure(prediction, 6))),
     intervals && el("p.note", `${100 * COVERAGE}% interval: ${figure(intervals[0][0])} to ${figure(intervals[0][1])}`),
-    sets && el("p.note", `${100 * COVERAGE}% set of labels: `, sets[0].length ? sets[0].map((label) => [el("code", cellText(label)), " "]) : "none is likely enough"),
+    sets &&
+      el(
+        "p.note",
+        `${100 * COVERAGE}% set of labels: `,
+        sets[0].length ? sets[0].map((label) => [el("code", cellText(label)), " "]) : "none is likely enough",
+      ),
     classes && bars(chances.sort((a, b) => b.value - a.value).slice(0, SHOWN_CLASSES), 1),
     warnings(messages),
   ];

@@ -14,24 +14,45 @@ export async function qualityTab({ model, refresh }) {
   const definitions = await get("metric-definitions");
   const { held_out: heldOut, test, trusted_rows: kept } = model.metrics ?? {};
   const older = kept && { rows: kept.rows, metrics: kept.robust }; // all that a model from release 0.1 has
-  const sources = [["Held out", heldOut ?? older], ["Test table", test]].filter(([, evaluation]) => evaluation);
+  const sources = [
+    ["Held out", heldOut ?? older],
+    ["Test table", test],
+  ].filter(([, evaluation]) => evaluation);
   const figures = el("div.stack");
 
   function show(chosen) {
     const [, evaluation] = sources[chosen];
     const chip = ([name, { rows }], at) =>
-      el("button.source", { id: `source-${at}`, "aria-pressed": at === chosen, onclick: () => pick(at) }, name, el("span.note", count(rows, "row")));
+      el(
+        "button.source",
+        { id: `source-${at}`, "aria-pressed": at === chosen, onclick: () => pick(at) },
+        name,
+        el("span.note", count(rows, "row")),
+      );
     fill(
       figures,
       el("div.actions", { role: "group", "aria-label": "Rows to measure on" }, sources.map(chip)),
       warnings(evaluation.warnings ?? []),
       el(
         "div.grid",
-        card("Metrics", chosen === 0 && kept && "Held-out rows are those not flagged, each predicted without being learned from.", metricsTable(definitions, [["Value", evaluation.metrics]])),
+        card(
+          "Metrics",
+          chosen === 0 && kept && "Held-out rows are those not flagged, each predicted without being learned from.",
+          metricsTable(definitions, [["Value", evaluation.metrics]]),
+        ),
         evaluation.precision_recall?.length > 0 && thresholdCard(model, evaluation.precision_recall, refresh),
         evaluation.calibration?.length > 0 &&
-          card("Calibration", "Rows are grouped by prediction. On the diagonal, a prediction means what it says.", calibration(evaluation.calibration, model.classes)),
-        evaluation.by_class && card("Classes", "Recall is the share of a class that is found; precision, the share of its predictions that are right.", confusion(evaluation)),
+          card(
+            "Calibration",
+            "Rows are grouped by prediction. On the diagonal, a prediction means what it says.",
+            calibration(evaluation.calibration, model.classes),
+          ),
+        evaluation.by_class &&
+          card(
+            "Classes",
+            "Recall is the share of a class that is found; precision, the share of its predictions that are right.",
+            confusion(evaluation),
+          ),
       ),
     );
   }

@@ -19,7 +19,15 @@ export function screeningTab({ model }) {
       result,
       card([file.name, " ", verdict], null, el("p", prose(batch.text))),
       warnings(batch.warnings),
-      batch.drift.length > 0 && card("Columns that have drifted", null, el("ul.points", batch.drift.map(({ text }) => el("li", prose(text))))),
+      batch.drift.length > 0 &&
+        card(
+          "Columns that have drifted",
+          null,
+          el(
+            "ul.points",
+            batch.drift.map(({ text }) => el("li", prose(text))),
+          ),
+        ),
       batch.findings.length > 0 && card("Findings", null, el("ul.points", batch.findings.map(findingItem))),
       batch.flagged > 0 && flaggedRows(batch),
     );
@@ -27,7 +35,10 @@ export function screeningTab({ model }) {
 
   return el(
     "div.stack.low-zone",
-    el("p", "Check new rows for faults and drift before you train on them or predict them. Labels are optional, and the file is not stored."),
+    el(
+      "p",
+      "Check new rows for faults and drift before you train on them or predict them. Labels are optional, and the file is not stored.",
+    ),
     fileZone("Drop new rows here, or choose a file", screen),
     result,
   );
@@ -37,12 +48,23 @@ export function screeningTab({ model }) {
 const findingItem = ({ text, evidence }) => el("li", prose(text), el("p.note", prose(evidence)));
 
 function flaggedRows({ items, flagged }) {
-  const worst = items.filter((item) => item.flagged).sort((a, b) => b.suspicion - a.suspicion).slice(0, SHOWN_ROWS);
+  const worst = items
+    .filter((item) => item.flagged)
+    .sort((a, b) => b.suspicion - a.suspicion)
+    .slice(0, SHOWN_ROWS);
   const line = ({ row, kind, reason }) =>
-    el("tr", el("td.number", whole(row)), el("td", el("span.key", { "data-kind": kind }, KINDS[kind]), el("p", prose(sentence(reason ?? "")))));
+    el(
+      "tr",
+      el("td.number", whole(row)),
+      el("td", el("span.key", { "data-kind": kind }, KINDS[kind]), el("p", prose(sentence(reason ?? "")))),
+    );
   return card(
     "Flagged rows",
     `${flagged > worst.length ? `The ${worst.length} most suspect of ${whole(flagged)}. ` : ""}Rows count from 0.`,
-    el("table.table.flagged", el("thead", el("tr", el("th.number", "Row"), el("th", "Reason"))), el("tbody", worst.map(line))),
+    el(
+      "table.table.flagged",
+      el("thead", el("tr", el("th.number", "Row"), el("th", "Reason"))),
+      el("tbody", worst.map(line)),
+    ),
   );
 }

@@ -16,8 +16,15 @@ export async function tablesScreen({ query, refresh }) {
     const { models, jobs } = await get(`datasets/${id}/traces`);
     const erase = el("input", { type: "checkbox" });
     const traces = models.length + jobs.length > 0 && [
-      el("p", "Its models still predict, but cannot be reviewed or retrained. Their reports keep the table's ids, labels and quoted cells."),
-      el("label.tick", erase, `Erase those too: delete ${count(models.length, "model")} and ${count(jobs.length, "job")}`),
+      el(
+        "p",
+        "Its models still predict, but cannot be reviewed or retrained. Their reports keep the table's ids, labels and quoted cells.",
+      ),
+      el(
+        "label.tick",
+        erase,
+        `Erase those too: delete ${count(models.length, "model")} and ${count(jobs.length, "job")}`,
+      ),
     ];
     confirmThen(`Delete ${name}?`, [traces, el("p", "This cannot be undone.")], "Delete", async () => {
       await send("DELETE", withQuery(`datasets/${id}`, { erase: erase.checked }));

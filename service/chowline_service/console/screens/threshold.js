@@ -10,10 +10,18 @@ const DEFAULT = 0.5;
 
 /** Only measured thresholds are offered, so the precision and recall that are shown are exact. */
 export function thresholdCard(model, curve, refresh) {
-  const points = curve.filter(({ threshold }) => threshold > 0 && threshold < 1).sort((a, b) => a.threshold - b.threshold);
+  const points = curve
+    .filter(({ threshold }) => threshold > 0 && threshold < 1)
+    .sort((a, b) => a.threshold - b.threshold);
   if (!points.length) return null;
   const plot = precisionAndRecall(points, show);
-  const slider = el("input.under-plot", { type: "range", max: 1, step: 0.001, "aria-label": "Threshold", oninput: () => show(slider.valueAsNumber) });
+  const slider = el("input.under-plot", {
+    type: "range",
+    max: 1,
+    step: 0.001,
+    "aria-label": "Threshold",
+    oninput: () => show(slider.valueAsNumber),
+  });
   const effect = el("p", { role: "status" });
   let chosen;
 
@@ -24,7 +32,12 @@ export function thresholdCard(model, curve, refresh) {
     slider.value = wanted;
     plot.mark(threshold);
     slider.ariaValueText = written(threshold);
-    fill(effect, "At ", el("strong", written(threshold)), `, precision is ${percent(precision)} and recall is ${percent(recall)}.`);
+    fill(
+      effect,
+      "At ",
+      el("strong", written(threshold)),
+      `, precision is ${percent(precision)} and recall is ${percent(recall)}.`,
+    );
   }
 
   const save = (method, body) =>
@@ -36,13 +49,20 @@ export function thresholdCard(model, curve, refresh) {
   show(model.threshold ?? DEFAULT);
   return card(
     "Threshold",
-    [el("code", cellText(model.classes[1])), ` is predicted from a probability of ${written(model.threshold ?? DEFAULT)} up.`],
+    [
+      el("code", cellText(model.classes[1])),
+      ` is predicted from a probability of ${written(model.threshold ?? DEFAULT)} up.`,
+    ],
     plot.element,
     slider,
     effect,
     el(
       "div.actions",
-      el("button.primary", { id: "threshold", onclick: save("PUT", () => ({ threshold: chosen })) }, "Use this threshold"),
+      el(
+        "button.primary",
+        { id: "threshold", onclick: save("PUT", () => ({ threshold: chosen })) },
+        "Use this threshold",
+      ),
       model.threshold != null && el("button", { onclick: save("DELETE") }, `Back to ${DEFAULT}`),
     ),
   );

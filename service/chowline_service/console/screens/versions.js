@@ -20,8 +20,15 @@ export async function versionsTab({ model, serving, query, refresh }) {
     });
 
   function askToDelete({ id, name, version }) {
-    const successor = versions.total > 1 ? "It is serving, so another version takes its place." : "It is the only version, so the name stops answering.";
-    const effect = el("p", id === serving.model_id && `${successor} `, "Its report and review go with it. This cannot be undone.");
+    const successor =
+      versions.total > 1
+        ? "It is serving, so another version takes its place."
+        : "It is the only version, so the name stops answering.";
+    const effect = el(
+      "p",
+      id === serving.model_id && `${successor} `,
+      "Its report and review go with it. This cannot be undone.",
+    );
     confirmThen(`Delete version ${version} of ${name}?`, effect, "Delete", async () => {
       await send("DELETE", `models/${id}`);
       notify(`Deleted version ${version} of \`${name}\`.`);

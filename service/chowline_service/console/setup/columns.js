@@ -14,7 +14,12 @@ export function columnPicker(dataset, ids, draft) {
   const { spec } = draft;
   const body = el("tbody");
   const rest = el("p.note");
-  const search = el("input", { type: "search", placeholder: "Find a column", "aria-label": "Find a column", oninput: draw });
+  const search = el("input", {
+    type: "search",
+    placeholder: "Find a column",
+    "aria-label": "Find a column",
+    oninput: draw,
+  });
 
   function line(column) {
     const { name, type, missing } = column;
@@ -22,7 +27,11 @@ export function columnPicker(dataset, ids, draft) {
     const [isId, isEmpty] = [ids.includes(name), missing === dataset.rows];
     const isStated = Object.hasOwn(spec.column_types, name);
     const types = (column.type === "vector" ? ["vector"] : TYPES).map((each) => [each, each]);
-    const remark = el("p.note", { role: "status" }, !role && (isEmpty ? "Has no values." : isId && "Looks like an id."));
+    const remark = el(
+      "p.note",
+      { role: "status" },
+      !role && (isEmpty ? "Has no values." : isId && "Looks like an id."),
+    );
     const use = el("input", {
       type: "checkbox",
       checked: !isEmpty && !spec.ignore.includes(name) && (isStated || !isId),
@@ -30,7 +39,11 @@ export function columnPicker(dataset, ids, draft) {
       "aria-label": `Use ${name}`,
       onchange: save,
     });
-    const readAs = choice({ "aria-label": `Type of ${name}`, onchange: retype }, types, isStated ? spec.column_types[name] : type);
+    const readAs = choice(
+      { "aria-label": `Type of ${name}`, onchange: retype },
+      types,
+      isStated ? spec.column_types[name] : type,
+    );
 
     function save() {
       const others = Object.entries(spec.column_types).filter(([other]) => other !== name);
@@ -44,9 +57,15 @@ export function columnPicker(dataset, ids, draft) {
 
     async function retype() {
       const wanted = readAs.value;
-      const checking = wanted === type ? { readable: true, text: "" } : get(`datasets/${dataset.id}/type-check`, { column: name, type: wanted });
+      const checking =
+        wanted === type
+          ? { readable: true, text: "" }
+          : get(`datasets/${dataset.id}/type-check`, { column: name, type: wanted });
       readAs.setCustomValidity("This type is being checked.");
-      const { readable, text } = await Promise.resolve(checking).catch((error) => ({ readable: false, text: error.message }));
+      const { readable, text } = await Promise.resolve(checking).catch((error) => ({
+        readable: false,
+        text: error.message,
+      }));
       if (readAs.value !== wanted) return;
       readAs.setCustomValidity("");
       if (!readable) readAs.value = type;

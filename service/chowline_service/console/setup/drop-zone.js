@@ -41,13 +41,27 @@ function readingForm(given = {}, sheets = []) {
   const controls = {
     encoding: el("input", { value: given.encoding, placeholder: "Automatic", list: "encodings" }),
     sheet: el("input", { value: given.sheet, placeholder: "Automatic", list: "sheets" }),
-    header: choice({}, [["", "Automatic"], ["true", "In the first row"], ["false", "None"]], given.header),
+    header: choice(
+      {},
+      [
+        ["", "Automatic"],
+        ["true", "In the first row"],
+        ["false", "None"],
+      ],
+      given.header,
+    ),
   };
   return {
     form: el(
       "div.fields",
       Object.entries(controls).map(([name, control]) => field(LABELS[name], control)),
-      Object.entries({ encodings: ENCODINGS, sheets }).map(([id, values]) => el("datalist", { id }, values?.map((value) => el("option", { value })))),
+      Object.entries({ encodings: ENCODINGS, sheets }).map(([id, values]) =>
+        el(
+          "datalist",
+          { id },
+          values?.map((value) => el("option", { value })),
+        ),
+      ),
     ),
     options: () => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value || null])),
   };

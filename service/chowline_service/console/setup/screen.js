@@ -26,9 +26,16 @@ export async function setupScreen({ id, query, signal }) {
     query.has("job") && get(`jobs/${encodeURIComponent(query.get("job"))}`),
   ]);
   for (const column of dataset.columns) {
-    column.examples = [...new Set(first.items.map((row) => cellText(row[column.name])))].filter(Boolean).slice(0, EXAMPLES);
+    column.examples = [...new Set(first.items.map((row) => cellText(row[column.name])))]
+      .filter(Boolean)
+      .slice(0, EXAMPLES);
   }
-  const start = job.spec ?? { target: likelyTarget(dataset, ids), name: await unusedName(dataset.name ?? ""), ignore: [], column_types: {} };
+  const start = job.spec ?? {
+    target: likelyTarget(dataset, ids),
+    name: await unusedName(dataset.name ?? ""),
+    ignore: [],
+    column_types: {},
+  };
   // The service adds the name's review as it now stands, which an earlier job's decisions would overrule.
   const draft = new Draft({ ...start, dataset_id: dataset.id, decisions: [], retrain_of: null }, query);
   const refusal = el("div", problem());
@@ -45,7 +52,11 @@ export async function setupScreen({ id, query, signal }) {
     }
   }
 
-  const more = el("details.card", el("summary", "More settings"), el("div.stack", moreSettings(dataset, draft, tables.items, signal)));
+  const more = el(
+    "details.card",
+    el("summary", "More settings"),
+    el("div.stack", moreSettings(dataset, draft, tables.items, signal)),
+  );
   more.open = [...more.querySelectorAll("select")].some((control) => control.selectedIndex > 0);
   return el(
     "div.stack",

@@ -25,7 +25,10 @@ export function mainSettings(dataset, draft) {
     setting(
       draft,
       "threat",
-      [["accidents", "Accidents"], ["adversary", "An adversary"]],
+      [
+        ["accidents", "Accidents"],
+        ["adversary", "An adversary"],
+      ],
       "Choose an adversary if someone may have planted rows: a group that contradicts the rest is then set aside, not kept.",
     ),
   ];
@@ -56,13 +59,29 @@ export function moreSettings(dataset, draft, tables, signal) {
         ["trees", "Trees"],
         ["network", "Network"],
       ]),
-      setting(draft, "loss", [AUTOMATIC, ["logistic", "Logistic, for classes"], ["squared", "Squared, for the mean"], ["huber", "Huber, for the median"]]),
-      setting(draft, "filter", [[true, "Yes"], [false, "No, trust every row"]]),
+      setting(draft, "loss", [
+        AUTOMATIC,
+        ["logistic", "Logistic, for classes"],
+        ["squared", "Squared, for the mean"],
+        ["huber", "Huber, for the median"],
+      ]),
+      setting(draft, "filter", [
+        [true, "Yes"],
+        [false, "No, trust every row"],
+      ]),
     ),
     group(
       "Cells that can be read two ways",
-      setting(draft, "decimal", [[null, "Automatic"], [".", "Point, as in 1.5"], [",", "Comma, as in 1,5"]]),
-      setting(draft, "day_first", [[null, "Automatic"], [true, "Day first"], [false, "Month first"]]),
+      setting(draft, "decimal", [
+        [null, "Automatic"],
+        [".", "Point, as in 1.5"],
+        [",", "Comma, as in 1,5"],
+      ]),
+      setting(draft, "day_first", [
+        [null, "Automatic"],
+        [true, "Day first"],
+        [false, "Month first"],
+      ]),
     ),
   ];
 }
@@ -78,17 +97,25 @@ function select(options, chosen, choose) {
 }
 
 function setting(draft, name, options, hint) {
-  return field(LABELS[name], select(options, draft.spec[name], (value) => draft.set({ [name]: value })), hint);
+  return field(
+    LABELS[name],
+    select(options, draft.spec[name], (value) => draft.set({ [name]: value })),
+    hint,
+  );
 }
 
 function testTable(dataset, draft, tables, signal) {
   const names = new Set(dataset.columns.map(({ name }) => name));
   const alike = tables.filter(({ id, columns }) => id !== dataset.id && columns.some(({ name }) => names.has(name)));
-  const options = [NONE, ...alike.map((table) => [table.id, tableName(table)])];
+  const options = [[null, "The name's last one, if any"], ...alike.map((table) => [table.id, tableName(table)])];
   const chosen = draft.spec.test_dataset_id;
   if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, chosen]);
   const holder = el("div");
-  const draw = () => fill(holder, setting(draft, "test_dataset_id", options, "Checked rows, never learned from. A worse version does not serve."));
+  const draw = () =>
+    fill(
+      holder,
+      setting(draft, "test_dataset_id", options, "Checked rows, never learned from. A worse version does not serve."),
+    );
   const add = async () => {
     const [file] = input.files;
     input.value = "";
@@ -115,9 +142,17 @@ function classWeights(dataset, draft) {
   let drawnFor;
   draft.watch(() => {
     if (drawnFor === (drawnFor = draft.spec.target)) return;
-    const options = [[null, "Every row alike"], ["balanced", "Every class alike"], ["each", "A weight for each class"]];
+    const options = [
+      [null, "Every row alike"],
+      ["balanced", "Every class alike"],
+      ["each", "A weight for each class"],
+    ];
     const chosen = isMap() ? "each" : draft.spec.class_weight;
-    fill(holder, field(LABELS.class_weight, select(options, chosen, change)), fill(lines, isMap() && weightLines(dataset, draft)));
+    fill(
+      holder,
+      field(LABELS.class_weight, select(options, chosen, change)),
+      fill(lines, isMap() && weightLines(dataset, draft)),
+    );
   });
   return holder;
 }
@@ -138,6 +173,9 @@ function weightLines(dataset, draft) {
     );
   const given = new Map(Object.entries(draft.spec.class_weight));
   const examples = dataset.columns.find(({ name }) => name === draft.spec.target)?.examples ?? [];
-  fill(list, [...new Set([...examples, ...given.keys()])].map((label) => line(label, given.get(label))));
+  fill(
+    list,
+    [...new Set([...examples, ...given.keys()])].map((label) => line(label, given.get(label))),
+  );
   return [list, el("button.quiet", { type: "button", onclick: () => list.append(line("")) }, "Add a class")];
 }

@@ -19,7 +19,11 @@ export function likelyTarget({ columns, rows }, ids) {
 
 /** Training under a name in use would change what that name serves, so the suggestion is always a new one. */
 export async function unusedName(file) {
-  const words = file.replace(/\.[^.]*$/, "").normalize("NFKD").replace(/\p{M}/gu, "").match(/[A-Za-z0-9]+/g);
+  const words = file
+    .replace(/\.[^.]*$/, "")
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .match(/[A-Za-z0-9]+/g);
   const stem = words?.join("-").slice(0, 60) ?? "model";
   for (let number = 1; number <= NAMES_TRIED; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;
