@@ -1,8 +1,9 @@
-"""The commands `serve`, `api` and `worker`."""
+"""The commands `serve`, `api`, `worker`, `check` and `backup`."""
 
 import argparse
 import os
 import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ def add_commands(commands: Any) -> None:
     api.add_argument("--socket-fd", type=int, help=argparse.SUPPRESS)
     api.set_defaults(run=_api)
     add("worker", "run one worker alone", "data_dir").set_defaults(run=_worker)
+    add("check", "verify every file of a store, and name the damaged ones", "data_dir").set_defaults(run=_check)
+    backup = add("backup", "copy a consistent store, even while the service runs", "data_dir")
+    backup.add_argument("directory", type=Path, help="a new or empty directory, which becomes a data directory")
+    backup.set_defaults(run=_backup)
 
 
 def _serve(arguments: argparse.Namespace) -> int:
@@ -55,6 +60,18 @@ def _worker(arguments: argparse.Namespace) -> int:
 
     run_worker(_prepare(arguments))
     return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from chowline_service.cli.store_commands import check
+
+    return check(_prepare(arguments))
+
+
+def _backup(arguments: argparse.Namespace) -> int:
+    from chowline_service.cli.store_commands import backup
+
+    return backup(_prepare(arguments), arguments.directory)
 
 
 def _prepare(arguments: argparse.Namespace) -> "Settings":

@@ -10,8 +10,9 @@ import uvicorn
 from chowline_schemas.settings import Settings
 from chowline_service.app import create_app
 from chowline_service.services import Services
-from chowline_service.startup.listening import KEY_FILE, api_key, listen, url_of
+from chowline_service.startup.listening import api_key, listen, url_of
 from chowline_workers.logs import log
+from chowline_workers.storage.layout import KEY_FILE
 from chowline_workers.storage.store import check_at_start
 
 

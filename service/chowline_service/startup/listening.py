@@ -2,15 +2,13 @@
 
 import ipaddress
 import os
-import re
 import secrets
 import socket
 
 from chowline_schemas.settings import Settings
 from chowline_workers.errors import SetupError
+from chowline_workers.storage.layout import KEY_FILE, is_sound_key
 from chowline_workers.storage.store import Store
-
-KEY_FILE = "api-key"
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -42,7 +40,3 @@ def api_key(settings: Settings, listener: socket.socket, store: Store) -> str | 
     if not is_sound_key(key):
         raise SetupError(f"The key in {store.location}/{KEY_FILE} is damaged. Delete the file to get a new one.")
     return key.decode()
-
-
-def is_sound_key(content: bytes) -> bool:
-    return re.fullmatch(rb"[ -~]+", content.strip()) is not None

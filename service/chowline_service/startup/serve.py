@@ -13,10 +13,11 @@ from typing import IO
 
 from chowline_schemas.settings import Settings
 from chowline_service.startup.embedded_redis import server_command
-from chowline_service.startup.listening import KEY_FILE, api_key, listen, url_of
+from chowline_service.startup.listening import api_key, listen, url_of
 from chowline_service.startup.supervisor import Child, stop
 from chowline_workers.budget import Budget, default_workers
 from chowline_workers.errors import SetupError
+from chowline_workers.storage.layout import KEY_FILE
 from chowline_workers.storage.store import Store, check_at_start
 
 _CHOWLINE = (sys.executable, "-m", "chowline_service")

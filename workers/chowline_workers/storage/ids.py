@@ -5,7 +5,9 @@ import re
 import secrets
 import time
 
-_ID = re.compile(r"[a-z]+_[0-9a-f]{24}")
+from chowline_workers.storage.layout import ID
+
+_ID = re.compile(ID)
 
 
 def new_id(prefix: str) -> str:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from chowline_schemas.jobs import Ending, JobSpec
 from chowline_workers.errors import ConflictError, DamagedError
 from chowline_workers.storage.ids import is_id, new_id
+from chowline_workers.storage.lock import locked
 from chowline_workers.storage.models import Models
 from chowline_workers.storage.records import Records, with_ids
 from chowline_workers.storage.request_keys import RequestKey, RequestKeys
@@ -125,5 +126,6 @@ class Jobs:
             if self.records.find_all([job_id]):
                 raise ConflictError(f"The job `{job_id}` has not ended. Cancel it first.")
             self.end(job_id, Outcome(status="cancelled"))  # a damaged job cannot be shown, and so not cancelled
-        self.records.delete(job_id)
-        self.outcomes.delete(job_id)
+        with locked(self._store):  # or a backup could have the one without the other
+            self.records.delete(job_id)
+            self.outcomes.delete(job_id)

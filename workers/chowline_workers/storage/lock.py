@@ -2,12 +2,14 @@
 
 import fcntl
 import random
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
+from chowline_workers.errors import UnavailableError
 from chowline_workers.storage.ids import new_id
 from chowline_workers.storage.store import Store, translated
 
@@ -42,11 +44,30 @@ def _ticket(store: Store) -> Iterator[None]:
                 time.sleep(random.uniform(0.02, 0.1))
                 rivals = _rivals(store, mine)
             if not rivals:
-                yield
+                with _renewed(store, f"{TICKETS}/{mine}"):
+                    yield
                 return
         finally:
             store.delete(f"{TICKETS}/{mine}")
         time.sleep(random.uniform(0.05, 0.3))
+
+
+@contextmanager
+def _renewed(store: Store, key: str) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(TICKET_LIFE.total_seconds() / 3):
+            with suppress(UnavailableError):
+                store.write(key, b"")
+
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        renewer.join()
 
 
 def _rivals(store: Store, mine: str) -> list[str]:

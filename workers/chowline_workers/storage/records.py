@@ -46,7 +46,7 @@ class Records(Generic[Record]):
 
     def find(self, name: str) -> Record | None:
         content = self._store.read(self.key(name))
-        return None if content is None else self._decode(name, content)
+        return None if content is None else self.decode(name, content)
 
     def get(self, given_id: str) -> Record:
         """The record whose id a user gave."""
@@ -71,7 +71,7 @@ class Records(Generic[Record]):
             if content is not None and text in content:
                 record = None
                 with suppress(DamagedError):
-                    record = self._decode(name, content)
+                    record = self.decode(name, content)
                 yield name, record
 
     def page(self, names: list[str], limit: int, offset: int) -> Page[Record]:
@@ -98,7 +98,7 @@ class Records(Generic[Record]):
         """Write unless the name is taken, and return the record that holds it."""
         content = self._store.create(self.key(name), _encode(record))
         self._changed(name)
-        return self._decode(name, content)
+        return self.decode(name, content)
 
     def delete(self, name: str) -> None:
         self._store.delete(self.key(name))
@@ -114,7 +114,7 @@ class Records(Generic[Record]):
     def _missing(self, given_id: str) -> NotFoundError:
         return NotFoundError(f"There is no {self._noun} with the id `{given_id[:100]}`.")
 
-    def _decode(self, name: str, content: bytes) -> Record:
+    def decode(self, name: str, content: bytes) -> Record:
         try:
             stored = orjson.loads(content)
             if stored["format"] <= FORMAT:

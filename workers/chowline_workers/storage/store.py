@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import LocalStore, S3Store
@@ -16,6 +17,9 @@ from chowline_schemas.settings import Settings
 from chowline_workers.errors import DISK_FULL, SetupError, StoreRefusedError, UnavailableError, is_disk_full
 from chowline_workers.logs import log
 from chowline_workers.storage.ids import new_id
+
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
 
 STAGING = "staging"
 SCRATCH_PREFIX = "chowline-"
@@ -108,12 +112,15 @@ class Store:
     def modified(self, folder: str) -> dict[str, datetime]:
         """When each key under `folder` was written, by the rest of its name."""
         if not self.directory:
-            return self._listed(folder)
-        written = {}
-        for name in self.names(folder):
-            with translated(), suppress(FileNotFoundError):
-                written[name] = datetime.fromtimestamp((self.directory / folder / name).stat().st_mtime, UTC)
-        return written
+            return {name: entry["last_modified"] for name, entry in self._listed(folder).items()}
+        statuses = _statuses(self.directory / folder)
+        return {name: datetime.fromtimestamp(status.st_mtime, UTC) for name, status in statuses.items()}
+
+    def stamps(self, folder: str) -> dict[str, object]:
+        """For each key under `folder`, a value that differs once it has been written again."""
+        if not self.directory:
+            return {name: entry["e_tag"] for name, entry in self._listed(folder).items()}
+        return {name: (each.st_ino, each.st_mtime_ns) for name, each in _statuses(self.directory / folder).items()}
 
     def names(self, folder: str, after: str = "") -> list[str]:
         """The rest of each key under `folder`, in order. The whole store is the folder ``."""
@@ -148,11 +155,11 @@ class Store:
     def _copy_of(self, key: str, copies: Path) -> Path:
         return copies / (SCRATCH_PREFIX + key.replace("/", "-"))
 
-    def _listed(self, folder: str, after: str = "") -> dict[str, datetime]:
+    def _listed(self, folder: str, after: str = "") -> "dict[str, ObjectMeta]":
         with translated():
             offset = f"{folder}/{after}" if after else None
             listed = self._objects.list(folder or None, offset=offset, chunk_size=1000).collect()
-        return {entry["path"].removeprefix(f"{folder}/"): entry["last_modified"] for entry in listed}
+        return {entry["path"].removeprefix(f"{folder}/"): entry for entry in listed}
 
     def _put(self, key: str, content: bytes | Path, overwrite: bool) -> None:
         if not self.directory:
@@ -199,6 +206,15 @@ def _walk(folder: Path) -> Iterator[str]:
                 yield from (f"{entry.name}/{name}" for name in _walk(folder / entry.name))
             else:
                 yield entry.name
+
+
+def _statuses(folder: Path) -> dict[str, os.stat_result]:
+    statuses = {}
+    with translated():
+        for name in _walk(folder):
+            with suppress(FileNotFoundError):
+                statuses[name] = (folder / name).stat()
+    return statuses
 
 
 def _flush(path: Path) -> None:
