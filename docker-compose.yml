@@ -15,7 +15,8 @@ x-chowline: &chowline
   volumes:
     - data:/data
   env_file:
-    - path: chowline.env # any other CHOWLINE_* and AWS_* settings
+    - &settings
+      path: chowline.env # any other CHOWLINE_* and AWS_* settings
       required: false
   depends_on:
     redis:
@@ -40,7 +41,9 @@ services:
       <<: *environment
       CHOWLINE_HOST: 0.0.0.0
       CHOWLINE_PORT: "8000"
-      CHOWLINE_API_KEY: # passed on from your shell, if it is set there
+    env_file:
+      - *settings
+      - docker/from-shell.env
     ports:
       - "${CHOWLINE_PUBLISH:-127.0.0.1}:${CHOWLINE_PORT:-8000}:8000"
     healthcheck:

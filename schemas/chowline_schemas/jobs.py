@@ -39,13 +39,9 @@ class JobSpec(TrainingSpec):
     )
 
     @property
-    def training_dataset_ids(self) -> list[str]:
-        return [self.dataset_id]
-
-    @property
     def dataset_ids(self) -> list[str]:
         """All that the job reads."""
-        return self.training_dataset_ids + ([self.test_dataset_id] if self.test_dataset_id else [])
+        return [self.dataset_id, self.test_dataset_id] if self.test_dataset_id else [self.dataset_id]
 
     @field_validator("name")
     @classmethod

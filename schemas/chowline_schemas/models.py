@@ -63,5 +63,6 @@ class Threshold(BaseModel, extra="forbid"):
 class Traces(BaseModel):
     """What holds ids, labels or cells of a table, apart from the dataset itself."""
 
-    models: list[str] = Field(description="Models trained on it, each with a row report and a review.")
+    datasets: list[str] = Field(description="Tables that were made by appending it to another.")
+    models: list[str] = Field(description="Models trained on it or on those, each with a row report and a review.")
     jobs: list[str] = Field(description="Jobs that read it. Their decisions and errors may quote cells.")

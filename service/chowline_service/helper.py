@@ -11,7 +11,12 @@ from polars.exceptions import PanicException
 from chowline.errors import ChowlineError
 from chowline_workers.errors import is_disk_full, trace_without_message
 
-for _module in ("chowline_service.tablework", "chowline_service.uploads", "chowline_service.serving"):
+for _module in (
+    "chowline_service.tablework",
+    "chowline_service.uploads",
+    "chowline_service.serving",
+    "chowline.tables.columnar",
+):
     import_module(_module)
 
 

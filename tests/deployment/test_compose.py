@@ -34,6 +34,20 @@ def test_only_the_api_is_published_and_everything_restarts(services):
     assert all(service["restart"] and service["volumes"] for service in services.values())
 
 
+@pytest.mark.parametrize(
+    ("in_file", "in_shell", "used"), [("file", None, "file"), ("file", "shell", "shell"), (None, "shell", "shell")]
+)
+@pytest.mark.usefixtures("services")
+def test_the_key_comes_from_the_shell_or_else_from_the_file(pytestconfig, tmp_path, in_file, in_shell, used):
+    shutil.copy(pytestconfig.rootpath / "docker-compose.yml", tmp_path)
+    shutil.copytree(pytestconfig.rootpath / "docker", tmp_path / "docker")
+    if in_file:
+        (tmp_path / "chowline.env").write_text(f"CHOWLINE_API_KEY={in_file}\n")
+    shell = environment(api_key=in_shell) if in_shell else environment()
+    output = subprocess.check_output(["docker-compose", "config", "--format", "json"], cwd=tmp_path, env=shell)
+    assert json.loads(output)["services"]["api"]["environment"]["CHOWLINE_API_KEY"] == used
+
+
 def test_the_dockerfile_copies_what_exists_and_is_let_through(pytestconfig):
     docker = pytestconfig.rootpath / "docker"
     copies = re.findall(r"^COPY (?!--from)(.*) \S+$", (docker / "Dockerfile").read_text(), re.MULTILINE)

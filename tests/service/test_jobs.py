@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from tests.harness import is_gone, until
@@ -88,6 +89,21 @@ def test_a_running_job_guards_its_dataset_until_it_is_cancelled(service):
     until(lambda: is_gone(horse), "the fit to stop")
     service.call("DELETE", f"/datasets/{dataset.id}")
     service.call("DELETE", f"/jobs/{job_id}")
+
+
+def test_jobs_are_listed_by_state_and_a_wait_ends_when_its_client_leaves(service, model_id):
+    def listed(*states):
+        return [job["id"] for job in service.call("GET", "/jobs", params={"status": states})["items"]]
+
+    job_id = service.submit(EndlessDataset(service).id)
+    horse_of(service, job_id)
+    assert listed("queued", "running") == [job_id]
+    assert job_id not in listed("succeeded") != []
+    with pytest.raises(httpx.ReadTimeout):
+        service.http.get(f"/jobs/{job_id}?wait=3600", timeout=0.2)
+    until(lambda: service.events("request", path=f"/jobs/{job_id}", status=499), "the wait to end")
+    service.call("POST", f"/jobs/{job_id}/cancel")
+    assert listed("cancelled")[0] == job_id
 
 
 def test_a_job_outlives_its_horse(service):

@@ -1,4 +1,5 @@
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -77,6 +78,23 @@ def test_unknown_routes_get_a_problem(service):
     assert_problem(service.http.get("/nothing"), 404, "/docs")
     assert_problem(service.http.put("/jobs"), 405, "PUT /jobs", "takes POST or GET")
     assert service.http.put("/jobs").headers["allow"] == "POST, GET"
+
+
+def test_every_route_refuses_an_unknown_query_parameter(service):
+    for path, operations in service.call("GET", "/openapi.json")["paths"].items():
+        for method in operations:
+            refusal = service.http.request(method, re.sub(r"\{.*?\}", "x", path), params={"limt": 1})
+            assert (refusal.status_code, "`limt`" in refusal.text) == (422, True), (method, path)
+
+
+def test_metrics_count_each_models_unusual_rows_on_every_path(service, dataset_id):
+    service.train(dataset_id, name="counted")
+    rows = [ROWS[0], {**ROWS[0], "a": 1e6}, {**ROWS[0], "colour": "mauve"}, {**ROWS[0], "colour": "teal"}]
+    service.call("POST", "/models/counted/predict", json={"rows": rows})
+    service.call("POST", "/models/counted/predict", json={"rows": rows * 20_000})
+    service.call("POST", "/models/counted/invocations", json={"instances": rows})
+    names = [f"chowline_predictions{kind}_total" for kind in ("", "_out_of_range", "_unseen_level")]
+    assert [sample(service, name, model="counted", version="1") for name in names] == [80_008, 20_002, 40_004]
 
 
 def test_a_start_that_cannot_work_says_why(service, tmp_path):

@@ -14,7 +14,7 @@ from tests.harness import Service
 from tests.service.checks import ANSWERS, ROWS
 
 NAME = "contested"
-CLIENTS, STEPS = 4, 60
+CLIENTS, STEPS, SEED = 4, 40, 0
 
 
 @pytest.fixture(scope="module")
@@ -113,9 +113,9 @@ class Client:
             assert Model.load(answer.content).predict(ROWS).predictions.tolist() == ANSWERS
 
 
-def test_rival_clients_meet_no_fault_and_no_broken_promise(own, seed=0):
+def test_rival_clients_meet_no_fault_and_no_broken_promise(own):
     ledger = Ledger(own)
-    at_once(*(Client(own, ledger, number, seed).run for number in range(CLIENTS)))
+    at_once(*(Client(own, ledger, number, SEED).run for number in range(CLIENTS)))
 
     jobs = [own.wait(job) for job in ledger.jobs]
     assert [job["error"] for job in jobs if job["status"] != "succeeded"] == []

@@ -26,10 +26,11 @@ def with_test_table(catalog: Catalog, spec: JobSpec) -> JobSpec:
     if test_id is None:
         return spec
     subject = f"The test table `{test_id}`" + ("" if spec.test_dataset_id else f", which `{spec.name}` remembers,")
-    if test_id in spec.training_dataset_ids:
+    training = catalog.datasets.records.get(spec.dataset_id)
+    if test_id in (training.id, *training.made_from):
         raise InputError(f"{subject} must never be learned from. Give another `test_dataset_id`.")
     present = {column.name for column in catalog.datasets.records.get(test_id).columns}
-    features = plan_training(catalog.datasets.records.get(spec.dataset_id), spec).features
+    features = plan_training(training, spec).features
     if missing := [name for name in (spec.target, *(column.name for column in features)) if name not in present]:
         raise InputError(f"{subject} lacks {quote_some(missing)}. Give another `test_dataset_id`, or use `ignore`.")
     return spec.model_copy(update={"test_dataset_id": test_id})

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from chowline_schemas.models import Traces
 from chowline_service.routes.parameters import Service
+from chowline_workers.storage import erasure
 
 router = APIRouter(tags=["datasets"])
 
@@ -26,8 +27,10 @@ def delete_dataset(dataset_id: str, response: Response, services: Service, erase
     `erase` also works after a plain delete.
     """
     if erase:
-        services.catalog.erase_dataset(dataset_id)
-        services.serving.forget()
+        try:
+            erasure.erase(services.catalog, dataset_id)
+        finally:
+            services.serving.forget()
         return
     services.catalog.delete_dataset(dataset_id)
     response.headers[REMAINS] = (
@@ -39,4 +42,4 @@ def delete_dataset(dataset_id: str, response: Response, services: Service, erase
 @router.get("/datasets/{dataset_id}/traces")
 def list_traces(dataset_id: str, services: Service) -> Traces:
     """What `erase` would delete besides the dataset. This still answers after a plain delete."""
-    return services.catalog.traces(dataset_id)
+    return erasure.find_traces(services.catalog, dataset_id)

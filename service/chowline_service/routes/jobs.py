@@ -25,7 +25,9 @@ Statuses = Annotated[list[Status] | None, Query(description="List only jobs in t
 
 
 def submit(services: Services, spec: JobSpec, key: str | None, response: Response) -> Job:
-    request = None if key is None else RequestKey(key, digest(spec.model_dump_json()))
+    # A retrain's decisions are the review's, which may change between a request and its repeat.
+    asked = spec.model_dump_json(exclude={"decisions"} if spec.retrain_of else None)
+    request = None if key is None else RequestKey(key, digest(asked))
     if earlier := services.catalog.jobs.made_by(request):
         job = services.dispatch.get(earlier.id)
     else:

@@ -5,7 +5,8 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Generic, TypeVar
+from functools import lru_cache
+from typing import Generic, TypeVar, cast
 
 import orjson
 from pydantic import BaseModel
@@ -19,6 +20,7 @@ from chowline_workers.storage.index import Index
 from chowline_workers.storage.store import Store
 
 FORMAT = 1
+LARGE_BYTES = 100_000
 _ENVELOPE = re.compile(rb'\{"format":\d+,(?:"crc32":(\d+),)?"record":(.*)\}', re.DOTALL)
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -116,15 +118,23 @@ class Records(Generic[Record]):
 
     def decode(self, name: str, content: bytes) -> Record:
         try:
-            stored = orjson.loads(content)
-            if stored["format"] <= FORMAT:
-                return self._kind.model_validate(stored["record"])
+            return cast(Record, (_parse_large if len(content) > LARGE_BYTES else _parse)(self._kind, content))
         except (KeyError, TypeError, ValueError):
             raise damaged(self.key(name), self._noun, self._advice) from None
+
+
+def _parse(kind: type[BaseModel], content: bytes) -> BaseModel:
+    stored = orjson.loads(content)
+    if stored["format"] > FORMAT:
         raise UnavailableError(
-            f"This {self._noun} is stored in format {stored['format']}, and this Chowline reads up to format "
-            f"{FORMAT}. Upgrade Chowline to open it."
+            f"A record is stored in format {stored['format']}, and this Chowline reads up to format {FORMAT}. "
+            "Upgrade Chowline to open it."
         )
+    return kind.model_validate(stored["record"])
+
+
+# A model's record holds the decisions that it was trained with, and each request on the model reads it.
+_parse_large = lru_cache(4)(_parse)
 
 
 def with_ids(store: Store, folder: str, kind: type[Record], noun: str) -> Records[Record]:
