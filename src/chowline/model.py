@@ -124,7 +124,7 @@ class Model:
 
     def screen(self, rows: Any, tolerance: float = DEFAULT_TOLERANCE) -> Screening:
         """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
-        return screen(_rows(rows), self.pipeline, self.detectors, self.reference, self.summary.target, tolerance)
+        return screen(_rows(rows), self.pipeline, self.detectors, self.reference, self.summary, tolerance)
 
     def with_threshold(self, threshold: float | None) -> "Model":
         """A copy that predicts the second of two classes wherever its probability is at least `threshold`."""

@@ -49,6 +49,10 @@ def test_any_model_comes_back_whole(data):
     assert loaded.predict(records).to_json() == model.predict(records).to_json()
     assert b"null" not in json.dumps(json.loads(model.predict(records).to_json())["predictions"]).encode()
     assert (loaded.summary, loaded.insights) == (model.summary, model.insights)
+    assert loaded.explain(records).equals(model.explain(records))
+    assert loaded.screen(table).to_json() == model.screen(table).to_json()
+    assert loaded.screen(table).drift == []
+    assert loaded.compare(model, table).verdict == "same"
     assert saved(loaded) == saved(model)
 
 

@@ -136,7 +136,11 @@ def test_a_model_of_the_first_format_does_what_it_can():
     screening = model.screen(rows)
     assert screening.items["flagged"].to_list() == [False, True]
     assert "no detectors" in screening.warnings[0]
-    assert "drift was not checked" in screening.warnings[1]
+    assert "only the means" in screening.warnings[1]
+    scaling, at = model.pipeline.predictor.scaling, model.pipeline.encoder.layout.labels.index(column)
+    for shift, drifted in ((0, []), (1, [column])):
+        cells = scaling.centre[at] + scaling.scale[at] * (shift + np.linspace(-1, 1, 100))
+        assert [each.column for each in model.screen([blank | {column: cell} for cell in cells]).drift] == drifted
     for each in models:
         assert each.explain([dict.fromkeys(each.pipeline.encoder.columns)]).height == 1
     with pytest.raises(InputError, match="Train it again"):

@@ -1,6 +1,8 @@
 """The commands that work on tables and models: their flags, and their exit codes."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -153,6 +155,9 @@ def service_url(arguments: argparse.Namespace) -> str | None:
 
 
 def _run(command: str, arguments: argparse.Namespace) -> int:
+    # Imports make many objects and little garbage; looking for cycles among them, and again at exit, is time lost.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from chowline.client.errors import UnavailableError
 
     run: Callable[[argparse.Namespace], int | None] = import_module(f"{__package__}.{command}").run

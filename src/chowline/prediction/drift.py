@@ -26,6 +26,8 @@ FALSE_ALARMS = 0.002  # the most that a batch like the training table names any 
 LEAST_DISTANCE = 0.12  # between two cumulative distributions; a normal column moves so far in 0.3 deviations
 LEAST_SHARE_CHANGE = 0.05
 LEAST_SHARE_EFFECT = 0.25  # Cohen's h: from 50% to 62%, or from 5% to 12%
+LEAST_MEAN_SHIFT = 0.3  # deviations
+ROWS_FOR_A_MEAN = 50
 
 _MIDDLE = slice(POINTS // 8, -POINTS // 8)
 _QUARTILES = [POINTS // 4, POINTS // 2, 3 * POINTS // 4]
@@ -56,6 +58,21 @@ def find_drift(
         if shift.column not in moving:
             largest.setdefault(shift.column, Drift(column=shift.column, text=shift.text))
     return list(largest.values())
+
+
+def shifted_means(old: Floats, old_rows: int, dense: Floats, encoder: Encoder) -> list[Drift]:
+    """For a model of the first format, which kept only each column's mean."""
+    drift, width = [], len(encoder.numbers.dense)
+    for column, name in enumerate(encoder.layout.labels[:width]):
+        cells = dense[:, column][~np.isnan(dense[:, column])]
+        if len(cells) >= ROWS_FOR_A_MEAN:
+            chance = math.sqrt(2 * math.log(2 * width / FALSE_ALARMS) * (1 / len(cells) + 1 / old_rows))
+            with np.errstate(all="ignore"):
+                mean, deviation = float(cells.mean()), float(cells.std())
+            if deviation and abs(mean - old[column]) > (LEAST_MEAN_SHIFT + chance) * deviation:
+                text = f"{quote(name)} has a mean of {roughly(mean)}, against {roughly(float(old[column]))} in training"
+                drift.append(Drift(column=name, text=text))
+    return drift
 
 
 @dataclass(frozen=True)

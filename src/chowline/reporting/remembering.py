@@ -7,8 +7,7 @@ from chowline.prediction.unusual import Ranges
 
 
 def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
-    encoder, flagged = fit.pipeline.encoder, fit.audit.flagged
-    sound = ~flagged if not flagged.all() else flagged
+    encoder, sound = fit.pipeline.encoder, ~fit.audit.flagged & (fit.weights > 0)
     repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
     codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
     profile = Profile.of(encoder, x, fit.target.y[fit.used], len(fit.target.classes or ()))

@@ -14,7 +14,7 @@ from chowline.detection.evidence import Detector
 from chowline.detection.inspection import run_detectors
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
-from chowline.prediction.drift import find_drift
+from chowline.prediction.drift import find_drift, shifted_means
 from chowline.prediction.labels import Labels, read_labels, reading_warnings
 from chowline.prediction.pipeline import Pipeline
 from chowline.prediction.profile import Profile, Reference
@@ -22,21 +22,27 @@ from chowline.prediction.screened import ITEM_TYPES, Screening
 from chowline.reporting.findings import findings_of
 from chowline.reporting.unfamiliar import far_cells, unreadable_cells, unseen_levels
 from chowline_schemas.screening import Drift
+from chowline_schemas.summary import ModelSummary
 
 NO_DETECTORS = (
     "This model holds no detectors, so only cells that are unreadable or far out of range are flagged. "
     "A model that is trained now, with the filter and no stated distribution, has them."
 )
-NO_PROFILE = "This model holds no profile of its training table, so drift was not checked. Train it again for that."
+NO_PROFILE = "This model holds no profile of its training table, so only the means of numbers were checked for drift."
 
 
 def screen(
-    rows: Rows, pipeline: Pipeline, detectors: Sequence[Detector], reference: Reference, target: str, tolerance: float
+    rows: Rows,
+    pipeline: Pipeline,
+    detectors: Sequence[Detector],
+    reference: Reference,
+    summary: ModelSummary,
+    tolerance: float,
 ) -> Screening:
     if not 0 <= tolerance <= 1:
         raise InputError("`tolerance` must be a share of the rows, from 0 to 1.")
     encoder, classes, notes = pipeline.encoder, pipeline.classes, Notes(strict=False)
-    blocks = list(pipeline.encode(rows, notes))
+    target, blocks = summary.target, list(pipeline.encode(rows, notes))
     x, scores = _stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
     del blocks
     labels = read_labels(rows, target, classes) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
@@ -47,8 +53,8 @@ def screen(
     audit = Audit.of(evidence, len(rows))
 
     warnings = reading_warnings(rows, encoder, notes.warnings) + [NO_DETECTORS] * (not detectors)
-    drift = []
     if reference.profile is None:
+        drift = shifted_means(reference.typical, summary.rows, x.dense[~audit.flagged], encoder)
         warnings.append(NO_PROFILE)
     else:
         profile = Profile.of(encoder, x, labels.y, len(classes or ()))
