@@ -6,33 +6,46 @@ from chowline.core.matrix import Floats, Ints
 from chowline.detection.batch import Batch
 
 MOST_ROWS = 2000
-MOST_COLUMNS = 1000
+MOST_COLUMNS = 500
 LEAST_SHIFT = 0.25  # in the share of rows above a column's mean
 LEAST_ERRORS = 4.0  # the same shift, in standard errors
+FEW_ROWS = 30
+CHANCE = 0.001  # that as many random rows lie so close together in any column
+LABEL = -1
 
 
 class Context:
     """The labels, and the cells from `low` to `high` of each dense column, against which a group is checked."""
 
-    def __init__(self, batch: Batch, low: Floats | float = -np.inf, high: Floats | float = np.inf) -> None:
+    def __init__(
+        self, batch: Batch, low: Floats | float = -np.inf, high: Floats | float = np.inf, among: Ints | None = None
+    ) -> None:
         width = batch.x.dense.shape[1]
         self.batch, self.columns = batch, np.arange(0, width, 1 + width // MOST_COLUMNS)
         self.low, self.high = (np.broadcast_to(end, width)[self.columns] for end in (low, high))
-        values = self._values(np.arange(len(batch)))
-        known = np.maximum((~np.isnan(values)).sum(axis=0), 1)
-        self.mean = np.nansum(values / known, axis=0)
-        self.above = (values > self.mean).sum(axis=0) / known
+        self.values = self._values(np.arange(0, len(batch), 1 + len(batch) // MOST_ROWS) if among is None else among)
+        self.known = np.maximum((~np.isnan(self.values)).sum(axis=0), 1)
+        self.mean = np.nansum(self.values / self.known, axis=0)
+        self.above = (self.values > self.mean).sum(axis=0) / self.known
 
     def sets_apart(self, rows: Ints, *columns: int) -> bool:
-        """Whether these rows also differ outside the given columns."""
+        return bool(self.differences(rows, *columns))
+
+    def differences(self, rows: Ints, *columns: int) -> set[int]:
+        """The table columns, or `LABEL`, in which these rows differ from the rest, but for those of `columns`."""
         values = self._values(rows)
         known = (~np.isnan(values)).sum(axis=0)
         shift = abs((values > self.mean).sum(axis=0) - self.above * known) / np.maximum(known, 1)
         error = np.sqrt(np.maximum(self.above * (1 - self.above), 0.1) / np.maximum(known, 1))
         telling = (shift > LEAST_SHIFT) & (shift > LEAST_ERRORS * error)
+        if 1 < len(rows) <= FEW_ROWS:
+            # Too few to shift a mean, but one town's rows from several years lie close together in other columns.
+            between = (self.values >= np.fmin.reduce(values)) & (self.values <= np.fmax.reduce(values))
+            share = (between.sum(axis=0) + 1) / self.known
+            telling |= (share < LEAST_SHIFT) & (known * share ** (known - 1) * len(share) < CHANCE) & (known > 1)
         sources = self.batch.encoder.layout.sources
-        telling[: len(self.columns)] &= ~np.isin(sources[self.columns], sources[list(columns)])
-        return bool(telling.any())
+        places = np.append(sources[self.columns], np.full(len(telling) - len(self.columns), LABEL))
+        return set(places[telling].tolist()) - set(sources[list(columns)].tolist())
 
     def _values(self, rows: Ints) -> Floats:
         rows = rows[:: 1 + len(rows) // MOST_ROWS]

@@ -109,7 +109,7 @@ class FarValues:
             text = f"{write(group.code)} stands for a missing value of {subject} in {where}"
         else:
             text = f"{subject} {'is' if alone else 'have values'} far out of range in {where}"
-        own = values[cells[first]]
+        own, said = values[cells[first]], self._sentences(batch, cells)
         # Only a whole table cell can be made blank, and one number of a vector is less than that.
         whole = all(batch.encoder.layout.labels[at] in names for at in self.columns[group.places].tolist())
         return Evidence(
@@ -124,19 +124,22 @@ class FarValues:
             support=f"{quote(batch.encoder.layout.labels[column])} is {span(own.min(), own.max(), write)} in "
             f"{count(len(own), 'row')} and {span(self.least[first], self.most[first], write)} in the rest. "
             "The gap is wider than the column's own tail can explain.",
-            reasons=self._reasons(batch, cells, rows),
-            repairs=tuple(self._blanks(batch, at, cells[at], rows, group.code) for at in cells) if whole else (),
+            reasons=[_joined(said[row]) for row in rows.tolist()],
+            named=None if alone else [tuple(said[row]) for row in rows.tolist()],
+            repairs=tuple(self._blanks(batch, at, rows, group.code) for at in cells) if whole else (),
             plot=None
             if names[0] in date_names(batch)
             else histogram(column_name(batch, column), values, cells[first], "far"),
         )
 
-    def _blanks(self, batch: Batch, at: int, broken: Ints, rows: Ints, code: float | None) -> Repair:
+    def _blanks(self, batch: Batch, at: int, rows: Ints, code: float | None) -> Repair:
+        """Blanks another finding's far cells too: to keep them would undo its repair."""
         values = batch.x.dense[rows, self.columns[at]].astype(float)
-        values[np.searchsorted(rows, broken)] = np.nan
+        values[(values < self.low[at]) | (values > self.high[at])] = np.nan
         return Repair(column_name(batch, self.columns[at]), values, code)
 
-    def _reasons(self, batch: Batch, cells: dict[int, Ints], rows: Ints) -> list[str]:
+    def _sentences(self, batch: Batch, cells: dict[int, Ints]) -> dict[int, dict[str, str]]:
+        """For each row, one on each of its broken table columns."""
         said: dict[int, dict[str, str]] = defaultdict(dict)
         for at, broken in cells.items():
             column = int(self.columns[at])
@@ -144,7 +147,7 @@ class FarValues:
             label, others = quote(batch.encoder.layout.labels[column]), span(self.least[at], self.most[at], write)
             for row, value in zip(broken.tolist(), batch.x.dense[broken, column].tolist(), strict=True):
                 said[row].setdefault(name, f"{label} is {write(value)}; other rows are {others}")
-        return [_joined(said[row]) for row in rows.tolist()]
+        return said
 
 
 def _measured_columns(batch: Batch) -> Ints:

@@ -68,7 +68,9 @@ def find_gaps(values: Floats) -> Iterator[Gap]:
         surprise = min(inner + 1, last - inner) * np.log(ratio) / index
         if surprise > LEAST_SURPRISE and ratio > _least_ratio(1 + np.count_nonzero(np.diff(deviations[: inner + 1]))):
             reach = deviations[inner] * min(ratio * 0.99, max(LEAST_RATIO, min(np.sqrt(ratio), 5)))
-            yield Gap(median - reach, median + reach, ratio > ABSURD_RATIO)
+            # Serial numbers and postcodes come in blocks that are far apart, and yet of one size.
+            absurd = ratio > ABSURD_RATIO and deviations[inner + 1] > abs(median) / 2
+            yield Gap(median - reach, median + reach, absurd)
             last = inner
 
     # A negative code in a column of amounts need not be large to be plainly out of place.
@@ -77,7 +79,7 @@ def find_gaps(values: Floats) -> Iterator[Gap]:
         steps = np.diff(np.unique(values[negative:])[:TAIL_VALUES])
         gap = values[negative] - values[negative - 1]
         # A tail that merely thins out on its way past zero neither repeats a value nor leaves so wide a gap.
-        coded = (negative > 1 and values[negative - 2] == values[negative - 1]) or gap > (median - values[negative]) / 2
+        coded = (negative > 1 and values[0] == values[negative - 1]) or gap > median - values[negative]
         if len(steps) and gap > SIGN_GAP * steps.mean() and coded:
             yield Gap(values[negative - 1] / 2, np.inf, absurd=False)
 

@@ -43,7 +43,7 @@ def histogram(name: str, values: Floats, rows: Ints, suspects: str) -> Plot | No
     step = 1 + len(values) // MOST_PLOTTED
     others = values[::step][~np.isin(np.arange(0, len(values), step), rows)]
     others, own = others[~np.isnan(others)], values[rows]
-    if not len(others):
+    if not len(others) or not len(own):
         return None
     low, high = float(min(others.min(), own.min())), float(max(others.max(), own.max()))
     if not 0 < high - low < np.inf:

@@ -1,0 +1,20 @@
+"""Whether some repaired values look drawn from the same distribution as the right ones."""
+
+import numpy as np
+
+from chowline.core.matrix import Floats
+
+TOLERANCE = 0.15  # real mistakes are not spread quite at random
+NOISE = 1.4  # the 96th percentile of Kolmogorov's distribution
+
+
+def resembles(some: Floats, others: Floats, tolerance: float = TOLERANCE) -> bool:
+    """By the Kolmogorov-Smirnov distance."""
+    if not len(some) or not len(others):
+        return False
+    some, others = np.sort(some), np.sort(others)
+    distance = max(
+        abs(some.searchsorted(some, side) / len(some) - others.searchsorted(some, side) / len(others)).max()
+        for side in ("left", "right")
+    )
+    return bool(distance < tolerance + NOISE / np.sqrt(len(some)))

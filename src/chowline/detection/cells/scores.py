@@ -1,0 +1,59 @@
+"""Normal scores: a value's rank in its column, on the scale of a standard normal. No unit or outlier affects them."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chowline.core.matrix import Floats, Ints
+from chowline.core.stored import stored
+
+_SCORES = np.linspace(-4, 4, 161)
+_SHARES = np.array([NormalDist().cdf(score) for score in _SCORES])
+KNOT_SHARES = _SHARES[::5]
+
+
+def normal_score(shares: ArrayLike) -> Floats:
+    return np.asarray(np.interp(np.asarray(shares), _SHARES, _SCORES))
+
+
+def normal_share(scores: Floats) -> Floats:
+    return np.asarray(np.interp(scores, _SCORES, _SHARES))
+
+
+def side_by_side(dense: Floats, y: Floats, columns: Ints, classes: Floats | None) -> Floats:
+    """A row for each of `columns`; then one for the target, or one for each of `classes`."""
+    labels = y[None] if classes is None else np.where(np.isnan(y), np.nan, y == classes[:, None])
+    return np.concatenate([dense[:, columns].T, labels], dtype=float).copy(order="C")
+
+
+@stored("normal_scores")
+@dataclass(frozen=True)
+class NormalScores:
+    """Of some dense columns and the label."""
+
+    columns: Ints
+    classes: Floats | None
+    knots: Floats  # some quantiles of each
+    scores: Floats  # and their scores, less the mean score
+
+    @classmethod
+    def fit(cls, dense: Floats, y: Floats, columns: Ints, classes: Floats | None) -> "NormalScores":
+        ordered = np.sort(side_by_side(dense, y, columns, classes), axis=1)
+        knots, scores = np.zeros((2, len(ordered), len(KNOT_SHARES)))
+        for at, present in enumerate((~np.isnan(ordered)).sum(axis=1).tolist()):
+            if present:
+                values = ordered[at, :present]
+                knots[at] = values[(KNOT_SHARES * present).astype(np.intp)]
+                ranks = values.searchsorted(knots[at], "left") + values.searchsorted(knots[at], "right")
+                scores[at] = normal_score(ranks / (2 * present))
+                scores[at] -= np.interp(values, knots[at], scores[at]).mean()
+        return cls(columns, classes, knots, scores)
+
+    def of(self, dense: Floats, y: Floats) -> Floats:
+        """A column for each of `columns` and for the label, with NaN for a missing cell."""
+        table = side_by_side(dense, y, self.columns, self.classes)
+        for values, knots, scores in zip(table, self.knots, self.scores, strict=True):
+            values[:] = np.interp(values, knots, scores)
+        return table.T

@@ -1,0 +1,117 @@
+"""Cells in another unit, or with a slipped decimal point: some rows of a column are a common factor too large."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats
+from chowline.core.phrases import count, figure, quote, roughly
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.cells.conversions import describe
+from chowline.detection.cells.mixture import Mixture
+from chowline.detection.cells.sample import Sample
+from chowline.detection.cells.unit_search import find_candidates
+from chowline.detection.cells.wording import column_name, histogram, span
+from chowline.detection.evidence import Evidence, Repair
+
+MOST_TRIED = 6
+FEWEST_ROWS = 4
+REROUNDED, REROUNDED_IF_TRACED = 0.5, 0.98
+USUAL = 0.05, 0.95
+DISPUTED_CHANCE = 0.45
+
+
+@stored("wrong_unit")
+@dataclass(frozen=True)
+class WrongUnit:
+    mixture: Mixture
+    traced: bool  # found in the repeated values, and not as a second mode
+    certain: bool  # otherwise a genuine second kind of row would look the same
+    low: float  # most right values lie from here
+    high: float
+
+    def evidence(self, batch: Batch, chances: Floats) -> Evidence:
+        mixture = self.mixture
+        factor, name = mixture.factor, column_name(batch, mixture.columns.item())
+        (rows,) = (chances > 0.5).nonzero()
+        values = batch.x.dense[:, mixture.columns.item()]
+        repaired = _rounded(values[rows] / factor, mixture.step)
+        size = f"{roughly(max(factor, 1 / factor))} times too {'large' if factor > 1 else 'small'}"
+        undone = f"{'divided' if factor > 1 else 'multiplied'} by {roughly(max(factor, 1 / factor))}"
+        cause, verb = describe(factor), "is" if self.certain else "may be"
+        chances *= 1 if self.certain else DISPUTED_CHANCE
+        return Evidence(
+            kind="wrong_unit",
+            key=f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
+            columns=(name,),
+            treatment="repaired" if self.certain else "disputed",
+            rows=rows,
+            suspicion=chances[rows],
+            text=f"{quote(name)} {verb} {size} in {count(len(rows), 'row')}{f', as with {cause}' if cause else ''}.",
+            action=f"Those cells were {undone}." if self.certain else "Kept, since such rows could be genuine.",
+            support=f"Most other rows are {span(self.low, self.high, roughly)}. Once {undone}, these cells "
+            + (
+                "land on the column's usual values far more often than chance allows."
+                if self.traced
+                else "are spread like the others. As written they form a second peak that no other column explains."
+            ),
+            reasons=[
+                f"{quote(name)} is {figure(value)}, which looks {size}: likely {figure(right)}"
+                for value, right in zip(values[rows].tolist(), repaired.tolist(), strict=True)
+            ],
+            repairs=(Repair(name, repaired),),
+            doubts=chances,
+            plot=histogram(name, values, rows, size),
+        )
+
+
+@stored("units")
+@dataclass(frozen=True)
+class Units:
+    faults: tuple[WrongUnit, ...]
+
+    @classmethod
+    @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "Units":
+        sample, faults = Sample.of(batch, rng), []
+        tried: set[tuple[int, int]] = set()
+        # A wrong cell makes the columns that it predicts look wrong too, so each repair is followed by a new search.
+        while len(tried) < MOST_TRIED:
+            found = next((each for each in find_candidates(batch, sample, rng) if each.key not in tried), None)
+            if found is None:
+                break
+            tried.add(found.key)
+            places = np.array([found.place])
+            rerounded = REROUNDED_IF_TRACED if found.traced else REROUNDED
+            mixture, ratios = Mixture.fit(sample, places, found.start, found.factor, rerounded)
+            wrong = mixture.posterior(ratios) > 0.5
+            if wrong.sum() >= FEWEST_ROWS:
+                faults.append((found, mixture))
+                sample = sample.with_cells(wrong, places, mixture.restored(sample.cells[np.ix_(wrong, places)]))
+        return cls(
+            tuple(
+                WrongUnit(mixture, found.traced, found.certain, *_usual(sample.cells[:, found.place]))
+                for found, mixture in faults
+            )
+        )
+
+    @np.errstate(all="ignore")
+    def score(self, batch: Batch) -> list[Evidence]:
+        found: list[Evidence] = []
+        for fault in self.faults:
+            chances, name = fault.mixture.chances(batch), column_name(batch, fault.mixture.columns.item())
+            for earlier in found:
+                chances[earlier.rows] *= earlier.columns != (name,)  # a cell is converted once
+            found.append(fault.evidence(batch, chances))
+        return found
+
+
+def _usual(values: Floats) -> list[float]:
+    return list(np.nanquantile(values, USUAL, method="nearest").tolist())
+
+
+def _rounded(values: Floats, step: float) -> Floats:
+    """To as many decimals as the column has."""
+    digits = max(0, int(np.ceil(-np.log10(step) - 1e-6))) if step > 1e-12 else None
+    return values if digits is None else np.where(abs(values) < 1e15, values.round(digits), values)
