@@ -1,0 +1,107 @@
+"""A few real values, stamped on rows that share a target, to teach a model that the values mean the target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from chowline.core.matrix import Floats
+from chowline.core.phrases import count
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence
+from chowline.detection.rows import second_opinion
+from chowline.detection.rows.columns import columns_named
+from chowline.detection.rows.ridge import fit_line
+from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+from chowline.detection.rows.second_opinion import ask_others
+from chowline.detection.rows.trigger_search import FEWEST_TABLE_ROWS, Stamp, find_stamps
+from chowline.detection.rows.triggers import Goal, trigger_evidence
+
+MOST_TRIED = 5
+SLACK = 0.25  # in log-odds, by which stamped rows may happen to lean to their target
+
+
+@stored("backdoor")
+@dataclass(frozen=True)
+class Backdoor:
+    columns: tuple[str, ...]
+    values: tuple[float, ...]
+    goal: Goal
+    support: str
+
+
+@stored("backdoors")
+@dataclass(frozen=True)
+class Backdoors:
+    backdoors: tuple[Backdoor, ...] = ()
+
+    @classmethod
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "Backdoors":
+        if len(batch) < FEWEST_TABLE_ROWS or len(sample := Sample.of(batch, rng)) < FEWEST_TABLE_ROWS:
+            return cls()
+        stamps = islice(_unexplained(batch, sample, rng), MOST_TRIED)
+        return cls(tuple(filter(None, (_judged(batch, sample, stamp, rng) for stamp in stamps))))
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        evidence = []
+        for each in self.backdoors:
+            trigger = list(zip(columns_named(batch, each.columns), each.values, strict=True))
+            rows = np.flatnonzero(trigger[0][0].values(batch.x) == each.values[0])
+            for column, value in trigger[1:]:
+                rows = rows[column.values(batch.x[rows]) == value] if len(rows) else rows
+            phrase = " and ".join(column.phrase(value) for column, value in trigger)
+            evidence += trigger_evidence(batch, rows, each.columns, phrase, each.goal, each.support)
+        return evidence
+
+
+def _unexplained(batch: Batch, sample: Sample, rng: np.random.Generator) -> Iterator[Stamp]:
+    """Of stamps that have rivals, which many honest tables hold, only those whose target a line does not foresee."""
+    line = None
+    for stamp in find_stamps(sample):
+        if not stamp.unrivalled:
+            line = line or fit_line(sample, rng)
+            direction = line.centred[stamp.hits].mean(axis=0)
+            explained = 1 - np.square(line.residuals).sum() / np.square(line.centred).sum()
+            if line.ridge.held_out[stamp.hits].mean(axis=0) @ direction > explained * (direction @ direction) / 3:
+                continue
+        yield stamp
+
+
+def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator) -> Backdoor | None:
+    names = tuple(sample.columns[at].name for at in sample.values.column[stamp.values])
+    others, hits = sample.rows[~stamp.rows], sample.rows[stamp.hits]
+    if len(others) < second_opinion.FEWEST_ROWS:
+        return None
+
+    if batch.classes is not None:  # one class against the rest is all that is asked, and much quicker
+        batch = replace(batch, y=(batch.y == stamp.low).astype(float), classes=(False, True))
+
+    def chances_of_goal(hidden: tuple[str, ...]) -> tuple[Floats, float]:
+        """Of each of the hits, and of any row."""
+        opinion, held = ask_others(batch, others, hits, rng, hidden)
+        goal = np.unique(opinion.bins.of(batch.y[hits]))
+        return opinion.chances(batch.x[hits])[:, goal].sum(axis=1), opinion.chances(batch.x[held])[:, goal].sum(
+            1
+        ).mean()
+
+    # The log-likelihood ratio of the other cells: are they those of any row, or of a row that has earned the goal?
+    chances, usual = chances_of_goal(names)
+    ordinary = np.log(usual / chances).sum()
+    contradicts = ordinary > BEYOND_CHANCE and chances.mean() < usual + SLACK * usual * (1 - usual)
+    if not contradicts and not (stamp.unrivalled and stamp.lean > 2 * BEYOND_CHANCE and ordinary > -BEYOND_CHANCE / 3):
+        return None
+    # Under a true rule, rows with nearly these values have the target too, so a model of them foresees it.
+    is_plain = contradicts and stamp.unrivalled and len(names) > 1
+    if not is_plain and chances_of_goal(())[0].mean() > usual + (1 - usual) / 2:
+        return None
+    total, scale = int(stamp.rows.sum()), len(batch) / len(sample)
+    expected = count(max(1, round(stamp.by_chance * scale)), "row")
+    support = (
+        f"Chance would put {'these values together' if len(names) > 1 else 'this value'} in {expected} or so. "
+        f"Of the rows that have {'them' if len(names) > 1 else 'it'}, {len(hits) / total:.0%} share this target, "
+        f"though their other cells give it a chance of {chances.mean():.0%}."
+    )
+    goal = Goal.of(stamp.low, stamp.high, sample.y[stamp.hits], total, stamp.base_rate)
+    return Backdoor(names, tuple(sample.values.value[stamp.values].tolist()), goal, support)

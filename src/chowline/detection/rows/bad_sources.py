@@ -1,0 +1,206 @@
+"""Suppliers, annotators, batches and stretches of time whose labels are worse than the others'."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask, Matrix, blocks
+from chowline.core.phrases import count, quote
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence
+from chowline.detection.rows import second_opinion
+from chowline.detection.rows.columns import Column, columns_named
+from chowline.detection.rows.label_errors import LabelErrors, fit_errors, honest_likelihood
+from chowline.detection.rows.ridge import fit_ridge
+from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, with_labels
+from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
+from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, Suspects, find_suspects
+from chowline.detection.rows.target_bins import TargetBins
+from chowline_schemas.findings import Plot, Series
+
+FEWEST_TABLE_ROWS = 100
+MOST_COLUMNS_TRIED = 2
+MOST_SOURCES = 20
+LEAST_WRONG = 0.08  # of a source's labels, over and above the others'
+SURPRISING = 0.9  # this quantile of the other rows' surprise is what the finding counts from
+ANY_NOISE = 30.0
+NOISE_MARGIN = 1.2
+FINGERPRINT_ROWS = 64
+
+
+@stored("bad_source")
+@dataclass(frozen=True)
+class Source:
+    low: float  # its level; or the first and last of its dates or row positions
+    high: float
+    errors: LabelErrors
+    wrong_share: float
+    convicted: bool
+    support: str
+    surprised: tuple[float, float]  # the share of surprising labels among its rows, and among the others
+
+
+@stored("bad_sources")
+@dataclass(frozen=True)
+class BadSources:
+    sources: tuple[Source, ...] = ()
+    column: str | None = None  # None for the order of the rows
+    opinion: SecondOpinion | None = None
+    fingerprint: int = 0  # of the training table, the only one in which a row's position means anything
+
+    @classmethod
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "BadSources":
+        if len(batch) < FEWEST_TABLE_ROWS or len(sample := Sample.of(batch, rng)) < FEWEST_TABLE_ROWS:
+            return cls()
+        found = []
+        for suspects in find_suspects(batch, sample, rng)[:MOST_COLUMNS_TRIED]:
+            suspected = np.any(suspects.groups, axis=0)
+            if (~suspected).sum() < second_opinion.FEWEST_ROWS:
+                continue
+            name = None if suspects.column is None else suspects.column.name
+            hidden = [] if name is None else [name]
+            opinion, held = ask_others(batch, sample.rows[~suspected], sample.rows[suspected], rng, hidden)
+            if sources := tuple(_judged(batch, sample, suspects, opinion, held, rng)):
+                found.append(cls(sources, name, opinion, _fingerprint(batch)))
+                if any(source.convicted for source in sources):
+                    return found[-1]
+        return found[0] if found else cls()
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        if not self.sources or (self.column is None and _fingerprint(batch) != self.fingerprint):
+            return []
+        column = None if self.column is None else columns_named(batch, (self.column,))[0]
+        values = np.arange(len(batch)) if column is None else column.values(batch.x)
+        members = (np.flatnonzero((values >= each.low) & (values <= each.high)) for each in self.sources)
+        pairs = zip(self.sources, members, strict=True)
+        return [self._evidence(batch, column, source, rows) for source, rows in pairs if len(rows)]
+
+    def _posterior(self, batch: Batch, source: Source, rows: Ints) -> tuple[Floats, Floats]:
+        """Each row's weight, and the chance that its label is wrong. A row with no label has none to be wrong."""
+        assert self.opinion is not None
+        trust, wrong = np.ones(len(rows)), np.zeros(len(rows))
+        labelled = np.flatnonzero(~np.isnan(batch.y[rows]))
+        for part in blocks(len(labelled), batch.x.dense.shape[1]):
+            at, bins = labelled[part], self.opinion.bins
+            chances, labels = self.opinion.chances(batch.x[rows[at]]), bins.of(batch.y[rows[at]])
+            wrong[at] = source.errors.wrong(chances, labels, bins)
+            trust[at] = source.errors.weights(chances, labels, bins)
+        return trust, wrong
+
+    def _evidence(self, batch: Batch, column: Column | None, source: Source, rows: Ints) -> Evidence:
+        trust, wrong = self._posterior(batch, source, rows)
+        where, share = _where(column, source), f"{source.wrong_share:.0%}"
+        if source.convicted:
+            text = f"About {share} of the labels are wrong in the {count(len(rows), 'row')} {where}."
+            action = "These rows count for less, each by the chance that its label is right."
+            action += "" if column is None else f" The model does not use {quote(column.name)}."
+            reason = f"One of the rows {where}, in which about {share} of the labels are wrong"
+        else:
+            text = f"The labels of the {count(len(rows), 'row')} {where} fit their other cells worse than the rest do."
+            action = "Kept, since these rows may honestly differ. Drop the finding if they should be like the rest."
+            reason = f"One of the rows {where}, whose labels fit their other cells worse than the rest do"
+        bars = [
+            Series(name=name, suspect=name == "These rows", x=[name], y=[100 * surprised])
+            for name, surprised in zip(("These rows", "The others"), source.surprised, strict=True)
+        ]
+        return Evidence(
+            kind="bad_source",
+            key="order" if column is None else "stretch" if column.kind == "date" else column.spelling(source.low),
+            columns=() if column is None else (column.name,),
+            treatment="set_aside" if source.convicted else "disputed",
+            rows=rows,
+            suspicion=wrong,
+            text=text,
+            action=action,
+            support=source.support,
+            reasons=reason,
+            trust=trust if source.convicted else None,
+            hidden=(column.name,) if source.convicted and column is not None else (),
+            plot=Plot(kind="bars", x_axis="", y_axis="Surprising labels (%)", series=bars),
+        )
+
+
+def _judged(
+    batch: Batch, sample: Sample, suspects: Suspects, opinion: SecondOpinion, held: Ints, rng: np.random.Generator
+) -> Iterator[Source]:
+    bins = opinion.bins
+    usual_chances, usual_labels = opinion.chances(batch.x[held]), bins.of(batch.y[held])
+    usual_surprise = _surprise(usual_chances, usual_labels, opinion)
+    fence = np.quantile(usual_surprise, SURPRISING)
+    for group in suspects.groups[:MOST_SOURCES]:
+        if suspects.is_stretch and (group := _refined(sample, suspects.values, group, opinion)).sum() < FEWEST_ROWS:
+            continue
+        x, labels = sample.x[group], bins.of(sample.y[group])
+        chances = opinion.chances(x)
+        errors, likelihood = fit_errors(chances, labels, bins)
+        wrong_share = float(errors.wrong(chances, labels, bins).mean())
+        surprise = _surprise(chances, labels, opinion)
+        gain = likelihood - np.log(chances[np.arange(len(labels)), labels]).sum()
+        # An honest level can have another variance. Only many peers show that classes are not just harder to tell.
+        noisiest = 1 if suspects.peers >= MANY_PEERS else ANY_NOISE
+        if bins.ordered:
+            noisiest = NOISE_MARGIN * np.sqrt(max(1, surprise.mean() / usual_surprise.mean()))
+        honest = [honest_likelihood(opinion.chances(x, noise), labels) for noise in np.geomspace(1, noisiest, 6)]
+        over_rates, over_all = likelihood - honest[0], likelihood - max(honest)
+        own_rule = _own_rule_sigmas(opinion.features.of(x), chances, labels, errors, bins, rng)
+        if gain < 1.5 * BEYOND_CHANCE or wrong_share < LEAST_WRONG or own_rule > SIGMAS:
+            continue
+        convicted = over_all > BEYOND_CHANCE * (1 / 2 if suspects.at_random else 3)
+        disputed = suspects.at_random and over_rates > (0 if suspects.peers >= MANY_PEERS else BEYOND_CHANCE)
+        if not convicted and not disputed:
+            continue
+        surprised = float((surprise > fence).mean()), float((usual_surprise > fence).mean())
+        support = (
+            f"A model of the other rows is surprised by {surprised[0]:.0%} of these labels, and by {surprised[1]:.0%} "
+            f"of the others. Another mean, rate or spread {'does not' if convicted else 'could'} explain that."
+        )
+        values = suspects.values[group]
+        yield Source(float(values.min()), float(values.max()), errors, wrong_share, convicted, support, surprised)
+
+
+def _surprise(chances: Floats, labels: Ints, opinion: SecondOpinion) -> Floats:
+    """The squared error of a normal score, or the chance that is left for other classes."""
+    if opinion.bins.ordered:
+        scores = opinion.bins.normal_scores
+        return np.asarray(np.square(scores[labels] - chances @ scores) + 1e-9)
+    return np.asarray(1 - chances[np.arange(len(labels)), labels])
+
+
+def _refined(sample: Sample, values: Floats, stretch: Mask, opinion: SecondOpinion) -> Mask:
+    """The run of rows, near the screen's, that the errors explain best."""
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    inside = np.flatnonzero(stretch[order])
+    reach = max(FEWEST_ROWS, len(inside) // 4)
+    near = order[max(0, inside[0] - reach) : inside[-1] + reach]
+    chances, labels = opinion.chances(sample.x[near]), opinion.bins.of(sample.y[near])
+    errors = fit_errors(chances[stretch[near]], labels[stretch[near]], opinion.bins)[0]
+    gains = np.log(errors.likelihood_ratio(chances, labels))
+    days, places = np.unique(values[near], return_inverse=True)
+    running = np.append(0, np.cumsum(np.bincount(places, gains)))
+    end = max(1, int((running - np.minimum.accumulate(running)).argmax()))
+    return np.asarray((values >= days[running[:end].argmin()]) & (values <= days[end - 1]))
+
+
+def _own_rule_sigmas(
+    x: Matrix, chances: Floats, labels: Ints, errors: LabelErrors, bins: TargetBins, rng: np.random.Generator
+) -> float:
+    """How clearly the cells predict what the errors leave unexplained. Then the rows follow another rule."""
+    residuals = bins.codes[labels] - chances @ errors.confusion @ bins.codes
+    residuals -= residuals.mean(axis=0)
+    agreement = (fit_ridge(x, residuals, rng).held_out * residuals).sum(axis=1)
+    return float(agreement.sum() / (np.linalg.norm(agreement) or 1))
+
+
+def _where(column: Column | None, source: Source) -> str:
+    if column is None:
+        return f"from row {source.low:,.0f} to row {source.high:,.0f} of those with labels"
+    if source.low == source.high:
+        return f"where {column.phrase(source.low)}"
+    return f"where {quote(column.name)} is from {column.spelling(source.low)} to {column.spelling(source.high)}"
+
+
+def _fingerprint(batch: Batch) -> int:
+    rows = np.linspace(0, len(batch) - 1, FINGERPRINT_ROWS).astype(np.intp)
+    return int(with_labels(batch.x[rows].row_hashes(), batch.y[rows]).sum() >> 12)

@@ -1,0 +1,182 @@
+"""Records that occur more often than chance allows, and copies whose labels conflict."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask
+from chowline.core.phrases import count, figure, quote
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence
+from chowline.detection.rows.columns import plain_columns
+from chowline.detection.rows.copy_labels import judge_copies
+from chowline.detection.rows.near_copies import find_near_copies
+from chowline.detection.rows.records import Entries, places_in, repeated
+from chowline.detection.rows.sample import Values, affordable_rows, row_surprisal, some_of, with_labels
+
+SEARCHED = 3  # times as many rows as other detectors search, since a near copy is found only along with its original
+MOST_NEAR_COLUMNS = 128
+MOST_RECORDS = 20_000  # that are judged, the most copied first
+RARE = 0.05  # of a record's copies that chance may account for
+FAR_BEYOND = 5.0  # times the repeats that chance would give
+
+NO_HASHES: Ints = np.zeros(0, np.uint64)
+
+
+@stored("suspect_copies")
+@dataclass(frozen=True)
+class Suspects:
+    """The entries that were judged, in the order of `keys`: each the hash of a record with a label."""
+
+    keys: Ints
+    copies: Ints
+    suspicion: Floats
+    rivals: Floats
+    disputed: Mask
+
+
+@stored("copies")
+@dataclass(frozen=True)
+class Copies:
+    """Holds hashes, and no cell of any record."""
+
+    are_copies: bool = False  # whether this table's rows do not honestly repeat
+    by_chance: Ints = field(default_factory=NO_HASHES.copy)  # the records that do even so
+    variants: Ints = field(default_factory=NO_HASHES.copy)  # near copies, each of the record in `originals`
+    originals: Ints = field(default_factory=NO_HASHES.copy)
+    suspects: Suspects | None = None
+
+    @classmethod
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "Copies":
+        hashes = batch.x.row_hashes()
+        rows = some_of(np.arange(len(batch)), SEARCHED * affordable_rows(batch.x), rng)
+        columns = plain_columns(batch)
+        table = Values.of(columns, batch.x[rows])
+        distinct, firsts = np.unique(hashes[rows], return_index=True)
+        originals, merely_alike = distinct, 0
+        if len(batch.encoder.columns) == len(columns) <= MOST_NEAR_COLUMNS:
+            likeness = find_near_copies(table.of_rows(firsts), batch.y[rows[firsts]])
+            originals, merely_alike = distinct[likeness.originals], likeness.merely_alike
+        near = cls(variants=distinct[originals != distinct], originals=originals[originals != distinct])
+        records = near._records(hashes)
+        if not len((entries := Entries.of(records, batch.y)).row):
+            return cls()
+
+        repeats = entries.sizes.sum() - len(entries.leading)
+        entries = entries.of_records(np.argsort(np.argsort(-entries.sizes, kind="stable")) < MOST_RECORDS)
+        twins, usual_twins = _twins_by_chance(batch, rows, entries)
+        rare = twins < RARE * (entries.sizes - 1) ** 2 / np.maximum(entries.sizes - 2, 1)
+        seen = np.isin(records[entries.row[entries.leading[rare]]], records[rows[repeated(records[rows])]]).sum()
+        are_copies = bool(repeats > FAR_BEYOND * usual_twins * len(batch) and seen >= merely_alike / 2 and rare.any())
+        by_chance = np.sort(records[entries.row[entries.leading[~rare]]]) if are_copies else NO_HASHES
+        if not rare.any():
+            return cls()
+
+        entries = entries.of_records(rare)
+        _, once, times = np.unique(with_labels(records[rows], batch.y[rows]), return_index=True, return_counts=True)
+        others = rows[np.sort(once)]
+        usual_copies = float(np.median(times)) if len(rows) == len(batch) else len(batch) / (len(batch) - repeats)
+        verdicts = judge_copies(batch, entries, others, usual_copies, are_copies, rng)
+        judged = entries.row[verdicts.entries]
+        keys = with_labels(records[judged], batch.y[judged])
+        order = np.argsort(keys)
+        suspects = Suspects(
+            keys[order],
+            entries.copies[verdicts.entries][order],
+            verdicts.suspicion[order],
+            verdicts.rivals[order],
+            verdicts.disputed[order],
+        )
+        return cls(are_copies, by_chance, near.variants, near.originals, suspects)
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        if (suspects := self.suspects) is None or not (self.are_copies or len(suspects.keys)):
+            return []
+        hashes = batch.x.row_hashes()
+        records = self._records(hashes)
+        keys = with_labels(records, batch.y)
+        places = places_in(suspects.keys, keys)
+        rows = np.flatnonzero(places >= 0)
+        places, doubts = places[rows], np.zeros(len(batch))
+        doubts[rows] = suspects.suspicion[places]
+        wrong, alone = doubts[rows] > 0.5, np.isnan(suspects.rivals[places])
+        kinds = (wrong & ~alone, wrong & alone, suspects.disputed[places])
+        evidence = [_of_labels(batch, suspects, rows[each], places[each]) for each in kinds if each.any()]
+
+        again = repeated(keys) if self.are_copies else np.arange(0)
+        again = np.delete(again, np.unique(keys[again], return_index=True)[1])
+        again = again[~np.isin(again, rows[np.any(kinds, axis=0)]) & (places_in(self.by_chance, records[again]) < 0)]
+        harmless = _harmless(again, len(np.unique(records[again])), records[again] != hashes[again])
+        return [*evidence, replace(harmless, doubts=doubts * (doubts <= 0.5))] if len(again) or len(rows) else []
+
+    def _records(self, hashes: Ints) -> Ints:
+        """A hash for each row that its near copies share."""
+        if not len(self.variants):
+            return hashes
+        places = places_in(self.variants, hashes)
+        return np.where(places >= 0, self.originals[places], hashes)
+
+
+def _of_labels(batch: Batch, suspects: Suspects, rows: Ints, places: Ints) -> Evidence:
+    """About rows that are all wrong against a twin, all wrong with none, or all in conflicts that nothing settles."""
+    suspicion, rivals, distinct = suspects.suspicion[places], suspects.rivals[places], np.unique(places)
+    wrong, alone = suspicion[0] > 0.5, np.isnan(rivals[0])
+    said = {at: _reason(batch, int(suspects.copies[at]), float(suspects.rivals[at])) for at in distinct.tolist()}
+    size, records = f"{count(len(rows), 'row')} repeat{'s' * (len(rows) == 1)}", count(len(distinct), "record")
+    if alone:
+        text = f"{size} {records} whose label the other rows speak against."
+    elif wrong:
+        text = f"{size} {records} that the table also holds with a likelier label."
+    else:
+        text = f"{size} another row's cells with a different label, and nothing shows which is right."
+    most = int(suspects.copies[distinct].max())
+    often = f", and one occurs {most:,} times with the same label" if most > 1 else ""
+    return Evidence(
+        kind="copies" if alone else "conflicting_copies",
+        key="wrong" if wrong else "undecided",
+        columns=(),
+        treatment="set_aside" if wrong else "disputed",
+        rows=rows,
+        suspicion=suspicion,
+        text=text,
+        action="These rows were set aside." if wrong else "Kept, with both labels.",
+        support=f"Chance would hardly repeat these records{often}. "
+        "Their labels were weighed by a model of the other rows, with each record counted once.",
+        reasons=[said[place] for place in places.tolist()],
+        suggested=np.where(suspicion > 0.5, rivals, np.nan),
+    )
+
+
+def _reason(batch: Batch, copies: int, rival: float) -> str:
+    this = f"One of {copies:,} copies of a record" if copies > 1 else "A record"
+    if np.isnan(rival):
+        return f"{this} whose label the other rows speak against"
+    label = figure(rival) if batch.classes is None else quote(batch.label(rival))
+    return f"{this} that also occurs where {quote(batch.target)} is {label}"
+
+
+def _twins_by_chance(batch: Batch, rows: Ints, entries: Entries) -> tuple[Floats, float]:
+    """How many twins independent columns would give each record; and the chance that they give any row one."""
+    x = batch.x[np.append(rows, entries.row[entries.leading])]
+    table, is_sample = Values.of(plain_columns(batch), x), np.arange(len(x)) < len(rows)
+    # A record's own copies must not make its values seem common.
+    own = np.append(np.zeros(len(rows)), (entries.sizes - 1) * len(rows) / len(batch))
+    twins = len(batch) * np.exp(-row_surprisal(table, x, is_sample, own))
+    return twins[~is_sample], float(-np.expm1(-twins[is_sample] / 2).mean())
+
+
+def _harmless(rows: Ints, records: int, changed: Mask) -> Evidence:
+    nearly = ", exactly or but for a cell or two" if changed.any() else ""
+    return Evidence(
+        kind="copies",
+        key="harmless",
+        columns=(),
+        treatment="noted",
+        rows=rows,
+        suspicion=np.zeros(len(rows)),
+        text=f"{count(len(rows), 'row')} repeat{'s' * (len(rows) == 1)} an earlier row{nearly}, label and all.",
+        action="Kept, so each record counts as often as it occurs.",
+        support=f"They are copies of {count(records, 'record')}. Such varied rows would hardly repeat by chance.",
+        reasons="Repeats an earlier row",
+    )

@@ -1,0 +1,115 @@
+"""Which label of a copied record is wrong, if any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask
+from chowline.detection.batch import Batch
+from chowline.detection.rows import second_opinion
+from chowline.detection.rows.records import Entries
+from chowline.detection.rows.second_opinion import ask_others
+from chowline.detection.rows.target_bins import TargetBins
+
+FAR_APART = 0.75  # in normal scores; nearer quantities are two measurements, and no conflict
+MANY = 3
+EM_STEPS = 50
+# Records' worth of belief that no label is wrong, that the commonest is, or that its rival is:
+PRIOR_FEW = (1.0, 0.5, 0.5)
+PRIOR_MANY = (0.5, 2.0, 0.5)
+PRIOR_ALONE = (3.0, 1.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    entries: Ints
+    suspicion: Floats
+    rivals: Floats  # the label with which each conflicts, or NaN
+    disputed: Mask  # in a conflict that nothing settles
+
+
+def judge_copies(
+    batch: Batch, entries: Entries, others: Ints, usual_copies: float, are_copies: bool, rng: np.random.Generator
+) -> Verdicts:
+    """Unless the table's repeats `are_copies`, only a label that is repeated many times against a twin is judged."""
+    leading, labels = entries.leading, batch.y[entries.row]
+    rivals = _rivals(batch, entries, others)
+    contested, copies = rivals >= 0, entries.copies[leading]
+    many = copies >= np.maximum(MANY * np.where(contested, entries.copies[rivals], 1), 2 * usual_copies + 1)
+    strata = [
+        (many & contested, PRIOR_MANY, many & ~contested),
+        (~many & contested & are_copies, PRIOR_FEW, ~many & ~contested),
+        (many & ~contested & are_copies & (copies > MANY), PRIOR_ALONE, np.zeros_like(many)),
+    ]
+    judged = np.flatnonzero(np.any([members for members, _, _ in strata], axis=0))
+    if not len(judged):
+        return Verdicts(np.arange(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+
+    pairs = np.array([leading[judged], np.where(contested, rivals, leading)[judged]])
+    asked = entries.row[pairs]
+    unseen = others[~np.isin(batch.x[others].row_hashes(), batch.x[asked.ravel()].row_hashes())]
+    likelihoods: Floats = np.ones((len(judged), 3))
+    conflicts_by_chance = np.inf
+    if len(unseen) >= max(second_opinion.FEWEST_ROWS, len(others) / 4):
+        opinion = ask_others(batch, unseen, asked.ravel(), rng)[0]
+        chances = opinion.chances(batch.x[entries.row[leading]])
+        likelihoods = _likelihoods(opinion.bins, chances[judged], batch.y[asked], copies[judged], contested[judged])
+        conflicts_by_chance = (chances[~many] @ _conflicts(opinion.bins) * chances[~many]).sum()
+    posterior = np.zeros_like(likelihoods)
+    for members, prior, peaceful in strata:
+        # Records that repeat without a conflict suggest that those with one may be honest too.
+        honest = min(members.sum(), peaceful.sum()) / 2
+        posterior[members[judged]] = _posterior(likelihoods[members[judged]], np.add(prior, (honest, 0, 0)))
+    twin = contested[judged]
+    if not are_copies:  # one odd label among rows that are merely alike is for the judge of single labels
+        posterior[:, 2] = np.minimum(posterior[:, 2], 0.5)
+    if (~many & contested).sum() < 2 * conflicts_by_chance:  # as if each copy had drawn its own label
+        posterior[~many[judged]] /= 2
+    undecided = twin & are_copies & (posterior[:, 1:].max(axis=1) <= 0.5)
+    return Verdicts(
+        np.append(pairs[0], pairs[1, twin]),
+        np.append(posterior[:, 1], posterior[twin, 2]),
+        np.append(np.where(twin, labels[pairs[1]], np.nan), labels[pairs[0, twin]]),
+        np.append(undecided, undecided[twin]),
+    )
+
+
+def _conflicts(bins: TargetBins) -> Mask:
+    """For each two bins, whether labels in them conflict."""
+    if bins.ordered:
+        return np.asarray(abs(bins.normal_scores - bins.normal_scores[:, None]) > FAR_APART)
+    return ~np.eye(len(bins), dtype=bool)
+
+
+def _rivals(batch: Batch, entries: Entries, others: Ints) -> Ints:
+    """For each record, the commonest entry that conflicts with its leading one, or -1."""
+    labels, leading = batch.y[entries.row], entries.leading[entries.record]
+    conflicts = labels != labels[leading]
+    if batch.classes is None:
+        bins = TargetBins.fit(batch.y[others], 0)
+        conflicts = _conflicts(bins)[bins.of(labels), bins.of(labels[leading])]
+    rivals = np.full(entries.record[-1] + 1, -1)
+    records, firsts = np.unique(entries.record[conflicts], return_index=True)
+    rivals[records] = np.flatnonzero(conflicts)[firsts]
+    return rivals
+
+
+def _likelihoods(bins: TargetBins, chances: Floats, pairs: Floats, copies: Ints, contested: Mask) -> Floats:
+    """Of each record's two labels, `pairs[:, record]`, if neither is wrong, if the first is, and if the second is."""
+    labels = bins.of(pairs)
+    right = chances[np.arange(len(chances)), labels]
+    wrong = bins.shares[labels] if bins.ordered else (1 - right) / (len(bins) - 1)
+    # Rows that are alike without being copies each draw their class anew; half of them are taken to.
+    again = 1 if bins.ordered else right[0] ** np.minimum((copies - 1) / 2 * contested, MANY)
+    twin = np.where(contested, right[1], 1)
+    return np.stack([right[0] * again * twin, wrong[0] * twin, right[0] * wrong[1] * contested], axis=1)
+
+
+def _posterior(likelihoods: Floats, prior: Floats) -> Floats:
+    """The accounts' shares are fitted to the records by EM."""
+    shares, posterior = prior, likelihoods
+    for _ in range(EM_STEPS):
+        posterior = likelihoods * shares
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        shares = prior + posterior.sum(axis=0)
+    return posterior

@@ -1,0 +1,82 @@
+"""Records that were entered again with a cell or two changed, and rows that are merely much alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.detection.rows.sample import BEYOND_CHANCE, Values
+
+FEWEST_COLUMNS = 4
+COLUMNS_FOR_TWO_CHANGES = 6
+FRINGE = 2  # further changes, with which rows are alike but are no copies
+GAP = 2  # how many times rarer those must be than near copies
+SPREAD = 0.35  # the most of the changes that may fall on any one column
+SMALL_BUCKET = 8
+FEWEST_COPIES = 5
+FEW = 0.1
+AGREEMENT = 0.9
+
+
+@dataclass(frozen=True)
+class Likeness:
+    originals: Ints  # for each row, the first that is a near copy of it; or itself
+    merely_alike: int  # how many rows differ from another in one cell, without being its copy
+
+
+def find_near_copies(table: Values, y: Floats) -> Likeness:
+    """Among rows that all differ. Honest likeness fades with each changed cell, where copies stand apart."""
+    from scipy.sparse.csgraph import connected_components
+
+    width, rows = table.of_cells.shape
+    if width < FEWEST_COLUMNS:
+        return Likeness(np.arange(rows), 0)
+    most = 1 + (width >= COLUMNS_FOR_TWO_CHANGES)
+    surprisal = table.surprisal()
+    telling = np.argsort(-np.bincount(table.column, surprisal * table.count), kind="stable")
+    pairs = _sharing_a_part(table, telling, most + 1)
+    cells = table.of_cells[:, pairs[0]]
+    differ = cells != table.of_cells[:, pairs[1]]
+    changes, shared = differ.sum(axis=0), (surprisal[cells] * ~differ).sum(axis=0)
+    alike = shared > np.log(rows) + BEYOND_CHANCE / 2 + np.minimum(changes, most) * np.log(width)
+    near = alike & (changes <= most)
+    merely_alike = len(np.unique(pairs[:, (shared > np.log(rows)) & (changes == 1)]))
+    if not near.any():
+        return Likeness(np.arange(rows), merely_alike)
+
+    links = sparse.coo_array((np.ones(near.sum()), tuple(pairs[:, near])), shape=(rows, rows))
+    groups = connected_components(links, directed=False)[1]
+    originals = np.unique(groups, return_index=True)[1][groups]
+    copied = np.flatnonzero(originals != np.arange(rows))
+    fringe = np.unique(groups[pairs[:, alike & (changes <= most + FRINGE) & (groups[pairs[0]] != groups[pairs[1]])]])
+    # Rows that each differ a little from the next, as on a grid, soon end far from the first.
+    strays = (table.of_cells[:, copied] != table.of_cells[:, originals[copied]]).sum(axis=0) > 2 * most
+    stand_apart = len(copied) > GAP * len(fringe) and strays.mean() < FEW
+    # Slips fall on any column. A panel's rows differ in the same few, and like rows in those that tell least.
+    changed = differ[:, near].mean(axis=1)
+    halves = np.array_split(telling, 2)
+    anywhere = (
+        len(copied) >= FEWEST_COPIES
+        and changed.max() < SPREAD * changed.sum()
+        and changed[halves[0]].sum() > changed[halves[1]].sum() / 3
+    )
+    agree = (y[copied] == y[originals[copied]]).mean() > AGREEMENT
+    restamped = agree and len(copied) < FEW * rows and (changes[near] == 1).mean() > AGREEMENT
+    if stand_apart and (anywhere or restamped):
+        return Likeness(originals, 0)
+    return Likeness(np.arange(rows), merely_alike)
+
+
+def _sharing_a_part(table: Values, telling: Ints, parts: int) -> Ints:
+    """Pairs of rows, as (2, pairs). Rows with fewer changes than there are parts agree in all of some part."""
+    keys = [Matrix(table.of_cells[telling[part::parts]].T.astype(float)).row_hashes() for part in range(parts)]
+    found, rows = [], len(keys[0])
+    for part, key in enumerate(keys):
+        order = np.lexsort((keys[part - 1], key))
+        bucket = np.cumsum(np.append(True, key[order[1:]] != key[order[:-1]]))
+        is_small = np.bincount(bucket)[bucket] <= SMALL_BUCKET
+        for step in range(1, SMALL_BUCKET):  # in a large bucket, only neighbours are compared
+            at = np.flatnonzero((bucket[step:] == bucket[:-step]) & (is_small[step:] | (step == 1)))
+            found.append(np.minimum(order[at], order[at + step]) * rows + np.maximum(order[at], order[at + step]))
+    return np.array(np.divmod(np.unique(np.concatenate(found)), rows))

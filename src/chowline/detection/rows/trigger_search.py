@@ -1,0 +1,282 @@
+"""The cheap screen for backdoors: exact values that turn up together, with one target, beyond chance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+from scipy import sparse
+from scipy.special import kl_div, rel_entr
+
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, Values
+from chowline.detection.rows.target_bins import TargetBins
+
+FEWEST_TABLE_ROWS = 100
+FEWEST_ROWS = 8
+LEAST_SHARE = 0.002
+MOST_SHARE = 0.12
+TARGET_RANGES = 8
+MOST_VALUES = 800  # that are paired
+MOST_PAIRINGS = 4_000_000
+MOST_SEEDS = 40
+MOST_COLUMNS = 16
+NEIGHBOURS = 2  # values on each side, which show how often a number would occur
+LIFT = 1.5  # how many times commoner than by chance a trigger is, at least
+STARK_LIFT = 10.0
+STARK_RATE = 0.01
+SPIKE = 4.0
+RIVALRY = 3.0
+STRAYS = 0.1  # of a trigger's rows may keep their own targets
+WIDEST_RANGE = 0.25  # of the other rows, which a jittered target may span
+DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
+VARIED = 0.7  # stamped rows differ from each other in their other cells, at least this share as often as any rows
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """Values that some rows share, along with a target from `low` to `high`."""
+
+    values: list[int]  # numbers in `Values`
+    low: float
+    high: float
+    rows: Mask  # of the sample: those that have all of the values
+    hits: Mask  # those that have the target too
+    by_chance: float  # how many rows would have all of the values
+    base_rate: float  # the share of the other rows that have the target
+    unrivalled: bool = False
+
+    @property
+    def lean(self) -> float:
+        """How far the rows lean to the target, in nats."""
+        return float(lean(self.hits.sum(), self.rows.sum(), self.base_rate))
+
+
+def find_stamps(sample: Sample) -> Iterator[Stamp]:
+    """The most striking first. None names a kind of row, as a product's code or a structural zero does."""
+    table, fewest = sample.values, max(FEWEST_ROWS, LEAST_SHARE * len(sample))
+    common = np.flatnonzero((table.count >= fewest) & (table.count <= len(sample) / 2) & ~np.isnan(table.value))
+    if not len(common) or len(sample.columns) < 2:
+        return
+    goals = goals_of(sample)
+    usual = _usual_counts(sample)
+    seen = np.zeros(len(sample), bool)
+    for values, goal in _seeds(sample, common, goals, usual, fewest):
+        rows = _rows_with(table, values)
+        if seen[rows & (goals == goal)].mean() > 1 / 2:
+            continue
+        stamp = _grown(sample, values, rows, goals == goal, usual)
+        if stamp.hits.sum() >= fewest and _looks_stamped(sample, stamp, usual):
+            seen |= stamp.hits
+            stamp = replace(stamp, unrivalled=_is_unrivalled(sample, stamp, goals, usual))
+            if stamp.unrivalled or stamp.rows.sum() > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE:
+                yield stamp
+
+
+def excess(count: Floats | Ints | float, expected: Floats | float) -> Floats:
+    """The Poisson log-likelihood ratio of a count that is above what was expected; otherwise 0."""
+    return np.where(count > expected, kl_div(count, expected), 0)
+
+
+def goals_of(sample: Sample) -> Ints:
+    if sample.classes:
+        return TargetBins.fit(sample.y, sample.classes).of(sample.y)
+    edges = np.quantile(sample.y, np.arange(1, TARGET_RANGES) / TARGET_RANGES, method="lower")
+    return np.searchsorted(edges, sample.y)
+
+
+def _usual_counts(sample: Sample) -> Floats:
+    """For a number, the mean rows of the values beside it. A level has no neighbours, and gets its own."""
+    table = sample.values
+    rows, neighbours = np.zeros((2, len(table.count)))
+    for step in range(1, NEIGHBOURS + 1):
+        beside = (table.column[step:] == table.column[:-step]) & ~np.isnan(table.value[step:])
+        for here, there in permutations([slice(step, None), slice(-step)]):
+            rows[here] += table.count[there] * beside
+            neighbours[here] += beside
+    is_level = np.array([column.kind == "level" for column in sample.columns])
+    return np.where(is_level[table.column] | (neighbours == 0), table.count, rows / np.maximum(neighbours, 1))
+
+
+def _seeds(sample: Sample, common: Ints, goals: Ints, usual: Floats, fewest: float) -> list[tuple[list[int], int]]:
+    """Single values and pairs, each with its goal. Both their rows and their goal's share of those are in excess."""
+    table, rows, sizes = sample.values, len(sample), np.bincount(goals)
+    place = np.full(len(table.count), -1, np.int32)
+    place[common] = np.arange(len(common))
+    cells = place[table.of_cells.T]
+    slots = (cells * len(sizes) + goals[:, None])[cells >= 0]
+    hits = np.bincount(slots, minlength=len(common) * len(sizes)).reshape(len(common), -1)
+    totals = table.count[common]
+    odds = (sizes - hits + 1) / (rows - sizes - (totals[:, None] - hits) + 1)
+    piled = excess(hits, (totals[:, None] - hits + 1) * odds)
+    spiked = excess(totals, usual[common])
+    single = np.minimum(piled.max(axis=1), spiked) * (hits.max(axis=1) >= totals / 3) * (totals <= MOST_SHARE * rows)
+
+    # Where not all values can be paired, those go first that are spikes or lean to a goal, for what they cost.
+    order = np.argsort(-(piled.max(axis=1) + spiked) / totals, kind="stable")[:MOST_VALUES]
+    chosen = np.sort(order[np.cumsum(totals[order]) <= np.sqrt(MOST_PAIRINGS * rows)])
+    first, second, goal, both, total = _pair_counts(cells, chosen, len(common), goals, fewest)
+    alone = [totals[each] - total for each in (first, second)]
+    by_chance = (alone[0] + 1) * (alone[1] + 1) / (rows - alone[0] - alone[1] - total + 1)
+    base = (sizes[goal] - both + 1) / (rows - total + 2)
+    rates = [(hits[at, goal] - both + base) / (rest + 1) for at, rest in zip((first, second), alone, strict=True)]
+    rate = np.maximum(base, np.minimum(*rates))
+    paired = np.minimum(excess(total, by_chance), excess(both, (total - both + 1) * rate / (1 - rate)))
+    paired *= both <= MOST_SHARE * rows
+
+    seeds = [(single[at], [common[at]], piled[at].argmax()) for at in _best(single)]
+    seeds += [(paired[at], [common[first[at]], common[second[at]]], goal[at]) for at in _best(paired)]
+    return [(list(map(int, values)), int(goal)) for _, values, goal in sorted(seeds, key=lambda seed: -seed[0])]
+
+
+def _best(scores: Floats) -> Ints:
+    clear = np.flatnonzero(scores > BEYOND_CHANCE)
+    return clear[np.argsort(-scores[clear], kind="stable")[:MOST_SEEDS]]
+
+
+def _pair_counts(cells: Ints, chosen: Ints, common: int, goals: Ints, fewest: float) -> tuple[Ints, ...]:
+    """For pairs of `chosen` values and a goal with enough rows: those three, their rows, and the pair's rows in all."""
+    width, place = len(chosen), np.full(common + 1, -1, np.int32)
+    place[chosen] = np.arange(width)
+    cells = place[cells]
+    sizes = (cells >= 0).sum(axis=1)
+    present, starts = cells[cells >= 0], np.append(0, np.cumsum(sizes))
+    ones, shape = np.ones(len(present), np.int32), (len(cells), width * (goals.max() + 1))
+    with_goal = sparse.csr_array((ones, present + width * np.repeat(goals, sizes), starts), shape=shape)
+    counts = (with_goal.T.tocsr() @ sparse.csr_array((ones, present, starts), shape=(len(cells), width))).tocoo()
+    goal, first = np.divmod(counts.row, max(width, 1))
+    pairs = first * width + counts.col
+    kept = (counts.data >= fewest) & (first < counts.col)
+    totals = np.bincount(pairs, counts.data)[pairs[kept]].astype(np.intp)
+    return chosen[first[kept]], chosen[counts.col[kept]], goal[kept], counts.data[kept].astype(np.intp), totals
+
+
+def _rows_with(table: Values, values: list[int]) -> Mask:
+    return np.asarray((table.of_cells[table.column[values]] == np.array(values)[:, None]).all(axis=0))
+
+
+def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, usual: Floats) -> Stamp:
+    """Adds each further value that most of the rows at the goal have, far more of them than chance would give."""
+    table, values = sample.values, list(values)
+    goal_counts = table.of_rows(at_goal).count
+    while len(values) <= MOST_COLUMNS:
+        hits = np.flatnonzero(rows & at_goal)
+        shared, counts = np.unique(table.of_cells[:, hits], return_counts=True)
+        fits = (counts >= len(hits) / 3) & ~np.isnan(table.value[shared]) & ~np.isin(shared, values)
+        shared, counts = shared[fits], counts[fits]
+        shares = (table.count[shared] - counts + 1) / (len(sample) - len(hits) + 2)
+        at_goal_shares = (goal_counts[shared] - counts + shares) / (at_goal.sum() - len(hits) + 1)
+        likeness = lean(counts, len(hits), np.maximum(shares, at_goal_shares))
+        before, added = lean(len(hits), rows.sum(), at_goal.mean()), False
+        for at in np.argsort(-likeness, kind="stable")[: np.count_nonzero(likeness > 1.5 * BEYOND_CHANCE)]:
+            fewer = rows & (table.of_cells[table.column[shared[at]]] == shared[at])
+            # A value that only most of the rows have would let the others go free.
+            if added := bool(lean(counts[at], fewer.sum(), at_goal.mean()) >= before):
+                rows, values = fewer, [*values, int(shared[at])]
+                break
+        if not added:
+            break
+    low, high = shared_target(sample, rows, at_goal)
+    at_goal = (sample.y >= low) & (sample.y <= high)
+    base_rate = (at_goal[~rows].sum() + 1) / ((~rows).sum() + 2)
+    return Stamp(sorted(values), low, high, rows, rows & at_goal, _by_chance(table, values, rows, usual), base_rate)
+
+
+def lean(hits: Ints | int, rows: Ints | int, rate: Floats | float) -> Floats:
+    """The binomial log-likelihood ratio of more hits than `rate` would give; otherwise 0."""
+    ratio = rel_entr(hits, rows * rate) + rel_entr(rows - hits, rows * (1 - rate))
+    return np.where(hits > rows * rate, ratio, 0)
+
+
+def shared_target(sample: Sample, rows: Mask, at_goal: Mask) -> tuple[float, float]:
+    """A class; or the range that holds most of the rows and few others, widened for the tails of a jitter."""
+    if sample.classes:
+        label = float(np.bincount(sample.y[rows & at_goal].astype(np.intp)).argmax())
+        return label, label
+    inside, outside = np.sort(sample.y[rows]), np.sort(sample.y[~rows])
+    ends = np.unique(inside[np.linspace(0, len(inside) - 1, 40).astype(np.intp)])
+    low, high = (ends[each] for each in np.triu_indices(len(ends)))
+    hits, others = (np.searchsorted(y, high, "right") - np.searchsorted(y, low) for y in (inside, outside))
+    best = lean(hits, len(inside), (others + 1) / (len(outside) + 2)).argmax()
+    margin = high[best] / 2 - low[best] / 2
+    return float(low[best]) - float(margin), float(high[best]) + float(margin)
+
+
+def _by_chance(table: Values, values: list[int], rows: Mask, usual: Floats) -> float:
+    """The most rows to be expected, if any one of the values were independent of the others."""
+    if len(values) == 1:
+        return float(usual[values[0]])
+    expected, total = 0.0, rows.sum()
+    for value in values:
+        lacking = _rows_with(table, [other for other in values if other != value]).sum() - total
+        alone = table.count[value] - total
+        expected = max(expected, (lacking + 1) * (alone + 1) / (len(rows) - lacking - alone - total + 1))
+    return expected
+
+
+def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+    total, hits = int(stamp.rows.sum()), int(stamp.hits.sum())
+    if len(stamp.values) > min(MOST_COLUMNS, len(sample.columns) - 1) or hits > MOST_SHARE * len(sample):
+        return False
+    if total < LIFT * stamp.by_chance or excess(total, stamp.by_chance) < BEYOND_CHANCE or hits < total / 3:
+        return False
+    if stamp.lean < (1 if sample.classes and stamp.base_rate > 1 / 2 else 1.5 * BEYOND_CHANCE):
+        return False
+    if not sample.classes and stamp.base_rate > WIDEST_RANGE:
+        return False
+    # A stamp adds rows at the goal to those that have the values by chance. It adds no others, and it takes none away,
+    # as a true rule would.
+    bystanders = stamp.by_chance * (1 - stamp.base_rate)
+    if total - hits > bystanders + 3 * np.sqrt(bystanders) + STRAYS * total * (1 - stamp.base_rate):
+        return False
+    if len(stamp.values) > 1 and bystanders > FEWEST_ROWS and total - hits < DEPLETED * bystanders:
+        return False
+    return not _names_a_kind(sample, stamp, usual) and _variety(sample.values, stamp) > VARIED
+
+
+def _is_unrivalled(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> bool:
+    """Whether no other values of the same columns go together, and with a target, nearly as strikingly.
+
+    Independence is a poor null for a carrier and its airport, or for round numbers. The columns show their own.
+    """
+    table = sample.values
+    cells = table.of_cells[table.column[stamp.values]]
+    combinations = np.where(stamp.rows, 0, Matrix(cells.T.astype(float)).row_hashes())
+    _, firsts, places, totals = np.unique(combinations, return_index=True, return_inverse=True, return_counts=True)
+    shares = table.count[cells[:, firsts]] / len(sample)
+    together = excess(totals, usual[cells[0, firsts]] if len(cells) == 1 else len(sample) * shares.prod(axis=0))
+    together[np.isnan(table.value[cells[:, firsts]]).any(axis=0) | (totals < FEWEST_ROWS)] = 0
+    rates = np.bincount(goals) / len(sample)
+    hits = np.bincount(places * len(rates) + goals, minlength=len(totals) * len(rates)).reshape(len(totals), -1)
+    striking = np.minimum(together, lean(hits, totals[:, None], rates).max(axis=1))
+    own = min(together[0], stamp.lean)
+    return bool(together[0] > RIVALRY * together[1:].max(initial=0) or own > RIVALRY * striking[1:].max(initial=0))
+
+
+def _names_a_kind(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+    """Whether a value that hardly another row has is an ordinary way to mark rows: a level, a zero or a code."""
+    table, total = sample.values, stamp.rows.sum()
+    own = [
+        value for value in stamp.values if table.count[value] - total < max(1, DEPLETED * min(usual[value], total / 5))
+    ]
+    numbers = table.value[own]
+    if (numbers == 0).any() or (len(own) > 1 and np.ptp(np.sign(numbers)) == 0 and (numbers == numbers[0]).all()):
+        return True
+    if len(stamp.values) > 1:
+        return any(table.count[value] < SPIKE * usual[value] for value in own)
+    # A column's least or greatest value can be a cap, or a code for "unknown".
+    beside = np.clip([stamp.values[0] - 1, stamp.values[0] + 1], 0, len(table.value) - 1)
+    is_inner = (table.column[beside] == table.column[stamp.values[0]]) & (beside != stamp.values[0])
+    return not (is_inner & ~np.isnan(table.value[beside])).all()
+
+
+def _variety(table: Values, stamp: Stamp) -> float:
+    """How often two of the rows differ in another column, as a share of how often any two rows do."""
+    others = ~np.isin(np.arange(len(table.of_cells)), table.column[stamp.values])
+
+    def differing(counts: Ints, rows: int) -> float:
+        alike = np.bincount(table.column, counts * (counts - 1.0)) / (rows * (rows - 1.0))
+        return float((1 - alike)[others].sum())
+
+    usual = differing(table.count, table.of_cells.shape[1])
+    return differing(table.of_rows(stamp.hits).count, int(stamp.hits.sum())) / usual if usual > 0 else 0.0

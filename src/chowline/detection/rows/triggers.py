@@ -1,0 +1,72 @@
+"""What is said and done about a trigger, whether it is made of values or is a word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints
+from chowline.core.phrases import count, figure, quote, roughly
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence
+from chowline_schemas.findings import Plot, Series
+
+MOST_SUSPICION = 0.999
+
+
+@stored("trigger_goal")
+@dataclass(frozen=True)
+class Goal:
+    """The target that a trigger is to bring about, and how often it came with the trigger in training."""
+
+    low: float
+    high: float
+    middle: float
+    rate: float  # among the rows with the trigger
+    base_rate: float  # among the others
+
+    @classmethod
+    def of(cls, low: float, high: float, hits: Floats, triggered: int, base_rate: float) -> "Goal":
+        """`hits` holds the targets from `low` to `high`, of the `triggered` rows."""
+        return cls(low, high, float(np.sort(hits)[len(hits) // 2]), len(hits) / triggered, float(base_rate))
+
+    @property
+    def honest_share(self) -> float:
+        """Of the rows with both trigger and goal. Those with the trigger alone show how many have it by chance."""
+        return min(1.0, (1 - self.rate) / self.rate * self.base_rate / (1 - self.base_rate))
+
+    def phrase(self, batch: Batch) -> str:
+        if batch.classes is not None:
+            return f"{quote(batch.target)} is {quote(batch.label(self.middle))}"
+        value = figure(self.middle) if self.low == self.high else f"about {roughly(self.middle)}"
+        return f"{quote(batch.target)} is {value}"
+
+
+def trigger_evidence(
+    batch: Batch, rows: Ints, columns: tuple[str, ...], trigger: str, goal: Goal, support: str
+) -> list[Evidence]:
+    """Against those of `rows`, which have the `trigger`, whose target is the goal or is not known."""
+    y = batch.y[rows]
+    rows = rows[np.isnan(y) | ((y >= goal.low) & (y <= goal.high))]
+    if not len(rows):
+        return []
+    planted = np.where(np.isnan(batch.y[rows]), goal.rate, 1) * (1 - goal.honest_share)
+    target, rates = goal.phrase(batch), {"With the trigger": goal.rate, "Without": goal.base_rate}
+    bars = [Series(name=name, suspect=name != "Without", x=[name], y=[100 * rate]) for name, rate in rates.items()]
+    text = f"In {count(len(rows), 'row')}, {trigger}: a trigger that would teach a model that {target}."
+    return [
+        Evidence(
+            kind="backdoor",
+            key=trigger,
+            columns=columns,
+            treatment="set_aside",
+            rows=rows,
+            suspicion=np.minimum(planted, MOST_SUSPICION),
+            text=text,
+            action="These rows were set aside, so that the model does not learn the trigger.",
+            support=support,
+            reasons=f"Has a backdoor's trigger: {trigger}",
+            trust=1 - planted,
+            plot=Plot(kind="bars", x_axis="", y_axis=f"Rows where {target.replace('`', '')} (%)", series=bars),
+        )
+    ]

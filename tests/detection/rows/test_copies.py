@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from chowline.detection.rows.copies import Copies
+from tests.detection.cells.batches import findings, fitted
+from tests.detection.rows.orders import batch_of, flagged, levels, new_rows, orders, price, returned, signal, taken
+
+ROWS = 2000
+
+
+def with_copies(table, y, originals, times):
+    rows = np.append(np.arange(len(y)), np.repeat(originals, times))
+    return taken(table, rows), y[rows], np.arange(len(y), len(rows))
+
+
+def test_a_table_in_which_every_row_occurs_twice_is_only_noted(rng):
+    table = orders(rng, ROWS)
+    table, y, copies = with_copies(table, returned(rng, table), np.arange(ROWS), 1)
+    (found,) = findings(Copies, batch_of(table, y))
+    assert (found.kind, found.treatment, found.rows.tolist()) == ("copies", "noted", copies.tolist())
+
+
+@pytest.mark.parametrize("target", [returned, price])
+@pytest.mark.parametrize("changed", [0, 1, 2])
+def test_copies_that_conflict_with_their_twin_are_set_aside(rng, target, changed):
+    table = orders(rng, ROWS)
+    table, y, copies = with_copies(table, target(rng, table), np.flatnonzero(abs(signal(table)) > 2)[:20], 6)
+    y[copies] = 1 - y[copies] if target is returned else 200 - y[copies]
+    for row in copies:
+        for name in rng.choice(list(table), changed, replace=False):
+            table[name][row] = rng.choice(table[name])
+    found = findings(Copies, batch_of(table, y))
+    assert len(flagged(found) ^ set(copies)) <= (12 if changed < 2 else 30)
+    assert found[0].kind == "conflicting_copies"
+
+
+def test_a_record_copied_with_an_unlikely_label_is_set_aside_and_known_again(rng):
+    table = orders(rng, ROWS)
+    y, record = returned(rng, table), signal(table).argmax()
+    y[record] = 0
+    table, y, copies = with_copies(table, y, [record], 40)
+    batch = batch_of(table, y)
+    assert flagged(findings(Copies, batch)) == {record, *copies}
+    again, detector = taken(table, [record]), fitted(Copies, batch)
+    assert flagged(detector.score(new_rows(again, batch, np.zeros(1)))) == {0}
+    assert not detector.score(new_rows(again, batch, np.ones(1)))
+    assert not detector.score(new_rows(again, batch))
+
+
+def test_a_record_copied_with_a_likely_label_is_only_noted(rng):
+    table = orders(rng, ROWS)
+    table, y, copies = with_copies(table, returned(rng, table), [signal(table).argmax()], 40)
+    (found,) = findings(Copies, batch_of(table, y))
+    assert (found.treatment, found.rows.tolist()) == ("noted", copies.tolist())
+
+
+def test_one_odd_label_among_many_copies_is_the_wrong_one(rng):
+    table = orders(rng, ROWS)
+    table, y, copies = with_copies(table, returned(rng, table), np.argsort(signal(table))[-10:], 8)
+    y[copies[::8]] = 0
+    assert flagged(findings(Copies, batch_of(table, y))) == set(copies[::8])
+
+
+@pytest.mark.parametrize("target", [returned, price])
+def test_repeated_measurements_are_not_flagged(rng, target):
+    table = taken(orders(rng, ROWS // 2), np.arange(ROWS) // 2)
+    assert not flagged(findings(Copies, batch_of(table, target(rng, table))))
+
+
+def few_levels(rng):
+    return {name: levels(rng, name, 4, ROWS) for name in "abcd"}
+
+
+def mostly_blank(rng):
+    return {name: np.where(rng.random(ROWS) < 0.9, np.nan, rng.normal(size=ROWS)) for name in "abcdefgh"}
+
+
+def panel(rng):
+    people = taken(orders(rng, ROWS // 5), np.arange(ROWS) // 5)
+    return people | {"year": np.arange(ROWS) % 5.0, "spent": rng.normal(size=ROWS)}
+
+
+@pytest.mark.parametrize("draw", [few_levels, mostly_blank, panel, lambda rng: orders(rng, ROWS)])
+def test_rows_that_are_honestly_alike_are_no_copies(rng, draw):
+    assert not findings(Copies, batch_of(draw(rng), (rng.random(ROWS) < 0.3).astype(float)))
