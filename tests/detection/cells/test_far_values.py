@@ -66,3 +66,21 @@ def test_a_far_group_that_differs_elsewhere_stays(rng):
     table = patients(rng)
     table["dose"] = rng.normal(10, 1, 2000) + 30 * (table["age"] > 76)
     assert not findings(FarValues, batch_of(table))
+
+
+def test_a_second_mode_stays_unless_it_is_a_code(rng):
+    dear = rng.random(2000) < 0.1
+    price = np.where(dear, rng.normal(97, 4, 2000), rng.normal(20, 3, 2000)).round()
+    assert not findings(FarValues, batch_of({"price": price}))
+    (found,) = findings(FarValues, batch_of({"price": np.where(dear, 99, price)}))
+    assert found.rows.tolist() == np.flatnonzero(dear).tolist()
+
+
+def test_a_code_and_other_far_values_in_the_same_rows_are_all_blanked(rng):
+    x = rng.normal(size=(1000, 6))
+    broken = (rng.random(x.shape) < 0.5) & (np.arange(1000) < 100)[:, None]
+    written = np.where(broken, np.where(rng.random(x.shape) < 0.5, -9999, 5000 + x), x)
+    batch = batch_of({f"x{at}": values for at, values in enumerate(written.T)})
+    code, far = findings(FarValues, batch)
+    assert (np.isnan(treated(treated(batch, code), far).x.dense) == broken).all()
+    assert code.named[0] == tuple(f"x{at}" for at in np.flatnonzero(written[code.rows[0]] == -9999))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Mask
 from chowline.detection.cells.marginal import resolution
 from chowline.detection.cells.sample import FEWEST_VALUES
 
@@ -25,6 +25,18 @@ _CODE = re.compile(r"0|9|-\d|-?(9+[6-9]|77+|88+)(\.9+)?|9\.99+|-10+|255|65535|-?
 
 def looks_like_code(value: float) -> bool:
     return bool(_CODE.fullmatch(f"{value + 0.0:.15g}"))
+
+
+def far_codes(far: Floats) -> tuple[Floats, Mask]:
+    """A column's distinct far values, and which are codes: they repeat, and look like one or are whole and alone."""
+    distinct, counts = np.unique(far, return_counts=True)
+    coded = counts >= FEWEST_ROWS
+    if len(distinct) > 1 or distinct[0] % 1:
+        coded[coded] = list(map(looks_like_code, distinct[coded].tolist()))
+    # Far values that run from 90 to 110 hold 99 by chance.
+    if (~coded).sum() > NEIGHBOURS:
+        coded &= counts >= LEAST_HEAP * counts[~coded].mean()
+    return distinct, coded
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ def _at_an_end(values: Floats, inwards: Floats) -> list[Heap]:
         nearest, edge, inner, middle = np.quantile(distances, EDGE, method="lower")
         negative, step = last < 0 <= rest[0], resolution(rest)
         # The gap must be wider than the stretch beyond it that holds a tenth of the values.
-        if nearest > 2.5 * step and edge > inner - edge:
+        if nearest > 2.5 * step and edge > inner - edge and (negative or edge > CONCENTRATED / 2 * middle):
             return [Heap(code, True, bool(code != 0 or edge > CONCENTRATED * middle), bool(negative)) for code in codes]
         if negative and (nearest > 1.5 * step or (size == 1 and len(rest) >= FEWEST_VALUES)):
             return [Heap(code, True, bool(nearest > 1.5 * step)) for code in codes]

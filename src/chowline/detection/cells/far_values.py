@@ -9,7 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask, blocks
 from chowline.core.phrases import count, quote, quote_some
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
-from chowline.detection.cells.codes import looks_like_code
+from chowline.detection.cells.codes import far_codes, looks_like_code
 from chowline.detection.cells.context import Context
 from chowline.detection.cells.gaps import ABSURD_RATIO, Gap, find_gaps, survey
 from chowline.detection.cells.wording import BLANKED, column_name, date_names, histogram, listed, span, writer
@@ -20,9 +20,9 @@ from chowline.encoding.vector import Vector
 SURVEY_ROWS = 10_000
 SURVEY_CELLS = 2_000_000
 FEWEST_SURVEY_ROWS = 200
-CODE_ROWS = (
-    3  # a far value is a code if this many rows hold it, and it looks like one or is its column's only far value
-)
+FEWEST_IN_MODE, LEAST_MODE_SHARE = 5, 0.02  # for far values to be a second mode, and not strays
+WIDEST_MODE = 3.0  # its furthest tenth's distance from the column's median, over its nearest tenth's
+FEW_LEVELS = 30
 MOST_APART = 3  # a fault in more columns than this is one finding
 CELLS_SPELT_OUT = 3
 SUSPICION = 0.999
@@ -64,10 +64,7 @@ class FarValues:
             least[at], most[at] = usual.min(), usual.max()
             lower, upper, _ = _open_ranges(batch, columns[[at]], least[[at]], most[[at]])
             low[at], high[at] = gap.low if below else lower[0], gap.high if above else upper[0]
-            distinct, counts = np.unique(values[far], return_counts=True)
-            coded = counts >= CODE_ROWS
-            if len(distinct) > 1:
-                coded[coded] = list(map(looks_like_code, distinct[coded].tolist()))
+            distinct, coded = far_codes(values[far])
             for code in [*distinct[coded].tolist(), *[None] * (not coded.all())]:
                 sharing[code].append(at)
         return cls(columns, low, high, least, most, _groups(sharing, columns < len(batch.number_names)))
@@ -189,14 +186,28 @@ def _unexplained(batch: Batch, columns: Ints, gaps: dict[int, list[Gap]]) -> dic
     context, ranges = Context(batch, low, high), {}
     for at, found in gaps.items():
         values = batch.x.dense[:, columns[at]]
-        if faults := [
-            gap
-            for gap in found
-            if gap.absurd
-            or not context.sets_apart(np.flatnonzero((values < gap.low) | (values > gap.high)), columns[at])
-        ]:
+        faults, broken = [], any(gap.absurd for gap in found)
+        for gap in found:
+            far = (values < gap.low) | (values > gap.high)
+            if gap.absurd or not (
+                (not broken and _is_a_mode(values[far], _present(values[~far])))
+                or context.sets_apart(np.flatnonzero(far), columns[at])
+            ):
+                faults.append(gap)
+        if faults:
             ranges[at] = Gap(max(gap.low for gap in faults), min(gap.high for gap in faults), absurd=False)
     return ranges
+
+
+def _is_a_mode(far: Floats, usual: Floats) -> bool:
+    """Whether the far values are many and close together, as a dearer model's prices are, and are no code."""
+    if len(far) < max(FEWEST_IN_MODE, LEAST_MODE_SHARE * (len(far) + len(usual))):
+        return False
+    distinct, counts = np.unique(far, return_counts=True)
+    if counts.max() > len(far) / 2:
+        return not looks_like_code(distinct.item(counts.argmax())) and len(np.unique(usual)) < FEW_LEVELS
+    near, further = np.quantile(abs(far - np.median(usual)), [0.1, 0.9], method="nearest")
+    return bool(further < WIDEST_MODE * near)
 
 
 def _groups(sharing: dict[float | None, list[int]], is_number: Mask) -> tuple[Group, ...]:

@@ -25,7 +25,7 @@ MOST_ROW_ODDS = 3.0  # so that one stray row is not decisive
 LEAST_TELLING, NARROWEST = 1.2, 0.6
 FEWEST_DOUBTFUL = 20  # rows, to convict a plausible value
 MOST_DOUBTFUL = 0.15  # more rows than this with a plausible value are a kind of their own, such as free delivery
-SURE, DISPUTED = 0.99, 0.2
+SURE, DISPUTED = 0.99, 0.1
 
 
 @stored("missing_code")
@@ -114,6 +114,6 @@ def _is_code(batch: Batch, sample: Sample, heap: Heap, places: Ints) -> bool:
         believed = odds > -PRIOR_ODDS
     else:
         telling = abs(centre) > LEAST_TELLING or spread == NARROWEST
-        judged = coded.sum() >= FEWEST_DOUBTFUL and (telling or (heap.apart and coded.mean() <= MOST_DOUBTFUL))
-        believed = judged and odds > PRIOR_ODDS
+        signs = int(telling) + heap.apart + (coded.mean() <= MOST_DOUBTFUL)
+        believed = signs >= 2 and coded.sum() >= FEWEST_DOUBTFUL and odds > PRIOR_ODDS
     return bool(believed) and not Context(batch).sets_apart(sample.rows[coded], *sample.columns[places])

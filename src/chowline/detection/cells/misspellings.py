@@ -15,7 +15,7 @@ from chowline.detection.evidence import Evidence, Repair
 from chowline.encoding.binding import bind
 from chowline.encoding.category import Category
 from chowline.tables.cells.column import Cells
-from chowline.tables.cells.levels import GAP, level_key, level_keys
+from chowline.tables.cells.levels import GAP, LevelFinder, level_keys
 
 COMMON_ROWS = 10
 LEAST_RATIO = 8  # of a level's rows to those of its misspelling
@@ -41,8 +41,9 @@ class Vocabulary:
     def fit(cls, batch: Batch, feature: Category, cells: Cells) -> "Vocabulary | None":
         if len(cells.values) > MOST_LEVELS:
             return None
-        keys, rows = level_keys(cells.values), Counter[str]()
-        for key, held in zip(keys, cells.counts().tolist(), strict=True):
+        counts, rows = cells.counts().tolist(), Counter[str]()
+        keys = level_keys(cells.values, counts)
+        for key, held in zip(keys, counts, strict=True):
             rows[key] += held
         del rows[GAP]
         spelling = dict(zip(feature.keys, feature.spellings, strict=True))
@@ -69,11 +70,15 @@ class Vocabulary:
         return Speller(self.common)
 
     @cached_property
+    def _finder(self) -> LevelFinder:
+        return LevelFinder(self.common + self.genuine)
+
+    @cached_property
     def _spelling(self) -> dict[str, str]:
         return dict(zip(self.common, self.spellings, strict=True))
 
     def _corrected(self, cell: object) -> str | None:
-        key = level_key(cell)
+        key = self._finder.key(cell)
         level = None if key in self._spelling or key in self.genuine else self._speller.correct(key)
         return None if level is None else self._spelling[level]
 

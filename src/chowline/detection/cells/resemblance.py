@@ -5,6 +5,7 @@ import numpy as np
 from chowline.core.matrix import Floats
 
 TOLERANCE = 0.15  # real mistakes are not spread quite at random
+SPREAD_NOISE = 2.0  # about 2.6 standard errors, for normal values
 NOISE = 1.4  # the 96th percentile of Kolmogorov's distribution
 
 
@@ -18,3 +19,9 @@ def resembles(some: Floats, others: Floats, tolerance: float = TOLERANCE) -> boo
         for side in ("left", "right")
     )
     return bool(distance < tolerance + NOISE / np.sqrt(len(some)))
+
+
+def spread_alike(some: Floats, others: Floats) -> bool:
+    """By the mean absolute deviation, to which the distance above is nearly blind."""
+    own, usual = (abs(values - np.median(values)).mean() for values in (some, others))
+    return bool(abs(np.log(own / usual)) < TOLERANCE + SPREAD_NOISE / np.sqrt(len(some)))

@@ -39,7 +39,9 @@ def _is_slip(text: str, level: str) -> bool:
     typed, meant = text[start:], level[start:]
     while typed and meant and typed[-1] == meant[-1]:
         typed, meant = typed[:-1], meant[:-1]
-    if not (typed or meant) or not (max(len(typed), len(meant)) == 1 or (len(typed) == 2 and typed == meant[::-1])):
+    if typed.casefold() == meant.casefold() or not (
+        max(len(typed), len(meant)) == 1 or (len(typed) == 2 and typed == meant[::-1])
+    ):
         return False
     before, after = level[:start], level[start + len(meant) :]
     if not _SEPARATOR.sub("", typed + meant):

@@ -12,7 +12,7 @@ from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.conversions import MOST_ERRORS, TOLERANCE, known_factor, traced_factor
 from chowline.detection.cells.marginal import resolution, rounding
 from chowline.detection.cells.mixture import MOST_SHARE
-from chowline.detection.cells.resemblance import resembles
+from chowline.detection.cells.resemblance import resembles, spread_alike
 from chowline.detection.cells.sample import Sample, known
 
 LEAST_SHIFT = np.log(1.4)
@@ -83,7 +83,7 @@ def _judged(batch: Batch, sample: Sample, place: int, logs: Floats, bump: Bump) 
         return None  # any two slices of a broad distribution are alike
     if bump.shift < 0 and distinct[0] < 2.5 * resolution(distinct):
         return None  # 1, 2, 3 and so on count or number something
-    if not resembles(logs[inside] - bump.shift, logs[main]):
+    if not resembles(logs[inside] - bump.shift, logs[main]) or not spread_alike(logs[inside], logs[main]):
         return None
     residuals = logs - sample.regression(logs[:, None], main.astype(float), np.array([place]))[1][:, 0]
     shift = float(np.median(residuals[inside]) - np.median(residuals[main]))
