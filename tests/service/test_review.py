@@ -160,8 +160,9 @@ def test_a_correction_and_a_verdict_stand_together_and_are_exported(service, mod
 
 def test_no_decision_is_lost_between_versions_or_during_a_retrain(service, model):
     decide(service, model, (0, "drop"))
-    job = service.call("POST", f"{model}/retrain")
+    job = service.call("POST", f"{model}/retrain", headers={"Idempotency-Key": model})
     decide(service, model, (1, "drop"))
+    assert service.call("POST", f"{model}/retrain", headers={"Idempotency-Key": model})["id"] == job["id"]
     second = f"/models/{service.wait(job['id'])['model_id']}"
     assert service.call("GET", f"{second}/review")["pending"] == 1
     decide(service, model, (2, "drop"))

@@ -18,7 +18,11 @@ export function cell(name, item, model, review) {
 
   function edit() {
     const text = decided() === undefined ? uploaded : cellText(decided());
-    const input = el("input", { "aria-label": `New ${name}`, value: text, onkeydown: ({ key }) => key === "Escape" && close() });
+    const input = el("input", {
+      "aria-label": `New ${name}`,
+      value: text,
+      onkeydown: ({ key }) => key === "Escape" && close(),
+    });
     const save = async () => {
       const decisions = [{ row, action: "correct", cells: { [name]: input.value || null } }];
       await review.decide(input.value === uploaded ? { undo: [{ row, column: name }] } : { decisions });
@@ -38,7 +42,12 @@ export function cell(name, item, model, review) {
     const asUploaded = decided() === undefined;
     const repair = asUploaded && item.decision?.action !== "trust" ? repairText(name, item) : "";
     shown.dataset.repair = repair === uploaded ? "" : repair;
-    fill(shown, asUploaded ? words(faulty ? "mark" : "span", uploaded) : [words("del", uploaded), " ", words("ins", cellText(decided()))]);
+    fill(
+      shown,
+      asUploaded
+        ? words(faulty ? "mark" : "span", uploaded)
+        : [words("del", uploaded), " ", words("ins", cellText(decided()))],
+    );
   });
   return el(faulty ? "div.faulty" : "div", el("dt", { title: name }, name), fill(value, shown));
 }

@@ -6,7 +6,11 @@ import { modelLink } from "../lib/links.js";
 import { action } from "../lib/parts.js";
 import { count, prose } from "../lib/words.js";
 
-const VERDICTS = { trust: ["Trust all", "trusted"], repair: ["Repair all", "to repair"], drop: ["Drop all", "dropped"] };
+const VERDICTS = {
+  trust: ["Trust all", "trusted"],
+  repair: ["Repair all", "to repair"],
+  drop: ["Drop all", "dropped"],
+};
 
 export function findingList(findings, model) {
   const line = ({ id, text, decision }) =>
@@ -23,7 +27,8 @@ export function findingList(findings, model) {
 export function findingPanel(finding, plot, review) {
   function button(verdict) {
     const isMade = () => finding.decision?.action === verdict;
-    const toggle = () => review.decide(isMade() ? { undo: [finding.id] } : { decisions: [{ finding: finding.id, action: verdict }] });
+    const toggle = () =>
+      review.decide(isMade() ? { undo: [finding.id] } : { decisions: [{ finding: finding.id, action: verdict }] });
     const control = el("button", { "data-verdict": verdict, onclick: action(toggle) }, VERDICTS[verdict][0]);
     review.watch(() => (control.ariaPressed = String(isMade())));
     return control;

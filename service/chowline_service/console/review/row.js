@@ -35,7 +35,9 @@ export function rowCard(item, model, dataset, review) {
 
 function cells(item, model, dataset, review) {
   const faulty = new Set(item.columns);
-  const others = dataset.columns.map(({ name }) => name).filter((name) => ![model.target, model.spec.id_column].includes(name));
+  const others = dataset.columns
+    .map(({ name }) => name)
+    .filter((name) => ![model.target, model.spec.id_column].includes(name));
   const names = [model.target, ...others];
   const cellsOf = (columns) => columns.map((name) => cell(name, item, model, review));
   const shown = names.length < SHOWN_CELLS + FEWEST_HIDDEN ? names.length : SHOWN_CELLS;
@@ -45,6 +47,7 @@ function cells(item, model, dataset, review) {
     fill(list, cellsOf(names)).focus();
     target.remove();
   };
-  const more = first.length < names.length && el("button.quiet", { onclick: showAll }, `Show all ${whole(names.length)} cells`);
+  const more =
+    first.length < names.length && el("button.quiet", { onclick: showAll }, `Show all ${whole(names.length)} cells`);
   return el("div.wide", list, more);
 }

@@ -23,7 +23,12 @@ export function shortcuts(list) {
 }
 
 export function shortcutsHelp() {
-  const hint = (keys, meaning) => el("span", keys.map((key) => el("kbd", key)), meaning);
+  const hint = (keys, meaning) =>
+    el(
+      "span",
+      keys.map((key) => el("kbd", key)),
+      meaning,
+    );
   const verdicts = Object.entries(VERDICTS).map(([key, verdict]) => hint([key], verdict));
   return el("p.note.shortcuts", hint(Object.keys(MOVES), "move"), verdicts, hint(["c"], "correct"));
 }

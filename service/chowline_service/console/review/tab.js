@@ -30,15 +30,28 @@ export async function reviewTab({ model, query, signal }) {
   const show = finding ? null : filters.has(query.get("show")) ? query.get("show") : "queue";
   const wanted = finding ? { finding: finding.id, order: "review" } : filters.get(show)[2];
   const page = pageIn(query);
-  const rows = await get(`${path}/rows`, { ...wanted, cells: dataset !== null, limit: PAGE, offset: (page - 1) * PAGE });
+  const rows = await get(`${path}/rows`, {
+    ...wanted,
+    cells: dataset !== null,
+    limit: PAGE,
+    offset: (page - 1) * PAGE,
+  });
   const review = dataset && new Review(model, status, rows.items, finding, signal);
-  const list = el("ul.rows", rows.items.map((item) => rowCard(item, model, dataset, review)));
+  const list = el(
+    "ul.rows",
+    rows.items.map((item) => rowCard(item, model, dataset, review)),
+  );
   if (review) addEventListener("keydown", shortcuts(list), { signal });
 
   const chips = [...filters].map(([name, [title, size]]) =>
     el(
       "a.chip",
-      { id: `show-${name}`, href: modelLink(model, "review", { show: name }), "aria-current": name === show, "data-kind": name },
+      {
+        id: `show-${name}`,
+        href: modelLink(model, "review", { show: name }),
+        "aria-current": name === show,
+        "data-kind": name,
+      },
       title,
       size !== null && el("span.note", whole(size)),
     ),
@@ -60,7 +73,12 @@ export async function reviewTab({ model, query, signal }) {
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
     pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),
     anotherTable(retrain, dataset !== null, signal),
-    review && retrainBar(retrain, review, findings.some(({ id }) => id.endsWith(OLDER_THAN_FINDINGS))),
+    review &&
+      retrainBar(
+        retrain,
+        review,
+        findings.some(({ id }) => id.endsWith(OLDER_THAN_FINDINGS)),
+      ),
   );
 }
 
@@ -72,7 +90,8 @@ function datasetOf(model) {
 }
 
 function suggestions(items, review) {
-  const open = () => items.filter((item) => item.kind === "wrong_label" && item.suggested_label != null && !item.decision);
+  const open = () =>
+    items.filter((item) => item.kind === "wrong_label" && item.suggested_label != null && !item.decision);
   const decisions = () => open().map(({ row, suggested_label: label }) => ({ row, action: "relabel", label }));
   // Someone else may have decided on one of these rows since this page last heard.
   const button = el("button", { onclick: action(() => review.decide({ decisions: decisions(), overwrite: false })) });

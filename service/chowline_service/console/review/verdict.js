@@ -33,7 +33,8 @@ export function verdictButtons(item, model, review) {
     for (const each of buttons) each.ariaPressed = String(isMade(each.dataset.verdict));
   }
 
-  const button = (verdict, text) => el("button", { "data-verdict": verdict, onclick: action(() => toggle(verdict)) }, text);
+  const button = (verdict, text) =>
+    el("button", { "data-verdict": verdict, onclick: action(() => toggle(verdict)) }, text);
   const buttons = [button("trust", "Trust"), button("drop", "Drop"), button("relabel", "Relabel as")];
   const [trust, drop, relabelAs] = buttons;
   trust.disabled = item.label == null && item.decision?.action !== "trust"; // there is nothing to learn from it
@@ -55,7 +56,11 @@ function classPicker(item, classes) {
   const others = classes.filter((label) => label !== item.label);
   const wanted = item.suggested_label ?? (others.length === 1 ? others[0] : null);
   const options = labels.map((label, at) => [at, cellText(label)]);
-  const control = choice({ required: true }, wanted === null ? [["", "Choose"], ...options] : options, labels.indexOf(wanted));
+  const control = choice(
+    { required: true },
+    wanted === null ? [["", "Choose"], ...options] : options,
+    labels.indexOf(wanted),
+  );
   function show(label) {
     if (!labels.includes(label)) control.append(el("option", { value: labels.push(label) - 1 }, cellText(label)));
     control.value = labels.indexOf(label);
