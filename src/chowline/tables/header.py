@@ -98,7 +98,11 @@ def _is_data(row: Sequence[Any], below: Grid) -> bool | None:
     repeated = sum(any(at < len(other) and other[at] == row[at] for other in below) for at in words)
     if is_blank(row[0]):
         return False
-    return repeated * 2 >= len(words) or (len(numbers) > 1 and _are_levels(row, below))
+    if repeated * 2 >= len(words):
+        return True
+    if len(numbers) > len(words) and min(steps) < 0 < max(steps):  # numbered names would be in order
+        return all(_belongs(row[at], _column(below, at)) is not False for at in words[:MOST_JUDGED_COLUMNS])
+    return len(numbers) > 1 and _are_levels(row, below)
 
 
 def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
@@ -107,14 +111,16 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
     if len(below) - len(others) > len(below) / 10 > 1:
         others = list(below)
     votes = [
-        _belongs(cell, [other[at] for other in others if at < len(other) and not is_gap(other[at])])
-        for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS])
-        if not is_gap(cell)
+        _belongs(cell, _column(others, at)) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_gap(cell)
     ]
     belong, names = votes.count(True), votes.count(False)
     if belong <= 3 * names:  # a few of a row's levels may be too rare to recur so soon
         return False
     return belong * 2 > len(votes) or None
+
+
+def _column(rows: Grid, position: int) -> list[Any]:
+    return [row[position] for row in rows if position < len(row) and not is_gap(row[position])]
 
 
 def _belongs(cell: Any, column: list[Any]) -> bool | None:
