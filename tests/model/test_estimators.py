@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,6 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from chowline import RobustClassifier, RobustRegressor, TrainingSpec, TrainingWarning, load_model, read_table, train
 from chowline.learning import learner
+from chowline.prediction.unusual import PredictionWarning
 from chowline_schemas.learning import LearningSpec
 
 RNG = np.random.default_rng(0)
@@ -123,3 +125,65 @@ def test_in_a_pipeline_and_a_search():
     pipeline = make_pipeline(StandardScaler(), RobustClassifier(hypothesis="linear"))
     search = GridSearchCV(pipeline, {"robustclassifier__filter": [True, False]}, cv=2, error_score="raise")
     assert search.fit(X, np.where(VALUES > 7, "high", "low")).best_score_ > 0.9
+
+
+def quick(estimator):
+    return estimator(hypothesis="linear", filter=False)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["a", 2023, "c"], [2021, 2022, 2023], [("a", 1), ("a", 2), ("b", 1)], [0.5, True, None], [0, 1, 2]],
+    ids=str,
+)
+def test_columns_are_matched_by_name_whatever_its_type(names):
+    frame = pd.DataFrame(X, columns=pd.Index(names, tupleize_cols=False))
+    fitted = quick(RobustRegressor).fit(frame, VALUES)
+    np.testing.assert_array_equal(fitted.predict(frame.iloc[:, [2, 0, 1]]), fitted.predict(X))
+
+
+@pytest.mark.parametrize("change", [{"plan": "gold"}, {"colour": "red"}, {"a": 1e9}], ids=str)
+def test_an_estimator_gives_the_models_warnings(change):
+    frame = pd.DataFrame({"a": X[:, 0], "plan": ["basic", "plus"] * 75})
+    fitted, row = quick(RobustRegressor).fit(frame, VALUES), frame[:1].assign(**change)
+    with pytest.warns(PredictionWarning) as caught:
+        fitted.predict(row)
+    assert [str(each.message) for each in caught] == fitted.model_.predict(row).warnings
+
+
+BANDS = np.digitize(VALUES, [5, 10])
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.Series(pd.cut(VALUES, [-100, 5, 10, 100])),
+        pd.Series(pd.period_range("2024-01", periods=3, freq="M")[BANDS]),
+        pd.Series(pd.date_range("2024-01-01", periods=3, tz="Asia/Tokyo")[BANDS]),
+        pd.Series(pd.date_range("2024-01-01", periods=3)[BANDS]),
+        pd.Series(pd.to_timedelta(BANDS * 5, unit="h")),
+        pd.Series(np.array([" low", "mid ", "high"])[BANDS], dtype="category"),
+        pd.Series(BANDS, dtype="Int64"),
+    ],
+    ids=lambda y: str(y.dtype),
+)
+def test_labels_come_back_as_given(y):
+    fitted = quick(RobustClassifier).fit(X, y)
+    assert np.mean(fitted.predict(X) == np.asarray(y)) > 0.9
+    assert list(fitted.classes_) == sorted(set(np.asarray(y)))
+
+
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning")
+@pytest.mark.parametrize(
+    "selector",
+    [
+        lambda base: RFE(base, n_features_to_select=2),
+        lambda base: SelectFromModel(base, threshold=-np.inf, max_features=2),
+    ],
+)
+@pytest.mark.parametrize("third", ["some missing", "all missing", "trees"])
+def test_selectors_get_one_weight_a_column(selector, third):
+    x = X[:, [2, 0, 1]].copy()
+    x[:: 1 if third == "all missing" else 9, 0] = np.nan
+    base = quick(RobustRegressor).set_params(hypothesis="trees" if third == "trees" else "linear")
+    assert selector(base).fit(x, VALUES).get_support().tolist() == [False, True, True]

@@ -1,16 +1,21 @@
 import gzip
 import io
+import lzma
 import subprocess
 import sys
+import zipfile
 import zlib
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
 
 from chowline import LimitError, read_table
 from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.tables import TableLimits
+from tests.tables.files import as_parquet, written
 
 FRAME = pl.DataFrame({"a": range(3000), "b": 1, "c": "x"})
 WRITERS = ["write_csv", "write_parquet", "write_ipc", "write_ipc_stream", "write_json", "write_ndjson", "write_excel"]
@@ -48,6 +53,7 @@ def test_small_files_that_unpack_to_too_much_are_refused_in_little_memory(tmp_pa
         sheet = book.add_worksheet()
         sheet.write("A1", "a")
         sheet.write("XFD1000000", 1)
+    (tmp_path / "repeated.parquet").write_bytes(SMALL_FILES["repeated text"]())
     program = """
 import re, sys, pathlib, pytest
 from chowline import LimitError, read_table
@@ -59,3 +65,62 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1] if sys
 """
     peak_kilobytes = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, check=True).stdout
     assert int(peak_kilobytes) < 500_000
+
+
+def repeated(kind):
+    """10,000 rows that share one value of 100 kB."""
+    return pa.DictionaryArray.from_arrays(np.zeros(10_000, np.int32), pa.array(["x" * 100_000], kind))
+
+
+def arrow_file(array, compression=None):
+    def write(file):
+        table = pa.table({"a": array})
+        with pa.ipc.new_file(file, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
+            writer.write_table(table)
+
+    return written(write)
+
+
+def ods(rows):
+    cell = '<table:table-cell table:number-columns-repeated="1000" office:value-type="float" office:value="1"/>'
+    row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+
+    def write(file):
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("content.xml", f'<table:table table:name="s">{row}</table:table>')
+
+    return written(write)
+
+
+SMALL_FILES = {
+    "repeated text": lambda: as_parquet({"a": repeated(pa.string())}, store_schema=False),
+    "repeated text in lists": lambda: as_parquet(
+        {"a": pa.ListArray.from_arrays([0, 10_000], repeated(pa.string()))}, store_schema=False
+    ),
+    "shared prefixes": lambda: as_parquet(
+        {"a": ["x" * 10_000] * 3000}, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
+    ),
+    "one long list": lambda: as_parquet({"a": pa.ListArray.from_arrays([0, 3 * 10**6], np.zeros(3 * 10**6, np.int8))}),
+    "Arrow dictionary": lambda: arrow_file(repeated(pa.string())),
+    "Arrow runs": lambda: arrow_file(pa.RunEndEncodedArray.from_arrays([10_000], ["x" * 100_000])),
+    "Arrow views": lambda: written(pl.Series("a", ["x" * 100_000]).gather([0] * 10_000).to_frame().write_ipc),
+    "Arrow compressed": lambda: arrow_file(pa.array(["x" * 2**25]), "zstd"),
+    "ods repeats": lambda: ods(50_000),
+    "JSON of empty lists": lambda: b'{"data": [%s[]]}' % (b"[]," * 10**6),
+    "xz": lambda: lzma.compress(b"x" * 2**25, preset=0),
+}
+
+
+@pytest.mark.parametrize("name", SMALL_FILES)
+def test_limits_count_what_bytes_become(name):
+    data = SMALL_FILES[name]()
+    assert len(data) < 2**22
+    with pytest.raises(LimitError, match="limit is 16,777,216 bytes"):
+        from_body(data, TableLimits(max_unpacked_bytes=2**24))
+
+
+def test_a_compressed_files_rows_are_counted_as_it_unpacks():
+    cut_off = gzip.compress(b"a,b\n" + b"0,0\n" * 2**22, 1)[:-20]  # reading to the end would call it damaged
+    with pytest.raises(LimitError, match="limit is 1,000 rows"):
+        read_table(cut_off, TableLimits(max_rows=1000))

@@ -112,7 +112,7 @@ def _sizes(array: Any) -> Sizes:
         return _list_sizes(array)
     if _is_view(kind):
         views = np.frombuffer(array.buffers()[1] or b"", "<i4", 4 * (array.offset + len(array)))[4 * array.offset :: 4]
-        return np.asarray(np.maximum(views * array.is_valid().to_numpy(zero_copy_only=False), CELL_BYTES), float)
+        return np.asarray(np.maximum(views * _whole(array.is_valid()), CELL_BYTES), float)
     if _is_bytes(kind):
         return np.maximum(_whole(pc.binary_length(array)), CELL_BYTES).astype(float)
     return float(CELL_BYTES)
@@ -141,4 +141,5 @@ def _largest(sizes: Sizes) -> float:
 
 
 def _whole(array: Any) -> NDArray[np.int64]:
-    return np.asarray(array.fill_null(0).to_numpy(), np.int64)
+    """By way of polars, since pyarrow's own conversions import pandas."""
+    return cast(pl.Series, pl.from_arrow(array)).cast(pl.Int64).fill_null(0).to_numpy()

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,7 @@ MANY_TEXTS = 100  # different ones in the sample
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$"
 _LONG_CODE = re.compile(r"\d{16,}")  # more digits than a double holds
+_SPELT_CODE = re.compile(r"0\d|\d{16,}$")
 _PADDED_CODE = re.compile(r"0\d+")
 
 
@@ -69,25 +70,32 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
 
 def _holds_long_codes(column: pl.Series) -> bool:
     """Whole numbers that recur and that a double cannot hold. Those that all differ may be times in nanoseconds."""
-    if not column.dtype.is_integer() or not (column.head(100).cast(pl.Float64).abs() >= EXACT_WHOLE).any():
-        return False
-    return column.n_unique() * 2 <= len(column)
+    return (
+        column.dtype.is_integer()
+        and cast(int, column.max() or 0) >= EXACT_WHOLE
+        and column.n_unique() * 2 <= len(column)
+    )
 
 
 def _as_plain_numbers(column: pl.Series, decimal: DecimalMark) -> pl.Series:
-    """Keeps `007`, `1.50` and `1.0` as text where the column could be labels or codes."""
+    """Stores text as the numbers that `read_number` gives, but keeps `007` and `1.50` where they could be labels."""
     head = column.head(20)
-    if head.cast(pl.Float64, strict=False).null_count() > head.null_count() or column.null_count() == len(column):
+    if _cast_all(head, pl.Float64) is None or column.null_count() == len(column):
         return column
-    whole = column.cast(pl.Int64, strict=False)
-    if whole.null_count() == column.null_count():
-        return column if column.str.contains(r"^(\+|-0|0.)").any() else whole
-    numbers = column.cast(pl.Float64, strict=False)
-    if numbers.null_count() > column.null_count() or (decimal == "," and column_decimal(column) != "."):
+    if _cast_all(head, pl.Int64) is not None and (whole := _cast_all(column, pl.Int64)) is not None:
+        return whole if whole.cast(pl.String).equals(column) else column
+    numbers = _cast_all(column, pl.Float64)
+    if numbers is None or (decimal == "," and column_decimal(column) != "."):
         return column
-    if _distinct(numbers) is None and not column.str.contains(r"^(0\d|\d{16,}$)").any():
+    if _distinct(numbers) is None and not any(map(_SPELT_CODE.match, sample_texts(column))):
         return numbers
-    return numbers if all(repr(float(text)) == text for text in column.unique().drop_nulls()) else column
+    return numbers if all(repr(float(text)) == text for text in column.unique().drop_nulls().to_list()) else column
+
+
+def _cast_all(column: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+    """None unless every cell can be cast."""
+    converted = column.cast(dtype, strict=False)
+    return converted if converted.null_count() == column.null_count() else None
 
 
 def _distinct(column: pl.Series) -> int | None:

@@ -110,9 +110,10 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
     others = [other for other in below if list(other) != list(row)]  # joined files repeat their header
     if len(below) - len(others) > len(below) / 10 > 1:
         others = list(below)
-    votes = [
-        _belongs(cell, _column(others, at)) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_gap(cell)
-    ]
+    cells = [(at, cell) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_gap(cell)]
+    if any(not is_number(cell) and _are_numbers(_column(others[:10], at)) for at, cell in cells):
+        return False
+    votes = [_belongs(cell, _column(others, at)) for at, cell in cells]
     belong, names = votes.count(True), votes.count(False)
     if belong <= 3 * names:  # a few of a row's levels may be too rare to recur so soon
         return False
@@ -129,7 +130,7 @@ def _belongs(cell: Any, column: list[Any]) -> bool | None:
         return None
     if cell in different:
         return True
-    if all(map(is_number, column[:10])):
+    if _are_numbers(column[:10]):
         return is_number(cell) and None  # a number may be a name too, such as a year
     if all(map(_is_date, column[:10])):
         return _is_date(cell)
@@ -138,6 +139,10 @@ def _belongs(cell: Any, column: list[Any]) -> bool | None:
     # In a column of codes or sentences, a cell belongs if it has their digits or their spaces.
     shapes = [_shape(each) for each in column]
     return False if _shape(cell) not in shapes else any(_shape(cell)) or None
+
+
+def _are_numbers(cells: list[Any]) -> bool:
+    return len(cells) > 1 and all(map(is_number, cells))
 
 
 def _is_date(cell: object) -> bool:

@@ -19,7 +19,7 @@ class Notation:
 
 def find_notation(sheet: Sheet) -> Notation:
     texts = [column for column in sheet.frame if column.dtype == pl.String]
-    if not sheet.semicolons and not any(column.str.contains(",", literal=True).any() for column in texts):
+    if not sheet.semicolons and not (texts and pl.concat(texts).str.contains(",", literal=True).any()):
         return Notation(".", {})
     marks = {column.name: column_decimal(column) for column in texts if has_digits(column)}
     unclear = {name: cell for name, mark in marks.items() if not mark and (cell := unclear_number(sheet.frame[name]))}
