@@ -120,7 +120,6 @@ def test_verdicts_and_coefficients():
     np.testing.assert_allclose([*fitted.coef_, fitted.intercept_], [2, -0.3, 0, 7], atol=0.05)
 
 
-@pytest.mark.filterwarnings("ignore::chowline.prediction.unusual.PredictionWarning")
 def test_in_a_pipeline_and_a_search():
     pipeline = make_pipeline(StandardScaler(), RobustClassifier(hypothesis="linear"))
     search = GridSearchCV(pipeline, {"robustclassifier__filter": [True, False]}, cv=2, error_score="raise")

@@ -116,10 +116,13 @@ def assert_same_everywhere(served, row, others):
         assert f"Column `{name}`" not in alone["CSV"][1] or f"Column `{name}`" in batch["CSV"][1]
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=20, phases=[Phase.generate])
-@given(rows, st.lists(rows, min_size=1, max_size=4))
-def test_mixed_rows(served, row, others):
-    assert_same_everywhere(served, row, others)
+def test_mixed_rows(served):
+    @settings(derandomize=True, deadline=None, database=None, max_examples=20, phases=[Phase.generate])
+    @given(rows, st.lists(rows, min_size=1, max_size=4))
+    def check(row, others):
+        assert_same_everywhere(served, row, others)
+
+    check()
 
 
 @pytest.mark.parametrize("first", [1, 10**18])

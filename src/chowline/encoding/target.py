@@ -32,6 +32,8 @@ class Target:
     classes: tuple[Label, ...] | None  # None for regression
     written: Floats  # the same, before a reviewer's labels
     warnings: tuple[str, ...] = ()
+    unit: str = ""  # how a quantity is written; see `Rows.unit` and `Rows.marks`
+    marks: str = ""
 
 
 def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], dropped: Sequence[int]) -> Target:
@@ -52,7 +54,7 @@ def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], 
             f"Regression needs two rows or more, but {quote(name)} has a number in {count(len(used), 'row')}."
         )
     constant = f"{quote(name)} is {figure(used[0])} in every row, so the model predicts that constant."
-    return Target(name, y, None, written, (constant,) if used.min() == used.max() else ())
+    return Target(name, y, None, written, (constant,) if used.min() == used.max() else (), unit, rows.marks(position))
 
 
 def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label], dropped: Sequence[int]) -> Target:

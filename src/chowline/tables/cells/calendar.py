@@ -17,6 +17,7 @@ TICKS_A_DAY = {"milliseconds": 864e5, "seconds": 864e2, "microseconds": 864e8, "
 DIGITS, SPREADSHEET = "digits", "spreadsheet"
 _FEWEST_TICKS = 1e6  # a smaller number is no moment, unless the column counts days
 _SPREADSHEET_EPOCH = 25569  # its number for 1 January 1970
+_SPREADSHEET_DAYS = (10_000, 80_000)  # the years 1927 to 2119
 _DIGIT_FORMS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PLAUSIBLE_DAYS = (-200 * YEAR_DAYS, 200 * YEAR_DAYS)
 _LONG_YEAR = re.compile(r"\d{4}")
@@ -55,7 +56,7 @@ def counted_in(cells: Sequence[object]) -> str:
         return DIGITS
     size = float(np.median(np.abs(numbers)))
     if size < _FEWEST_TICKS:
-        return SPREADSHEET
+        return SPREADSHEET if _SPREADSHEET_DAYS[0] < size < _SPREADSHEET_DAYS[1] else ""
     coarsest_first = sorted(TICKS_A_DAY, key=TICKS_A_DAY.__getitem__)
     return next((unit for unit in coarsest_first if size / TICKS_A_DAY[unit] < _PLAUSIBLE_DAYS[1]), "")
 
