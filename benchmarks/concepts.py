@@ -46,7 +46,7 @@ def concepts(rng: np.random.Generator) -> list[Concept]:
 
 def error(train: Sample, test: Sample, **settings: Any) -> float:
     spec = LearningSpec(distribution="gaussian", **settings)
-    learned = learn_concept(Problem(Matrix(train.x), (train.y > 0) * 1.0, 2, spec))
+    learned = learn_concept(Problem.of(Matrix(train.x), (train.y > 0) * 1.0, 2, spec))
     return float(np.mean(np.sign(learned.predictor.scores(Matrix(test.x))[:, 0]) != test.y))
 
 

@@ -62,6 +62,11 @@ class LearningSpec(BaseModel):
         """Whether the fit is the one that any library would give: no filter, no penalty, and reference levels."""
         return not self.filter and (self.hypothesis != "auto" or self.distribution != "unknown")
 
+    @property
+    def sets_groups_aside(self) -> bool:
+        """A rigid hypothesis says what the truth looks like, so a group that contradicts it cannot be true."""
+        return self.threat == "adversary" or self.hypothesis in ("linear", "polynomial", "intersection")
+
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
         if self.distribution == "unknown":

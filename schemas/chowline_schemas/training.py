@@ -41,7 +41,3 @@ class TrainingSpec(LearningSpec):
     decisions: list[Decision] = Field(
         default=[], description="Decisions on rows, cells and findings; the last on each counts."
     )
-
-    def standing_decisions(self) -> list[Decision]:
-        """Each decided row's last verdict."""
-        return list({decision.row: decision for decision in self.decisions}.values())

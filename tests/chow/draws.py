@@ -1,5 +1,7 @@
 """Seeded samples, and a short way to fit them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chowline.chow import learn_concept
@@ -26,7 +28,8 @@ def family(name):
 
 def learn(x, y, *, trusted=None, distribution="gaussian", **settings):
     spec = LearningSpec(distribution=distribution, **settings)
-    return learn_concept(Problem(Matrix(x), (y > 0) * 1.0, 2, spec, trusted))
+    problem = Problem.of(Matrix(x), (y > 0) * 1.0, 2, spec)
+    return learn_concept(problem if trusted is None else replace(problem, checked=trusted))
 
 
 def scores(learned, x):

@@ -1,5 +1,7 @@
 """Drawn tables with known faults, and a direct way into the learner."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -32,7 +34,8 @@ def matrix(x):
 
 
 def fit(x, y, classes=2, trusted=None, **spec):
-    return learn(Problem(matrix(x), y, classes, LearningSpec(**spec), trusted))
+    problem = Problem.of(matrix(x), y, classes, LearningSpec(**spec))
+    return learn(problem if trusted is None else replace(problem, checked=trusted))
 
 
 def predict(learned, x, classes=2):

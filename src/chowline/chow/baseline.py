@@ -7,7 +7,7 @@ from chowline.chow.localisation import Concept, at_width
 from chowline.core.matrix import Floats, Mask, Matrix
 from chowline.hypotheses.intersection import fit_intersection
 from chowline.hypotheses.linear import Linear
-from chowline.hypotheses.linear_fit import TEXTBOOK_COMPLEXITY, TEXTBOOK_TOLERANCE, solve
+from chowline.hypotheses.linear_fit import fit_textbook, solve
 from chowline.hypotheses.sample import Sample
 from chowline.losses.logistic import Logistic
 
@@ -19,7 +19,7 @@ def textbook_fit(points: Floats, y: Floats, rows: Mask, halfspaces: int, rng: np
     """Minimise the logistic loss on `rows`. The scores are log-odds as they stand."""
     sample = Sample(Matrix(points[:, 1:].astype(float)), (y > 0) * 1.0, rows * 1.0, 2)
     if halfspaces == 1:
-        return _as_concept(solve(sample, Logistic(), TEXTBOOK_COMPLEXITY, None, TEXTBOOK_TOLERANCE), 1)
+        return _as_concept(fit_textbook(sample, Logistic()), 1)
     found = fit_intersection(sample.x, sample.y, sample.weights, halfspaces, rng)
     return _as_concept(found.faces, 1 if found.inside else -1)
 

@@ -42,7 +42,9 @@ def judge(
         reason[np.lexsort((-odds, -suspicion))[int(noise_rate * len(y)) :]] = Reason.NONE
     shown = reason[cells.rows] == Reason.BROKEN_CELL
     cells = BrokenCells(cells.rows[shown], cells.columns[shown], cells.low[shown], cells.high[shown])
-    return Verdicts(suspicion, reason, (scores > 0).astype(float), np.zeros(len(y), np.intp), cells)
+    return Verdicts(
+        suspicion, reason, reason != Reason.NONE, (scores > 0).astype(float), np.zeros(len(y), np.intp), cells
+    )
 
 
 def broken_cells(x: Floats, sample: WhitenedRows, statement: Statement) -> BrokenCells:

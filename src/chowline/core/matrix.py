@@ -21,6 +21,11 @@ def blocks(rows: int, width: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
+def evenly(rows: int, most: int) -> Ints:
+    """The places of at most `most` rows, evenly spaced."""
+    return np.arange(rows) if rows <= most else np.linspace(0, rows - 1, most).astype(np.intp)
+
+
 @dataclass(frozen=True)
 class Matrix:
     """Rows of numbers in two blocks. Columns count through `dense` first, then `sparse`.

@@ -1,11 +1,16 @@
 """What a learner is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.result import Reason
+from chowline.core.review import FindingAction
 from chowline_schemas.learning import LearningSpec
 
+FEWEST_ROWS = 10  # below this, nothing can be held out or audited
 SMALLEST_AUDITED_CLASS = 5  # the labels of a smaller class are never doubted
 
 Progress = Callable[[float, str], None]  # the share done, and the current step in words
@@ -17,9 +22,26 @@ class Problem:
     y: Floats  # class numbers from 0, or the target's values; never missing
     classes: int  # 0 for regression
     spec: LearningSpec
-    trusted: Mask | None = None  # rows that a person vouched for: always kept, never flagged
-    sources: Ints | None = None  # for each dense column, the table column that it came from
-    trust: Floats | None = None
+    weights: Floats  # how much the user said that each row counts, with a mean of 1
+    trust: Floats  # from 0 for a row that a detector set aside, to 1
+    blanked: Mask  # rows in which a broken cell was made blank
+    checked: Mask  # rows whose labels a person confirmed or gave: always kept, never flagged
+    written: Floats  # the labels before that review
+    most_flagged: int  # how many more rows `noise_rate` lets the learner flag
+    decisions: Mapping[tuple[Reason, int], FindingAction]  # on the learner's own findings, by reason and group
+    indicators: tuple[Ints, ...]  # the columns of `x` that each category or text became
+    levels: Ints  # the columns that mark a category's level, or a missing cell
+    hidden: Ints  # the columns that the model must not use
+    times: Floats | None = None
+    groups: Ints | None = None
+    unfiltered: "Problem | None" = None  # the table before the detectors, if they changed it
+
+    @classmethod
+    def of(cls, x: Matrix, y: Floats, classes: int, spec: LearningSpec) -> "Problem":
+        """With nothing known of the rows or the columns."""
+        ones, nobody, none = np.ones(len(y)), np.zeros(len(y), bool), np.arange(0)
+        most = len(y) if spec.noise_rate is None else int(spec.noise_rate * len(y))
+        return cls(x, y, classes, spec, ones, ones, nobody, nobody, y, most, {}, (), none, none)
 
 
 def ignore_progress(share: float, step: str) -> None:

@@ -1,5 +1,6 @@
 """What a learner returns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, Protocol
@@ -24,6 +25,7 @@ class Reason(IntEnum):
     PLANTED_GROUP = 2  # near-identical rows that contradict the rest
     WRONG_LABEL = 3
     OUTLIER = 4  # features unlike those of the other rows
+    CONTRARY_GROUP = 5  # ordinary rows that agree with each other and contradict the rest
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,18 @@ class Verdicts:
     """A learner's verdict on each row."""
 
     suspicion: Floats  # in [0, 1]
-    reason: Ints  # a `Reason`; `NONE` unless the row is flagged
+    reason: Ints  # a `Reason`; `NONE` unless the row is flagged or disputed
+    flagged: Mask
     expected: Floats  # the class number or value that the other rows suggest
     group_size: Ints  # for `PLANTED_GROUP`, how many rows the group has
     cells: BrokenCells = field(default_factory=BrokenCells)
+    similar: Mapping[int, Sequence[int]] = field(default_factory=dict)  # the rows most like some suspects
+    review_order: Ints | None = None  # the rows not yet checked, those that teach most first; unset, by suspicion
 
-    @property
-    def flagged(self) -> Mask:
-        return np.asarray(self.reason != Reason.NONE)
+    @classmethod
+    def none(cls, y: Floats) -> "Verdicts":
+        nothing = np.zeros(len(y), np.intp)
+        return cls(np.zeros(len(y)), nothing, nothing > 0, y, nothing)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class HeldOut:
 
     rows: Ints
     scores: Floats
-    plain_scores: Floats  # from the same kind of fit with no filter
+    plain_scores: Floats  # from the same kind of fit with no filter; NaN where that was not measured
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from chowline_schemas.report import ReasonKind
 
 REASONS_SPELT_OUT = 3
 
-_REASON_KINDS: dict[FindingKind, ReasonKind] = {
+REASON_KINDS: dict[FindingKind, ReasonKind] = {
     "bad_source": "wrong_label",
     "conflicting_copies": "wrong_label",
     "wrong_label": "wrong_label",
@@ -59,7 +59,7 @@ class Audit:
 
     def kinds(self, rows: Ints) -> list[ReasonKind | None]:
         """The kind of reason for which each of these rows is flagged, if it is."""
-        kinds = [_REASON_KINDS.get(each.kind, "broken_cell") for each in self.evidence]
+        kinds = [REASON_KINDS.get(each.kind, "broken_cell") for each in self.evidence]
         return [kinds[at] if at >= 0 else None for at in np.where(self.flagged[rows], self.leading[rows], -1).tolist()]
 
     def explanations(self) -> dict[int, Explanation]:

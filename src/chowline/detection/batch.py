@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.rows.base import Rows
 from chowline_schemas.tables import Label
@@ -33,6 +34,19 @@ class Batch:
     def encoded(self, column: str) -> Ints:
         """The columns of `x` that one table column became."""
         return np.flatnonzero(self.encoder.layout.sources == self.encoder.columns.index(column))
+
+    @property
+    def levels(self) -> Ints:
+        """The columns of `x` that mark a category's level, or a missing number."""
+        numbers = self.encoder.numbers
+        categories = [self.encoded(each.name) for each in self.encoder.features if isinstance(each, Category)]
+        return np.concatenate([len(numbers.dense) + np.arange(len(numbers.gapped)), *categories])
+
+    @property
+    def indicators(self) -> tuple[Ints, ...]:
+        """The columns of `x` that each category or text became."""
+        names = [each.name for each in self.encoder.features if each.is_sparse or isinstance(each, Category)]
+        return tuple(columns for columns in map(self.encoded, names) if len(columns))
 
     def label(self, value: float) -> Label:
         """An entry of `y`, as the user wrote it."""

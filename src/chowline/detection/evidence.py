@@ -45,13 +45,16 @@ class Evidence:
 
     @property
     def id(self) -> str:
-        digest = hashlib.sha256(repr((self.columns, self.key)).encode(errors="replace")).hexdigest()
-        return f"{self.kind}-{digest[:8]}"
+        return finding_id(self.kind, self.columns, self.key)
 
     @property
     def flagged(self) -> Mask:
         """Which of `rows` are more likely wrong than right, and are treated so."""
         return np.asarray((self.suspicion > 0.5) & (self.treatment in ("repaired", "set_aside")))
+
+
+def finding_id(kind: FindingKind, columns: tuple[str, ...], key: str) -> str:
+    return f"{kind}-{hashlib.sha256(repr((columns, key)).encode(errors='replace')).hexdigest()[:8]}"
 
 
 class Detector(Protocol):

@@ -1,13 +1,12 @@
 """Running detectors over a batch, each on what the ones before it left."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Detector, Evidence
-from chowline.detection.registry import DETECTORS
 from chowline.detection.treatment import treated
 
 
@@ -24,9 +23,11 @@ class Inspection:
 Settle = Callable[[Evidence, Inspection], Evidence]  # has the last word on new evidence, before it is acted on
 
 
-def fit_detectors(batch: Batch, rng: np.random.Generator, settle: Settle) -> Inspection:
+def fit_detectors(
+    kinds: Sequence[type[Detector]], batch: Batch, rng: np.random.Generator, settle: Settle
+) -> Inspection:
     inspection = Inspection(batch)
-    for kind, seed in zip(DETECTORS, rng.spawn(len(DETECTORS)), strict=True):
+    for kind, seed in zip(kinds, rng.spawn(len(kinds)), strict=True):
         inspection = _scored(inspection, kind.fit(inspection.batch, seed), settle)
     return inspection
 

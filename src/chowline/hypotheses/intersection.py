@@ -1,5 +1,6 @@
 """Intersections of halfspaces."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,10 @@ from scipy.special import expit
 from chowline.core.matrix import Floats, Matrix
 from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.path import Choice, Hypothesis, Step
+from chowline.hypotheses.sample import Sample
+from chowline.losses.base import Loss
+from chowline_schemas.learning import LearningSpec
 
 SEARCH_ROWS = 2000
 STARTS_A_SIDE = 3
@@ -72,3 +77,16 @@ def _descend(
 
     found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps, "ftol": 1e-6})
     return float(found.fun), found.x.reshape(start.shape)
+
+
+def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
+    fitted = _refit(sample, loss, spec)
+    yield Step(1.0, held.error(fitted.scores(held.x), loss), lambda: fitted)
+
+
+def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice | None = None) -> Intersection:
+    labels = sample.y if sample.y.ndim == 1 else sample.y.argmax(axis=1) * 1.0
+    return fit_intersection(sample.x, labels, sample.weights, spec.halfspaces, np.random.default_rng(spec.seed))
+
+
+INTERSECTION = Hypothesis(_path, _refit)

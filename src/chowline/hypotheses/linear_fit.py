@@ -1,19 +1,25 @@
 """Fitting linear maps and polynomials: one solver for every loss, dense or sparse."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from chowline.core.matrix import Floats, Matrix
+from chowline.core.result import Predictor
 from chowline.hypotheses.linear import Linear
-from chowline.hypotheses.polynomial import Polynomial, expand, terms
-from chowline.hypotheses.sample import Fit, Sample
+from chowline.hypotheses.path import Choice, Hypothesis, Step
+from chowline.hypotheses.polynomial import Polynomial, Terms, expand, terms
+from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 from chowline_schemas.learning import LearningSpec
 
 TEXTBOOK_COMPLEXITY = 1e7  # no penalty to speak of, yet duplicated columns and separable classes stay solvable
 PATH_STEP = 3.0
+PATH_STEPS = 20
+FIRST_COMPLEXITY = 30.0  # over the sum of the squared cells: a fit that has barely left the constant
 TOLERANCE = 2e-4  # on the loss still to gain, as a share of the loss
 PATH_TOLERANCE = 1e-3
 TEXTBOOK_TOLERANCE = 1e-12
@@ -23,45 +29,53 @@ CURVATURE_ROWS = 1000
 WIDEST_CURVATURE = 1200
 
 
-def fit_linear(
-    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
-) -> Fit:
-    if warm_start is None and validation is None:
-        exact = replace(sample, x=Matrix(sample.x.dense.astype(float), sample.x.sparse))
-        return Fit(solve(exact, loss, TEXTBOOK_COMPLEXITY, None, TEXTBOOK_TOLERANCE), TEXTBOOK_COMPLEXITY)
-    start = warm_start.predictor if warm_start and isinstance(warm_start.predictor, Linear) else None
-    complexity = warm_start.complexity if warm_start else 0.1
-    if validation is None:
-        return Fit(solve(sample, loss, complexity, start), complexity)
-
-    best = solve(sample, loss, complexity, start, PATH_TOLERANCE)
-    lowest = validation.error(best.scores(validation.x), loss)
-    for factor in (PATH_STEP, 1 / PATH_STEP):
-        first = complexity
-        while 1e-5 < complexity * factor < 1e3:
-            tried = solve(sample, loss, complexity * factor, best, PATH_TOLERANCE)
-            error = validation.error(tried.scores(validation.x), loss)
-            if error > lowest * (1 - 1e-3):
-                break
-            best, lowest, complexity = tried, error, complexity * factor
-        if complexity != first:
-            break
-    return Fit(best, complexity)
+def linear_path(
+    sample: Sample, held: Sample, loss: Loss, spec: LearningSpec, start: Linear | None = None
+) -> Iterator[Step]:
+    """Ever weaker ridge penalties, each fit starting from the last; or the textbook's lack of one."""
+    few = sample.thinned(CURVATURE_ROWS)
+    squares = np.einsum("ij,ij->i", few.x.dense, few.x.dense, dtype=float)
+    size = few.mean(squares if few.x.sparse is None else squares + few.x.sparse.power(2).sum(axis=1))
+    first = FIRST_COMPLEXITY / max(size, 1) / len(sample)
+    for complexity in [TEXTBOOK_COMPLEXITY] if spec.is_textbook else first * PATH_STEP ** np.arange(PATH_STEPS):
+        start = solve(sample, loss, complexity, start, PATH_TOLERANCE)
+        yield Step(complexity, held.error(start.scores(held.x), loss), partial(replace, start))
 
 
-def fit_polynomial(
-    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
-) -> Fit:
+def fit_textbook(sample: Sample, loss: Loss) -> Linear:
+    exact = replace(sample, x=Matrix(sample.x.dense.astype(float), sample.x.sparse))
+    return solve(exact, loss, TEXTBOOK_COMPLEXITY, None, TEXTBOOK_TOLERANCE)
+
+
+def _refit_linear(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Linear:
+    if spec.is_textbook:
+        return fit_textbook(sample, loss)
+    start = choice.predictors[0]
+    assert isinstance(start, Linear)
+    return solve(sample, loss, choice.complexity, start)
+
+
+def _polynomial_path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
     monomials = terms(sample.x.dense.shape[1], spec.degree)
+    for step in linear_path(_expanded(sample, monomials), _expanded(held, monomials), loss, spec):
+        inner = step.predictor()
+        assert isinstance(inner, Linear)
+        yield replace(step, predictor=partial(Polynomial, monomials, inner))
 
-    def expanded(rows: Sample) -> Sample:
-        return replace(rows, x=Matrix(expand(rows.x.dense, monomials), rows.x.sparse))
 
-    if warm_start and isinstance(warm_start.predictor, Polynomial):
-        warm_start = replace(warm_start, predictor=warm_start.predictor.inner)
-    fit = fit_linear(expanded(sample), loss, spec, warm_start, expanded(validation) if validation else None)
-    assert isinstance(fit.predictor, Linear)
-    return replace(fit, predictor=Polynomial(monomials, fit.predictor))
+def _refit_polynomial(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
+    start = choice.predictors[0]
+    assert isinstance(start, Polynomial)
+    inner = _refit_linear(_expanded(sample, start.terms), loss, spec, replace(choice, predictors=[start.inner]))
+    return Polynomial(start.terms, inner)
+
+
+def _expanded(sample: Sample, monomials: Terms) -> Sample:
+    return replace(sample, x=Matrix(expand(sample.x.dense, monomials), sample.x.sparse))
+
+
+LINEAR = Hypothesis(linear_path, _refit_linear)
+POLYNOMIAL = Hypothesis(_polynomial_path, _refit_polynomial)
 
 
 def solve(sample: Sample, loss: Loss, complexity: float, start: Linear | None, tolerance: float = TOLERANCE) -> Linear:

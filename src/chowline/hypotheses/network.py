@@ -1,14 +1,20 @@
 """A small multilayer network, trained by Adam on the derivatives of any loss."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from chowline.core.matrix import Floats, Matrix
+from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
-from chowline.hypotheses.sample import Fit, Sample
+from chowline.hypotheses.path import Choice, Hypothesis, Step
+from chowline.hypotheses.ramps import Ramps
+from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 from chowline_schemas.learning import LearningSpec
 
@@ -17,8 +23,8 @@ RATE = 0.02
 DECAY = 0.1
 BATCHES_AN_EPOCH = 8
 LARGEST_BATCH = 1024
-TEXTBOOK_EPOCHS = 30
 MOST_EPOCHS = 50
+MOST_ROWS = 100_000
 PATIENCE = 5
 
 
@@ -33,9 +39,7 @@ class Network:
         return x.by_blocks(lambda block: _forward(self.layers, _tamed(block))[1]).astype(float)
 
 
-def fit_network(
-    sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
-) -> Fit:
+def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
     rng = np.random.default_rng([spec.seed, len(sample)])
     sizes = (sample.x.width, *HIDDEN, sample.outputs)
     # One flat vector, so that an update is a few array operations whatever the number of layers.
@@ -48,9 +52,8 @@ def fit_network(
 
     batch_rows = min(max(32, len(sample) // BATCHES_AN_EPOCH), LARGEST_BATCH)
     epoch_rows = min(len(sample), 100 * batch_rows)
-    epochs = MOST_EPOCHS if validation else round(warm_start.complexity) if warm_start else TEXTBOOK_EPOCHS
-    steps, lowest = 0, np.inf
-    for epoch in range(1, epochs + 1):
+    steps = 0
+    for epoch in range(1, MOST_EPOCHS + 1):
         for rows in np.array_split(rng.permutation(len(sample))[:epoch_rows], max(1, epoch_rows // batch_rows)):
             y, weights = sample.y[rows], sample.weights[rows]
             inputs, scores = _forward(layers, _tamed(sample.x[rows]))
@@ -65,12 +68,26 @@ def fit_network(
             flat -= RATE * (1 - 0.99**steps) ** 0.5 / (1 - 0.9**steps) * momentum / (np.sqrt(spread) + 1e-7)
             # The running average of the weights is the model: it is steadier than the last step.
             average += min(1.0, 8 / (steps + 7)) * (flat - average)
-        error = validation.error(Network(_as_layers(average, sizes)).scores(validation.x), loss) if validation else 0
-        if not validation or error < lowest * (1 - 1e-3) - 1e-4:
-            best, lowest = Fit(Network(_as_layers(average.copy(), sizes)), epoch), error
-        elif epoch >= best.complexity + PATIENCE:
-            break
-    return best
+        network = Network(_as_layers(average.copy(), sizes))
+        yield Step(epoch, held.error(network.scores(held.x), loss), partial(replace, network))
+
+
+def _bagged(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
+    """The folds' networks have seen every row between them, and their mean is better than any one new fit."""
+    return _mean_of([each for each in choice.predictors if isinstance(each, Network)])
+
+
+def _mean_of(networks: Sequence[Network]) -> Network:
+    """One wide network whose scores are the mean of these."""
+    first, *middle, last = zip(*(network.layers for network in networks), strict=True)
+    hidden = [np.hstack([layer.weights for layer in first])]
+    hidden += [block_diag(*(layer.weights for layer in layers)) for layers in middle]
+    biases = [np.concatenate([layer.bias for layer in layers]) for layers in (first, *middle)]
+    output = Linear(np.vstack([layer.weights for layer in last]) / len(last), np.mean([each.bias for each in last], 0))
+    return Network((*map(Linear, hidden, biases), output))
+
+
+NETWORK = Hypothesis(_path, _bagged, PATIENCE, partial(Ramps.fit, height=1.0), MOST_ROWS)
 
 
 def _tamed(x: Matrix) -> Matrix:

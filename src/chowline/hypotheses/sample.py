@@ -1,30 +1,29 @@
-"""What a hypothesis is fitted to, and what the fit returns."""
+"""What a hypothesis is fitted to."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.core.result import Predictor
+from chowline.core.matrix import Floats, Ints, Mask, Matrix, evenly
 from chowline.losses.base import Loss
-from chowline_schemas.learning import LearningSpec
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Standardised rows, each with the trust placed in it."""
+    """Standardised rows, each with its weight in the fit."""
 
     x: Matrix
-    y: Floats  # class numbers, or the standardised target
-    weights: Floats  # from 0 to 1
+    y: Floats  # class numbers or values; or, for labels in doubt, rows × classes of probabilities
+    weights: Floats  # about 1 for an ordinary row
     classes: int  # 0 for regression
+    indicators: tuple[Ints, ...] = ()  # the columns of `x` that each category or text became
+    zero: float | None = None  # for an amount that is never negative, the `y` that stands for none
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Sample":
-        return Sample(self.x[rows], self.y[rows], self.weights[rows], self.classes)
+        return replace(self, x=self.x[rows], y=self.y[rows], weights=self.weights[rows])
 
     @property
     def outputs(self) -> int:
@@ -33,25 +32,28 @@ class Sample:
     def weighted(self, weights: Floats) -> "Sample":
         return replace(self, weights=weights)
 
+    def thinned(self, most: int) -> "Sample":
+        """At most this many rows, evenly spaced."""
+        return self if len(self) <= most else self[evenly(len(self), most)]
+
+    def mean(self, values: Floats) -> float:
+        return float(self.weights @ values / max(self.weights.sum(), 1e-9))
+
     def error(self, scores: Floats, loss: Loss) -> float:
-        return float(self.weights @ loss.errors(scores, self.y) / max(self.weights.sum(), 1e-9))
+        return self.mean(loss.errors(scores, self.y))
+
+    def centred_targets(self) -> Floats:
+        """Rows × outputs: the value, or each class's indicator, less its mean."""
+        targets = self.y.reshape(len(self), -1)
+        if self.classes:
+            targets = (self.y if self.y.ndim == 2 else targets == np.arange(self.classes))[:, -self.outputs :]
+        return np.asarray(targets - self.weights @ targets / max(self.weights.sum(), 1e-9), np.float32)
 
     def constant_scores(self) -> Floats:
         """The scores of a model that sees no features."""
         if not self.classes:
-            return np.array([self.weights @ self.y / max(self.weights.sum(), 1e-9)])
-        logs = np.log(np.bincount(self.y.astype(np.intp), self.weights, self.classes) + 0.5)
+            return np.array([self.mean(self.y)])
+        soft = self.y.ndim == 2
+        sizes = self.weights @ self.y if soft else np.bincount(self.y.astype(np.intp), self.weights, self.classes)
+        logs = np.log(sizes + 0.5)
         return np.asarray(np.diff(logs) if self.classes == 2 else logs - logs.mean())
-
-
-@dataclass(frozen=True)
-class Fit:
-    predictor: Predictor
-    complexity: float  # the one setting that validation tunes: 1 / ridge, boosting rounds or epochs
-
-
-class Fitter(Protocol):
-    def __call__(
-        self, sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None
-    ) -> Fit:
-        """Tune the complexity on `validation`; without one, take that of `warm_start`, or else the textbook's."""

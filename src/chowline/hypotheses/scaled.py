@@ -1,4 +1,4 @@
-"""The step between the user's units and a hypothesis: blank broken cells, fill gaps, centre and scale."""
+"""The step between the user's units and a hypothesis: fill missing cells, centre and scale."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,9 @@ from chowline.core.matrix import Floats, Matrix, Sparse
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.links import NonNegative
+from chowline.hypotheses.mapped import Mapped
+from chowline.hypotheses.markers import Markers
 
 CACHED_CELLS = 1 << 17  # the float64 scratch space fits the processor's cache
 LARGEST = 1e6  # in scale units; keeps products of cells finite in float32
@@ -16,7 +19,10 @@ LARGEST = 1e6  # in scale units; keeps products of cells finite in float32
 @stored("scaling")
 @dataclass(frozen=True)
 class Scaling:
-    """One entry a dense column. A cell that is missing, or outside `low` to `high`, takes the centre's value."""
+    """One entry a dense column. A cell that is missing, or outside `low` to `high`, takes the centre's value.
+
+    Only models of the first format have bounds that a number can pass.
+    """
 
     low: Floats
     high: Floats
@@ -64,11 +70,18 @@ def in_user_units(predictor: Predictor) -> Linear | None:
 
     Where sparse cells are counts, their coefficients apply to log(1 + count), divided by the scaled row's length.
     """
-    if not (isinstance(predictor, Scaled) and isinstance(predictor.inner, Linear)):
+    if isinstance(predictor, Mapped) and isinstance(markers := predictor.features, Markers):
+        if (linear := in_user_units(predictor.inner)) is None:
+            return None
+        return Linear(np.delete(linear.weights, markers.split + np.arange(len(markers.columns)), axis=0), linear.bias)
+    if not isinstance(predictor, Scaled):
         return None
-    scaling, weights = predictor.scaling, predictor.inner.weights.astype(float)
+    inner = predictor.inner.inner if isinstance(predictor.inner, NonNegative) else predictor.inner
+    if not isinstance(inner, Linear):
+        return None
+    scaling, weights = predictor.scaling, inner.weights.astype(float)
     split = len(scaling.scale)
     weights[:split] /= scaling.scale[:, None]
     if scaling.sparse_scale is not None:
         weights[split:] /= scaling.sparse_scale[:, None]
-    return Linear(weights, predictor.inner.bias - scaling.centre @ weights[:split])
+    return Linear(weights, inner.bias - scaling.centre @ weights[:split])

@@ -1,7 +1,8 @@
 """Boosted trees, grown by XGBoost from the derivatives of any loss."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,18 +10,23 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Matrix
+from chowline.core.result import Predictor
 from chowline.core.stored import stored
-from chowline.hypotheses.sample import Fit, Sample
+from chowline.hypotheses.mapped import Mapped
+from chowline.hypotheses.path import Choice, Hypothesis, Step
+from chowline.hypotheses.sample import Sample
+from chowline.hypotheses.tree_inputs import TreeInputs
 from chowline.losses.base import Loss
 from chowline_schemas.learning import LearningSpec
 
 if TYPE_CHECKING:
     import xgboost
 
-TEXTBOOK_ROUNDS = 100
-MOST_ROUNDS = 200
-PATIENCE = 10
-CHECK_EVERY = 5
+MOST_ROUNDS = 300
+ROUNDS_A_STEP = 5
+PATIENCE = 3
+RATE = 0.15
+BINS = 128
 
 
 @stored("trees")
@@ -40,48 +46,71 @@ class Trees:
         return np.asarray(summed.reshape(len(x), len(self.bias)) + self.bias)
 
 
-def fit_trees(sample: Sample, loss: Loss, spec: LearningSpec, warm_start: Fit | None, validation: Sample | None) -> Fit:
+class _Boosting:
+    """A model that grows a round at a time."""
+
+    def __init__(self, sample: Sample, loss: Loss, spec: LearningSpec) -> None:
+        import xgboost
+
+        self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
+        self.inputs, cells = TreeInputs.fit(sample, np.random.default_rng(spec.seed))
+        self.rows = xgboost.QuantileDMatrix(cells, max_bin=BINS)
+        settings = {
+            "objective": "reg:squarederror",  # unused: the derivatives come from `loss`
+            "num_target": sample.outputs,
+            "base_score": 0.0,
+            "max_bin": BINS,
+            "max_depth": int(np.clip(np.log2(len(sample)) / 2.3, 4, 8)),
+            "eta": RATE,
+            "lambda": 3,
+            "min_child_weight": 0.3 if sample.classes else 3,
+            "subsample": 0.8,
+            "colsample_bynode": 0.7,
+            "seed": spec.seed,
+        }
+        self.booster, self.rounds = xgboost.Booster(settings, [self.rows]), 0
+
+    def grow(self, rounds: int) -> None:
+        y, weights = self.sample.y, self.sample.weights
+        for _ in range(rounds):
+            scores = self.scores(self.rows)
+            if self.rounds % ROUNDS_A_STEP == 0:
+                self.loss = self.loss.rescaled(scores, y, weights)
+            gradient, curvature = (each * weights[:, None] for each in self.loss.derivatives(scores, y))
+            self.booster.boost(self.rows, self.rounds, grad=gradient, hess=curvature)
+            self.rounds += 1
+
+    def scores(self, rows: "xgboost.DMatrix") -> Floats:
+        """XGBoost remembers its sums for a matrix, and adds only the new trees."""
+        summed = self.booster.predict(rows, output_margin=True, validate_features=False)
+        return np.asarray(summed.reshape(-1, len(self.bias)) + self.bias)
+
+    def predictor(self, rounds: int) -> Predictor:
+        return Mapped(self.inputs, Trees(np.frombuffer(self.booster[:rounds].save_raw("ubj"), np.uint8), self.bias))
+
+
+def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
     import xgboost
 
-    bins = 64 if sample.classes else 256
-    settings = {
-        "objective": "reg:squarederror",  # unused: the derivatives come from `loss`
-        "num_target": sample.outputs,
-        "base_score": 0.0,
-        "max_bin": bins,
-        "max_depth": 6,
-        "eta": 0.15,
-        "min_child_weight": 0.5 if sample.classes else 5,
-        "colsample_bynode": 0.5,
-        "seed": spec.seed,
-    }
-    rows = xgboost.QuantileDMatrix(_joined(sample.x), max_bin=bins)
-    checked = xgboost.DMatrix(_joined(validation.x)) if validation else rows
-    booster = xgboost.Booster(settings, [rows, checked])
-    bias, weights = sample.constant_scores(), sample.weights[:, None]
+    boosting = _Boosting(sample, loss, spec)
+    rows = xgboost.DMatrix(boosting.inputs.apply(held.x).dense)
+    while boosting.rounds < MOST_ROUNDS:
+        boosting.grow(ROUNDS_A_STEP)
+        error = held.error(boosting.scores(rows), loss)
+        yield Step(boosting.rounds, error, partial(boosting.predictor, boosting.rounds))
 
-    def scores_of(data: xgboost.DMatrix) -> Floats:
-        summed = booster.predict(data, output_margin=True, validate_features=False)
-        return np.asarray(summed.reshape(-1, sample.outputs) + bias)
 
-    rounds = MOST_ROUNDS if validation else round(warm_start.complexity) if warm_start else TEXTBOOK_ROUNDS
-    best, lowest = rounds, np.inf
-    for done in range(1, rounds + 1):
-        scores = scores_of(rows)
-        if done % CHECK_EVERY == 1:
-            loss = loss.rescaled(scores, sample.y, sample.weights)
-        derivatives = loss.derivatives(scores, sample.y)
-        booster.boost(rows, done - 1, grad=derivatives.gradient * weights, hess=derivatives.curvature * weights)
-        if validation and done % CHECK_EVERY == 0:
-            error = validation.error(scores_of(checked), loss)
-            if error < lowest * (1 - 1e-3) - 1e-4:
-                best, lowest = done, error
-            elif done >= best + PATIENCE:
-                break
-    return Fit(Trees(np.frombuffer(booster[:best].save_raw("ubj"), np.uint8), bias), best)
+def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
+    boosting = _Boosting(sample, loss, spec)
+    boosting.grow(round(choice.complexity * np.sqrt(len(sample) / choice.rows)))  # more rows bear more rounds
+    return boosting.predictor(boosting.rounds)
+
+
+TREES = Hypothesis(_path, _refit, PATIENCE)
 
 
 def _joined(x: Matrix) -> Any:
+    """Trees of the first model format were grown on both blocks."""
     if x.sparse is None:
         return x.dense
     return sparse.csr_matrix(sparse.hstack([sparse.csr_array(x.dense), x.sparse]))  # XGBoost takes no csr_array

@@ -5,8 +5,10 @@ The learners are imported only when needed: a process that checks settings and p
 
 from importlib import import_module
 
+import numpy as np
+
 from chowline.core.blas import steady_blas
-from chowline.core.problem import Problem, Progress, ignore_progress
+from chowline.core.problem import FEWEST_ROWS, Problem, Progress, ignore_progress
 from chowline.core.result import Learned
 from chowline.errors import InputError
 from chowline.hypotheses import registry  # noqa: F401 - registers the stored predictors
@@ -33,26 +35,19 @@ def check(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
 
 def preload() -> None:
     """Import all that a fit may need, for a process that forks to fit."""
-    for module in (
-        "chowline.chow",
-        "chowline.learning.robust",
-        "chowline.learning.textbook",
-        "sklearn.tree",
-        "xgboost",
-    ):
+    for module in ("chowline.chow", "chowline.learning.robust", "sklearn.model_selection", "sklearn.tree", "xgboost"):
         import_module(module)
 
 
 def learn(problem: Problem, progress: Progress = ignore_progress) -> Learned:
     from chowline.chow import learn_concept
-    from chowline.learning.robust import learn_robustly
-    from chowline.learning.textbook import FEWEST_ROWS, learn_plainly
+    from chowline.learning.robust import learn_from_few_rows, learn_from_table
 
     spec = problem.spec
     check(spec, problem.classes, len(problem.y), problem.x.dense.shape[1])
     with steady_blas():
         if spec.distribution != "unknown":
             return learn_concept(problem, progress)
-        if spec.filter and len(problem.y) >= FEWEST_ROWS:
-            return learn_robustly(problem, progress)
-        return learn_plainly(problem, progress)
+        if np.count_nonzero(problem.weights * problem.trust > 0) < FEWEST_ROWS:
+            return learn_from_few_rows(problem)
+        return learn_from_table(problem, progress)

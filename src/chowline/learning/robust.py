@@ -1,144 +1,106 @@
-"""The robust learner for tables whose distribution is unknown. docs/method.md walks through its steps."""
+"""The learner for tables whose distribution is unknown. docs/method.md walks through its steps."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.problem import Problem, Progress, within
-from chowline.core.result import HeldOut, Learned
-from chowline.detection.far_cells import Fences
-from chowline.detection.labels.class_noise import ClassNoise
-from chowline.detection.labels.noise import Noise
-from chowline.detection.labels.screen import Screen, screen_rows
-from chowline.detection.labels.value_noise import ValueNoise
-from chowline.hypotheses.blend import blended
-from chowline.hypotheses.registry import HYPOTHESES
+from chowline.core.matrix import Floats, evenly
+from chowline.core.problem import FEWEST_ROWS, Problem, Progress, within
+from chowline.core.result import HeldOut, Learned, Reason, Verdicts
+from chowline.detection.labels.verdicts import verdicts_of
 from chowline.hypotheses.sample import Sample
-from chowline.hypotheses.scaled import Scaled
-from chowline.learning.standardise import fit_scaling
-from chowline.learning.trust import Trust
-from chowline.selection.candidates import hypotheses_to_try, losses_to_try
-from chowline.selection.comparison import Trial, choose_loss, run_trial
-from chowline.selection.cross_validation import LONG_TABLE, TUNING_ROWS, Folds, validate
-from chowline.selection.stacking import blend_weights
-from chowline.selection.target_scale import TargetScale, predictions
+from chowline.hypotheses.scaled import Scaled, Scaling
+from chowline.learning.final_fit import final_fit
+from chowline.learning.judging import judge_labels
+from chowline.learning.plain_fit import is_clearly_better, plain_scores
+from chowline.selection.ensemble import Ensemble
+from chowline.selection.near_copies import copy_groups
+from chowline.selection.splits import SplitPlan
+from chowline.selection.standardise import standardised
 
-SCREEN_ROWS = 6000  # the stiff model is fitted to this many; a 1% cluster still has 60 among them
-TRIAL_ROWS = 9000  # of a long table
-ROWS_A_CLASS = 100
-MOST_TRIALS = 3
-ROWS_A_WEIGHT = 50  # with this many, a row hardly moves its own score from a linear fit
+HELD_OUT_ROWS = 20_000
+# Honest chance can look just like flipped labels. Keeping this share of their rate in the probabilities costs an
+# honest table 0.07 nats for each flagged row, where keeping none could cost any number.
+HEDGE = 2 / 3
 
 
-def learn_robustly(problem: Problem, progress: Progress) -> Learned:
-    spec, rng, target = problem.spec, np.random.default_rng(problem.spec.seed), TargetScale.of(problem)
-    noise: Noise = ClassNoise(target.y, problem.classes) if problem.classes else ValueNoise.of(target.y)
-    names, everyone = hypotheses_to_try(problem), np.ones(len(target.y), bool)
-    flexible, long = names != ["linear"], len(target.y) > LONG_TABLE
+def learn_from_table(problem: Problem, progress: Progress) -> Learned:
+    spec, rng = problem.spec, np.random.default_rng(problem.spec.seed)
+    scaling, sample = standardised(problem, problem.trust * (problem.weights > 0))
+    plan = _covering_plan(problem, sample, rng)
+    if not spec.filter:
+        return _finish(problem, scaling, sample, plan, None, sample.weights, progress)
+    del sample
 
-    progress(0.0, "Looking for broken cells")
-    fences = Fences.none(problem.x.dense.shape[1])
-    trust = Trust.at_first(problem, fences)
-
-    progress(0.05, "Looking for rows that contradict the rest")
-    screen = screen_rows(
-        problem.x,
-        fit_scaling(problem, fences, everyone),
-        noise,
-        problem.classes,
-        _pilot(problem, trust.usable, SCREEN_ROWS, rng),
-        rng,
-        allow_exceptions=flexible or not problem.classes,  # a linear boundary has no room for them
+    judged = judge_labels(problem, plan, rng, within(progress, 0, 0.7))
+    verdicts = verdicts_of(problem, judged.case, judged.groups, judged.opinion, judged.ensemble.scores, rng)
+    believed = judged.sample.weights
+    if not judged.is_strict and (Reason.WRONG_LABEL, 0) not in problem.decisions:
+        believed = np.maximum(believed, HEDGE * problem.trust * (verdicts.reason != Reason.PLANTED_GROUP))
+    learned = _finish(
+        problem, judged.scaling, judged.sample, plan, judged.ensemble, believed, within(progress, 0.7, 0.9)
     )
-    trust = replace(trust, bad=screen.bad, exempt=trust.exempt | screen.exceptions)
-
-    scaling = fit_scaling(problem, fences, trust.weights >= trust.weights.max() / 2)
-    sample = Sample(scaling.apply(problem.x), target.y, trust.weights, problem.classes)
-    folds = Folds.covering(target.y, _pilot(problem, everyone, TRIAL_ROWS if long else LONG_TABLE, rng), rng)
-    loss = choose_loss(losses_to_try(problem), sample, folds, spec)
-    # Readmitted rows may vouch for their neighbours, so a curved region comes back over a few trials.
-    trials = within(progress, 0.15, 0.4 if long else 0.8)
-    for turn in range(MOST_TRIALS if flexible else 1):
-        this_trial = within(trials, 1 - 4**-turn, 1 - 4 ** -(turn + 1))
-        trial = run_trial(dict.fromkeys(names), sample, folds, loss, spec, this_trial)
-        scores = trial.scores_for(sample)
-        before, trust = trust, _retried(trust, scores, screen, noise.final(), sample, trial)
-        sample = sample.weighted(trust.weights)
-        if not trust.readmits_many_of(before):
-            break
-    choice = trial.explanation(sample, target.scale)
-
-    if long:  # the trial saw only part of the table, so tune and weigh again, holding out a little of all of it
-        chosen = {each.name: each.fit for each, _ in trial.chosen}
-        trial = run_trial(chosen, sample, Folds.single(target.y, rng), loss, spec, within(progress, 0.4, 0.8))
-        choice = trial.explanation(sample, target.scale) if len(chosen) > 1 else choice
-
-    # Weights from a part of the table pass that part's errors on, so a line through all of it judges once more.
-    rejudge = long and not flexible and _line_can_judge_its_rows(sample)
-    if rejudge:
-        scores = trial.scores_for(sample)
-        trust = _retried(trust, scores, screen, noise.final(), sample, trial)
-        sample = sample.weighted(trust.weights)
-
-    if long and not rejudge:
-        parts = [each.fit.predictor for each, _ in trial.chosen]
-    else:
-        progress(0.8, "Fitting the trusted rows")
-        parts = [HYPOTHESES[each.name](sample, loss, spec, each.fit, None).predictor for each, _ in trial.chosen]
-    inner = blended(parts, [weight * target.scale for _, weight in trial.chosen], target.centre)
+    share = min(float(judged.opinion.bad.sum()), problem.most_flagged) / len(problem.y)
+    learned = replace(learned, verdicts=verdicts, corrupted_share=share, rounds=judged.case.suspects.rounds)
+    if problem.unfiltered is None and not verdicts.flagged.any():
+        return learned
 
     progress(0.9, "Comparing with a plain fit")
-    return Learned(
-        predictor=Scaled(scaling, inner),
-        verdicts=trust.audit(sample.x, predictions(target.restored(scores), problem.classes), rng),
-        held_out=_beside_plain_fit(problem, target, trial, sample, fences),
-        hypothesis=trial.chosen[0][0].name if len(parts) == 1 else "blend",
-        loss=loss.name,
-        choice=choice,
-        corrupted_share=trust.corrupted_share,
-        predicts=loss.predicts,
-        rounds=screen.rounds,
-    )
+    assert learned.held_out is not None
+    plain = plain_scores(problem, _tested_plan(problem, plan), list(judged.ensemble.weights))
+    held_out = replace(learned.held_out, plain_scores=plain[learned.held_out.rows])
+    kept = (problem.trust > 0.5) & ~verdicts.flagged
+    if not judged.is_strict and verdicts.flagged.any() and is_clearly_better(held_out, problem, kept, judged.case.loss):
+        lenient = learn_from_table(replace(problem, most_flagged=0), within(progress, 0.9, 1))
+        warning = "Leaving out the suspect labels made held-out predictions worse, so they were kept, as disputed."
+        return replace(lenient, warnings=(warning,))
+    return replace(learned, held_out=held_out)
 
 
-def _line_can_judge_its_rows(sample: Sample) -> bool:
-    """Not for values: there, far rows that were only half caught would draw the line their way and clear the rest."""
-    return sample.classes > 0 and len(sample) > ROWS_A_WEIGHT * sample.x.width
+def learn_from_few_rows(problem: Problem) -> Learned:
+    """Nothing can be held out, so nothing is tuned or judged."""
+    scaling, sample = standardised(problem, problem.weights)
+    spec, everyone = problem.spec, np.arange(len(sample))
+    hypothesis = "linear" if spec.hypothesis == "auto" else spec.hypothesis
+    textbook = spec.model_copy(update={"filter": False, "hypothesis": hypothesis})
+    ensemble = Ensemble.fit(sample, SplitPlan(((everyone, everyone),)), textbook)
+    learned = _learned(Scaled(scaling, ensemble.refit(sample, textbook)), problem, ensemble, None)
+    return replace(learned, warnings=(f"With fewer than {FEWEST_ROWS} rows, none can be audited.",) * spec.filter)
 
 
-def _pilot(problem: Problem, usable: Mask, size: int, rng: np.random.Generator) -> Ints:
-    """About `size` of the usable rows at random, and more where a class would have too few."""
-    rows = np.flatnonzero(usable)
-    if len(rows) <= size:
-        return rows
-    chance = np.full(len(rows), size / len(rows))
-    if problem.classes:
-        labels = problem.y[rows].astype(np.intp)
-        chance = np.maximum(chance, ROWS_A_CLASS / np.bincount(labels)[labels])
-    return rows[rng.random(len(rows)) < chance]
+def _covering_plan(problem: Problem, sample: Sample, rng: np.random.Generator) -> SplitPlan:
+    if problem.groups is not None:
+        return SplitPlan.by_group(problem.groups, problem.spec.seed)
+    written = replace(sample, y=problem.written)
+    return SplitPlan.covering(problem.written, problem.classes, copy_groups(written, rng), problem.spec.seed)
 
 
-def _retried(trust: Trust, scores: Floats, screen: Screen, noise: Noise, sample: Sample, trial: Trial) -> Trust:
-    """Judge again by the trial's scores and the stiff model's, weighed by how well each fits the trusted rows."""
-    judges, held = [noise.from_model(scores), screen.scores], trial.folds.held
-    weights = blend_weights([each[held] for each in judges], replace(sample, y=noise.y)[held], trial.loss)
-    rows = np.flatnonzero(trust.usable)
-    joint, noise = np.tensordot(weights, [each[rows] for each in judges], 1), noise[rows]
-    verdict = noise.judge(joint, trust.bad[rows])
-    verdict = noise.judge(joint, verdict.bad, verdict.sharpness)
-    bad, depth = np.zeros((2, len(sample)))
-    bad[rows], depth[rows] = noise.confirm(joint, verdict), verdict.depth
-    # The trial learned from the exempt rows, so it has no fresh opinion of them.
-    return replace(trust, bad=np.where(trust.exempt, trust.bad, bad), depth=depth)
+def _tested_plan(problem: Problem, covering: SplitPlan) -> SplitPlan:
+    """Every row is judged out of fold, but a model for later rows is chosen and reported on later rows."""
+    return covering if problem.times is None else SplitPlan.by_time(problem.times)
 
 
-def _beside_plain_fit(problem: Problem, target: TargetScale, trial: Trial, sample: Sample, fences: Fences) -> HeldOut:
-    """Held-out scores, with those of the leading hypothesis fitted to the same folds as they came."""
-    folds, leader = trial.folds.first(TUNING_ROWS), trial.chosen[0][0]
-    plain = sample.weighted(np.ones(len(sample)))
-    if len(fences.cells.rows):
-        unfenced = fit_scaling(problem, Fences.none(len(fences.low)), plain.weights > 0)
-        plain = replace(plain, x=unfenced.apply(problem.x))
-    scores = validate(leader.name, plain, folds, trial.loss, problem.spec, leader.fit, tune=False).scores
-    return HeldOut(folds.held, target.restored(trial.scores[: len(scores)]), target.restored(scores))
+def _finish(
+    problem: Problem,
+    scaling: Scaling,
+    sample: Sample,
+    covering: SplitPlan,
+    ensemble: Ensemble | None,
+    believed: Floats,
+    progress: Progress,
+) -> Learned:
+    """The user's weights and the order of time come in only here: they would tilt the judge."""
+    plan, sample = _tested_plan(problem, covering), sample.weighted(sample.weights * problem.weights)
+    if ensemble is None or plan is not covering or np.ptp(problem.weights[problem.weights > 0]) > 0:
+        ensemble = Ensemble.fit(sample, plan, problem.spec, progress=within(progress, 0, 0.7))
+    progress(0.7, "Fitting the trusted rows")
+    final = final_fit(problem, sample, plan, ensemble, believed * problem.weights)
+    rows = plan.tested[evenly(len(plan.tested), HELD_OUT_ROWS)]
+    held_out = HeldOut(rows, final.scores[rows], final.scores[rows])
+    return _learned(Scaled(scaling, final.predictor), problem, ensemble, held_out)
+
+
+def _learned(predictor: Scaled, problem: Problem, ensemble: Ensemble, held_out: HeldOut | None) -> Learned:
+    loss = ensemble.loss
+    verdicts = Verdicts.none(problem.y)
+    return Learned(predictor, verdicts, held_out, ensemble.name, loss.name, ensemble.explanation, 0.0, loss.predicts)

@@ -1,4 +1,4 @@
-"""Logistic loss, for two classes (one score) or many (a score each)."""
+"""Logistic loss, for two classes (one score) or many (a score each). A label is a class or a row of probabilities."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -19,6 +19,17 @@ def probabilities(scores: Floats) -> Floats:
     odds, _ = _odds(scores)
     odds /= odds.sum(axis=1, keepdims=True)
     return odds
+
+
+def class_probabilities(scores: Floats) -> Floats:
+    """Rows × classes, also for two classes."""
+    return probabilities(np.hstack([-scores, scores]) / 2 if scores.shape[1] == 1 else scores)
+
+
+def scores_of(shares: Floats) -> Floats:
+    """The inverse of `class_probabilities`."""
+    logs = np.log(shares)
+    return np.asarray(np.diff(logs, axis=1) if shares.shape[1] == 2 else logs)
 
 
 def _odds(scores: Floats) -> tuple[Floats, Floats]:
@@ -51,6 +62,8 @@ class Logistic:
     predicts: Literal["class"] = "class"
 
     def values(self, scores: Floats, y: Floats) -> Floats:
+        if y.ndim == 2:
+            return np.asarray(-np.sum(y * np.log(class_probabilities(scores)), axis=1))
         if scores.shape[1] == 1:
             margin = margins(scores, y)
             return np.log1p(np.exp(-np.minimum(abs(margin), LARGEST_EXPONENT))) - np.minimum(margin, 0)
@@ -60,7 +73,9 @@ class Logistic:
     def derivatives(self, scores: Floats, y: Floats) -> Derivatives:
         gradient = probabilities(scores)
         curvature = gradient * (1 - gradient)
-        if scores.shape[1] == 1:
+        if y.ndim == 2:
+            gradient -= y[:, -scores.shape[1] :]
+        elif scores.shape[1] == 1:
             gradient[:, 0] -= y
         else:
             gradient[np.arange(len(y)), y.astype(np.intp)] -= 1

@@ -11,10 +11,13 @@ from chowline.errors import InputError
 from chowline.hypotheses.blend import Blend
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.links import Exponential, Floored, NonNegative
+from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.network import Network
 from chowline.hypotheses.polynomial import Polynomial
 from chowline.hypotheses.scaled import LARGEST, Scaled, Scaling
 from chowline.hypotheses.trees import Trees
+from chowline.onnx.feature_maps import asinh, mapped
 from chowline.onnx.graph import ML, Blocks, Graph
 
 
@@ -76,7 +79,7 @@ def _intersection(predictor: Intersection, graph: Graph, x: Blocks) -> str:
 
 @scores.register
 def _network(predictor: Network, graph: Graph, x: Blocks) -> str:
-    x = Blocks(graph.double(graph.add("Asinh", graph.single(x.dense))), x.sparse)
+    x = Blocks(asinh(graph, x.dense), x.sparse)
     for layer in predictor.layers[:-1]:
         x = Blocks(graph.add("Max", scores(layer, graph, x), graph.constant(0)))
     return scores(predictor.layers[-1], graph, x)
@@ -87,6 +90,36 @@ def _blend(predictor: Blend, graph: Graph, x: Blocks) -> str:
     parts = zip(predictor.parts, predictor.weights, strict=True)
     weighted = [graph.add("Mul", scores(part, graph, x), graph.constant(weight)) for part, weight in parts]
     return graph.add("Sum", *weighted, graph.constant(predictor.offset))
+
+
+@scores.register
+def _mapped(predictor: Mapped, graph: Graph, x: Blocks) -> str:
+    return scores(predictor.inner, graph, mapped(predictor.features, graph, x))
+
+
+@scores.register
+def _exponential(predictor: Exponential, graph: Graph, x: Blocks) -> str:
+    inner = scores(predictor.inner, graph, x)
+    below = graph.add("Min", inner, graph.constant(predictor.knee))
+    return graph.add(
+        "Mul", graph.add("Exp", below), graph.add("Add", graph.add("Sub", inner, below), graph.constant(1))
+    )
+
+
+@scores.register
+def _non_negative(predictor: NonNegative, graph: Graph, x: Blocks) -> str:
+    return graph.add("Max", scores(predictor.inner, graph, x), graph.constant(0))
+
+
+@scores.register
+def _floored(predictor: Floored, graph: Graph, x: Blocks) -> str:
+    constant, is_binary = graph.constant, len(predictor.floors) == 2
+    sharp = graph.add("Mul", scores(predictor.inner, graph, x), constant(predictor.sharpness))
+    logits = graph.add("Add", sharp, constant(predictor.bias))
+    sure = graph.add("Softmax", graph.add("Mul", logits, constant([-0.5, 0.5])) if is_binary else logits, axis=1)
+    shares = graph.add("Add", graph.add("Mul", sure, constant(1 - predictor.floors.sum())), constant(predictor.floors))
+    logs = graph.add("Log", shares)
+    return graph.add("MatMul", logs, constant([[-1], [1]])) if is_binary else logs
 
 
 @scores.register

@@ -1,31 +1,31 @@
 """What `auto` tries."""
 
-from chowline.core.problem import Problem
+from chowline.hypotheses.sample import Sample
+from chowline.losses import LOSSES
+from chowline.losses.base import Loss
+from chowline_schemas.learning import LearningSpec
 
 FEWEST_FLEXIBLE_ROWS = 50
-MOST_TREE_CELLS = 3000  # columns × outputs: each output grows its own trees, and each tree scans every column
+MOST_TREE_OUTPUTS = 100  # each class grows its own trees
 MOST_NETWORK_SPARSE = 1000  # every step of the network updates a weight for every column
 
 
-def hypotheses_to_try(problem: Problem) -> list[str]:
-    if problem.spec.hypothesis != "auto":
-        return [problem.spec.hypothesis]
-    dense = problem.x.dense.shape[1]
-    names = ["linear"]
-    if len(problem.y) < FEWEST_FLEXIBLE_ROWS or not problem.x.width:
-        return names
-    # On words alone a linear model is hard to beat.
-    flexible_gains = dense > 0 or problem.x.width <= MOST_NETWORK_SPARSE
-    if flexible_gains and dense * (problem.classes if problem.classes > 2 else 1) <= MOST_TREE_CELLS:
-        names.append("trees")
-    if problem.x.width - dense <= MOST_NETWORK_SPARSE:
-        names.append("network")
-    return names
+def hypotheses_to_try(sample: Sample, spec: LearningSpec) -> list[str]:
+    if spec.hypothesis != "auto":
+        return [spec.hypothesis]
+    if len(sample) < FEWEST_FLEXIBLE_ROWS:
+        return ["linear"]
+    dense = sample.x.dense.shape[1]
+    suits = {
+        "linear": True,
+        "additive": dense > 0,
+        "multiplicative": sample.zero is not None and loss_for(spec, sample.classes).predicts == "mean",
+        "trees": sample.outputs <= MOST_TREE_OUTPUTS,
+        "network": sample.x.width - dense <= MOST_NETWORK_SPARSE,
+    }
+    return [name for name, suited in suits.items() if suited]
 
 
-def losses_to_try(problem: Problem) -> list[str]:
-    if problem.spec.loss != "auto":
-        return [problem.spec.loss]
-    if problem.classes:
-        return ["logistic"]
-    return ["huber", "squared"] if problem.spec.filter else ["squared"]
+def loss_for(spec: LearningSpec, classes: int) -> Loss:
+    """Unless told otherwise, numbers are predicted by their mean, so that predictions add up."""
+    return LOSSES[spec.loss if spec.loss != "auto" else "logistic" if classes else "squared"](spec)

@@ -1,84 +1,67 @@
-"""Scoring rows by fits that did not see them."""
+"""Choosing a hypothesis's complexity, and scoring rows by fits that did not see them."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints
-from chowline.hypotheses.registry import HYPOTHESES
-from chowline.hypotheses.sample import Fit, Sample
+from chowline.core.matrix import Floats, evenly
+from chowline.core.result import Predictor
+from chowline.hypotheses.mapped import FeatureMap, Mapped
+from chowline.hypotheses.path import Choice, Hypothesis, Step
+from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
+from chowline.selection.splits import SplitPlan
 from chowline_schemas.learning import LearningSpec
 
-TUNING_ROWS = 1000  # once this many rows have been held out, later folds reuse the complexity found
-LONG_TABLE = 20_000  # past this many rows, one held-out part is enough
-MOST_HELD_OUT = 10_000
-
-
-@dataclass(frozen=True)
-class Folds:
-    rows: Ints  # all that take part
-    parts: tuple[Ints, ...]  # each is held out in turn
-
-    @classmethod
-    def covering(cls, y: Floats, rows: Ints, rng: np.random.Generator) -> "Folds":
-        """Hold out every row once. Small tables get more folds, since each row left out matters more."""
-        return cls(rows, _dealt(y, rows, 3 if len(rows) > 1000 else 5 if len(rows) > 100 else 10, rng))
-
-    @classmethod
-    def single(cls, y: Floats, rng: np.random.Generator) -> "Folds":
-        """Hold out one small part of a long table."""
-        rows = np.arange(len(y))
-        return cls(rows, _dealt(y, rows, max(15, len(y) // MOST_HELD_OUT), rng)[-1:])
-
-    @cached_property
-    def held(self) -> Ints:
-        return np.concatenate(self.parts)
-
-    def first(self, rows: int) -> "Folds":
-        """The first folds, enough to hold out this many rows."""
-        return Folds(self.rows, self.parts[: 1 + np.searchsorted(np.cumsum([len(p) for p in self.parts]), rows)])
+TUNING_ROWS = 10_000  # of each fold
+LEAST_GAIN = 5e-4  # a step must lower the error by this share
+LEAST_ERROR = 1e-4  # for classes or a standardised target, a gain below this is none
 
 
 @dataclass(frozen=True)
 class Validated:
-    name: str
-    fit: Fit  # the first fold's predictor, with the complexity that the folds agree on
-    scores: Floats  # for `Folds.held`
+    hypothesis: Hypothesis
+    features: FeatureMap | None
+    choice: Choice
+    scores: Floats  # one a row of the sample; NaN where the plan tests none
+
+    def refit(self, sample: Sample, loss: Loss, spec: LearningSpec) -> Predictor:
+        rows = _prepared(sample.thinned(self.hypothesis.most_rows), self.features)
+        return _mapped(self.hypothesis.refit(rows, loss, spec, self.choice), self.features)
 
 
-def validate(
-    name: str,
-    sample: Sample,
-    folds: Folds,
-    loss: Loss,
-    spec: LearningSpec,
-    warm_start: Fit | None = None,
-    tune: bool = True,
+def cross_validate(
+    hypothesis: Hypothesis, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec
 ) -> Validated:
-    scores, complexities, first, seen = [], [], None, 0
-    for part in folds.parts:
-        held, tuning = sample[part], tune and seen < TUNING_ROWS
-        fit = HYPOTHESES[name](_without(sample, folds.rows, part), loss, spec, warm_start, held if tuning else None)
-        scores.append(fit.predictor.scores(held.x))
-        first, seen = first or fit, seen + len(part)
-        if tuning:
-            complexities.append(fit.complexity)
-            warm_start = Fit(first.predictor, float(np.exp(np.mean(np.log(complexities)))))
-    assert first is not None
-    return Validated(name, warm_start if tune and warm_start else first, np.vstack(scores))
+    """All folds walk their paths in step, and stop where their summed error is least."""
+    features = None if hypothesis.features is None else hypothesis.features(sample)
+    paths, shares = [], []
+    for fold, (train, test) in enumerate(plan.pairs):
+        rows = _prepared(sample[train[evenly(len(train), hypothesis.most_rows)]], features)
+        held = _prepared(sample[test[evenly(len(test), TUNING_ROWS)]], features)
+        paths.append(hypothesis.path(rows, held, loss, spec.model_copy(update={"seed": spec.seed + fold})))
+        shares.append(held.weights.sum() + 1e-9)
+
+    best: tuple[Step, ...] = ()
+    lowest, waited = np.inf, 0
+    for steps in zip(*paths, strict=True):
+        error = np.average([step.error for step in steps], weights=shares)
+        waited += 1
+        if not best or error < lowest * (1 - LEAST_GAIN) - LEAST_ERROR * min(lowest * 100, 1):
+            best, lowest, waited = steps, error, 0
+        if waited >= hypothesis.patience:
+            break
+
+    predictors = [step.predictor() for step in best]
+    scores = np.full((len(sample), sample.outputs), np.nan, np.float32)
+    for predictor, (_, test) in zip(predictors, plan.pairs, strict=True):
+        scores[test] = _mapped(predictor, features).scores(sample.x[test])
+    return Validated(hypothesis, features, Choice(best[0].complexity, predictors, len(plan.pairs[0][0])), scores)
 
 
-def _dealt(y: Floats, rows: Ints, count: int, rng: np.random.Generator) -> tuple[Ints, ...]:
-    """Parts that each hold their share of every class, or of every range of the target."""
-    shuffled = rng.permutation(rows)
-    ordered = shuffled[np.argsort(y[shuffled], kind="stable")]
-    return tuple(np.sort(ordered[part::count]) for part in range(min(count, len(rows))))
+def _prepared(sample: Sample, features: FeatureMap | None) -> Sample:
+    return sample if features is None else replace(sample, x=features.apply(sample.x), indicators=())
 
 
-def _without(sample: Sample, rows: Ints, part: Ints) -> Sample:
-    chosen = np.zeros(len(sample), bool)
-    chosen[rows], chosen[part] = True, False
-    # Copying most of a long table costs more than carrying a few rows of weight zero.
-    return sample.weighted(sample.weights * chosen) if chosen.mean() > 0.92 else sample[chosen]
+def _mapped(predictor: Predictor, features: FeatureMap | None) -> Predictor:
+    return predictor if features is None else Mapped(features, predictor)

@@ -9,12 +9,12 @@ from chowline.core.matrix import Floats
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 
-LEAST_SHARE = 0.1
-STEADINESS = 10.0  # the pull towards equal weights, in rows' worth of loss
+LEAST_SHARE = 0.07
+STEADINESS = 2.0  # the pull towards equal weights, in effective rows' worth of loss
 
 
-def blend_weights(scores: Sequence[Floats], held: Sample, loss: Loss) -> Floats:
-    """Non-negative weights with the least loss on the trusted rows; a part with a small share gets none.
+def stacking_weights(scores: Sequence[Floats], held: Sample, loss: Loss) -> Floats:
+    """Non-negative weights with the least loss on the weighted rows; a part with a small share gets none.
 
     For classes the total is free, which calibrates the probabilities. For values it is 1.
     """
@@ -22,8 +22,10 @@ def blend_weights(scores: Sequence[Floats], held: Sample, loss: Loss) -> Floats:
     if not held.classes and len(stack) == 1:
         return np.ones(1)
     loss = loss.rescaled(stack.mean(axis=0), held.y, held.weights)
-    baseline = held.weights @ loss.values(stack.mean(axis=0), held.y) + 1e-9
-    steadiness = STEADINESS / len(held)
+    losses = held.weights * loss.values(stack.mean(axis=0), held.y) + 1e-12
+    baseline = losses.sum()
+    # Under a long tail a few rows hold most of the loss, and they alone would choose the weights.
+    steadiness = STEADINESS * np.sum((losses / baseline) ** 2)
 
     def objective(weights: Floats, even: Floats) -> tuple[float, Floats]:
         blend = np.tensordot(weights, stack, 1)

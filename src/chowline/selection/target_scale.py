@@ -1,33 +1,57 @@
-"""The target in the units that hypotheses are fitted in, and the way back."""
+"""The units in which hypotheses are fitted to a target, and the way back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chowline.core.matrix import Floats
-from chowline.core.problem import Problem
+from chowline.hypotheses.sample import Sample
+from chowline.losses.base import Loss
 from chowline.losses.logistic import likeliest
 
 LARGEST = 1e9  # in scale units; keeps squared errors finite in float32
+LEAST_VARIATION = 0.05  # an amount whose deviation is a smaller share of its mean gains nothing from a log link
 
 
 @dataclass(frozen=True)
 class TargetScale:
-    y: Floats
     centre: float = 0.0
     scale: float = 1.0
 
     @classmethod
-    def of(cls, problem: Problem) -> "TargetScale":
-        if problem.classes:
-            return cls(problem.y.astype(float))
-        centre = float(np.median(problem.y))
-        deviations = abs(problem.y - centre)
-        scale = 2 * float(np.median(deviations[deviations > 0])) if deviations.any() else 1.0
-        return cls(((problem.y - centre) / scale).clip(-LARGEST, LARGEST), centre, scale)
+    def of_median(cls, y: Floats) -> "TargetScale":
+        centre = float(np.median(y))
+        deviations = abs(y - centre)
+        return cls(centre, 2 * float(np.median(deviations[deviations > 0])) if deviations.any() else 1.0)
+
+    @classmethod
+    def of(cls, sample: Sample, loss: Loss) -> "TargetScale":
+        """Centred on what the loss predicts."""
+        if sample.classes:
+            return cls()
+        robust = cls.of_median(sample.y[sample.weights >= sample.weights.max() / 10])
+        if loss.predicts == "median":
+            return robust
+        y = robust.standardised(sample.y)
+        mean = sample.mean(y)
+        return cls(robust.centre + mean * robust.scale, robust.scale * (np.sqrt(sample.mean((y - mean) ** 2)) or 1.0))
+
+    def standardised(self, y: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.asarray(((y - self.centre) / self.scale).clip(-LARGEST, LARGEST))
+
+    def apply(self, sample: Sample) -> Sample:
+        if sample.classes:
+            return sample
+        is_amount = self.scale > LEAST_VARIATION * self.centre > 0 and never_negative(sample)
+        return replace(sample, y=self.standardised(sample.y), zero=-self.centre / self.scale if is_amount else None)
 
     def restored(self, scores: Floats) -> Floats:
         return np.asarray(scores.astype(float) * self.scale + self.centre)
+
+
+def never_negative(sample: Sample) -> bool:
+    return not sample.classes and not np.any((sample.y < 0) & (sample.weights > 0))
 
 
 def predictions(scores: Floats, classes: int) -> Floats:

@@ -55,6 +55,9 @@ class ClassNoise:
     def from_model(self, scores: Floats) -> Floats:
         return scores
 
+    def expected(self, scores: Floats) -> Floats:
+        return likeliest(scores).astype(float)
+
     def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
         labels = self.y.astype(np.intp)
         margin = margins(scores, self.y).astype(float)

@@ -1,8 +1,8 @@
-"""Crowds of near-identical rows. Poison must be concentrated to matter, so a crowd shares one vote."""
+"""Clusters of near-identical rows. Poison must be concentrated to matter, so a cluster shares one vote."""
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Mask, Matrix, blocks
 
 LANDMARKS = 500
 NEAR = 0.2  # of a row's squared distance to the median other row
@@ -10,6 +10,9 @@ VERY_NEAR = 0.03
 SMALLEST_GROUP = 5
 MOST_GROUPS = 20
 LEADERS = 200
+DENSER = 2.0  # than all but a tenth of the other rows' neighbourhoods
+CLUSTER_RADII = (0.1, 0.4)  # of the median squared distance between rows
+SIMILAR = 3
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:
@@ -19,37 +22,52 @@ def squared_distances(rows: Floats, others: Floats) -> Floats:
     return np.asarray(distances)
 
 
-def crowd_sizes(view: Floats, rng: np.random.Generator) -> list[Floats]:
+def neighbour_counts(projected: Floats, rng: np.random.Generator) -> list[Floats]:
     """How many rows lie near each row, and how many very near, itself included, as estimated from a sample."""
-    landmarks = rng.permutation(len(view))[:LANDMARKS]
-    distances = squared_distances(view, view[landmarks])
+    landmarks = rng.permutation(len(projected))[:LANDMARKS]
+    distances = squared_distances(projected, projected[landmarks])
     distances[landmarks, np.arange(len(landmarks))] = np.inf
     typical = np.sort(distances[:, :64], axis=1)[:, min(64, len(landmarks)) // 2]
     counts = (np.count_nonzero(distances < near * typical[:, None], axis=1) for near in (NEAR, VERY_NEAR))
-    return [(1 + count * len(view) / len(landmarks)).astype(np.float32) for count in counts]
+    return [(1 + count * len(projected) / len(landmarks)).astype(np.float32) for count in counts]
 
 
-def flagged_group_sizes(z: Matrix, flagged: Mask, rng: np.random.Generator) -> Ints:
-    """For each flagged row in a tight group that is nearly all flagged, the group's size; 0 for other rows."""
+def cluster_sizes(z: Matrix, suspect: Mask, rng: np.random.Generator) -> Ints:
+    """For each suspect in a cluster far denser than the other rows' and nearly all suspect, its size; else 0."""
     sizes = np.zeros(len(z), np.intp)
-    rows = np.flatnonzero(flagged)
-    if len(rows) < SMALLEST_GROUP:
+    rows = np.flatnonzero(suspect)
+    others = rng.permutation(np.flatnonzero(~suspect))[: 4 * LANDMARKS]
+    if min(len(rows), len(others)) < SMALLEST_GROUP:
         return sizes
-    leaders = z[rng.permutation(rows)[:LEADERS]]
-    others = rng.permutation(len(z))[: 4 * LANDMARKS]
+    leaders, each_stands_for = z[rng.permutation(rows)[:LEADERS]], (len(z) - len(rows)) / len(others)
+    among_others = _apart(z[others[:LEADERS]], z[others])
     to_others = _apart(leaders, z[others])
-    radius = NEAR / 2 * np.median(to_others[:, :64], axis=1)[:, None]
-    honest = ((to_others < radius) & ~flagged[others]).sum(axis=1) * len(z) / len(others)
-    near = _apart(leaders, z[rows]) < radius
-    for _ in range(MOST_GROUPS):
-        counts = near.sum(axis=1)
-        counts[counts < 4 * honest] = 0
-        if counts.max() < SMALLEST_GROUP:
-            break
-        members = near[counts.argmax()].copy()
-        sizes[rows[members]] = counts.max()
-        near[:, members] = False
+    for radius in np.array(CLUSTER_RADII) * np.median(among_others):
+        # A table of a few coarse columns is all clusters.
+        usual = 1 + (np.quantile((among_others < radius).sum(axis=1), 0.9) - 1) * each_stands_for
+        honest = (to_others < radius).sum(axis=1) * each_stands_for
+        near = np.hstack([_apart(leaders, z[rows[part]]) < radius for part in blocks(len(rows), LEADERS)])
+        for _ in range(MOST_GROUPS):
+            counts = near.sum(axis=1)
+            counts[counts < 4 * honest] = 0
+            if counts.max() < max(SMALLEST_GROUP, DENSER * usual):
+                break
+            members = near[counts.argmax()].copy()
+            sizes[rows[members]] = counts.max()
+            near[:, members] = False
     return sizes
+
+
+def most_similar(z: Matrix, scores: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """For each of `rows`, a few others that are near in their cells and, as much, in the model's scores."""
+    others = rng.permutation(len(z))[: 10 * LANDMARKS]
+    if not len(rows):
+        return np.empty((0, SIMILAR), np.intp)
+    points = (scores / (abs(scores[others]).max() + 1e-300)).clip(-10, 10).astype(np.float32)
+    parts = [_apart(z[rows], z[others]), squared_distances(points[rows], points[others])]
+    distances = sum(part / (np.median(part[:, :LEADERS]) + 1e-12) for part in parts)
+    distances = np.where(rows[:, None] == others, np.inf, distances)
+    return np.asarray(others[np.argpartition(distances, range(SIMILAR), axis=1)[:, :SIMILAR]])
 
 
 def _apart(rows: Matrix, others: Matrix) -> Floats:

@@ -11,7 +11,7 @@ from chowline.losses.base import Loss
 class Verdict:
     bad: Floats  # the chance that each row's label is corrupt
     depth: Floats  # how far the label lies from the prediction; above 1 is a flat contradiction
-    weights: Floats  # for the next fit of the stiff model
+    weights: Floats  # for the next fit of the robust linear model
     sharpness: float = 1.0  # what the scores must be multiplied by to be calibrated
 
 
@@ -20,11 +20,11 @@ class Noise(Protocol):
 
     @property
     def loss(self) -> Loss:
-        """The stiff model's loss."""
+        """The robust linear model's loss."""
 
     @property
     def y(self) -> Floats:
-        """The labels, as the stiff model is fitted to them."""
+        """The labels, as the robust linear model is fitted to them."""
 
     def groups(self) -> Ints:
         """Rows with like labels share a number, from 0 with none left out."""
@@ -42,6 +42,9 @@ class Noise(Protocol):
 
     def from_model(self, scores: Floats) -> Floats:
         """A final model's scores, on the scale of `y`."""
+
+    def expected(self, scores: Floats) -> Floats:
+        """The class number or the value, as the user writes it, that scores on the scale of `y` stand for."""
 
     def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
         """Weigh the labels against scores that were not fitted to them, starting from an earlier `doubt` in each."""

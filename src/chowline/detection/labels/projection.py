@@ -1,4 +1,4 @@
-"""The space in which the stiff model judges rows: long tails compressed, and at most a few hundred dimensions."""
+"""The space of the robust linear model: long tails compressed, and at most a few hundred dimensions."""
 
 from collections.abc import Callable
 
@@ -13,22 +13,22 @@ WIDEST = 200
 COMPONENTS = 100
 
 
-def fit_view(pilot: Matrix, rng: np.random.Generator) -> Callable[[Matrix], Floats]:
-    """The map into the view. The mean square of the `pilot` rows' columns there is about 1."""
-    dense = _dense_view(pilot.dense, rng) if pilot.dense.shape[1] else np.asarray
-    if pilot.sparse is None:
+def fit_projection(fitted: Matrix, rng: np.random.Generator) -> Callable[[Matrix], Floats]:
+    """The map into the projection. The mean square of the `fitted` rows' columns there is about 1."""
+    dense = _dense_projection(fitted.dense, rng) if fitted.dense.shape[1] else np.asarray
+    if fitted.sparse is None:
         return lambda z: dense(z.dense)
-    basis = _top_directions(pilot.sparse, rng)
-    words = _standardised(lambda cells: cells @ basis, pilot.sparse)
+    basis = _top_directions(fitted.sparse, rng)
+    words = _standardised(lambda cells: cells @ basis, fitted.sparse)
     return lambda z: np.hstack([dense(z.dense), words(z.sparse)])
 
 
-def _dense_view(pilot: Floats, rng: np.random.Generator) -> Map:
-    few = np.sort(np.ascontiguousarray(pilot.T), axis=1)
-    median = few[:, len(pilot) // 2]
+def _dense_projection(fitted: Floats, rng: np.random.Generator) -> Map:
+    few = np.sort(np.ascontiguousarray(fitted.T), axis=1)
+    median = few[:, len(fitted) // 2]
     deviations = np.sort(abs(few - median[:, None]), axis=1)
     # The median of the deviations that are not zero, as many columns hold mostly one value.
-    middle = len(pilot) - 1 - (deviations > 0).sum(axis=1) // 2
+    middle = len(fitted) - 1 - (deviations > 0).sum(axis=1) // 2
     unit = UNIT * deviations[np.arange(len(few)), middle] * np.sqrt((deviations > 0).mean(axis=1))
     unit = np.where(unit > 0, unit, 1).astype(np.float32)
     few = np.arcsinh((few - median[:, None]) / unit[:, None])
@@ -38,10 +38,10 @@ def _dense_view(pilot: Floats, rng: np.random.Generator) -> Map:
     def compressed(rows: Floats) -> Floats:
         return np.asarray((np.arcsinh((rows - median) / unit) - mean) / scale)
 
-    if pilot.shape[1] <= WIDEST:
-        return _standardised(compressed, pilot)
-    basis = _top_directions(compressed(pilot), rng)
-    return _standardised(lambda rows: compressed(rows) @ basis, pilot)
+    if fitted.shape[1] <= WIDEST:
+        return _standardised(compressed, fitted)
+    basis = _top_directions(compressed(fitted), rng)
+    return _standardised(lambda rows: compressed(rows) @ basis, fitted)
 
 
 def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
@@ -55,8 +55,8 @@ def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
     return basis
 
 
-def _standardised(mapping: Map, pilot: Floats | Sparse) -> Map:
-    mapped = mapping(pilot)
+def _standardised(mapping: Map, fitted: Floats | Sparse) -> Map:
+    mapped = mapping(fitted)
     mean = mapped.mean(axis=0)
     scale = np.float32(np.sqrt(np.sum((mapped - mean) ** 2) / max(1, mapped.size)) + 1e-20)
     return lambda rows: (mapping(rows) - mean) / scale

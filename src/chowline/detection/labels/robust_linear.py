@@ -1,11 +1,11 @@
-"""The stiff model: linear in the view, so that it cannot bend around a group of bad rows as trees would."""
+"""The robust linear model, which cannot bend around a group of bad rows as trees would."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Matrix
-from chowline.detection.labels.near_duplicates import crowd_sizes
+from chowline.detection.labels.near_duplicates import neighbour_counts
 from chowline.detection.labels.noise import Noise, Verdict
 from chowline.detection.labels.starts import starting_weights
 from chowline.detection.labels.trimmed import trimmed_starts
@@ -18,34 +18,34 @@ START_ROUNDS = 3
 FINAL_ROUNDS = 5
 TOLERANCE = 0.01
 SURE = 0.7
-CROWD_VOTES = 4.0  # the most that a crowd of near-identical rows weighs, in typical neighbourhoods
+CLUSTER_VOTES = 4.0  # the most that a cluster of near-identical rows weighs, in typical neighbourhoods
 
 
 @dataclass(frozen=True)
-class StiffFit:
+class RobustFit:
     model: Linear
     scores: Floats  # each row's, as if it had been left out
     verdict: Verdict
 
 
-def judge_stiffly(
-    view: Floats, noise: Noise, classes: int, rng: np.random.Generator
-) -> tuple[StiffFit, list[FilterRound]]:
-    """Fit the rows of `view` and judge them.
+def fit_robust_linear(
+    projected: Floats, noise: Noise, classes: int, rng: np.random.Generator
+) -> tuple[RobustFit, list[FilterRound]]:
+    """Fit the rows of `projected` and judge them.
 
     Likelihood cannot choose among the starts, since an adversary's labels are easy to fit. So whatever any start
     flatly contradicts is set aside, and the remaining rows decide which of those come back.
     """
-    sample = Sample(Matrix(view), noise.y, np.ones(len(view)), classes)
+    sample = Sample(Matrix(projected), noise.y, np.ones(len(projected)), classes)
     groups = noise.groups()
-    near, very_near = crowd_sizes(view, rng)
-    starts, rounds = starting_weights(view, groups, 1 / near)
-    # Even one in a hundred rows, all in one place, would bend the fit their way and so clear themselves. A crowd
+    near, very_near = neighbour_counts(projected, rng)
+    starts, rounds = starting_weights(projected, groups, 1 / near)
+    # Even one in a hundred rows, all in one place, would bend the fit their way and so clear themselves. A cluster
     # of wrong values stands out by its residuals without this.
-    heaviest = np.minimum(CROWD_VOTES * np.median(very_near) / very_near, 1) if classes else sample.weights
+    heaviest = np.minimum(CLUSTER_VOTES * np.median(very_near) / very_near, 1) if classes else sample.weights
     if not classes:
-        starts += trimmed_starts(view, noise.y, rng)
-    contradicted = np.zeros(len(view), bool)
+        starts += trimmed_starts(projected, noise.y, rng)
+    contradicted = np.zeros(len(projected), bool)
     # A fit that contradicts most of a class has taken the poison for the class. But bad values often all land in one
     # half of the target's range, so more of a half may go.
     most = 0.5 if classes else 0.7
@@ -56,7 +56,7 @@ def judge_stiffly(
     return _fit(sample.weighted(1.0 - contradicted), noise, heaviest, FINAL_ROUNDS), rounds
 
 
-def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> StiffFit:
+def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> RobustFit:
     """Alternate fitting and judging, from a strong penalty (the Chow estimate) to the one that the data supports."""
     ridge = 0.03 * len(sample) if sample.classes else 0.01 * len(sample)
     model, doubt, sharpness = None, 1.0 - (sample.weights > 0), 1.0
@@ -71,7 +71,7 @@ def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> StiffFi
         ridge = float(np.clip(supported, max(ridge / 4, 1 if sample.classes else 0.01), 10 * len(sample)))
         sample, doubt, sharpness = sample.weighted(verdict.weights), verdict.bad, verdict.sharpness
     assert model is not None
-    return StiffFit(model, scores, verdict)
+    return RobustFit(model, scores, verdict)
 
 
 def _left_out_scores(sample: Sample, noise: Noise, model: Linear, ridge: float) -> tuple[Floats, float]:

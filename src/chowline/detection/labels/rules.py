@@ -1,8 +1,8 @@
 """Genuine exceptions: suspects that a short rule on the columns picks out.
 
-The stiff model contradicts any group that a line cannot fit, such as customers over 65 or machines out of memory.
-Such a group ends sharply at its rule's edges, or lies where an adversary would gain little. Rows that were chosen by
-their harm fade out along any column.
+The robust linear model contradicts any group that a line cannot fit, such as customers over 65 or machines out of
+memory. Such a group ends sharply at its rule's edges, or lies where an adversary would gain little. Rows that were
+chosen by their harm fade out along any column.
 """
 
 from collections.abc import Iterator

@@ -1,44 +1,184 @@
 """A learner's verdicts on the labels, as evidence in words."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
 import numpy as np
 
+from chowline.core.matrix import Ints
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.result import Reason, Verdicts
+from chowline.core.review import FindingAction
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Evidence
+from chowline.detection.evidence import Evidence, Repair, finding_id
+from chowline.detection.labels.groups import group_keys
+from chowline.detection.labels.plots import label_plot
+from chowline.detection.labels.regions import describe_region
+from chowline_schemas.findings import FindingKind
+
+_SET_ASIDE = "Left out of training."
+_KEPT = "Kept in training. Check a few of these rows, or decide the finding."
 
 
-def label_evidence(verdicts: Verdicts, batch: Batch) -> list[Evidence]:
-    found = []
-    for reason, kind in (
-        (Reason.WRONG_LABEL, "wrong_label"),
-        (Reason.PLANTED_GROUP, "planted_group"),
-        (Reason.OUTLIER, "outlier"),
-        (Reason.BROKEN_CELL, "broken_cell"),
-    ):
-        rows = np.flatnonzero(verdicts.reason == reason)
-        pairs = zip(batch.y[rows].tolist(), verdicts.expected[rows].tolist(), strict=True)
-        reasons = [
-            f"{quote(batch.target)} is {figure(label)}; the other rows suggest about {roughly(expected)}"
-            if batch.classes is None
-            else f"label looks wrong: likely {quote(batch.label(expected))}"
-            for label, expected in pairs
-        ]
-        text = f"{count(len(rows), 'row')} contradict the rest."
-        found.append(
-            Evidence(
-                kind,  # type: ignore[arg-type]
-                "",
-                (batch.target,),
-                "set_aside",
-                rows,
-                verdicts.suspicion[rows],
-                text,
-                "Set aside.",
-                "A model of the other rows disagrees.",
-                reasons,
-                suggested=verdicts.expected[rows],
-                doubts=verdicts.suspicion,
-            )
+def label_decisions(batch: Batch, actions: Mapping[str, FindingAction]) -> dict[tuple[Reason, int], FindingAction]:
+    """The decisions that bear on the learner's own findings, by reason and group. A group's holds under any threat."""
+    ids = {
+        finding_id("wrong_label", (batch.target,), ""): (Reason.WRONG_LABEL, 0),
+        finding_id("planted_group", (), "near-duplicates"): (Reason.PLANTED_GROUP, 0),
+    }
+    for key in range(len(batch.classes or "01")):
+        for kind in ("disputed_group", "planted_group"):
+            ids[finding_id(kind, (batch.target,), _group_name(batch, key))] = Reason.CONTRARY_GROUP, key
+    return {ids[name]: action for name, action in actions.items() if name in ids}
+
+
+def label_evidence(
+    verdicts: Verdicts, batch: Batch, numbers: Ints, decided: Mapping[str, FindingAction]
+) -> list[Evidence]:
+    """`numbers` gives each row's number in the table."""
+    found = [
+        *_wrong_labels(verdicts, batch, numbers),
+        *_groups(verdicts, batch, decided),
+        _near_duplicates(verdicts, batch),
+        _outliers(verdicts, batch),
+        _pruned_cells(verdicts, batch),
+    ]
+    return [replace(found[0], doubts=verdicts.suspicion), *(each for each in found[1:] if len(each.rows))]
+
+
+def _about(verdicts: Verdicts, batch: Batch, rows: Ints, kind: FindingKind, key: str, **words: str) -> Evidence:
+    """Evidence against these rows' labels, which is acted on if the learner flagged them."""
+    is_acted_on = bool(verdicts.flagged[rows].any())
+    return Evidence(
+        kind=kind,
+        key=key,
+        columns=(batch.target,),
+        treatment="set_aside" if is_acted_on else "disputed",
+        rows=rows,
+        suspicion=verdicts.suspicion[rows],
+        text=words["text"],
+        action=_SET_ASIDE if is_acted_on else _KEPT,
+        support=words["support"],
+        reasons=words.get("reason", ""),
+        suggested=verdicts.expected[rows],
+        repairs=(Repair(batch.target, verdicts.expected[rows]),),
+        plot=label_plot(batch, verdicts.expected, rows),
+    )
+
+
+def _wrong_labels(verdicts: Verdicts, batch: Batch, numbers: Ints) -> Iterator[Evidence]:
+    wrong = verdicts.reason == Reason.WRONG_LABEL
+    is_convicted = bool((wrong & verdicts.flagged).any())
+    rows = np.flatnonzero(wrong & (verdicts.flagged == is_convicted))
+    noun = "label" if batch.classes else "value"
+    many = count(len(rows), noun) + f" of {quote(batch.target)}"
+    support = f"A model that had not seen these rows, but had their neighbours to learn from, expects another {noun}."
+    text = f"{many} {'looks' if len(rows) == 1 else 'look'} wrong."
+    if not is_convicted:
+        text = f"{many} {'is' if len(rows) == 1 else 'are'} unlike those of similar rows."
+        support += " Rare outcomes that no column explains look the same, so the table alone cannot convict them."
+    reasons = [_wrong_label(verdicts, batch, row, numbers, is_convicted) for row in rows.tolist()]
+    yield replace(_about(verdicts, batch, rows, "wrong_label", "", text=text, support=support), reasons=reasons)
+
+
+def _wrong_label(verdicts: Verdicts, batch: Batch, row: int, numbers: Ints, is_convicted: bool) -> str:
+    label, expected = float(batch.y[row]), float(verdicts.expected[row])
+    if batch.classes is None:
+        reason = f"{quote(batch.target)} is {figure(label)}; the other rows suggest about {roughly(expected)}"
+    else:
+        reason = "label looks wrong" if is_convicted else "label is unusual"
+        reason += f": likely {quote(batch.label(expected))}" if expected != label else ""
+    similar = [f"{numbers[other]} ({_written(batch, batch.y[other])})" for other in verdicts.similar.get(row, ())]
+    return f"{reason}. The most similar rows are {', '.join(similar)}" if similar else reason
+
+
+def _groups(verdicts: Verdicts, batch: Batch, decided: Mapping[str, FindingAction]) -> Iterator[Evidence]:
+    members = verdicts.reason == Reason.CONTRARY_GROUP
+    keys = group_keys(np.nan_to_num(batch.y), verdicts.expected, len(batch.classes or ()))
+    for key in np.unique(keys[members]).tolist():
+        rows, name = np.flatnonzero(members & (keys == key)), _group_name(batch, key)
+        is_set_aside = bool(verdicts.flagged[rows].any())
+        rows = rows[verdicts.flagged[rows] == is_set_aside]
+        kinds: list[FindingKind] = ["planted_group", "disputed_group"][:: 1 if is_set_aside else -1]  # type: ignore[assignment]
+        # A finding that was decided keeps its id.
+        kind = next((kind for kind in kinds if finding_id(kind, (batch.target,), name) in decided), kinds[0])
+        claim = f"are labelled {quote(name)}" if batch.classes else f"have a far {name} {quote(batch.target)}"
+        where = describe_region(batch, rows)
+        yield _about(
+            verdicts,
+            batch,
+            rows,
+            kind,
+            name,
+            text=f"{count(len(rows), 'row')}{where} {claim}, against the trend of the other rows.",
+            support="They lie together and agree with each other, so they are no accident. A true exception looks "
+            "like this, and so do rows that an adversary relabelled.",
+            reason=f"one of {len(rows):,} rows that agree with each other and contradict the trend",
         )
-    return found
+
+
+def _near_duplicates(verdicts: Verdicts, batch: Batch) -> Evidence:
+    rows = np.flatnonzero(verdicts.reason == Reason.PLANTED_GROUP)
+    rows = rows[verdicts.flagged[rows] == verdicts.flagged[rows].any()]
+    sizes = verdicts.group_size[rows].tolist()
+    evidence = _about(
+        verdicts,
+        batch,
+        rows,
+        "planted_group",
+        "near-duplicates",
+        text=f"{count(len(rows), 'near-identical row')} contradict the rest.",
+        support="They lie far closer together than any other rows do, and the other rows suggest another target.",
+    )
+    reasons = [f"one of {size:,} near-identical rows that contradict the rest" for size in sizes]
+    return replace(evidence, columns=(), reasons=reasons, repairs=())
+
+
+def _outliers(verdicts: Verdicts, batch: Batch) -> Evidence:
+    rows = np.flatnonzero(verdicts.reason == Reason.OUTLIER)
+    evidence = _about(
+        verdicts,
+        batch,
+        rows,
+        "outlier",
+        "",
+        text=f"The stated distribution does not explain {count(len(rows), 'row')}.",
+        support="They lie in directions in which the table varies more than clean rows can.",
+        reason="its values are unlike those of the other rows",
+    )
+    return replace(evidence, columns=(), repairs=(), plot=None)
+
+
+def _pruned_cells(verdicts: Verdicts, batch: Batch) -> Evidence:
+    """Under a stated distribution, every column is a number."""
+    cells, names = verdicts.cells, batch.number_names
+    found: dict[int, dict[str, str]] = {}
+    for row, column, low, high in zip(*(each.tolist() for each in vars(cells).values()), strict=True):
+        value, name = figure(float(batch.x.dense[row, column])), names[column]
+        found.setdefault(row, {})[name] = f"{quote(name)} is {value}; other rows are {figure(low)} to {figure(high)}"
+    rows = np.fromiter(found, np.intp, len(found))
+    evidence = _about(
+        verdicts,
+        batch,
+        rows,
+        "broken_cell",
+        "stated",
+        text=f"There is a cell that the stated distribution rules out in {count(len(rows), 'row')}.",
+        support="No clean table of this size would hold a value so far out.",
+    )
+    return replace(
+        evidence,
+        columns=tuple(names[column] for column in np.unique(cells.columns).tolist()),
+        reasons=[". ".join(list(each.values())[:3]) for each in found.values()],
+        named=[tuple(each) for each in found.values()],
+        repairs=(),
+        plot=None,
+    )
+
+
+def _group_name(batch: Batch, key: int) -> str:
+    return str(batch.label(key)) if batch.classes else ("lower", "higher")[key]
+
+
+def _written(batch: Batch, value: float) -> str:
+    return quote(batch.label(value)) if batch.classes else figure(float(value))

@@ -10,12 +10,12 @@ RANDOM_WORK = 20_000  # rows × columns × random starts: only small tables affo
 MOST_RANDOM = 30
 
 
-def trimmed_starts(view: Floats, y: Floats, rng: np.random.Generator) -> list[Floats]:
+def trimmed_starts(projected: Floats, y: Floats, rng: np.random.Generator) -> list[Floats]:
     """The rows that one line fits best, and the rows whose features and targets are both central."""
-    design = np.hstack([view, np.ones((len(view), 1), np.float32)])
+    design = np.hstack([projected, np.ones((len(projected), 1), np.float32)])
     rows, width = design.shape
     kept = min(rows, int(KEPT * rows) + 1)
-    distances = np.sum((view - np.median(view, axis=0)) ** 2, axis=1)
+    distances = np.sum((projected - np.median(projected, axis=0)) ** 2, axis=1)
     central_x, central_y = np.argsort(distances)[:kept], np.argsort(abs(y - np.median(y)))[:kept]
     central = np.intersect1d(central_x, central_y)
     firsts = [central, central_x, central_y]

@@ -9,6 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.labels.noise import Verdict
 from chowline.detection.labels.warp import Warp
 from chowline.losses.squared import Squared
+from chowline.selection.target_scale import TargetScale
 
 ROUNDS = 3
 FLAT_CONTRADICTION = 3.0  # in scale units
@@ -35,6 +36,7 @@ CONVICTING = Strictness(tail=4, finest=1e-4, widest=2, readiness=1)
 @dataclass(frozen=True)
 class ValueNoise:
     y: Floats
+    scale: TargetScale
     warp: Warp
     judged: Mask
     finest: float  # residuals are never known more finely than the target is written
@@ -43,11 +45,13 @@ class ValueNoise:
 
     @classmethod
     def of(cls, y: Floats) -> "ValueNoise":
+        scale = TargetScale.of_median(y)
+        y = scale.standardised(y)
         values, counts = np.unique(y, return_counts=True)
         judged = y != values[counts.argmax()] if counts.max() > COMMON_VALUE * len(y) else np.ones(len(y), bool)
         warp = Warp.of(y[judged] if judged.any() else y)
         steps = np.diff(warp(values))
-        return cls(warp(y), warp, judged, float(np.median(steps)) / 3 if len(steps) else 0, SUSPECTING)
+        return cls(warp(y), scale, warp, judged, float(np.median(steps)) / 3 if len(steps) else 0, SUSPECTING)
 
     def groups(self) -> Ints:
         return np.unique(self.y > np.median(self.y), return_inverse=True)[1]
@@ -62,7 +66,10 @@ class ValueNoise:
         return replace(self, strictness=CONVICTING)
 
     def from_model(self, scores: Floats) -> Floats:
-        return self.warp(scores)
+        return self.warp(self.scale.standardised(scores))
+
+    def expected(self, scores: Floats) -> Floats:
+        return self.scale.restored(self.warp.inverse(scores[:, 0].astype(float)))
 
     def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
         predicted, finest = scores[:, 0].astype(float), max(self.finest, self.strictness.finest)

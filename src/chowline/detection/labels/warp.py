@@ -35,3 +35,10 @@ class Warp:
             inside = np.maximum(argument, KNEE)
             warped = (np.log(inside) + (argument - inside) / KNEE) / self.bend
         return np.asarray(warped.clip(-LARGEST, LARGEST))
+
+    def inverse(self, warped: Floats) -> Floats:
+        if abs(self.bend) > 1e-3:
+            logarithm = np.minimum(self.bend * warped, 100)
+            inside = np.maximum(logarithm, np.log(KNEE))
+            warped = (np.exp(inside) + (logarithm - inside) * KNEE - 1) / self.bend
+        return np.asarray(self.median + self.unit * warped)

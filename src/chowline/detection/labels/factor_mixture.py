@@ -1,0 +1,121 @@
+"""Targets as a mixture of honest values and values that were multiplied by one of a few factors.
+
+On the log scale a factor shifts the residual and keeps its spread. A power of ten also leaves zeros at the end of the
+number. Honest residuals follow a two-piece t law, with a far broader one on each side, so that a long tail or a second
+mode is not mistaken for a shift.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask
+from chowline.core.stored import stored
+
+TAIL = 5.0  # degrees of freedom
+BROAD = np.array([-8.0, -3.0, 3.0, 8.0])  # the broad laws' scales, in the usual one's, and their sides
+FINEST = 0.003
+ROUNDS = 12
+MOST_ZEROS = 5
+SIZE_STEP = 0.7  # values within this log ratio share their habits of rounding
+PRIOR_ROWS = 3.0
+ROUNDER, STRAY_ROUNDING = 1.2, 0.02
+
+
+@stored("factor_mixture")
+@dataclass(frozen=True)
+class FactorMixture:
+    factors: Floats
+    shares: Floats  # of the usual law, the broad ones, and each factor
+    centre: float
+    scales: Floats  # below the centre, and above
+    step: float  # the unit of the target's last digit; 0 if it has none
+    smallest: float  # the log size at which the first row of `zeros` starts
+    zeros: Floats  # sizes × counts: how many zeros honest values end in
+
+    @classmethod
+    def fit(cls, y: Floats, residuals: Floats, factors: Floats) -> tuple["FactorMixture", float]:
+        """By expectation-maximisation. Also the log-likelihood. `residuals` are those of log|y|."""
+        sizes, centre = np.log(abs(y)), float(np.median(residuals))
+        scale = max(1.3 * float(np.median(abs(residuals - centre))), FINEST)
+        shares = np.concatenate([[1], np.full(len(BROAD) + len(factors), 0.01)])
+        bins = int(np.ptp(sizes) / SIZE_STEP) + 1
+        law = cls(factors, shares / shares.sum(), centre, np.full(2, scale), _step(y), sizes.min(), np.ones((bins, 1)))
+        places, honest = law._places(y), np.ones(len(y))
+        for _ in range(ROUNDS):
+            law = replace(law, zeros=_habits(*places, honest, bins))
+            densities = law._densities(residuals, *places)
+            parts = densities / densities.sum(axis=0)
+            honest = parts[: 1 + len(BROAD)].sum(axis=0)
+            law = law._refitted(residuals, parts)
+        return law, float(np.log(densities.sum(axis=0)).sum())
+
+    def chances(self, y: Floats, residuals: Floats) -> Floats:
+        """Factors × rows."""
+        densities = self._densities(residuals, *self._places(y))
+        return np.asarray(densities[1 + len(BROAD) :] / densities.sum(axis=0))
+
+    def _places(self, y: Floats) -> tuple[Floats, Ints]:
+        """Each value's size in steps, and its count of final zeros."""
+        zeros = np.zeros(len(y), np.intp)
+        for power in range(1, MOST_ZEROS + 1) if self.step else ():
+            zeros += _is_multiple(y, self.step * 10**power)
+        return (np.log(abs(y)) - self.smallest) / SIZE_STEP, zeros
+
+    def _densities(self, residuals: Floats, sizes: Floats, zeros: Ints) -> Floats:
+        def habit(size: Floats, counts: Ints) -> Floats:
+            places = size.astype(np.intp).clip(0, len(self.zeros) - 1)
+            return np.asarray(self.zeros[places, counts.clip(0, MOST_ZEROS)])
+
+        away, as_written = residuals - self.centre, habit(sizes, zeros)
+        parts = [_two_piece(away, self.scales) * as_written]
+        for width in BROAD * self.scales.mean():
+            parts.append((away * width > 0) * _two_piece(away, np.full(2, abs(width))) * 2 * as_written)
+        for factor in self.factors.tolist():
+            digits, power = as_written, round(np.log10(factor))
+            if self.step and np.isclose(factor, 10.0**power):
+                moved = habit(sizes - np.log(factor) / SIZE_STEP, zeros - power) * (zeros >= power)
+                digits = moved if power > 0 else (moved + as_written) / 2  # small digits may have been rounded away
+            parts.append(_two_piece(away - np.log(factor), self.scales) * digits)
+        return np.asarray(np.array(parts) * self.shares[:, None] + 1e-300)
+
+    def _refitted(self, residuals: Floats, parts: Floats) -> "FactorMixture":
+        away = residuals - self.centre - np.log(np.append(1, self.factors))[:, None]
+        counted, above = np.delete(parts, 1 + np.arange(len(BROAD)), axis=0), away > 0
+        scale = self.scales[above.astype(np.intp)]
+        weights = counted * (TAIL + 1) / (TAIL + (away / scale) ** 2)
+        roots = np.cbrt([np.sum(weights * away**2, where=side) for side in (~above, above)])
+        scales = np.maximum(roots * np.sqrt(roots.sum() / (counted.sum() + 1e-9)), FINEST)
+        centre = self.centre + float(np.sum(weights * away / scale**2) / (np.sum(weights / scale**2) + 1e-9))
+        return replace(self, shares=parts.mean(axis=1), centre=centre, scales=scales)
+
+
+def _two_piece(away: Floats, scales: Floats) -> Floats:
+    """Up to a constant that all the parts share."""
+    return np.asarray(
+        (1 + (away / np.where(away > 0, scales[1], scales[0])) ** 2 / TAIL) ** (-(TAIL + 1) / 2) / scales.sum()
+    )
+
+
+def _habits(sizes: Floats, zeros: Ints, honest: Floats, bins: int) -> Floats:
+    """Large values are often rounded. A size with few rows takes after the one below."""
+    counts = np.zeros((bins, MOST_ZEROS + 1))
+    np.add.at(counts, (sizes.astype(np.intp).clip(0, bins - 1), zeros), honest)
+    below = (counts.sum(axis=0) + 0.1) / (counts.sum(axis=0) + 0.1).sum()
+    for row in counts:
+        below = row[:] = (row + PRIOR_ROWS * below) / (row.sum() + PRIOR_ROWS)
+    at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
+    decade = round(np.log(10) / SIZE_STEP)
+    for size in range(decade, bins):  # but seldom to fewer significant digits than smaller ones have
+        at_least[size, 1:] = np.minimum(at_least[size, 1:], ROUNDER * at_least[size - decade, :-1] + STRAY_ROUNDING)
+    return np.maximum(-np.diff(at_least, axis=1, append=0), 1e-4)
+
+
+def _step(y: Floats) -> float:
+    return next((step for step in 10.0 ** np.arange(0, -7, -1) if _is_multiple(y, step).mean() > 0.97), 0.0)
+
+
+def _is_multiple(y: Floats, step: float) -> Mask:
+    """Allowing for values that were once stored in single precision."""
+    steps = y / step
+    return np.asarray(abs(steps - steps.round()) < np.minimum(1e-7 * abs(steps), 0.1))

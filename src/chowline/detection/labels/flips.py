@@ -1,0 +1,64 @@
+"""Labels flipped at random, seen as floors under a flexible model's out-of-fold probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+from chowline.core.matrix import Floats, Ints, evenly
+from chowline.core.problem import SMALLEST_AUDITED_CLASS
+from chowline.hypotheses.sample import Sample
+from chowline.losses.logistic import margins
+from chowline.selection.calibration import Floors, calibration_rows
+
+EVIDENCE = 4.0  # in nats: what floors must gain over a model without them
+LEAST_FLOOR = 0.002  # summed over the classes; keeps the order of the labels' chances where no floor shows
+SURE = 0.97  # the probability, apart from the floors, of an anchor row's class
+FEWEST_ANCHORS = 10
+UNEVEN = 1.5  # how far a class's rate of contrary labels may be from the common one
+SIGNIFICANCE = 0.02
+LEAST_DISTINCT = 0.5  # the share of rows whose cells are their own
+
+
+@dataclass(frozen=True)
+class Flips:
+    model: Floors
+    floors: Floats  # between each class's own and the common one
+    is_accidental: bool  # whether the floors look more like slips of the hand than like honest chance
+
+    @classmethod
+    def fit(cls, scores: Floats, sample: Sample, rows: Ints) -> "Flips":
+        rows = rows[evenly(len(rows), calibration_rows(sample))]
+        scores, held = scores[rows], sample[rows].weighted(np.ones(len(rows)))
+        none, shared, each = (Floors.fit(scores, held, sharing) for sharing in ("none", "shared", "each"))
+        is_accidental = (
+            none.nats - shared.nats > EVIDENCE
+            and _in_every_class(shared, scores, held)
+            # With a few coarse columns, rows that are alike have unlike outcomes as a matter of course.
+            and len(np.unique(held.x.row_hashes())) > LEAST_DISTINCT * len(held)
+        )
+        return cls(each, (each.floors + shared.floors) / 2 + LEAST_FLOOR / held.classes, is_accidental)
+
+    def wrong(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """The chance that each label came from the floors and is not the true class, and its depth."""
+        labels = y.astype(np.intp)
+        sure, floors = self.model.sure(scores)[np.arange(len(y)), labels], self.floors[labels]
+        chance = floors * (1 - sure) / (floors + (1 - self.floors.sum()) * sure)
+        return chance * (np.bincount(labels) >= SMALLEST_AUDITED_CLASS)[labels], -margins(scores, y)
+
+
+def _in_every_class(model: Floors, scores: Floats, held: Sample) -> bool:
+    """Whether the clearest rows of both classes have contrary labels at one rate.
+
+    A rate of 6% on one side and 20% on the other is what honest outcomes give. Among many classes, honest doubt lies
+    between like ones, so a floor under them all is evidence enough.
+    """
+    if held.classes > 2:
+        return True
+    rate = model.floors[0]
+    for label, anchors in enumerate((model.sure(scores) > SURE).T):
+        rows, contrary = int(anchors.sum()), int(np.count_nonzero(held.y[anchors] != label))
+        too_few, too_many = bdtr(contrary, rows, rate / UNEVEN), bdtrc(contrary - 1, rows, min(rate * UNEVEN, 1))
+        if rows < FEWEST_ANCHORS or min(too_few, too_many) < SIGNIFICANCE:
+            return False
+    return True

@@ -1,0 +1,53 @@
+"""Groups of rows that agree with each other and contradict the rest, and what a review has said of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask
+from chowline.core.problem import Problem
+from chowline.core.result import Reason
+from chowline.detection.labels.suspects import Suspects
+
+FEWEST_ROWS = 5
+SETTLING_CHECKS = 3
+SETTLING_SHARE = 0.7  # of the checked members
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A group holds the suspects in pockets that share a class, or that lie on one side of the trend."""
+
+    key: Ints  # for each row: its class; or 1 above the trend, and 0 below
+    member: Mask
+    upheld: Mask  # members of groups that a review found right, and the rows in their pockets
+    refuted: Mask  # members of groups that a review found wrong
+
+    @classmethod
+    def of(cls, problem: Problem, suspects: Suspects) -> "Groups":
+        key = group_keys(problem.written, suspects.expected, problem.classes)
+        member = (suspects.bad > 0.5) & suspects.pockets.inside & (suspects.cluster_size == 0)
+        upheld, refuted = np.zeros((2, len(key)), bool)
+        for each in np.unique(key[member]).tolist():
+            rows = member & (key == each)
+            if np.count_nonzero(rows) < FEWEST_ROWS:
+                member &= ~rows
+            elif (is_right := _is_right(problem, rows, each)) is True:
+                upheld |= (suspects.pockets.isolation < 1) & (key == each)
+            elif is_right is False:
+                refuted |= rows
+        return cls(key, member, upheld, refuted)
+
+
+def group_keys(y: Floats, expected: Floats, classes: int) -> Ints:
+    return (y if classes else y > expected).astype(np.intp)
+
+
+def _is_right(problem: Problem, rows: Mask, key: int) -> bool | None:
+    """By a decision on the group's finding, or else by its checked rows."""
+    if (action := problem.decisions.get((Reason.CONTRARY_GROUP, key))) is not None:
+        return action == "trust"
+    right = (problem.y == problem.written)[rows & problem.checked]
+    if len(right) < SETTLING_CHECKS or 1 - SETTLING_SHARE < right.mean() < SETTLING_SHARE:
+        return None
+    return bool(right.mean() > 0.5)

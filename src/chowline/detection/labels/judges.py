@@ -1,0 +1,138 @@
+"""The judges of labels, one for each threat. Each gives an opinion before any flexible fit, and again after each."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Mask, evenly
+from chowline.detection.labels.flips import Flips
+from chowline.detection.labels.noise import Noise
+from chowline.detection.labels.suspects import Suspects
+from chowline.hypotheses.sample import Sample
+from chowline.losses.base import Loss
+from chowline.selection.ensemble import STACKING_ROWS
+from chowline.selection.stacking import stacking_weights
+
+HARMLESS_SHIFT = 0.02  # of the targets' total
+FEWEST_TWO_SIDED = 10
+TWO_SIDED = 0.25  # the least share of the errors on each side
+ABSURD = 10.0  # times the farthest other target from the median
+
+
+@dataclass(frozen=True)
+class Opinion:
+    bad: Floats  # the chance that each label is wrong, as far as the evidence can convict
+    doubt: Floats  # that chance, were the rows that honesty could explain wrong too
+    depth: Floats  # how flatly the label is contradicted; orders rows of equal chance
+
+    @classmethod
+    def of(cls, bad: Floats) -> "Opinion":
+        return cls(bad, bad, np.zeros(len(bad)))
+
+
+@dataclass(frozen=True)
+class Case:
+    """What the judges are given."""
+
+    sample: Sample  # every row, with the labels as written
+    usable: Mask  # the rows whose cells are sound enough for their labels to be judged
+    noise: Noise
+    suspects: Suspects
+    loss: Loss
+
+
+class Judge(Protocol):
+    def first(self) -> Opinion: ...
+
+    def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
+        """`scores` are out of fold, from a fit in which the rows had these `weights`."""
+
+
+@dataclass(frozen=True)
+class AgainstAdversary:
+    """Whatever contradicts the robust linear model is left out, until a fit of the other rows speaks for it."""
+
+    case: Case
+
+    def first(self) -> Opinion:
+        return Opinion.of(self.case.suspects.bad)
+
+    def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
+        """By the fit's scores and the robust linear model's, weighed by how well each fits the trusted rows."""
+        case, noise = self.case, self.case.noise.final()
+        both, few = [noise.from_model(scores), case.suspects.scores], evenly(len(scores), STACKING_ROWS)
+        held = replace(case.sample, y=noise.y, weights=weights)[few]
+        shares = stacking_weights([each[few] for each in both], held, case.loss)
+        rows = np.flatnonzero(case.usable)
+        joint, noise = np.tensordot(shares, [each[rows] for each in both], 1), noise[rows]
+        verdict = noise.judge(joint, earlier.doubt[rows])
+        verdict = noise.judge(joint, verdict.bad, verdict.sharpness)
+        bad, depth = np.zeros((2, len(scores)))
+        bad[rows], depth[rows] = noise.confirm(joint, verdict), verdict.depth
+        return Opinion(bad, bad, depth)
+
+
+@dataclass(frozen=True)
+class ValueAccidents:
+    """A wrong value stands alone, beyond the tail. It is convicted only if that cannot cost an honest table much."""
+
+    case: Case
+
+    def first(self) -> Opinion:
+        suspects = self.case.suspects
+        return self._tempered(Opinion.of(suspects.bad), suspects.expected)
+
+    def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
+        return self._tempered(AgainstAdversary(self.case).again(earlier, scores, weights), scores[:, 0])
+
+    def _tempered(self, opinion: Opinion, expected: Floats) -> Opinion:
+        suspects, y = self.case.suspects, self.case.sample.y
+        doubt = opinion.bad * suspects.pockets.isolation
+        alone = doubt > 0.5
+        convicted = alone if self._keeps_the_total(alone, expected) else _absurd(y, alone)
+        bad = np.where(suspects.cluster_size > 0, suspects.bad, doubt * convicted)
+        return Opinion(bad, np.maximum(bad, doubt), opinion.depth)
+
+    def _keeps_the_total(self, rows: Mask, expected: Floats) -> bool:
+        """Rare large outcomes look just like errors, and predictions must add up to them."""
+        y = self.case.sample.y
+        if self.case.loss.predicts == "median" or not rows.any():
+            return True
+        size = abs(y).max()
+        errors = y[rows] / size - expected[rows] / size
+        above = errors.clip(0).sum() / (abs(errors).sum() + 1e-300)
+        if len(errors) >= FEWEST_TWO_SIDED and TWO_SIDED < above < 1 - TWO_SIDED:
+            return True
+        return bool(abs(errors.sum()) <= HARMLESS_SHIFT * abs(y / size).sum())
+
+
+def _absurd(y: Floats, suspect: Mask) -> Mask:
+    """Suspects beyond all other targets: by far, or as one repeated code."""
+    others = y[~suspect]
+    median = np.median(others)
+    beyond = suspect & ((y < others.min()) | (y > others.max()))
+    values, counts = np.unique(y[beyond], return_counts=True)
+    coded = np.isin(y, values[counts >= max(3, beyond.sum() / 2)])
+    return np.asarray(beyond & (coded | (abs(y - median) / ABSURD > abs(others - median).max())))
+
+
+@dataclass
+class ClassAccidents:
+    """A wrong label turns up at a steady rate among rows that a flexible model of all the rows is sure of."""
+
+    case: Case
+    convicts: bool | None = None  # decided by the first fit, which no verdict on single rows has shaped
+
+    def first(self) -> Opinion:
+        return Opinion.of(self.case.suspects.bad * (self.case.suspects.cluster_size > 0))
+
+    def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
+        clustered = self.first().bad
+        flips = Flips.fit(scores, self.case.sample, np.flatnonzero(self.case.usable & (clustered == 0)))
+        if self.convicts is None:
+            self.convicts = flips.is_accidental
+        doubt, depth = flips.wrong(scores, self.case.sample.y)
+        doubt = np.maximum(doubt * self.case.usable, clustered)
+        bad = doubt * ~self.case.suspects.pockets.inside if self.convicts else 0 * doubt
+        return Opinion(np.maximum(bad, clustered), doubt, depth)

@@ -1,0 +1,124 @@
+"""Targets with a slipped decimal point, or in another unit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, evenly
+from chowline.core.phrases import count, figure, quote, roughly
+from chowline.core.problem import Problem
+from chowline.core.result import Predictor
+from chowline.core.stored import stored
+from chowline.detection.batch import Batch
+from chowline.detection.cells.conversions import UNEVEN
+from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.labels.factor_mixture import FactorMixture
+from chowline.detection.labels.plots import label_plot
+from chowline.hypotheses.scaled import Scaled
+from chowline.selection.ensemble import Ensemble
+from chowline.selection.splits import SplitPlan
+from chowline.selection.standardise import standardised
+from chowline_schemas.learning import LearningSpec
+
+POWERS = 10.0 ** np.array([-3, -2, -1, 1, 2, 3])
+CONVERSIONS = np.array(list(UNEVEN))
+FEWEST_ROWS = 50
+QUICK_ROWS, MOST_ROWS = 3000, 10_000
+HINT, EVIDENCE = 4.0, 12.0  # in nats: to look again with trees, and to convict
+MOST_SLIPPED = 0.25
+NEARBY = 1.05  # a conversion must fit better than factors this much off
+LARGEST = 1e100
+
+_SPEC = LearningSpec(loss="huber")
+
+
+@stored("slips")
+@dataclass(frozen=True)
+class Slips:
+    logarithm: Predictor | None = None  # predicts log|y|
+    law: FactorMixture | None = None
+
+    @classmethod
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "Slips":
+        rows = _sized(batch)
+        if batch.classes is not None or len(rows) < FEWEST_ROWS or len(np.unique(batch.y[rows[:MOST_ROWS]])) < 10:
+            return cls()
+        # A quick model finds whether there is anything to explain; a flexible one, whether the columns explain it.
+        for names, most, needed in ((["linear"], QUICK_ROWS, HINT), (["additive", "trees"], MOST_ROWS, EVIDENCE)):
+            few = rows[evenly(len(rows), most)]
+            y = batch.y[few]
+            problem = replace(Problem.of(batch.x[few], np.log(abs(y)), 0, _SPEC), indicators=batch.indicators)
+            scaling, sample = standardised(problem, problem.weights)
+            ensemble = Ensemble.fit(sample, SplitPlan.covering(sample.y, 0, None, 0), _SPEC, names)
+            residuals = sample.y - ensemble.scores[:, 0]
+            law, gain = _best_law(y, residuals)
+            if gain < needed:
+                return cls()
+        chances = law.chances(y, residuals)
+        if chances.sum() > MOST_SLIPPED * len(y):
+            return cls()
+        repaired = replace(sample, y=sample.y - np.log(law.factors) @ chances)
+        return cls(Scaled(scaling, ensemble.refit(repaired, _SPEC)), law)
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        if self.logarithm is None or self.law is None or not len(rows := _sized(batch)):
+            return []
+        y, logs = batch.y[rows], batch.x[rows].by_blocks(self.logarithm.scores)[:, 0]
+        chances = self.law.chances(y, np.log(abs(y)) - logs)
+        doubts, expected = np.zeros(len(batch)), batch.y.copy()
+        doubts[rows], expected[rows] = (
+            0.999 * chances.sum(axis=0),
+            np.sign(y) * np.exp(logs.clip(None, np.log(LARGEST))),
+        )
+        slipped = doubts[rows] > 0.5
+        rows, factors = rows[slipped], self.law.factors[chances.argmax(axis=0)[slipped]]
+        repaired = np.array([float(f"{value:.12g}") for value in batch.y[rows] / factors])
+        name, sizes = quote(batch.target), " or ".join(map(_times, np.unique(factors).tolist()))
+        facts = zip(batch.y[rows].tolist(), expected[rows].tolist(), repaired.tolist(), strict=True)
+        evidence = Evidence(
+            kind="wrong_unit",
+            key="",
+            columns=(batch.target,),
+            treatment="repaired",
+            rows=rows,
+            suspicion=doubts[rows],
+            text=f"{name} is {sizes} in {count(len(rows), 'row')}.",
+            action="Each was scaled back, and learned from.",
+            support="Beside what their other cells predict, these values are off by just that factor, as a slipped "
+            "decimal point or another unit would make them. A long tail would thin out steadily instead.",
+            reasons=[
+                f"{name} is {figure(value)}; the other rows suggest about {roughly(likely)}, "
+                f"so it was read as {figure(read)}"
+                for value, likely, read in facts
+            ],
+            repairs=(Repair(batch.target, repaired),),
+            suggested=repaired,
+            doubts=doubts,
+            plot=label_plot(batch, expected, rows),
+        )
+        return [evidence]
+
+
+def _sized(batch: Batch) -> Ints:
+    return np.flatnonzero((abs(batch.y) > 1 / LARGEST) & (abs(batch.y) < LARGEST) & (batch.trust > 0.5))
+
+
+def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
+    """Also its gain in log-likelihood over a table with no slips."""
+    honest, baseline = FactorMixture.fit(y, residuals, np.empty(0))
+    law, best = FactorMixture.fit(y, residuals, POWERS)
+    shifts = np.log(np.append(CONVERSIONS, 1 / CONVERSIONS))
+    width = honest.scales.mean()
+    piled = np.count_nonzero(abs(residuals - honest.centre - shifts[:, None]) < width, axis=1) * (
+        abs(shifts) > 4 * width
+    )
+    if piled.max() > 5:
+        factors = np.exp(shifts[piled.argmax()]) * np.array([1, NEARBY, 1 / NEARBY])
+        exact, *nearby = (FactorMixture.fit(y, residuals, np.append(POWERS, factor)) for factor in factors)
+        if exact[1] > max(best + EVIDENCE, *(likelihood for _, likelihood in nearby)):
+            law, best = exact
+    return law, best - baseline
+
+
+def _times(factor: float) -> str:
+    return f"{roughly(factor)} times too large" if factor > 1 else f"{roughly(1 / factor)} times too small"

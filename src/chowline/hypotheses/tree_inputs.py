@@ -1,0 +1,103 @@
+"""The dense columns that trees split on: the strongest given ones, and some that trees could not find alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from chowline.core.matrix import Floats, Ints, Matrix, Sparse
+from chowline.core.stored import stored
+from chowline.hypotheses.ramps import many_valued
+from chowline.hypotheses.sample import Sample
+from chowline.hypotheses.screening import strongest_dense, strongest_sparse
+
+MOST_CELLS = 1000  # dense columns × outputs: each output grows its own trees, and each tree scans every column
+FEWEST_DENSE = 32
+MOST_SPARSE = 48
+MOST_CONTRASTS = 8
+LEAST_CORRELATION = 0.6
+FEWEST_LEVELS = 8  # of a category that is also given as its levels' mean targets
+PRIOR_ROWS = 10
+ENCODING_FOLDS = 5
+ROWS = 5000
+
+
+@stored("tree_inputs")
+@dataclass(frozen=True)
+class TreeInputs:
+    """Some dense columns, the contrasts of correlated pairs, some sparse columns, and target encodings."""
+
+    dense: Ints
+    pairs: Ints  # (2, contrasts): each is asinh(first) - slope × asinh(second)
+    slopes: Floats
+    sparse: Ints  # counted, as `pairs` and `encoded` are, among all the given columns
+    encoded: Ints  # for each encoding, the first column of its category or text
+    encodings: Floats  # given columns × encodings: what each indicator adds when it is set
+
+    @classmethod
+    def fit(cls, sample: Sample, rng: np.random.Generator) -> tuple["TreeInputs", Floats]:
+        """Also the sample's own inputs, in which no row's encoding has seen its target."""
+        x, split = sample.x, sample.x.dense.shape[1]
+        dense = strongest_dense(sample, np.arange(split), max(FEWEST_DENSE, MOST_CELLS // sample.outputs))
+        pairs, slopes = _correlated_pairs(sample.thinned(ROWS), dense)
+        many = [columns for columns in sample.indicators if len(columns) >= FEWEST_LEVELS]
+        encodings, by_row = np.zeros((x.width, len(many), sample.outputs + 1), np.float32), []
+        for at, columns in enumerate(many):
+            cells = x.dense[:, columns] if columns[0] < split else x.sparse[:, columns - split]  # type: ignore[index]
+            encodings[columns, at], own = _target_encoding(sparse.csr_array(cells > 0, dtype=np.float32), sample, rng)
+            by_row.append(own)
+        encoded = np.repeat([columns[0] for columns in many], sample.outputs + 1).astype(np.intp)
+        picked = split + strongest_sparse(sample, MOST_SPARSE)
+        inputs = cls(dense, pairs, slopes, picked, encoded, encodings.reshape(x.width, len(encoded)))
+        return inputs, np.concatenate([*inputs._unencoded(x), *by_row], axis=1, dtype=np.float32)
+
+    def apply(self, x: Matrix) -> Matrix:
+        parts = self._unencoded(x)
+        if len(self.encoded):
+            present = None if x.sparse is None else x.sparse.sign().astype(float)
+            parts.append(Matrix((x.dense > 0).astype(float), present).times(self.encodings))
+        return Matrix(np.concatenate(parts, axis=1, dtype=np.float32))
+
+    def origins(self, width: int) -> Ints:
+        return np.array([np.concatenate([self.dense, side, self.sparse, self.encoded]) for side in self.pairs])
+
+    def _unencoded(self, x: Matrix) -> list[Floats]:
+        parts = [x.dense if len(self.dense) == x.dense.shape[1] else x.dense.take(self.dense, axis=1)]
+        if len(self.slopes):
+            # Splits fall on training rows' exact values, so every route must round these in the same way.
+            first, second = np.arcsinh(x.dense[:, self.pairs].astype(np.float32), dtype=float).transpose(1, 0, 2)
+            parts.append(first - self.slopes * second)
+        if x.sparse is not None:
+            parts.append(x.sparse[:, self.sparse - x.dense.shape[1]].toarray())
+        return parts
+
+
+def _correlated_pairs(sample: Sample, columns: Ints) -> tuple[Ints, Floats]:
+    """Where two columns move together, what sets a row apart is often their difference or ratio."""
+    cells = np.arcsinh(sample.x.dense[sample.weights >= sample.weights.max() / 10][:, columns].T)
+    varied = many_valued(np.sort(cells, axis=1), FEWEST_LEVELS)
+    centred = cells[varied] - cells[varied].mean(axis=1, keepdims=True)
+    sizes = np.linalg.norm(centred, axis=1) + np.float32(1e-12)
+    correlations = np.triu(centred @ centred.T / sizes / sizes[:, None], 1)
+    first, second = np.nonzero((abs(correlations) > LEAST_CORRELATION) & (abs(correlations) < 0.9999))
+    best = np.argsort(-abs(correlations[first, second]), kind="stable")[:MOST_CONTRASTS]
+    first, second = first[best], second[best]
+    return columns[varied][np.array([first, second])], np.sign(correlations[first, second]) * sizes[first] / sizes[
+        second
+    ]
+
+
+def _target_encoding(present: Sparse, sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Each indicator's shrunken mean target and its share of the rows; and their sums for each row, out of fold."""
+    weights = sample.weights[:, None].astype(np.float32)
+    facts = np.hstack([sample.centred_targets() * weights, weights])
+    totals, by_row = present.T @ facts, np.empty_like(facts)
+    folds = rng.integers(ENCODING_FOLDS, size=len(sample))
+    for rows in (np.flatnonzero(folds == fold) for fold in range(ENCODING_FOLDS)):
+        own = present[rows]
+        others = totals - own.T @ facts[rows]
+        by_row[rows] = own @ (others / (others[:, -1:] + PRIOR_ROWS))
+    table = totals / (totals[:, -1:] + PRIOR_ROWS)
+    table[:, -1] = totals[:, -1] / len(sample)
+    by_row[:, -1] = present @ table[:, -1]
+    return table, by_row

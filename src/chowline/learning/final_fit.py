@@ -1,0 +1,57 @@
+"""From a cross-validated ensemble to the model that is stored."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chowline.core.matrix import Floats, evenly
+from chowline.core.problem import Problem
+from chowline.core.result import Predictor
+from chowline.hypotheses.blend import Blend
+from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.links import NonNegative
+from chowline.hypotheses.sample import Sample
+from chowline.selection.calibration import Floors, calibration_rows
+from chowline.selection.ensemble import Ensemble
+from chowline.selection.splits import SplitPlan
+from chowline.selection.target_scale import never_negative
+
+FLOOR_EVIDENCE = 2.0  # in nats, beyond one for each floor
+MOST_BALANCED_ROWS = 100_000  # in a longer table the total is already right
+
+
+@dataclass(frozen=True)
+class FinalFit:
+    predictor: Predictor  # of standardised rows
+    scores: Floats  # out of fold, with the same last steps; NaN where the plan tests none
+
+
+def final_fit(problem: Problem, sample: Sample, plan: SplitPlan, ensemble: Ensemble, believed: Floats) -> FinalFit:
+    """`believed` holds the rows' weights in calibrating probabilities."""
+    predictor, scores = ensemble.refit(sample, problem.spec), ensemble.scores
+    if problem.spec.hypothesis != "auto":
+        return FinalFit(predictor, scores)
+    if sample.classes:
+        if sample.y.ndim == 1 and (floors := _floors(scores, sample.weighted(believed), plan)):
+            return FinalFit(floors.around(predictor), floors.link(scores))
+        return FinalFit(predictor, scores)
+    is_amount = never_negative(sample)
+    if ensemble.loss.predicts == "mean" and len(sample) <= MOST_BALANCED_ROWS and not isinstance(predictor, Linear):
+        predictor = _balanced(predictor, sample, is_amount)
+    return FinalFit(NonNegative(predictor), np.maximum(scores, 0)) if is_amount else FinalFit(predictor, scores)
+
+
+def _floors(scores: Floats, sample: Sample, plan: SplitPlan) -> Floors | None:
+    rows = plan.tested[evenly(len(plan.tested), calibration_rows(sample))]
+    without, floors = (Floors.fit(scores[rows], sample[rows], sharing) for sharing in ("none", "each"))
+    return floors if without.nats - floors.nats > FLOOR_EVIDENCE + sample.classes else None
+
+
+def _balanced(predictor: Predictor, sample: Sample, is_amount: bool) -> Predictor:
+    """Shifted so that the predictions for the training rows add up to their targets."""
+    assert isinstance(predictor, Blend)
+    kept = sample[sample.weights > 0]
+    predicted, shift = predictor.scores(kept.x)[:, 0], 0.0
+    for _ in range(4 if is_amount else 1):
+        shift += kept.mean(kept.y - np.maximum(predicted + shift, 0 if is_amount else -np.inf))
+    return replace(predictor, offset=predictor.offset + shift)

@@ -1,0 +1,70 @@
+"""Each feature map's `apply` in ONNX."""
+
+from functools import singledispatch
+
+import numpy as np
+
+from chowline.errors import InputError
+from chowline.hypotheses.markers import Markers
+from chowline.hypotheses.ramps import Ramps
+from chowline.hypotheses.tree_inputs import TreeInputs
+from chowline.onnx.graph import Blocks, Graph
+
+
+def asinh(graph: Graph, tensor: str) -> str:
+    """ONNX Runtime has it for single precision only."""
+    return graph.double(graph.add("Asinh", graph.single(tensor)))
+
+
+@singledispatch
+def mapped(features: object, graph: Graph, x: Blocks) -> Blocks:
+    raise InputError(f"A model with a `{type(features).__name__.lower()}` part cannot be exported to ONNX.")
+
+
+@mapped.register
+def _markers(features: Markers, graph: Graph, x: Blocks) -> Blocks:
+    dense = x.dense
+    for column, code in zip(features.coded.tolist(), features.codes.tolist(), strict=True):
+        codes = np.where(np.arange(features.split) == column, code, np.nan)
+        dense = graph.add("Where", graph.add("Equal", dense, graph.constant(codes)), graph.constant(np.nan), dense)
+    marked = graph.columns(dense, features.columns)
+    blank = graph.add("Not", graph.add("Equal", marked, marked))
+    return Blocks(graph.beside([dense, graph.double(blank)]), x.sparse)
+
+
+@mapped.register
+def _ramps(features: Ramps, graph: Graph, x: Blocks) -> Blocks:
+    constant, ramps = graph.constant, None
+    if len(features.columns):
+        risen = graph.add("Sub", graph.columns(x.dense, features.columns), constant(features.starts))
+        clipped = graph.add("Clip", graph.add("Div", risen, constant(features.widths)), constant(0), constant(1))
+        ramps = graph.add("Mul", graph.add("Sub", clipped, constant(features.means)), constant(features.height))
+    return Blocks(graph.beside([asinh(graph, x.dense), ramps]), x.sparse)
+
+
+@mapped.register
+def _tree_inputs(features: TreeInputs, graph: Graph, x: Blocks) -> Blocks:
+    cells = graph.beside([x.dense, x.sparse])
+    parts = [graph.columns(cells, features.dense)]
+    if len(features.slopes):
+        first, second = (graph.columns(cells, columns) for columns in features.pairs)
+        parts.append(
+            graph.add(
+                "Sub",
+                _squashed(graph, first),
+                graph.add("Mul", _squashed(graph, second), graph.constant(features.slopes)),
+            )
+        )
+    parts.append(graph.columns(cells, features.sparse))
+    if len(features.encoded):
+        present = graph.double(graph.add("Greater", cells, graph.constant(0)))
+        parts.append(graph.add("MatMul", present, graph.constant(features.encodings)))
+    return Blocks(graph.beside(parts))
+
+
+def _squashed(graph: Graph, tensor: str) -> str:
+    """asinh in double precision, from the cells in single: a tree's split must fall on the same side as in Python."""
+    cells = graph.double(graph.single(tensor))
+    size = graph.add("Abs", cells)
+    root = graph.add("Sqrt", graph.add("Add", graph.add("Mul", size, size), graph.constant(1)))
+    return graph.add("Mul", graph.add("Sign", cells), graph.add("Log", graph.add("Add", size, root)))

@@ -1,0 +1,92 @@
+"""The candidates, cross-validated and stacked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chowline.core.matrix import Floats, evenly
+from chowline.core.phrases import roughly
+from chowline.core.problem import Progress, ignore_progress
+from chowline.core.result import Predictor
+from chowline.hypotheses.blend import blended
+from chowline.hypotheses.registry import HYPOTHESES
+from chowline.hypotheses.sample import Sample
+from chowline.losses.base import Loss
+from chowline.selection.candidates import hypotheses_to_try, loss_for
+from chowline.selection.cross_validation import Validated, cross_validate
+from chowline.selection.splits import SplitPlan
+from chowline.selection.stacking import stacking_weights
+from chowline.selection.target_scale import TargetScale
+from chowline_schemas.learning import LearningSpec
+
+STACKING_ROWS = 30_000
+_MEASURES = {"class": "log loss", "mean": "root mean squared error", "median": "mean absolute error"}
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    tried: Mapping[str, Validated]
+    weights: Mapping[str, float]  # of those that have a part, the largest first
+    loss: Loss
+    scale: TargetScale
+    explanation: str
+
+    @classmethod
+    def fit(
+        cls,
+        sample: Sample,
+        plan: SplitPlan,
+        spec: LearningSpec,
+        names: Sequence[str] | None = None,
+        progress: Progress = ignore_progress,
+    ) -> "Ensemble":
+        """`sample` has its target in the user's units. Rows of no weight cannot win a candidate its place."""
+        loss = loss_for(spec, sample.classes)
+        scale = TargetScale.of(sample, loss)
+        sample = scale.apply(sample)
+        suitable = hypotheses_to_try(sample, spec)
+        names = [name for name in suitable if names is None or name in names] or suitable
+        tried = {}
+        for done, name in enumerate(names):
+            progress(done / len(names), f"Fitting the {name} model")
+            tried[name] = cross_validate(HYPOTHESES[name], sample, plan, loss, spec)
+
+        rows = plan.tested[evenly(len(plan.tested), STACKING_ROWS)]
+        held, scores = sample[rows], [each.scores[rows] for each in tried.values()]
+        shares = np.ones(1) if spec.is_textbook else stacking_weights(scores, held, loss)
+        weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}
+        errors = [_measured(each, held, loss, scale) for each in (*scores, np.tensordot(shares, scores, 1))]
+        return cls(tried, weights, loss, scale, _explanation(names, weights, errors, loss))
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.weights)) if len(self.weights) == 1 else "blend"
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Out of fold and in the user's units, for each row of the sample; NaN where the plan tests none."""
+        parts = [np.float32(weight) * self.tried[name].scores for name, weight in self.weights.items()]
+        return self.scale.restored(np.sum(parts, axis=0))
+
+    def refit(self, sample: Sample, spec: LearningSpec) -> Predictor:
+        sample = self.scale.apply(sample)
+        parts = [self.tried[name].refit(sample, self.loss, spec) for name in self.weights]
+        return blended(parts, [weight * self.scale.scale for weight in self.weights.values()], self.scale.centre)
+
+
+def _measured(scores: Floats, held: Sample, loss: Loss, scale: TargetScale) -> float:
+    error = held.error(scores, loss)
+    return float(np.sqrt(2 * error) if loss.predicts == "mean" else error) * scale.scale
+
+
+def _explanation(names: Sequence[str], weights: Mapping[str, float], errors: Sequence[float], loss: Loss) -> str:
+    if len(names) == 1:
+        return f"Fitted `{names[0]}` with {loss.name} loss."
+    parts = " + ".join(f"{weight / sum(weights.values()):.0%} `{name}`" for name, weight in weights.items())
+    each = ", ".join(f"{roughly(error)} for `{name}`" for name, error in zip(names, errors, strict=False))
+    return (
+        f"Chose {parts} with {loss.name} loss, which fitted held-out rows best. "
+        f"The {_MEASURES[loss.predicts]} there was {each}, and {roughly(errors[-1])} for this choice."
+    )

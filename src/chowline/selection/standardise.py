@@ -1,0 +1,49 @@
+"""Choosing the scaling that a hypothesis works in."""
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Mask, Sparse, evenly
+from chowline.core.problem import Problem
+from chowline.hypotheses.sample import Sample
+from chowline.hypotheses.scaled import Scaling
+
+ROWS = 20_000
+LARGEST_CELL = 1e150  # sums of such cells are still finite
+
+
+def standardised(problem: Problem, weights: Floats) -> tuple[Scaling, Sample]:
+    """The problem's rows, scaled by those of them that have weight."""
+    scaling = _fit_scaling(problem, weights >= weights.max() / 10)
+    return scaling, Sample(scaling.apply(problem.x), problem.y, weights, problem.classes, problem.indicators)
+
+
+def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:
+    chosen = np.flatnonzero(rows)
+    cells = problem.x.dense[chosen[evenly(len(chosen), ROWS)]].clip(-LARGEST_CELL, LARGEST_CELL)
+    known = ~np.isnan(cells)
+    count = np.maximum(known.sum(axis=0), 1)
+    centre = np.where(known, cells, 0).sum(axis=0) / count
+    deviations = np.where(known, cells - centre, 0)
+    span = np.ptp(deviations, axis=0)
+    spread = np.sqrt(((deviations / np.where(span > 0, span, 1)) ** 2).sum(axis=0) / count)  # in spans
+    # Scaled by its deviation alone, a rarely set column would let a few rows move the model at little cost.
+    scale = span * np.maximum(spread, np.sqrt(spread / 4))
+    scale = np.where(scale > 0, scale, np.maximum(abs(centre), 1))
+    counts = False
+    if problem.x.sparse is not None:
+        spec, values = problem.spec, problem.x.sparse.data
+        readable = spec.is_textbook or (spec.hypothesis == "linear" and not problem.classes)
+        counts = not readable and bool(((values >= 0) & (values == values.round())).all())
+        scale = np.append(scale, _sparse_scale(problem.x.sparse, counts))
+    scale[problem.hidden] = np.inf  # which makes every cell 0
+    dense, many = np.split(scale, [len(centre)])
+    widest = np.full(len(centre), np.finfo(float).max)
+    return Scaling(-widest, widest, centre, dense, None if problem.x.sparse is None else many, counts)
+
+
+def _sparse_scale(cells: Sparse, counts: bool) -> Floats:
+    used = np.bincount(cells.indices, minlength=cells.shape[1])
+    if counts:  # inverse document frequency
+        return np.asarray(1 / (1 + np.log((1 + cells.shape[0]) / (1 + used))))
+    typical = np.bincount(cells.indices, abs(cells.data), cells.shape[1]) / np.maximum(used, 1)
+    return np.where(typical > 0, typical, 1.0)
