@@ -14,7 +14,6 @@ from chowline.reporting.paired_test import paired_test
 from chowline_schemas.evaluation import LOSS_METRICS
 from chowline_schemas.summary import Comparison, Metrics
 
-ENOUGH_UNTUNED_ROWS = 1000  # fewer would add more noise to the coverage than tuning adds bias
 FEWEST_CALIBRATION_ROWS = 5
 
 _VERDICTS = {"better": "better than", "worse": "worse than", "same": "about as well as"}
@@ -50,8 +49,6 @@ def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:
         return None
     weights = (fit.weights * np.where(fit.audit.flagged, 1 - fit.audit.suspicion, 1))[held_out.rows]
     among = weights > 0
-    if np.count_nonzero(untuned := among & ~getattr(held_out, "tuned", among)) >= ENOUGH_UNTUNED_ROWS:
-        among = untuned
     if np.count_nonzero(among) < FEWEST_CALIBRATION_ROWS:
         return None
     rows, scores, weights = held_out.rows[among], held_out.scores[among].astype(float), weights[among]
