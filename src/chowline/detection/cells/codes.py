@@ -28,11 +28,10 @@ def looks_like_code(value: float) -> bool:
 
 
 def far_codes(far: Floats) -> tuple[Floats, Mask]:
-    """A column's distinct far values, and which are codes: they repeat, and look like one or are whole and alone."""
+    """A column's distinct far values, and which are codes: those that repeat and look like one."""
     distinct, counts = np.unique(far, return_counts=True)
     coded = counts >= FEWEST_ROWS
-    if len(distinct) > 1 or distinct[0] % 1:
-        coded[coded] = list(map(looks_like_code, distinct[coded].tolist()))
+    coded[coded] = list(map(looks_like_code, distinct[coded].tolist()))
     # Far values that run from 90 to 110 hold 99 by chance.
     if (~coded).sum() > NEIGHBOURS:
         coded &= counts >= LEAST_HEAP * counts[~coded].mean()
@@ -76,7 +75,9 @@ def _at_an_end(values: Floats, inwards: Floats) -> list[Heap]:
         nearest, edge, inner, middle = np.quantile(distances, EDGE, method="lower")
         negative, step = last < 0 <= rest[0], resolution(rest)
         # The gap must be wider than the stretch beyond it that holds a tenth of the values.
-        if nearest > 2.5 * step and edge > inner - edge and (negative or edge > CONCENTRATED / 2 * middle):
+        gapped = nearest > 2.5 * step and edge > inner - edge
+        # A thin upper tail, such as that of ages, reaches 99 honestly.
+        if gapped and (negative or (nearest if last else edge) > CONCENTRATED / 2 * middle):
             return [Heap(code, True, bool(code != 0 or edge > CONCENTRATED * middle), bool(negative)) for code in codes]
         if negative and (nearest > 1.5 * step or (size == 1 and len(rest) >= FEWEST_VALUES)):
             return [Heap(code, True, bool(nearest > 1.5 * step)) for code in codes]

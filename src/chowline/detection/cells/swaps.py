@@ -12,7 +12,7 @@ from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import Sample
-from chowline.detection.cells.swap_search import DECISIVE, PairScreen, gains, telling_rows
+from chowline.detection.cells.swap_search import CLEAR, DECISIVE, PairScreen, gains, telling_rows
 from chowline.detection.cells.wording import column_name, scatter
 from chowline.detection.evidence import Evidence, Repair
 
@@ -55,7 +55,9 @@ def _confirmed(batch: Batch, sample: Sample, places: Ints, rough: Floats) -> Mix
     confirmed = start & (ratios > 2 * DECISIVE)
     gain = gains(ratios[None], (telling & (start | (ratios < 0)))[None], cost=1.0)[0]
     pairs = sample.measurements * (sample.measurements - 1) / 2
-    believed = gain > LEAST_GAIN + np.log(pairs) and _stand_out(confirmed, ratios)
+    believed = (
+        gain > LEAST_GAIN + np.log(pairs) and (ratios[start & telling] > CLEAR).any() and _stand_out(confirmed, ratios)
+    )
     return mixture if believed and _are_like_the_rest(batch, sample, places, mixture.posterior(ratios) > 0.5) else None
 
 
