@@ -39,6 +39,17 @@ def test_findings_lead_the_result_and_link_to_their_rows(page, service, model):
     assert page.faults == []
 
 
+def test_a_disputed_group_leads_to_the_adversary_setting(page, service):
+    table = pl.read_csv(small_table(600).encode())
+    group = pl.DataFrame({"a": [2 + row / 400 for row in range(40)], "b": [-1 - row % 7 / 70 for row in range(40)]})
+    table = pl.concat([table, group.with_columns(colour=pl.lit("red"), label=pl.lit("no"))])
+    model = service.train(service.upload(table.write_csv()), hypothesis="auto", name="disputed")
+    page.goto(f"{service.url}/#/models/{model}")
+    page.get_by_role("link", name="train again with").click()
+    expect(page.get_by_label("Bad rows come from").locator(":checked")).to_have_text("An adversary")
+    expect(page.get_by_label("Model name")).to_have_value("disputed")
+
+
 def test_a_file_is_evaluated_and_a_threshold_is_chosen_on_it(page, service, model):
     page.goto(f"{service.url}/#/models/{model}/quality")
     definitions, later = service.call("GET", "/metric-definitions"), unruly(90).write_csv()

@@ -54,7 +54,8 @@ def draw(plot: Plot) -> Element:
     series = sorted(drawable, key=lambda each: each.suspect)  # the finding's own rows go on top
     body = {"histogram": _histogram, "scatter": _scatter, "bars": _bars}[plot.kind](plot, series)
     keys = [el("span.key", el("span", prose(each.name)), data_kind=_kind(each, series)) for each in series]
-    return el("figure.plot", body, el("figcaption.legend", keys) if len(keys) > 1 else None)
+    needs_legend = len(series) > 1 and any(each.x != [each.name] for each in series)
+    return el("figure.plot", body, el("figcaption.legend", keys) if needs_legend else None)
 
 
 def _histogram(plot: Plot, series: Sequence[Series]) -> Child:
@@ -116,7 +117,8 @@ def _bars(plot: Plot, series: Sequence[Series]) -> Child:
         return el("li", parts, data_kind=_kind(each, series))
 
     lines = [line(None if at else name, *bar) for name, bars in named.items() for at, bar in enumerate(bars)]
-    return [el("p.note", prose(plot.y_axis), ", by ", prose(plot.x_axis)), el("ul.bars", lines)]
+    title = f"{plot.y_axis}, by {plot.x_axis}" if plot.x_axis else plot.y_axis
+    return [el("p.note", prose(title)), el("ul.bars", lines)]
 
 
 def _finite(series: Series) -> Series:
