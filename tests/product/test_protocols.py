@@ -95,7 +95,7 @@ def test_whole_number_labels_and_a_flat_or_nested_matrix_with_a_gap(service):
         ({"inputs": [json_tensor("b", [1, 2, 3], shape=[2, 1])]}, "shape [2, 1]"),
         ({"inputs": [json_tensor("b", [[1], [2]], shape=[1, 2])]}, "shape [1, 2]"),
         ({"inputs": [json_tensor("b", [])]}, "empty"),
-        ({"inputs": [json_tensor("b", ["abc"])]}, "more than numbers"),
+        ({"inputs": [json_tensor("b", [{}])]}, "more than numbers"),
         ({"inputs": [json_tensor("b", ["abc"], "BYTES")]}, "Row 0, column `b`"),
         ({"inputs": [json_tensor("b", [1])] * 2}, "twice"),
         ({"inputs": [json_tensor("b", [1]), json_tensor("c", [1, 2])]}, "as long as"),

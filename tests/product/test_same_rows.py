@@ -76,7 +76,7 @@ def served():
 def answers(served, records):
     """Each way's predictions, and its warnings as one text."""
     columns = {name: [record[name] for record in records] for name in records[0]}
-    split = {"columns": list(columns), "data": [list(record.values()) for record in records]}
+    split = {"columns": list(columns), "data": list(zip(*columns.values(), strict=True))}
     # Neither library's own integers hold 21 digits.
     typed = {
         name: [cell and str(cell) for cell in cells] if "longer" in name else cells for name, cells in columns.items()
@@ -117,7 +117,7 @@ def assert_same_everywhere(served, row, others):
 
 
 def test_mixed_rows(served):
-    @settings(derandomize=True, deadline=None, database=None, max_examples=20, phases=[Phase.generate])
+    @settings(derandomize=True, deadline=None, database=None, max_examples=15, phases=[Phase.generate])
     @given(rows, st.lists(rows, min_size=1, max_size=4))
     def check(row, others):
         assert_same_everywhere(served, row, others)

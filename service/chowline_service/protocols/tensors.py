@@ -63,11 +63,11 @@ def _from_json(tensor: InputTensor) -> NDArray[Any]:
         raise InputError(f"Input {quote(tensor.name)} has no `data`.")
     try:
         cells = np.array(tensor.data, object)
-        if not tensor.datatype.startswith("FP"):
+        # Text is read in its column's notation, and a long code with all its digits, whatever the tensor is called.
+        if not tensor.datatype.startswith("FP") or str in set(map(type, cells.flat)):
             return cells
         numbers = cells.astype(float)
-        # Text is read in its column's notation, and a long code with all its digits, whatever the tensor is called.
-        return cells if str in set(map(type, cells.flat)) or (abs(numbers) >= EXACT_WHOLE).any() else numbers
+        return cells if (abs(numbers) >= EXACT_WHOLE).any() else numbers
     except (OverflowError, TypeError, ValueError):
         raise InputError(f"Input {quote(tensor.name)} is {tensor.datatype}, but holds more than numbers.") from None
 
