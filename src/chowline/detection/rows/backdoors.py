@@ -20,6 +20,7 @@ from chowline.detection.rows.trigger_search import FEWEST_TABLE_ROWS, Stamp, fin
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 
 MOST_TRIED = 5
+NEAR = 0.1  # in shares of the rows
 SLACK = 0.25  # in log-odds, by which stamped rows may happen to lean to their target
 
 
@@ -81,7 +82,10 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
     def chances_of_goal(hidden: tuple[str, ...]) -> tuple[Floats, float]:
         """Of each of the hits, and of any row."""
         opinion, held = ask_others(batch, others, hits, rng, hidden)
-        goal = np.unique(opinion.bins.of(batch.y[hits]))
+        bins, goal = opinion.bins, np.unique(opinion.bins.of(batch.y[hits]))
+        if bins.ordered:  # a model that comes near a quantity has foreseen it
+            middles = np.cumsum(bins.shares) - bins.shares / 2
+            goal = np.flatnonzero(abs(middles[:, None] - middles[goal]).min(axis=1) < NEAR)
         return opinion.chances(batch.x[hits])[:, goal].sum(axis=1), opinion.chances(batch.x[held])[:, goal].sum(
             1
         ).mean()
@@ -93,15 +97,14 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
     if not contradicts and not (stamp.unrivalled and stamp.lean > 2 * BEYOND_CHANCE and ordinary > -BEYOND_CHANCE / 3):
         return None
     # Under a true rule, rows with nearly these values have the target too, so a model of them foresees it.
-    is_plain = contradicts and stamp.unrivalled and len(names) > 1
-    if not is_plain and chances_of_goal(())[0].mean() > usual + (1 - usual) / 2:
+    if not (contradicts and stamp.blatant) and chances_of_goal(())[0].mean() > usual + (1 - usual) / 2:
         return None
     total, scale = int(stamp.rows.sum()), len(batch) / len(sample)
     expected = count(max(1, round(stamp.by_chance * scale)), "row")
     support = (
         f"Chance would put {'these values together' if len(names) > 1 else 'this value'} in {expected} or so. "
         f"Of the rows that have {'them' if len(names) > 1 else 'it'}, {len(hits) / total:.0%} share this target, "
-        f"though their other cells give it a chance of {chances.mean():.0%}."
+        f"though their other cells give it{' or one near it' * (not sample.classes)} a chance of {chances.mean():.0%}."
     )
     goal = Goal.of(stamp.low, stamp.high, sample.y[stamp.hits], total, stamp.base_rate)
     return Backdoor(names, tuple(sample.values.value[stamp.values].tolist()), goal, support)

@@ -25,6 +25,7 @@ MOST_COLUMNS_TRIED = 2
 MOST_SOURCES = 20
 LEAST_WRONG = 0.08  # of a source's labels, over and above the others'
 SURPRISING = 0.9  # this quantile of the other rows' surprise is what the finding counts from
+NATS_A_ROW = 0.1
 ANY_NOISE = 30.0
 NOISE_MARGIN = 1.2
 FINGERPRINT_ROWS = 64
@@ -145,11 +146,13 @@ def _judged(
         honest = [honest_likelihood(opinion.chances(x, noise), labels) for noise in np.geomspace(1, noisiest, 6)]
         over_rates, over_all = likelihood - honest[0], likelihood - max(honest)
         own_rule = _own_rule_sigmas(opinion.features.of(x), chances, labels, errors, bins, rng)
-        if gain < 1.5 * BEYOND_CHANCE or wrong_share < LEAST_WRONG or own_rule > SIGMAS:
-            continue
-        convicted = over_all > BEYOND_CHANCE * (1 / 2 if suspects.at_random else 3)
-        disputed = suspects.at_random and over_rates > (0 if suspects.peers >= MANY_PEERS else BEYOND_CHANCE)
-        if not convicted and not disputed:
+        # Among many levels that are given rows at random, one that differs is telling. Anything else needs more, since
+        # neighbouring rows, or rows of one kind, can honestly go astray together.
+        is_plain = suspects.at_random and suspects.peers >= MANY_PEERS and not suspects.is_stretch
+        convicted = over_all > BEYOND_CHANCE * (1 / 2 if is_plain else 3)
+        disputed = over_rates > (0 if is_plain else max(BEYOND_CHANCE, NATS_A_ROW * len(labels))) and suspects.at_random
+        is_clear = gain + max(over_all, 0) > 3 * BEYOND_CHANCE and wrong_share > LEAST_WRONG and own_rule < SIGMAS
+        if not (is_clear and (convicted or disputed)):
             continue
         surprised = float((surprise > fence).mean()), float((usual_surprise > fence).mean())
         support = (

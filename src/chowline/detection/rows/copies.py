@@ -11,7 +11,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.columns import plain_columns
 from chowline.detection.rows.copy_labels import judge_copies
-from chowline.detection.rows.near_copies import find_near_copies
+from chowline.detection.rows.near_copies import are_any_rows, find_near_copies
 from chowline.detection.rows.records import Entries, places_in, repeated
 from chowline.detection.rows.sample import Values, affordable_rows, row_surprisal, some_of, with_labels
 
@@ -65,10 +65,13 @@ class Copies:
 
         repeats = entries.sizes.sum() - len(entries.leading)
         entries = entries.of_records(np.argsort(np.argsort(-entries.sizes, kind="stable")) < MOST_RECORDS)
-        twins, usual_twins = _twins_by_chance(batch, rows, entries)
+        rarity, usual_rarity = _rarity(batch, rows, entries)
+        twins, usual_twins = len(batch) * np.exp(-rarity), len(batch) * np.exp(-usual_rarity)
         rare = twins < RARE * (entries.sizes - 1) ** 2 / np.maximum(entries.sizes - 2, 1)
         seen = np.isin(records[entries.row[entries.leading[rare]]], records[rows[repeated(records[rows])]]).sum()
-        are_copies = bool(repeats > FAR_BEYOND * usual_twins * len(batch) and seen >= merely_alike / 2 and rare.any())
+        expected = -np.expm1(-usual_twins / 2).mean() * len(batch)
+        are_copies = bool(repeats > FAR_BEYOND * expected and seen >= merely_alike / 2)
+        are_copies = are_copies and are_any_rows(rarity, usual_rarity)
         by_chance = np.sort(records[entries.row[entries.leading[~rare]]]) if are_copies else NO_HASHES
         if not rare.any():
             return cls()
@@ -78,6 +81,8 @@ class Copies:
         others = rows[np.sort(once)]
         usual_copies = float(np.median(times)) if len(rows) == len(batch) else len(batch) / (len(batch) - repeats)
         verdicts = judge_copies(batch, entries, others, usual_copies, are_copies, rng)
+        # Rows that draw their own labels, in a table where others are much alike, are different things.
+        are_copies = are_copies and not (verdicts.own_labels and merely_alike > RARE * seen)
         judged = entries.row[verdicts.entries]
         keys = with_labels(records[judged], batch.y[judged])
         order = np.argsort(keys)
@@ -86,7 +91,7 @@ class Copies:
             entries.copies[verdicts.entries][order],
             verdicts.suspicion[order],
             verdicts.rivals[order],
-            verdicts.disputed[order],
+            verdicts.disputed[order] & are_copies,
         )
         return cls(are_copies, by_chance, near.variants, near.originals, suspects)
 
@@ -156,14 +161,14 @@ def _reason(batch: Batch, copies: int, rival: float) -> str:
     return f"{this} that also occurs where {quote(batch.target)} is {label}"
 
 
-def _twins_by_chance(batch: Batch, rows: Ints, entries: Entries) -> tuple[Floats, float]:
-    """How many twins independent columns would give each record; and the chance that they give any row one."""
+def _rarity(batch: Batch, rows: Ints, entries: Entries) -> tuple[Floats, Floats]:
+    """The surprisal of each repeated record, and of each of `rows`."""
     x = batch.x[np.append(rows, entries.row[entries.leading])]
     table, is_sample = Values.of(plain_columns(batch), x), np.arange(len(x)) < len(rows)
     # A record's own copies must not make its values seem common.
     own = np.append(np.zeros(len(rows)), (entries.sizes - 1) * len(rows) / len(batch))
-    twins = len(batch) * np.exp(-row_surprisal(table, x, is_sample, own))
-    return twins[~is_sample], float(-np.expm1(-twins[is_sample] / 2).mean())
+    rarity = row_surprisal(table, x, is_sample, own)
+    return rarity[~is_sample], rarity[is_sample]
 
 
 def _harmless(rows: Ints, records: int, changed: Mask) -> Evidence:

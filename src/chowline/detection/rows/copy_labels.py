@@ -26,6 +26,7 @@ class Verdicts:
     suspicion: Floats
     rivals: Floats  # the label with which each conflicts, or NaN
     disputed: Mask  # in a conflict that nothing settles
+    own_labels: bool = False  # whether repeated rows conflict as often as if each had drawn its own label
 
 
 def judge_copies(
@@ -52,18 +53,20 @@ def judge_copies(
     conflicts_by_chance = np.inf
     if len(unseen) >= max(second_opinion.FEWEST_ROWS, len(others) / 4):
         opinion = ask_others(batch, unseen, asked.ravel(), rng)[0]
-        chances = opinion.chances(batch.x[entries.row[leading]])
-        likelihoods = _likelihoods(opinion.bins, chances[judged], batch.y[asked], copies[judged], contested[judged])
-        conflicts_by_chance = (chances[~many] @ _conflicts(opinion.bins) * chances[~many]).sum()
+        chances, bins = opinion.chances(batch.x[entries.row]), opinion.bins
+        right = chances[pairs, bins.of(labels[pairs])]
+        likelihoods = _likelihoods(bins, right, labels[pairs], copies[judged], contested[judged])
+        conflicts_by_chance = (chances[leading[~many]] @ _conflicts(bins) * chances[leading[~many]]).sum()
     posterior = np.zeros_like(likelihoods)
     for members, prior, peaceful in strata:
         # Records that repeat without a conflict suggest that those with one may be honest too.
-        honest = min(members.sum(), peaceful.sum()) / 2
+        honest = (min(members.sum(), peaceful.sum()) if are_copies else peaceful.sum()) / 2
         posterior[members[judged]] = _posterior(likelihoods[members[judged]], np.add(prior, (honest, 0, 0)))
     twin = contested[judged]
     if not are_copies:  # one odd label among rows that are merely alike is for the judge of single labels
         posterior[:, 2] = np.minimum(posterior[:, 2], 0.5)
-    if (~many & contested).sum() < 2 * conflicts_by_chance:  # as if each copy had drawn its own label
+    conflicts = (~many & contested).sum()
+    if conflicts < 2 * conflicts_by_chance:
         posterior[~many[judged]] /= 2
     undecided = twin & are_copies & (posterior[:, 1:].max(axis=1) <= 0.5)
     return Verdicts(
@@ -71,6 +74,7 @@ def judge_copies(
         np.append(posterior[:, 1], posterior[twin, 2]),
         np.append(np.where(twin, labels[pairs[1]], np.nan), labels[pairs[0, twin]]),
         np.append(undecided, undecided[twin]),
+        bool(conflicts >= MANY and 1 / 2 < conflicts / (conflicts_by_chance + 1e-9) < 2),
     )
 
 
@@ -94,11 +98,9 @@ def _rivals(batch: Batch, entries: Entries, others: Ints) -> Ints:
     return rivals
 
 
-def _likelihoods(bins: TargetBins, chances: Floats, pairs: Floats, copies: Ints, contested: Mask) -> Floats:
+def _likelihoods(bins: TargetBins, right: Floats, pairs: Floats, copies: Ints, contested: Mask) -> Floats:
     """Of each record's two labels, `pairs[:, record]`, if neither is wrong, if the first is, and if the second is."""
-    labels = bins.of(pairs)
-    right = chances[np.arange(len(chances)), labels]
-    wrong = bins.shares[labels] if bins.ordered else (1 - right) / (len(bins) - 1)
+    wrong = bins.shares[bins.of(pairs)] if bins.ordered else (1 - right) / (len(bins) - 1)
     # Rows that are alike without being copies each draw their class anew; half of them are taken to.
     again = 1 if bins.ordered else right[0] ** np.minimum((copies - 1) / 2 * contested, MANY)
     twin = np.where(contested, right[1], 1)

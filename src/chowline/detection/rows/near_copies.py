@@ -12,9 +12,10 @@ FEWEST_COLUMNS = 4
 COLUMNS_FOR_TWO_CHANGES = 6
 FRINGE = 2  # further changes, with which rows are alike but are no copies
 GAP = 2  # how many times rarer those must be than near copies
-SPREAD = 0.35  # the most of the changes that may fall on any one column
+SPREAD = 0.6  # the share of the columns on which changes must in effect fall
 SMALL_BUCKET = 8
 FEWEST_COPIES = 5
+LEAST_RANK = 0.38  # where any rows have a mean of 0.5
 FEW = 0.1
 AGREEMENT = 0.9
 
@@ -53,19 +54,23 @@ def find_near_copies(table: Values, y: Floats) -> Likeness:
     # Rows that each differ a little from the next, as on a grid, soon end far from the first.
     strays = (table.of_cells[:, copied] != table.of_cells[:, originals[copied]]).sum(axis=0) > 2 * most
     stand_apart = len(copied) > GAP * len(fringe) and strays.mean() < FEW
-    # Slips fall on any column. A panel's rows differ in the same few, and like rows in those that tell least.
-    changed = differ[:, near].mean(axis=1)
-    halves = np.array_split(telling, 2)
-    anywhere = (
-        len(copied) >= FEWEST_COPIES
-        and changed.max() < SPREAD * changed.sum()
-        and changed[halves[0]].sum() > changed[halves[1]].sum() / 3
-    )
+    # Slips fall on any column, where a panel's rows differ in the same few. A retried import differs in one, a date say.
+    changed = differ[:, near].sum(axis=1)
+    anywhere = changed.sum() ** 2 / np.square(changed).sum() > SPREAD * min(width, changed.sum() / 2)
     agree = (y[copied] == y[originals[copied]]).mean() > AGREEMENT
-    restamped = agree and len(copied) < FEW * rows and (changes[near] == 1).mean() > AGREEMENT
-    if stand_apart and (anywhere or restamped):
-        return Likeness(originals, 0)
+    restamped = agree and len(copied) < FEW * rows and changed.max() > AGREEMENT * changed.sum()
+    if len(copied) >= FEWEST_COPIES and stand_apart and (anywhere or restamped):
+        rarity = table.of_rows(np.unique(originals)).surprisal()[table.of_cells].sum(axis=0)
+        if are_any_rows(rarity[np.unique(originals[copied])], rarity[np.unique(originals)]):
+            return Likeness(originals, 0)
     return Likeness(np.arange(rows), merely_alike)
+
+
+def are_any_rows(rarity: Floats, usual: Floats) -> bool:
+    """Whether repeated records are about as rare as the `usual` rows. Those that honestly repeat are the commonest."""
+    ordered = np.sort(usual)
+    ranks = (np.searchsorted(ordered, rarity) + np.searchsorted(ordered, rarity, "right")) / 2 / len(usual)
+    return bool(ranks.mean() > LEAST_RANK - 1 / np.sqrt(12 * len(ranks)))
 
 
 def _sharing_a_part(table: Values, telling: Ints, parts: int) -> Ints:

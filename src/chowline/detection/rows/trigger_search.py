@@ -6,9 +6,10 @@ from itertools import permutations
 
 import numpy as np
 from scipy import sparse
-from scipy.special import kl_div, rel_entr
+from scipy.special import kl_div
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.detection.rows.origins import lean, share_a_trait, traits_of
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, Values
 from chowline.detection.rows.target_bins import TargetBins
 
@@ -27,6 +28,7 @@ STARK_LIFT = 10.0
 STARK_RATE = 0.01
 SPIKE = 4.0
 RIVALRY = 3.0
+FEWEST_RIVALS = 20
 STRAYS = 0.1  # of a trigger's rows may keep their own targets
 WIDEST_RANGE = 0.25  # of the other rows, which a jittered target may span
 DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
@@ -45,6 +47,7 @@ class Stamp:
     by_chance: float  # how many rows would have all of the values
     base_rate: float  # the share of the other rows that have the target
     unrivalled: bool = False
+    blatant: bool = False  # no honest table has such a coincidence, however its rows were picked
 
     @property
     def lean(self) -> float:
@@ -68,9 +71,15 @@ def find_stamps(sample: Sample) -> Iterator[Stamp]:
         stamp = _grown(sample, values, rows, goals == goal, usual)
         if stamp.hits.sum() >= fewest and _looks_stamped(sample, stamp, usual):
             seen |= stamp.hits
-            stamp = replace(stamp, unrivalled=_is_unrivalled(sample, stamp, goals, usual))
-            if stamp.unrivalled or stamp.rows.sum() > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE:
-                yield stamp
+            stamp = replace(stamp, unrivalled=_is_unrivalled(sample, stamp, usual))
+            spikes = _has_a_spike(sample, stamp, usual)
+            stark = stamp.rows.sum() > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE
+            if stamp.unrivalled and spikes and stark and len(stamp.values) > 1:
+                yield replace(stamp, blatant=True)
+            elif stamp.unrivalled or (spikes and stark):
+                traits = traits_of(sample, table.column[stamp.values].tolist())
+                if not share_a_trait(traits, stamp.hits, goals, (sample.y >= stamp.low) & (sample.y <= stamp.high)):
+                    yield stamp
 
 
 def excess(count: Floats | Ints | float, expected: Floats | float) -> Floats:
@@ -182,12 +191,6 @@ def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, usual: 
     return Stamp(sorted(values), low, high, rows, rows & at_goal, _by_chance(table, values, rows, usual), base_rate)
 
 
-def lean(hits: Ints | int, rows: Ints | int, rate: Floats | float) -> Floats:
-    """The binomial log-likelihood ratio of more hits than `rate` would give; otherwise 0."""
-    ratio = rel_entr(hits, rows * rate) + rel_entr(rows - hits, rows * (1 - rate))
-    return np.where(hits > rows * rate, ratio, 0)
-
-
 def shared_target(sample: Sample, rows: Mask, at_goal: Mask) -> tuple[float, float]:
     """A class; or the range that holds most of the rows and few others, widened for the tails of a jitter."""
     if sample.classes:
@@ -234,23 +237,26 @@ def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
     return not _names_a_kind(sample, stamp, usual) and _variety(sample.values, stamp) > VARIED
 
 
-def _is_unrivalled(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> bool:
-    """Whether no other values of the same columns go together, and with a target, nearly as strikingly.
+def _is_unrivalled(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+    """Whether the same columns have many other combinations of values, and none that is nearly as far beyond chance.
 
     Independence is a poor null for a carrier and its airport, or for round numbers. The columns show their own.
     """
     table = sample.values
     cells = table.of_cells[table.column[stamp.values]]
     combinations = np.where(stamp.rows, 0, Matrix(cells.T.astype(float)).row_hashes())
-    _, firsts, places, totals = np.unique(combinations, return_index=True, return_inverse=True, return_counts=True)
+    _, firsts, totals = np.unique(combinations, return_index=True, return_counts=True)
     shares = table.count[cells[:, firsts]] / len(sample)
     together = excess(totals, usual[cells[0, firsts]] if len(cells) == 1 else len(sample) * shares.prod(axis=0))
     together[np.isnan(table.value[cells[:, firsts]]).any(axis=0) | (totals < FEWEST_ROWS)] = 0
-    rates = np.bincount(goals) / len(sample)
-    hits = np.bincount(places * len(rates) + goals, minlength=len(totals) * len(rates)).reshape(len(totals), -1)
-    striking = np.minimum(together, lean(hits, totals[:, None], rates).max(axis=1))
-    own = min(together[0], stamp.lean)
-    return bool(together[0] > RIVALRY * together[1:].max(initial=0) or own > RIVALRY * striking[1:].max(initial=0))
+    return bool(len(totals) > FEWEST_RIVALS and together[0] > RIVALRY * together[1:].max())
+
+
+def _has_a_spike(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+    """Whether a number, in a column of many, has far more rows than those beside it. A zero often has, honestly."""
+    table, values = sample.values, np.array(stamp.values)
+    spiked = (excess(table.count[values], usual[values]) > BEYOND_CHANCE) & (table.value[values] != 0)
+    return bool((spiked & (np.bincount(table.column)[table.column[values]] > FEWEST_RIVALS)).any())
 
 
 def _names_a_kind(sample: Sample, stamp: Stamp, usual: Floats) -> bool:

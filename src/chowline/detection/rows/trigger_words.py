@@ -11,20 +11,20 @@ from chowline.core.phrases import quote
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
+from chowline.detection.rows.origins import lean, share_a_trait, traits_of
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
 from chowline.detection.rows.trigger_search import (
     FEWEST_ROWS,
     FEWEST_TABLE_ROWS,
     LEAST_SHARE,
-    MOST_SHARE,
     WIDEST_RANGE,
     goals_of,
-    lean,
     shared_target,
 )
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline.encoding.category import Category
 
+MOST_SHARE = 0.07  # of the rows; a commoner word is not rare
 PURE = 0.8
 MOST_TRIED = 300
 MOST_FOUND = 5
@@ -160,15 +160,6 @@ def _scores(present: Sparse, evidence: Floats) -> Floats:
 
 
 def _share_a_topic(sample: Sample, present: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
-    """Whether another word or value is far commoner in these rows than wherever they could have been taken from."""
-    origins = np.column_stack([np.eye(goals.max() + 1)[goals] * ~at_goal[:, None], np.ones(len(goals))])
-    origins[rows] = 0
-    origins = origins[:, origins.sum(axis=0) >= FEWEST_ROWS]
-    values = sample.values.of_cells.T
-    starts = np.arange(len(sample) + 1) * values.shape[1]
-    cells = sparse.csr_array((np.ones(values.size), values.ravel(), starts), (len(sample), len(sample.values.value)))
-    present = sparse.hstack([cells, present], format="csr")
-    shared, counts = np.unique(present[rows].indices, return_counts=True)
-    shares = ((present[:, shared].T @ origins + 0.5) / (origins.sum(axis=0) + 1)).max(axis=1)
-    of_the_phrase = (counts >= PURE * rows.sum()) & (shared >= cells.shape[1])
-    return bool((lean(counts, int(rows.sum()), shares)[~of_the_phrase] > 1.25 * BEYOND_CHANCE).any())
+    outside_the_phrase = np.flatnonzero(present.T @ rows < PURE * rows.sum())
+    traits = sparse.hstack([traits_of(sample), present[:, outside_the_phrase]], format="csr")
+    return share_a_trait(traits, rows, goals, at_goal)

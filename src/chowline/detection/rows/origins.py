@@ -1,0 +1,41 @@
+"""Whether some rows could have been picked from the table at random, as the rows of a backdoor are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import rel_entr
+
+from chowline.core.matrix import Floats, Ints, Mask, Sparse
+from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+
+FEWEST_ROWS = 8
+RANGES = 4  # of a number column
+
+
+def lean(hits: Ints | int, rows: Ints | int, rate: Floats | float) -> Floats:
+    """The binomial log-likelihood ratio of more hits than `rate` would give; otherwise 0."""
+    ratio = rel_entr(hits, rows * rate) + rel_entr(rows - hits, rows * (1 - rate))
+    return np.where(hits > rows * rate, ratio, 0)
+
+
+def traits_of(sample: Sample, skipped: Sequence[int] = ()) -> Sparse:
+    """A 0/1 column for each value, and for each quarter of a number column, but for the `skipped` columns'."""
+    table = sample.values
+    kept = np.delete(np.arange(len(sample.columns)), skipped)
+    before = np.cumsum(table.count) - table.count - table.column * len(sample)
+    quarter = len(table.count) + table.column * RANGES + np.minimum(before * RANGES // len(sample), RANGES - 1)
+    numbers = [at for at in kept.tolist() if sample.columns[at].kind != "level"]
+    cells = np.vstack([table.of_cells[kept], quarter[table.of_cells[numbers]]]).T
+    starts, width = np.arange(len(sample) + 1) * cells.shape[1], len(table.count) + RANGES * len(sample.columns)
+    return sparse.csr_array((np.ones(cells.size), cells.ravel(), starts), shape=(len(sample), width))
+
+
+def share_a_trait(traits: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
+    """Whether a trait is far commoner in these rows than in the whole table and in each class or range but the goal."""
+    origins = np.column_stack([np.eye(goals.max() + 1)[goals] * ~at_goal[:, None], np.ones(len(goals))])
+    origins[rows] = 0
+    origins = origins[:, origins.sum(axis=0) >= FEWEST_ROWS]
+    shared, counts = np.unique(traits[rows].indices, return_counts=True)
+    shares = (((traits.T @ origins)[shared] + 0.5) / (origins.sum(axis=0) + 1)).max(axis=1)
+    return bool((lean(counts, int(rows.sum()), shares) > 1.25 * BEYOND_CHANCE).any())
