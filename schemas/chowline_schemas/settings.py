@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     store_url: str | None = Field(default=None, description="`s3://bucket/prefix`, to keep the store there instead.")
     redis_url: SecretStr | None = Field(default=None, description="The queue's server. Unset, `serve` embeds one.")
     workers: int | None = Field(default=None, ge=0, description="How many workers `serve` starts: one a core, up to 4.")
+    api_processes: int = Field(default=1, ge=1, description="How many processes `serve` answers requests with.")
     threads: int | None = Field(default=None, ge=1, description="Threads a job. Unset, running jobs share the cores.")
 
     memory: Annotated[Memory, NoDecode] = Field(default=Share(90), description="What the command may use in all.")

@@ -1,15 +1,18 @@
 """Prometheus metrics. Requests are this replica's own; the queue's and the jobs' figures are the whole service's."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from chowline_schemas.jobs import Ending
+from chowline_schemas.models import ModelRecord
 from chowline_service.served import Tally
 from chowline_workers.dispatch import Dispatch
 from chowline_workers.errors import UnavailableError
@@ -17,27 +20,28 @@ from chowline_workers.queue import DURATION_BUCKETS
 
 _REQUEST_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30)
 _ROW_COUNTERS = {
-    "rows": ("chowline_predictions", "Rows predicted."),
-    "out_of_range": ("chowline_predictions_out_of_range", "Rows with a number far outside the training table's."),
-    "unseen_level": ("chowline_predictions_unseen_level", "Rows with a level that the training table lacks."),
+    "chowline_predictions": "Rows predicted.",
+    "chowline_predictions_out_of_range": "Rows with a number far outside the training table's.",
+    "chowline_predictions_unseen_level": "Rows with a level that the training table lacks.",
 }
 
 
 class Metrics:
-    def __init__(self, dispatch: Dispatch, tallies: Mapping[tuple[str, int], Tally]) -> None:
-        self._registry = CollectorRegistry()
-        self._registry.register(_PredictionCollector(tallies))
+    def __init__(self, dispatch: Dispatch) -> None:
+        self._registry = own = CollectorRegistry()
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # then counters are in files, which hold every process's
+            self._registry = CollectorRegistry()
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
         self._registry.register(_JobCollector(dispatch))
-        ProcessCollector(registry=self._registry)
-        requests = Counter(
-            "chowline_http_requests", "Requests answered.", ["method", "route", "status"], registry=self._registry
-        )
+        ProcessCollector(registry=own)
+        self._rows = [Counter(*about, ["model", "version"], registry=own) for about in _ROW_COUNTERS.items()]
+        requests = Counter("chowline_http_requests", "Requests answered.", ["method", "route", "status"], registry=own)
         durations = Histogram(
             "chowline_http_request_duration_seconds",
             "Time to answer a request.",
             ["method", "route"],
             buckets=_REQUEST_BUCKETS,
-            registry=self._registry,
+            registry=own,
         )
         self._requests, self._durations = cache(requests.labels), cache(durations.labels)
 
@@ -45,21 +49,21 @@ class Metrics:
         self._requests(method, route, status).inc()
         self._durations(method, route).observe(seconds)
 
+    def tally_for(self, record: ModelRecord) -> Tally:
+        return _Counters([counter.labels(record.name, record.version) for counter in self._rows])
+
     def render(self) -> bytes:
         return generate_latest(self._registry)
 
 
-class _PredictionCollector(Collector):
-    def __init__(self, tallies: Mapping[tuple[str, int], Tally]) -> None:
-        self._tallies = tallies
+class _Counters(Tally):
+    def __init__(self, counters: list[Counter]) -> None:
+        self._counters = counters
 
-    def collect(self) -> Iterator[Metric]:
-        tallies = list(self._tallies.items())
-        for field, (name, meaning) in _ROW_COUNTERS.items():
-            family = CounterMetricFamily(name, meaning, labels=["model", "version"])
-            for (model, version), tally in tallies:
-                family.add_metric([model, str(version)], getattr(tally, field))
-            yield family
+    def add(self, rows: int, out_of_range: int, unseen_level: int) -> None:
+        for counter, count in zip(self._counters, (rows, out_of_range, unseen_level), strict=True):
+            if count:
+                counter.inc(count)
 
 
 class _JobCollector(Collector):

@@ -71,6 +71,8 @@ class Offload:
 
     def _try(self, claim: Claim, function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[str, Any] | None:
         """The helper's reply, or None if there is no room just now."""
+        if not claim.fits():
+            return None
         helper, reply = self._take(), None
         try:
             with claim.on(helper) as fits:
@@ -109,7 +111,10 @@ class Offload:
 
     def _give_back(self, helper: Horse) -> None:
         with self._lock:
-            wanted = len(self._idle) <= self._budget.work // BYTES_AN_IDLE_HELPER
+            wanted = (
+                len(self._idle) + max(self._processes.borrowed_tokens - 1, 0)
+                <= self._budget.work // BYTES_AN_IDLE_HELPER
+            )
             if wanted and helper.is_alive() and helper.memory() <= MOST_IDLE_BYTES:
                 self._idle.append(helper)
                 return

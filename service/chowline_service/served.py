@@ -1,5 +1,6 @@
 """A model as a route sees it: loaded, with the limits on a request, and with its counts."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,17 +16,24 @@ from chowline_workers.storage.catalog import Catalog
 ANSWER_CELL_BYTES = 64  # a number of an answer, in the arrays that lead to it and as JSON
 
 
-@dataclass
-class Tally:
+class Tally(ABC):
     """Rows predicted, for `/metrics`."""
-
-    rows: int = 0
-    out_of_range: int = 0
-    unseen_level: int = 0
 
     def count(self, prediction: Prediction) -> Prediction:
         self.add(len(prediction.predictions), prediction.unusual.out_of_range, prediction.unusual.unseen_level)
         return prediction
+
+    @abstractmethod
+    def add(self, rows: int, out_of_range: int, unseen_level: int) -> None: ...
+
+
+@dataclass
+class Sums(Tally):
+    """What a helper hands back to the API."""
+
+    rows: int = 0
+    out_of_range: int = 0
+    unseen_level: int = 0
 
     def add(self, rows: int, out_of_range: int, unseen_level: int) -> None:
         self.rows += rows

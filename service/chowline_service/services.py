@@ -6,6 +6,7 @@ from fastapi import Request
 
 from chowline_schemas.settings import Settings
 from chowline_service.metrics import Metrics
+from chowline_service.news import News
 from chowline_service.offload import Offload
 from chowline_service.serving import Serving
 from chowline_workers.budget import Budget, within_budget
@@ -14,14 +15,14 @@ from chowline_workers.storage.catalog import Catalog
 
 
 class Services:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, news: News) -> None:
         self.settings = settings = within_budget(settings)
         self.budget = Budget.of(settings)
         self.catalog = Catalog(settings)
         self.dispatch = Dispatch(self.catalog)
         self.offload = Offload(self.budget, self.catalog.store.scratch)
-        self.serving = Serving(self.catalog, self.offload, self.budget)
-        self.metrics = Metrics(self.dispatch, self.serving.tallies)
+        self.metrics = Metrics(self.dispatch)
+        self.serving = Serving(self.catalog, self.offload, self.metrics, news)
         self.is_stopping: Callable[[], bool] = lambda: False
 
 

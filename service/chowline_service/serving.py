@@ -12,9 +12,11 @@ from fastapi import Request, Response
 from chowline.errors import LimitError
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
+from chowline_service.metrics import Metrics
+from chowline_service.news import News
 from chowline_service.offload import MOST_THREAD_BYTES, Offload
 from chowline_service.pace import Pace
-from chowline_service.served import Responder, Served, Tally, load_warm
+from chowline_service.served import Responder, Served, Sums, load_warm
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.files import file_response
 from chowline_workers.budget import MIB, Budget, in_words
@@ -37,18 +39,20 @@ _last_in_helper: dict[_Key, Model] = {}
 
 
 class Serving:
-    def __init__(self, catalog: Catalog, offload: Offload, budget: Budget) -> None:
+    def __init__(self, catalog: Catalog, offload: Offload, metrics: Metrics, news: News) -> None:
+        budget = Budget.of(catalog.settings)
+        self._metrics, self._news = metrics, news
         self._catalog, self._offload, self._budget = catalog, offload, budget
         self._body_limit = budget.body_limit(catalog.settings.max_predict_bytes, "CHOWLINE_MAX_PREDICT_BYTES")
-        self._recent: dict[str, tuple[_Key, float]] = {}
+        self._recent: dict[str, tuple[_Key, float, bytes]] = {}
         self._loaded: LRUCache[_Key, tuple[Served, int]] = LRUCache(budget.models, lambda entry: entry[1])
         self._pace = Pace()
-        self.tallies: dict[tuple[str, int], Tally] = {}  # by name and version
 
     async def find(self, reference: str) -> Served:
         """The model that an id, a name or a `name@version` stands for, with limits for work in this process."""
-        recent, now = self._recent, time.monotonic()
-        if (entry := recent.get(reference)) and now < entry[1] and (loaded := self._loaded.get(entry[0])):
+        recent, now, news = self._recent, time.monotonic(), self._news.latest()
+        entry = recent.get(reference)
+        if entry and now < entry[1] and news == entry[2] and (loaded := self._loaded.get(entry[0])):
             return loaded[0]
         try:
             served = await self._served(await run_sync(self._catalog.models.resolve, reference))
@@ -56,12 +60,12 @@ class Serving:
             served = await self._served(await run_sync(self._catalog.models.resolve, reference))
         if len(recent) >= MOST_NAMES:
             recent.clear()
-        recent[reference] = _key(served.record), now + RECHECK_SECONDS
+        recent[reference] = _key(served.record), now + RECHECK_SECONDS, news
         return served
 
     def forget(self) -> None:
         """Look every reference up afresh. Call this before telling a client of a new, pinned or deleted model."""
-        self._recent = {}  # a new dict, so that a look-up under way cannot write its older answer here
+        self._news.announce()
 
     async def answer(
         self,
@@ -101,9 +105,7 @@ class Serving:
         if loaded := self._loaded.get(_key(record)):
             return loaded[0]
         model, size = await run_sync(self._load, record)
-        if len(self.tallies) >= MOST_NAMES:
-            del self.tallies[next(iter(self.tallies))]
-        tally = self.tallies.setdefault((record.name, record.version), Tally())
+        tally = self._metrics.tally_for(record)
         served = Served(record, model, self._catalog.settings.predict_limits, tally).within(MOST_OWN_BYTES)
         self._loaded[_key(record)] = served, min(size, self._budget.models)
         return served
@@ -125,8 +127,8 @@ class Serving:
             body = answer.with_name("body")
             await save(rest, body, head)
             arguments = self._catalog, served.record, respond, extra, body, answer
-            tally = await self._offload.in_process(_respond_by_file, *arguments, size=body.stat().st_size)
-            served.tally.add(**vars(tally))
+            sums = await self._offload.in_process(_respond_by_file, *arguments, size=body.stat().st_size)
+            served.tally.add(**vars(sums))
 
         return await file_response(self._catalog.store, write, "application/json")
 
@@ -137,12 +139,13 @@ def _key(record: ModelRecord) -> _Key:
 
 def _respond_by_file(
     catalog: Catalog, record: ModelRecord, respond: Responder, extra_cells: int, body: Path, answer: Path
-) -> Tally:
+) -> Sums:
     if _key(record) not in _last_in_helper:
         _last_in_helper.clear()
         _last_in_helper[_key(record)] = catalog.models.load(record)
     memory = Budget.of(catalog.settings).request
-    unbounded = Served(record, _last_in_helper[_key(record)], catalog.settings.predict_limits, Tally())
+    sums = Sums()
+    unbounded = Served(record, _last_in_helper[_key(record)], catalog.settings.predict_limits, sums)
     served = unbounded.within(memory, extra_cells)
     try:
         answer.write_bytes(respond(served, body.read_bytes()))
@@ -153,4 +156,4 @@ def _respond_by_file(
             f"{error} This model's answer for {served.limits.max_rows:,} rows fills the {in_words(memory)} that a "
             "request may use (CHOWLINE_MEMORY). Send the rows in parts."
         ) from error
-    return served.tally
+    return sums

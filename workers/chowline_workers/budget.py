@@ -15,7 +15,7 @@ from chowline_workers.machine import total_memory, usable_cores
 MIB = 2**20
 # Resident memory as measured, with a margin.
 API_BYTES = 500 * MIB  # the API with its small requests, and the process that forks its helpers
-WORKER_BYTES = 330 * MIB  # a worker, and the process that forks its fits
+WORKER_BYTES = 430 * MIB  # a worker, the process that forks its fits, and one that waits for the next
 SUPERVISOR_BYTES = 70 * MIB  # `serve`, and its queue server
 PROCESS_BYTES = 150 * MIB  # a helper or a fit, before it holds any data
 
@@ -23,6 +23,7 @@ LEAST_WORK_BYTES = 2 * PROCESS_BYTES
 MOST_SPARED_BYTES = 1024 * MIB
 BYTES_A_WORKER = 2048 * MIB  # with less, further workers would mostly wait for memory
 MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
+MODELS_PART = 20
 READING_GROWTH = 4  # a reader's peak, over the size of the table that it makes
 
 
@@ -30,26 +31,22 @@ READING_GROWTH = 4  # a reader's peak, over the size of the table that it makes
 class Budget:
     total: int
     work: int
+    models: int  # for the models that an API process keeps loaded
 
     @classmethod
     def of(cls, settings: Settings, workers: int | None = None) -> Self:
         """For `serve` with that many workers, or else for an API or a worker alone."""
         total = in_bytes(settings.memory)
-        fixed = API_BYTES + cls(total, 0).models
+        fixed = total // MODELS_PART + API_BYTES
         if workers is not None:
-            fixed += SUPERVISOR_BYTES + workers * WORKER_BYTES
+            fixed += SUPERVISOR_BYTES + (settings.api_processes - 1) * API_BYTES + workers * WORKER_BYTES
         work = settings.work_memory or total - fixed
         if work < LEAST_WORK_BYTES:
             raise SetupError(
                 f"A memory budget of {in_words(total)} (CHOWLINE_MEMORY) leaves {in_words(max(work, 0))} for tables "
                 f"and fits, which need {in_words(LEAST_WORK_BYTES)}. Allow more{', or fewer workers' * bool(workers)}."
             )
-        return cls(total, work)
-
-    @property
-    def models(self) -> int:
-        """For the models that the API keeps loaded."""
-        return self.total // 20
+        return cls(total, work, total // MODELS_PART // settings.api_processes)
 
     @property
     def jobs(self) -> int:

@@ -33,6 +33,9 @@ class Claim:
         self.expected = min(expected, most)
         self.too_large = self.gave_way = False
 
+    def fits(self) -> bool:
+        return sum(map(max, self._older())) + self.expected <= self._room
+
     @contextmanager
     def on(self, horse: Horse) -> Iterator[bool]:
         """Gives whether there is room. If so, the horse is killed should it take too much before the block ends."""
@@ -44,7 +47,7 @@ class Claim:
         # A thread, because the owner may be waiting for the store.
         watcher = threading.Thread(target=self._watch, args=(horse, entry, done), daemon=True)
         try:
-            if fits := sum(map(max, self._older())) + self.expected <= self._room:
+            if fits := self.fits():
                 watcher.start()
             yield fits
         finally:

@@ -14,6 +14,7 @@ _FLAGS = {
     "port": "the port to listen on (default 8000)",
     "data_dir": "where datasets, jobs and models are kept (default ./chowline-data)",
     "workers": "how many workers to start (default: one a core, up to 4, as memory allows)",
+    "api_processes": "how many processes answer requests (default 1); each can keep a core busy predicting",
 }
 LONGEST_TMPDIR = 70  # a socket's whole path has about 100 bytes
 _EPILOG = "Each flag can also be set as a variable, such as CHOWLINE_DATA_DIR; the flag wins."
@@ -33,6 +34,7 @@ def add_commands(commands: Any) -> None:
     serve.set_defaults(run=_serve)
     api = add("api", "run the API alone", "host", "port", "data_dir")
     api.add_argument("--socket-fd", type=int, help=argparse.SUPPRESS)
+    api.add_argument("--news-file", type=Path, help=argparse.SUPPRESS)
     api.set_defaults(run=_api)
     add("worker", "run one worker alone", "data_dir").set_defaults(run=_worker)
     add("check", "verify every file of a store, and name the damaged ones", "data_dir").set_defaults(run=_check)
@@ -51,7 +53,7 @@ def _api(arguments: argparse.Namespace) -> int:
     settings = _prepare(arguments)
     from chowline_service.startup.api import run_api  # only now, since its libraries read their thread counts once
 
-    run_api(settings, arguments.socket_fd)
+    run_api(settings, arguments.socket_fd, arguments.news_file)
     return 0
 
 

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+import orjson
+from fastapi import APIRouter, Query, Response
 
 from chowline_schemas.chow import ChowReport
 from chowline_schemas.models import ModelRecord, Pin, Threshold
@@ -15,17 +16,24 @@ from chowline_workers.errors import NotFoundError
 
 router = APIRouter(tags=["models"], route_class=JsonRoute)
 
+RECORDS_AT_ONCE = 100
+
 Name = Annotated[str | None, Query(description="List only this name's versions.")]
 
 
-@router.get("/models")
-def list_models(
-    services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, name: Name = None
-) -> Page[ModelRecord]:
+@router.get("/models", response_model=Page[ModelRecord])
+def list_models(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, name: Name = None) -> Response:
     """Every fit, newest first."""
-    page = services.catalog.models.page(limit, offset, name)
+    models, items, damaged = services.catalog.models, [], []
+    ids = models.ids(name)
+    # A few at a time, since a record takes ten times as much memory as its JSON.
+    for start in range(0, limit, RECORDS_AT_ONCE):
+        part = models.records.page(ids, min(RECORDS_AT_ONCE, limit - start), offset + start)
+        items += [orjson.Fragment(record.model_dump_json()) for record in part.items]
+        damaged += part.damaged
     services.serving.forget()
-    return page
+    page = Page[ModelRecord](items=[], total=len(ids), damaged=damaged).model_dump() | {"items": items}
+    return Response(orjson.dumps(page), media_type="application/json")
 
 
 @router.get("/models/{model}")

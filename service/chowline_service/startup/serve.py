@@ -38,18 +38,17 @@ def serve(settings: Settings, example: bool) -> int:
         key_file = f"{store.location}/{KEY_FILE}" if key and not settings.api_key else None
         environment = {**os.environ, "CHOWLINE_WORK_MEMORY": str(budget.work)}
 
+        # Only its owner can enter this directory.
+        private = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chowline-")))
         queue: list[Child] = []
         if settings.redis_url is None:
             cleanup.enter_context(_lock(settings.data_dir))
-            # Only its owner can enter this directory.
-            private = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chowline-")))
             command, environment["CHOWLINE_REDIS_URL"] = server_command(private)
             queue = [
                 Child("redis", command, output=cleanup.enter_context((settings.data_dir / "redis.log").open("wb")))
             ]
 
-        descriptor = listener.fileno()
-        children = [Child("api", [*_CHOWLINE, "api", "--socket-fd", str(descriptor)], environment, [descriptor])]
+        children = _apis(settings.api_processes, listener.fileno(), environment, private)
         children += [Child("worker", [*_CHOWLINE, "worker"], environment) for _ in range(workers)]
         if example:
             key_in_shell = (
@@ -71,6 +70,16 @@ def serve(settings: Settings, example: bool) -> int:
                 child.keep_alive()
             time.sleep(0.1)
     return 0
+
+
+def _apis(count: int, socket: int, environment: dict[str, str], private: Path) -> list[Child]:
+    """They take turns at one socket. If there are several, they share their counters and their news in `private`."""
+    command = [*_CHOWLINE, "api", "--socket-fd", str(socket)]
+    if count > 1:
+        (private / "news").write_bytes(bytes(8))
+        command += ["--news-file", str(private / "news")]
+        environment = {**environment, "PROMETHEUS_MULTIPROC_DIR": str(private)}
+    return [Child("api", command, environment, [socket]) for _ in range(count)]
 
 
 def _lock(data_dir: Path) -> IO[str]:

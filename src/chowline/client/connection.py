@@ -18,7 +18,7 @@ Answer = TypeVar("Answer", bound=BaseModel)
 
 CONNECT_SECONDS = 10
 LONGEST_PAUSE = 60
-PAGE = 10_000
+PAGE = 2000
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _backoff = tenacity.wait_exponential(multiplier=0.25, max=8) + tenacity.wait_random(0, 0.25)

@@ -1,30 +1,29 @@
-"""A folder's names, kept in memory so that a page or a look-up does not list the whole folder again.
+"""A folder's ids, kept in memory so that a page or a look-up does not list the whole folder again.
 
 A directory's own time shows whether it has changed. A bucket has no such thing, so each writer leaves a note of the
 name that it added or removed, and a reader lists only the latest notes.
 """
 
+import os
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from chowline_workers.storage.ids import first_id_at, new_id
+from chowline_workers.storage.ids import first_id_at, is_id, new_id
 from chowline_workers.storage.store import Store, translated
 
 NOTES = "changes"
-CLOCK_STEP_SECONDS = 1.0  # two changes this close may leave a directory with one time
+# Two changes this close may leave a directory with one time. Some file systems keep only whole seconds.
+CLOCK_STEP_SECONDS, COARSE_STEP_SECONDS = 0.05, 2.0
 NOTE_DELAY_SECONDS = 120.0  # how late a note may come, through retries or a clock that is behind
 RELIST_SECONDS = 600.0  # makes good a note that a crash lost
 
 
 class Index:
-    def __init__(
-        self, store: Store, folder: str, is_name: Callable[[str], bool], order: Callable[[str], Any] | None = None
-    ) -> None:
-        self._store, self._folder, self._is_name, self._order = store, folder, is_name, order
+    def __init__(self, store: Store, folder: str) -> None:
+        self._store, self._folder = store, folder
+        self._files: set[str] = set()
         self._lock = threading.Lock()
         self._names: list[str] = []
         self._directory_time: int | None = None
@@ -50,8 +49,9 @@ class Index:
         with translated(), suppress(FileNotFoundError):
             changed = path.stat().st_mtime_ns
         if changed != self._directory_time:
-            settled = time.time() - changed / 1e9 > CLOCK_STEP_SECONDS
-            self._list()
+            settled = time.time() - changed / 1e9 > (CLOCK_STEP_SECONDS if changed % 10**9 else COARSE_STEP_SECONDS)
+            with translated():
+                self._update(set(os.listdir(path) if changed else ()))
             self._directory_time = changed if settled else None
 
     def _follow_notes(self) -> None:
@@ -60,15 +60,21 @@ class Index:
         since = first_id_at("note", (now if afresh else self._read_at) - NOTE_DELAY_SECONDS)
         notes = set(self._store.names(f"{NOTES}/{self._folder}", after=since))
         if afresh:
-            self._list()
+            self._update(set(self._store.names(self._folder)))
             self._listed_at = now
-        elif touched := sorted({note.partition(".")[2] for note in notes - self._notes}):
-            contents = self._store.read_all(f"{self._folder}/{name}.json" for name in touched)
-            present = [name for name, content in zip(touched, contents, strict=True) if content is not None]
-            self._names = sorted(set(self._names).difference(touched).union(present), key=self._order)
+        elif touched := sorted({f"{note.partition('.')[2]}.json" for note in notes - self._notes}):
+            contents = self._store.read_all(f"{self._folder}/{file}" for file in touched)
+            present = [file for file, content in zip(touched, contents, strict=True) if content is not None]
+            self._update(self._files.difference(touched).union(present))
         self._notes, self._read_at = notes, now
 
-    def _list(self) -> None:
-        known = set(self._names)
-        names = (file.removesuffix(".json") for file in self._store.names(self._folder) if file.endswith(".json"))
-        self._names = sorted((name for name in names if name in known or self._is_name(name)), key=self._order)
+    def _update(self, files: set[str]) -> None:
+        added, gone = _ids_in(files - self._files), _ids_in(self._files - files)
+        if added or gone:
+            kept = [name for name in self._names if name not in gone] if gone else self._names
+            self._names = sorted([*kept, *added])
+        self._files = files
+
+
+def _ids_in(files: set[str]) -> set[str]:
+    return set(filter(is_id, (file.removesuffix(".json") for file in files if file.endswith(".json"))))

@@ -94,7 +94,11 @@ class Models:
         return self.resolve(reference).name if _is_exact(reference) else reference
 
     def page(self, limit: int, offset: int, name: str | None = None) -> Page[ModelRecord]:
-        return self.records.page(self.records.names() if name is None else self._versions(name).alive(), limit, offset)
+        return self.records.page(self.ids(name), limit, offset)
+
+    def ids(self, name: str | None = None) -> list[str]:
+        """Oldest first."""
+        return self.records.names() if name is None else self._versions(name).alive()
 
     def has_versions(self, name: str) -> bool:
         return any(map(self.records.exists, self._versions(name).newest_first()))

@@ -139,7 +139,7 @@ _parse_large = lru_cache(4)(_parse)
 
 def with_ids(store: Store, folder: str, kind: type[Record], noun: str) -> Records[Record]:
     """Records that users list."""
-    return Records(store, folder, kind, noun, index=Index(store, folder, is_id))
+    return Records(store, folder, kind, noun, index=Index(store, folder))
 
 
 def is_intact(content: bytes) -> bool:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, takewhile
 
 from pydantic import BaseModel
 
 from chowline_schemas.models import ModelRecord
 from chowline_workers.errors import DamagedError
 from chowline_workers.storage.ids import digest, new_id
-from chowline_workers.storage.index import Index
 from chowline_workers.storage.records import Records
 from chowline_workers.storage.store import Store
 
@@ -24,14 +23,14 @@ class Link(BaseModel):
 
 class Versions:
     def __init__(self, store: Store, name: str, models: Records[ModelRecord]) -> None:
-        folder = f"{FOLDER}/{digest(name)}"
-        self._links = Records(store, folder, Link, index=Index(store, folder, is_number, int))
+        self._links = Records(store, f"{FOLDER}/{digest(name)}", Link)
+        self._listed: list[str] = []
         self._name, self._models = name, models
         self._known: dict[str, str] = {}  # links never change
         self._alive: tuple[list[str], list[str], list[str]] = [], [], []
 
     def next_number(self) -> int:
-        numbers = self._links.names()
+        numbers = self._numbers()
         return int(numbers[-1]) + 1 if numbers else 1
 
     def claim(self, model_id: str, earliest: int) -> int:
@@ -55,11 +54,11 @@ class Versions:
 
     def newest_first(self) -> Iterator[str]:
         """The models' ids, deleted ones included."""
-        return filter(None, map(self.model_id, reversed(self._links.names())))
+        return filter(None, map(self.model_id, reversed(self._numbers())))
 
     def alive(self) -> list[str]:
         """The ids of the models that exist, oldest first."""
-        numbers, models = self._links.names(), self._models.names()
+        numbers, models = self._numbers(), self._models.names()
         from_numbers, from_models, ids = self._alive
         if numbers is not from_numbers or models is not from_models:
             unknown = self._links.find_all(number for number in numbers if number not in self._known)
@@ -69,6 +68,14 @@ class Versions:
             self._alive = numbers, models, ids
         return ids
 
+    def _numbers(self) -> list[str]:
+        """In order. They are given without gaps, so after one listing it is enough to ask for the next."""
+        numbers = self._listed or sorted(filter(_NUMBER.fullmatch, self._links.names()), key=int)
+        if numbers and (new := list(takewhile(self._links.exists, map(str, count(int(numbers[-1]) + 1))))):
+            numbers = numbers + new
+        self._listed = numbers
+        return numbers
+
     def _mend(self, number: str) -> Link:
         """The models' own records say which has this number. If none does, it leads to none."""
         records = (record for _, record in self._models.scan(self._models.names(), f'"{self._name}"') if record)
@@ -76,7 +83,3 @@ class Versions:
         link = Link(model_id=next(owners, new_id("mdl")))
         self._links.write(number, link)
         return link
-
-
-def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text) is not None
