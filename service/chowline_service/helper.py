@@ -14,7 +14,7 @@ from chowline_workers.errors import is_disk_full, trace_without_message
 for _module in (
     "chowline_service.tablework",
     "chowline_service.uploads",
-    "chowline_service.serving",
+    "chowline_service.bulk",
     "chowline.tables.columnar",
 ):
     import_module(_module)

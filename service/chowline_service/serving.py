@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from anyio.to_thread import run_sync
@@ -12,14 +13,16 @@ from fastapi import Request, Response
 from chowline.errors import LimitError
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
+from chowline_service.bulk import Bulk
 from chowline_service.metrics import Metrics
 from chowline_service.news import News
 from chowline_service.offload import MOST_THREAD_BYTES, Offload
 from chowline_service.pace import Pace
-from chowline_service.served import Responder, Served, Sums, load_warm
+from chowline_service.parts import LONG_BYTES
+from chowline_service.served import Responder, Served, load_warm
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.files import file_response
-from chowline_workers.budget import MIB, Budget, in_words
+from chowline_workers.budget import MIB, Budget
 from chowline_workers.errors import NotFoundError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.models import MODEL_FILE
@@ -35,7 +38,6 @@ LOADED_GROWTH = 4  # a loaded model's memory, over its file's size
 LEAST_LOADED_BYTES = MIB // 8
 
 _Key = tuple[str, float | None]  # a model's id and threshold
-_last_in_helper: dict[_Key, Model] = {}
 
 
 class Serving:
@@ -43,7 +45,6 @@ class Serving:
         budget = Budget.of(catalog.settings)
         self._metrics, self._news = metrics, news
         self._catalog, self._offload, self._budget = catalog, offload, budget
-        self._body_limit = budget.body_limit(catalog.settings.max_predict_bytes, "CHOWLINE_MAX_PREDICT_BYTES")
         self._recent: dict[str, tuple[_Key, float, bytes]] = {}
         self._loaded: LRUCache[_Key, tuple[Served, int]] = LRUCache(budget.models, lambda entry: entry[1])
         self._pace = Pace()
@@ -74,22 +75,26 @@ class Serving:
         respond: Responder,
         quick: bool = True,
         extra_cells: Callable[[ModelRecord], int] | None = None,
+        by_row: bool = False,
     ) -> Response:
         """Unless `quick`, the work is slower than predicting, and stays off the event loop.
 
         `extra_cells` counts a row's numbers in the answer, beyond its prediction and probabilities.
+        If `by_row`, the answer has the form of `Predictions`, and a long file may be answered in parts.
         """
-        limit_body(request, *self._body_limit)
+        limit = self._catalog.settings.max_predict_bytes, "CHOWLINE_MAX_PREDICT_BYTES"
+        limit_body(request, *(limit if by_row else self._budget.body_limit(*limit)))
         served = await self.find(reference)
         if extra := extra_cells(served.record) if extra_cells else 0:
             served = served.within(MOST_OWN_BYTES, extra)
+        bulk = partial(Bulk, self._catalog, served.record, respond, extra, by_row)
         chunks, size = [], 0
         content = content_of(request)
         async for chunk in content:
             chunks.append(chunk)
             size += len(chunk)
             if size > MOST_THREAD_BYTES:
-                return await self._answer_bulk(served, respond, extra, chunks, content)
+                return await self._answer_bulk(served, bulk(), chunks, content)
         body = b"".join(chunks)
         with suppress(LimitError):  # then a helper reads it, under the real limits
             if not quick:
@@ -99,7 +104,7 @@ class Serving:
             else:
                 answer = await self._offload.in_thread(self._timed, respond, served, body)
             return Response(answer, media_type="application/json")
-        return await self._answer_bulk(served, respond, extra, chunks, content)
+        return await self._answer_bulk(served, bulk(), chunks, content)
 
     async def _served(self, record: ModelRecord) -> Served:
         if loaded := self._loaded.get(_key(record)):
@@ -120,14 +125,12 @@ class Serving:
         self._pace.record(served.record.id, body, time.thread_time() - started)
         return answer
 
-    async def _answer_bulk(
-        self, served: Served, respond: Responder, extra: int, head: list[bytes], rest: AsyncIterator[bytes]
-    ) -> Response:
+    async def _answer_bulk(self, served: Served, bulk: Bulk, head: list[bytes], rest: AsyncIterator[bytes]) -> Response:
         async def write(answer: Path) -> None:
             body = answer.with_name("body")
             await save(rest, body, head)
-            arguments = self._catalog, served.record, respond, extra, body, answer
-            sums = await self._offload.in_process(_respond_by_file, *arguments, size=body.stat().st_size)
+            size = min(body.stat().st_size, LONG_BYTES) if bulk.by_row else body.stat().st_size
+            sums = await self._offload.in_process(bulk.answer, body, answer, size=size)
             served.tally.add(**vars(sums))
 
         return await file_response(self._catalog.store, write, "application/json")
@@ -135,25 +138,3 @@ class Serving:
 
 def _key(record: ModelRecord) -> _Key:
     return record.id, record.threshold
-
-
-def _respond_by_file(
-    catalog: Catalog, record: ModelRecord, respond: Responder, extra_cells: int, body: Path, answer: Path
-) -> Sums:
-    if _key(record) not in _last_in_helper:
-        _last_in_helper.clear()
-        _last_in_helper[_key(record)] = catalog.models.load(record)
-    memory = Budget.of(catalog.settings).request
-    sums = Sums()
-    unbounded = Served(record, _last_in_helper[_key(record)], catalog.settings.predict_limits, sums)
-    served = unbounded.within(memory, extra_cells)
-    try:
-        answer.write_bytes(respond(served, body.read_bytes()))
-    except LimitError as error:
-        if served.limits.max_rows == unbounded.limits.max_rows:
-            raise
-        raise LimitError(
-            f"{error} This model's answer for {served.limits.max_rows:,} rows fills the {in_words(memory)} that a "
-            "request may use (CHOWLINE_MEMORY). Send the rows in parts."
-        ) from error
-    return sums

@@ -120,3 +120,12 @@ def test_a_very_wide_table_is_read_or_refused(small):
 
 def test_a_body_that_could_not_be_read_is_refused_unread(small):
     assert status_before_body(small, "/datasets", 10**9, key=None) == 413
+
+
+def test_a_file_too_long_to_read_whole_is_predicted_in_parts(small):
+    rows = b"2,0,red,%b\n-2,0,blue,\n" % (b"x" * 2000) * 1000
+    with watched(small):
+        answer = small.call(
+            "POST", f"/models/{small.model_id}/predict", content=iter([b"a,b,colour,remark\n", *[rows] * 150])
+        )
+    assert answer["predictions"] == ANSWERS * 150_000

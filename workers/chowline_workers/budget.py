@@ -24,6 +24,7 @@ MOST_SPARED_BYTES = 1024 * MIB
 BYTES_A_WORKER = 2048 * MIB  # with less, further workers would mostly wait for memory
 MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
 MODELS_PART = 20
+BODY_GROWTH = 3  # a body is held beside its table
 READING_GROWTH = 4  # a reader's peak, over the size of the table that it makes
 
 
@@ -63,8 +64,11 @@ class Budget:
         return self.request // READING_GROWTH
 
     def body_limit(self, limit: ByteSize, setting: str) -> tuple[ByteSize, str]:
-        """The lesser of a setting and what can be read, since a body is held beside its table."""
-        return min((limit, setting), (ByteSize(self.request // 3), f"from a CHOWLINE_MEMORY of {in_words(self.total)}"))
+        """The lesser of a setting and what can be read."""
+        return min(
+            (limit, setting),
+            (ByteSize(self.request // BODY_GROWTH), f"from a CHOWLINE_MEMORY of {in_words(self.total)}"),
+        )
 
 
 def within_budget(settings: Settings) -> Settings:

@@ -25,7 +25,7 @@ _JSON = {
 )
 async def invoke(request: Request, model: Reference, services: Service) -> Response:
     """Takes MLflow's scoring bodies: `dataframe_split`, `dataframe_records`, `instances`, `inputs`, or a file."""
-    return await services.serving.answer(request, model, mlflow.respond)
+    return await services.serving.answer(request, model, mlflow.respond, by_row=True)
 
 
 @router.get("/models/{model}/ping", response_class=PlainTextResponse)

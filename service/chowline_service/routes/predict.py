@@ -23,8 +23,10 @@ async def predict(request: Request) -> Response:
     query = query_of(request, _PLAIN)
     serving, reference, respond = services_of(request).serving, request.path_params["model"], partial(_respond, query)
     if query.explain or query.interval:
-        return await serving.answer(request, reference, respond, quick=False, extra_cells=partial(_extra_cells, query))
-    return await serving.answer(request, reference, respond)
+        return await serving.answer(
+            request, reference, respond, quick=False, extra_cells=partial(_extra_cells, query), by_row=True
+        )
+    return await serving.answer(request, reference, respond, by_row=True)
 
 
 def _extra_cells(query: PredictQuery, record: ModelRecord) -> int:
