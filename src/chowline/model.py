@@ -120,7 +120,7 @@ class Model:
                 f"a {others.task} of {quote(others.target)}."
             )
         rows = _rows(rows)
-        return compare(self._tested(rows), other._tested(rows), own.loss_metric)
+        return compare(self._tested(rows), other._tested(rows), own.loss_metric, self.reference.class_weights)
 
     def screen(self, rows: Any, tolerance: float = DEFAULT_TOLERANCE) -> Screening:
         """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
@@ -142,7 +142,7 @@ class Model:
         return replace(self, summary=self.summary.model_copy(update={"metrics": metrics}))
 
     def _tested(self, rows: Rows) -> Tested:
-        return score_labelled(rows, self.pipeline, self.summary, self.reference.weight_column)
+        return score_labelled(rows, self.pipeline, self.summary, self.reference)
 
     def save(self, target: Path | str | IO[bytes]) -> None:
         arrays: Arrays = {}

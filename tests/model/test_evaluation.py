@@ -137,6 +137,25 @@ def test_a_comparison_tells_a_worse_model_from_another_sample(two, train_on):
         train_on(drawn(40, 0, 0)).model.compare(two, new)
 
 
+def test_a_model_is_compared_under_its_own_class_weights(two, train_on):
+    new, eager = drawn(800, 1), train_on(drawn(400, 0), class_weight={1: 10}).model
+    assert "clearly better: class-weighted log loss" in eager.compare(two, new).text
+    assert two.compare(eager, new).verdict == "better"
+
+
+def test_test_rows_count_by_the_weight_column(train_on):
+    weight = (pl.int_range(pl.len()) % 4).alias("w")
+    model, new = train_on(drawn(200, 0, 0).with_columns(weight), weight_column="w").model, drawn(100, 1, 0)
+    repeated = new[np.repeat(np.arange(100), np.arange(100) % 4)]
+    assert model.evaluate(new.with_columns(weight)).metrics == pytest.approx(model.evaluate(repeated).metrics)
+
+
+def test_a_target_is_read_in_the_notation_that_training_saw(train_on):
+    x = np.arange(1, 100)
+    model = train_on({"x": x, "y": [f"{value * 20_001:,} €".replace(",", ".") for value in x]}).model
+    assert model.evaluate([{"x": 1, "y": "20.001 €"}, {"x": 2, "y": "40.002 €"}]).metrics["mae"] < 5000
+
+
 def test_the_paired_test_keeps_its_level_and_its_power_under_long_tails():
     rng, verdicts = np.random.default_rng(0), {1: [], 2: []}
     for _ in range(60):

@@ -75,7 +75,7 @@ def test_drift_is_named_in_words(model, column, change, words):
 
 def test_faults_are_flagged_by_row_and_fail_the_batch_past_the_tolerance(model):
     rows = trips(40, 1).to_dicts()
-    rows[3]["distance"], rows[5]["celsius"], rows[7]["y"], rows[9]["wait"] = 99999, "mild", "free", 1e6
+    rows[3]["distance"], rows[5]["celsius"], rows[7]["y"], rows[9]["y"] = 99999, "mild", "free", 5000
     screening = model.screen(rows)
     flagged = screening.items.filter("flagged")
     assert flagged["row"].to_list() == [3, 5, 7, 9]

@@ -33,12 +33,13 @@ def find_column(rows: Rows, name: str) -> int | None:
         return None
 
 
-def read_numbers(rows: Rows, position: int, name: str, notes: Notes) -> Floats:
-    block = finite(rows.numbers(np.array([position]), [name], [rows.unit(position)], notes))
+def read_numbers(rows: Rows, position: int, name: str, notes: Notes, notation: tuple[str, str] = ("", "")) -> Floats:
+    unit, marks = notation
+    block = finite(rows.numbers(np.array([position]), [name], [unit or rows.unit(position)], notes, [marks]))
     return np.array((block if isinstance(block, np.ndarray) else block.toarray())[:, 0], float)
 
 
-def read_labels(rows: Rows, target: str, classes: tuple[Label, ...] | None) -> Labels | None:
+def read_labels(rows: Rows, target: str, classes: tuple[Label, ...] | None, notation: tuple[str, str]) -> Labels | None:
     """None if the rows have no such column."""
     if (position := find_column(rows, target)) is None:
         return None
@@ -46,7 +47,7 @@ def read_labels(rows: Rows, target: str, classes: tuple[Label, ...] | None) -> L
     if classes is not None:
         y = _class_numbers(rows, position, target, classes)
     else:
-        y = read_numbers(rows, position, target, notes)
+        y = read_numbers(rows, position, target, notes, notation)
         if not notes.strays:
             return Labels(y, np.arange(0), [])
     cells = rows.cells(position)

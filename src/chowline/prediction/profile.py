@@ -76,6 +76,8 @@ class Reference:
     profile: Profile | None = None
     moving: tuple[str, ...] = ()  # columns that are expected to change
     weight_column: str | None = None
+    class_weights: Floats | None = None  # one a class, if training had a `class_weight`
+    notation: tuple[str, str] = ("", "")  # the unit and the marks with which a numeric target was written
 
 
 def sample_rows(rows: int, width: int) -> Ints | slice:

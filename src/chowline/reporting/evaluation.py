@@ -1,6 +1,6 @@
 """A trained model's scores on labelled rows that are new to it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
 from chowline.prediction.labels import find_column, read_labels, read_numbers, reading_warnings
 from chowline.prediction.pipeline import Pipeline
+from chowline.prediction.profile import Reference
 from chowline.reporting.metrics import Outcomes, evaluate
 from chowline.reporting.paired_test import paired_test
 from chowline_schemas.evaluation import Evaluation, LossMetric, PairedTest
@@ -28,9 +29,9 @@ class Tested:
         return evaluate(self.outcomes[self.counted], self.warnings)
 
 
-def score_labelled(rows: Rows, pipeline: Pipeline, summary: ModelSummary, weight_column: str | None) -> Tested:
+def score_labelled(rows: Rows, pipeline: Pipeline, summary: ModelSummary, reference: Reference) -> Tested:
     target, classes = summary.target, pipeline.classes
-    if (labels := read_labels(rows, target, classes)) is None:
+    if (labels := read_labels(rows, target, classes, reference.notation)) is None:
         hint = "Name them in `columns`." if rows.names is None else nearest_name(target, rows.names)
         raise InputError(f"To be scored, the rows need their labels in a column {quote(target)}. {hint}")
     scored, y = pipeline.score(rows), labels.y
@@ -47,7 +48,7 @@ def score_labelled(rows: Rows, pipeline: Pipeline, summary: ModelSummary, weight
             warnings.append(
                 f"Counted as wrong {count(len(labels.unknown), 'row')} of a class that the model lacks: {examples}."
             )
-    weights = _weights(rows, weight_column)
+    weights = _weights(rows, reference.weight_column)
     if not (counted := ~np.isnan(y) & (weights > 0)).any():
         raise InputError(f"No row has a label in {quote(target)}{'' if weights.all() else ' and a weight above 0'}.")
     if unlabelled := int(np.isnan(y).sum()):
@@ -55,9 +56,9 @@ def score_labelled(rows: Rows, pipeline: Pipeline, summary: ModelSummary, weight
     return Tested(Outcomes(scored.scores.astype(float), y, weights, classes, summary.threshold), counted, warnings)
 
 
-def compare(this: Tested, other: Tested, metric: LossMetric) -> PairedTest:
+def compare(this: Tested, other: Tested, metric: LossMetric, class_weights: Floats | None) -> PairedTest:
     both = this.counted & other.counted
-    difference = paired_test(this.outcomes[both], replace(other.outcomes, weights=this.outcomes.weights)[both], metric)
+    difference = paired_test(this.outcomes[both], other.outcomes[both], metric, class_weights)
     return PairedTest(
         verdict=difference.verdict,
         text=f"On {count(int(both.sum()), 'test row')} it is {_VERDICTS[difference.verdict]}: {difference.figures} "

@@ -11,6 +11,7 @@ from chowline.prediction.conformal import Intervals, LabelSets
 from chowline.prediction.pipeline import probabilities_of
 from chowline.reporting.metrics import Outcomes, evaluate, figures
 from chowline.reporting.paired_test import paired_test
+from chowline.reporting.remembering import class_weights
 from chowline_schemas.evaluation import LOSS_METRICS
 from chowline_schemas.summary import Comparison, Metrics
 
@@ -35,7 +36,7 @@ def held_out_metrics(fit: TableFit) -> Metrics | None:
     if kept.any():
         metrics.held_out = evaluate(own[kept], [])
     if (among := paired & kept).any():
-        difference = paired_test(own[among], plain[among], LOSS_METRICS[fit.learned.predicts])
+        difference = paired_test(own[among], plain[among], LOSS_METRICS[fit.learned.predicts], class_weights(fit))
         metrics.text = (
             f"On {count(int(among.sum()), 'held-out row')} that were not flagged, this model does "
             f"{_VERDICTS[difference.verdict]} a plain fit: {difference.figures}."

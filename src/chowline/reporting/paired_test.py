@@ -1,7 +1,7 @@
 """Whether one model's loss on some rows differs from another's by more than noise."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -24,15 +24,19 @@ class Difference:
     figures: str  # such as "log loss 0.31 against 0.25"
 
 
-def paired_test(this: Outcomes, other: Outcomes, metric: LossMetric) -> Difference:
-    """Both hold the same rows, which count by the weights of `this`."""
+def paired_test(this: Outcomes, other: Outcomes, metric: LossMetric, class_weights: Floats | None = None) -> Difference:
+    """Both hold the same rows, which count by the weights and the classes of `this`."""
+    if class_weights is not None:
+        weights = this.weights * np.append(class_weights, class_weights.mean())[this.y.astype(np.intp)]
+        this = replace(this, weights=weights) if weights.any() else this
     largest = np.finfo(float).max ** 0.25  # keeps sums of squares finite
     losses = [np.minimum(each.losses(metric), largest) for each in (this, other)]
     own, others = (this.mean(each) ** (0.5 if metric == "rmse" else 1) for each in losses)
     p_value = _sign_flip_p_value((losses[0] - losses[1]) * this.weights)
     clear = p_value < SIGNIFICANCE and abs(own - others) > LEAST_CHANGE * min(own, others)
     title = METRICS[metric].title
-    figures = f"{title if title.isupper() else title.lower()} {roughly(own)} against {roughly(others)}"
+    title = "class-weighted " * (class_weights is not None) + (title if title.isupper() else title.lower())
+    figures = f"{title} {roughly(own)} against {roughly(others)}"
     return Difference("same" if not clear else "worse" if own > others else "better", p_value, figures)
 
 

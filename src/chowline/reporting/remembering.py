@@ -1,7 +1,10 @@
 """What a model keeps of its training table, to judge new rows by."""
 
-from chowline.core.matrix import Matrix
+import numpy as np
+
+from chowline.core.matrix import Floats, Matrix
 from chowline.learning.result import TableFit
+from chowline.learning.roles import with_class_weights
 from chowline.prediction.profile import Profile, Reference, typical_row
 from chowline.prediction.unusual import Ranges
 
@@ -12,5 +15,18 @@ def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
     codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
     profile = Profile.of(encoder, x, fit.target.y[fit.used], len(fit.target.classes or ()))
     moving = () if fit.spec.time_column is None else (fit.spec.time_column,)
-    reference = Reference(typical_row(x.dense, sound), profile, moving, fit.spec.weight_column)
+    typical, notation = typical_row(x.dense, sound), (fit.target.unit, fit.target.marks)
+    reference = Reference(typical, profile, moving, fit.spec.weight_column, class_weights(fit), notation)
     return Ranges.fit(encoder, x.dense, sound, codes), reference
+
+
+def class_weights(fit: TableFit) -> Floats | None:
+    """How much more than its own weight a row of each class counted."""
+    if fit.spec.class_weight is None:
+        return None
+    labels = fit.target.y[fit.used].astype(np.intp)
+    counted, own = (
+        np.bincount(labels, each)
+        for each in (with_class_weights(fit.weights, fit.target, fit.used, fit.spec), fit.weights)
+    )
+    return np.asarray(counted / np.where(own > 0, own, 1))

@@ -45,7 +45,9 @@ def screen(
     target, blocks = summary.target, list(pipeline.encode(rows, notes))
     x, scores = _stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
     del blocks
-    labels = read_labels(rows, target, classes) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
+    labels = read_labels(rows, target, classes, reference.notation) or Labels(
+        np.full(len(rows), np.nan), np.arange(0), []
+    )
     batch = Batch(x, labels.y, encoder, target, classes, rows, np.ones(len(rows)), scores)
     evidence = [*unreadable_cells(notes, labels, target), *run_detectors(detectors, batch).evidence]
     unexplained = Audit.of(evidence, len(rows)).leading < 0
