@@ -79,12 +79,27 @@ def test_faults_are_flagged_by_row_and_fail_the_batch_past_the_tolerance(model):
     screening = model.screen(rows)
     flagged = screening.items.filter("flagged")
     assert flagged["row"].to_list() == [3, 5, 7, 9]
-    assert flagged["columns"].to_list()[:3] == [["distance"], ["celsius"], ["y"]]
+    assert flagged["columns"].to_list() == [["distance"], ["celsius"], ["y"], ["y"]]
     assert screening.text == "The batch fails: 4 of 40 rows are flagged (10.0%), which is more than 5%."
     assert model.screen(rows, tolerance=0.1).passed
     assert ScreenedBatch.model_validate_json(screening.to_json()).items[3].kind == "broken_cell"
     with pytest.raises(InputError, match="share of the rows"):
         model.screen(rows, tolerance=5)
+
+
+def test_flipped_labels_and_other_units_are_caught_in_new_rows(train_on):
+    def people(rows, seed):
+        rng = np.random.default_rng(seed)
+        height = rng.normal(170, 9, rows).round()
+        weight = (0.9 * height - 82 + rng.normal(0, 6, rows)).round(1)
+        return pl.DataFrame({"height": height, "weight": weight, "y": height + rng.normal(0, 1, rows) > 170})
+
+    model, place = train_on(people(1000, 0)).model, pl.int_range(pl.len()) % 10
+    pounds = pl.when(place == 0).then((pl.col("weight") * 2.2046).round(1)).otherwise("weight").alias("weight")
+    items = model.screen(people(500, 1).with_columns(pounds, pl.col("y") ^ (place == 1))).items
+    caught = items["flagged"].to_numpy().reshape(-1, 10).mean(axis=0)
+    assert min(caught[:2]) > 0.6
+    assert caught[2:].mean() < 0.02
 
 
 def test_a_new_level_is_noted_and_not_flagged(model):

@@ -1,6 +1,7 @@
 """New rows, judged by the detectors and the profile that a model stored."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -45,11 +46,10 @@ def screen(
     target, blocks = summary.target, list(pipeline.encode(rows, notes))
     x, scores = _stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
     del blocks
-    labels = read_labels(rows, target, classes, reference.notation) or Labels(
-        np.full(len(rows), np.nan), np.arange(0), []
-    )
+    unlabelled = Labels(np.full(len(rows), np.nan), np.arange(0), [])
+    labels = read_labels(rows, target, classes, reference.notation) or unlabelled
     batch = Batch(x, labels.y, encoder, target, classes, rows, np.ones(len(rows)), scores)
-    evidence = [*unreadable_cells(notes, labels, target), *run_detectors(detectors, batch).evidence]
+    evidence = _with_detected(list(unreadable_cells(notes, labels, target)), detectors, batch)
     unexplained = Audit.of(evidence, len(rows)).leading < 0
     evidence += [*far_cells(pipeline, x, unexplained, flag=not detectors), *unseen_levels(batch, notes, unexplained)]
     audit = Audit.of(evidence, len(rows))
@@ -73,6 +73,18 @@ def screen(
         warnings=warnings,
         items=_items(audit),
     )
+
+
+def _with_detected(evidence: list[Evidence], detectors: Sequence[Detector], batch: Batch) -> list[Evidence]:
+    """A score that came from a faulty cell says nothing of the row's label, so later detectors do not get it."""
+    assert batch.scores is not None
+    scores = batch.scores.astype(float)
+    for detector in detectors:
+        for each in evidence:
+            scores[each.rows if each.treatment == "repaired" else each.rows[each.flagged]] = np.nan
+        inspection = run_detectors([detector], replace(batch, scores=scores))
+        batch, evidence = inspection.batch, [*evidence, *inspection.evidence]
+    return evidence
 
 
 def _stacked(blocks: list[Matrix]) -> Matrix:
