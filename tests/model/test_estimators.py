@@ -22,8 +22,13 @@ X = RNG.normal(size=(150, 3)) * [1, 10, 100]
 VALUES = X @ [2, -0.3, 0] + 7 + RNG.normal(size=150) / 10
 
 
-@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning")
-@parametrize_with_checks([RobustClassifier(hypothesis="linear"), RobustRegressor(hypothesis="linear")])
+def expected_failures(estimator):
+    reason = "cross-validation splits repeated rows and weighted rows differently"
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+
+
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning", "ignore::chowline.PredictionWarning")
+@parametrize_with_checks([RobustClassifier(), RobustRegressor()], expected_failed_checks=expected_failures)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

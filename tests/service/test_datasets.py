@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
+from chowline import Client
 from tests.harness import small_table, until
 from tests.service.checks import assert_problem
 
@@ -76,3 +77,26 @@ def test_a_repeated_upload_with_a_key_makes_one_dataset(service):
     assert first.json() == second.json() == upload(small_table()).json()
     assert service.call("GET", "/datasets")["total"] == before + 1
     assert_problem(upload(small_table(seed=1)), 422, "Idempotency-Key")
+
+
+def test_an_upload_can_be_named_and_explained_and_its_first_rows_seen(service):
+    data = "Łódź,1\nKraków,2\nGdańsk,3\n".encode("cp1250")
+    about = {"name": "towns.csv", "encoding": "windows-1250", "header": False}
+    dataset = service.call("POST", "/datasets", content=data, params=about)
+    assert (dataset["name"], dataset["rows"], dataset["warnings"]) == ("towns.csv", 3, [])
+    first = service.call("GET", f"/datasets/{dataset['id']}/rows", params={"limit": 1})
+    assert (first["items"], first["total"]) == ([{"column_1": "Łódź", "column_2": 1}], 3)
+    assert_problem(service.http.post("/datasets", content=data, params={"encoding": "klingon"}), 422, "`klingon`")
+
+
+def test_the_client_explains_an_upload_and_sends_a_test_table(service, tmp_path):
+    frame = pl.read_csv(small_table().encode())
+    frame.write_csv(tmp_path / "bare.csv", include_header=False)
+    test = frame.rename({name: f"column_{at}" for at, name in enumerate(frame.columns, 1)})[:30]
+    settings = {"threat": "adversary", "class_weight": "balanced", "hypothesis": "linear"}
+    with Client(service.url) as client:
+        job = client.submit(tmp_path / "bare.csv", "column_4", header=False, test=test, **settings)
+        assert job.spec.model_dump().items() >= settings.items()
+        uploads = [client.dataset(each) for each in (job.spec.dataset_id, job.spec.test_dataset_id)]
+        assert [(each.name, each.rows, each.warnings) for each in uploads] == [("bare.csv", 80, []), (None, 30, [])]
+        client.cancel(job)

@@ -47,8 +47,12 @@ def test_remarks_among_numbers_are_missing(remarks):
 
 @pytest.mark.parametrize(
     "cells",
-    [["1", "2", "3", "more"] * 25, [f"{row}" if row % 3 else f"PC {row}" for row in range(100)]],
-    ids=["levels", "codes"],
+    [
+        ["1", "2", "3", "more"] * 25,
+        ["0.5", "1", "2", "3", "5", "8", "some", "some"] * 12,
+        [f"{row}" if row % 3 else f"PC {row}" for row in range(100)],
+    ],
+    ids=["levels", "levels with fractions", "codes"],
 )
 def test_other_mixtures_are_no_numbers(cells):
     assert Column(cells).info.type == "category"
@@ -89,7 +93,9 @@ def test_quarters_and_other_languages(text, moment):
     assert read_date(text, day_first=True) == days(*moment)
 
 
-@pytest.mark.parametrize("text", ["12", "May", "May 5", "1st", "Mon", "1.2.3", "10 am 2023", "25:61", "2019-20", "3-4"])
+@pytest.mark.parametrize(
+    "text", ["12", "May", "May 5", "1st", "Mon", "1.2.3", "10 am 2023", "25:61", "2019-20", "2019-2", "3-4"]
+)
 def test_what_is_no_date(text):
     assert read_date(text, day_first=False) is None
 

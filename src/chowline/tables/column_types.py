@@ -165,7 +165,8 @@ def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Type
     values, stray = read_numbers(column, decimal, unit)
     info = _number_info(pl.Series(column.name, values))
     varied = info.distinct is None or info.distinct > FEW_LEVELS
-    if stray.any() and not varied and info.whole and (info.distinct or 0) <= len(column) / 5:
+    recurring = not varied and (info.distinct or 0) <= len(column) / 5
+    if recurring and stray.any() and (info.whole or stray.mean() > VARIED_STRAY_SHARE):
         return None  # 1, 2, 3 and `more` are levels
     return _with_strays(column, info, stray, VARIED_STRAY_SHARE if varied else STRAY_SHARE)
 

@@ -46,16 +46,16 @@ _CLOCK = re.compile(
     r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?:z|utc|[a-z]{1,3}t)\b)?(?: ?(?P<zone>[-+]\d\d)(?::?(?P<minutes>\d\d))?)?"
 )
 # The parser finds a date in nearly anything, such as `12` or `1st`, so it sees only these forms.
-_YEAR_FIRST = re.compile(r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|(1[89]|2[01])\d\d[-/]\d\d?")
+_YEAR_FIRST = re.compile(r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|(1[89]|2[01])\d\d[-/]\d\d")
 _YEAR_LAST = re.compile(rf"([a-z]+,? )?{_DAY_OR_MONTH_FIRST.pattern}|\d\d?[-/](1[89]|2[01])\d\d")
 _NAMED_MONTH = re.compile(rf"(?=.*(?<![^\W\d])({_MONTH})(?![^\W\d]))\D*(\d{{4}}|(\d\d?|\d{{4}})\D+(\d\d?|\d{{4}}))\D*")
 # Forms that the parser does not know, rewritten as those that it does.
 _REWRITES = [
-    (re.compile(r"(\d{4}) ?[年년m] ?(\d\d?)[月월]?"), r"\1-\2"),
+    (re.compile(r"(\d{4}) ?[年년m] ?(\d\d?)[月월]?"), r"\1-\2-1"),
     (re.compile(r"(\d{4}) ?[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]"), r"\1-\2-\3"),
     (re.compile(rf"({_MONTH})[-'/](\d\d)"), r"1 \1 \2"),  # a spreadsheet's month and year
-    *((re.compile(rf"(\d{{4}})[- ]?q{quarter}"), rf"\1-{3 * quarter - 2}") for quarter in range(1, 5)),
-    *((re.compile(rf"q{quarter}[- /]?(\d{{4}})"), rf"\1-{3 * quarter - 2}") for quarter in range(1, 5)),
+    *((re.compile(rf"(\d{{4}})[- ]?q{quarter}"), rf"\1-{3 * quarter - 2}-1") for quarter in range(1, 5)),
+    *((re.compile(rf"q{quarter}[- /]?(\d{{4}})"), rf"\1-{3 * quarter - 2}-1") for quarter in range(1, 5)),
 ]
 
 
