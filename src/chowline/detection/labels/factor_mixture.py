@@ -18,6 +18,7 @@ FINEST = 0.003
 ROUNDS = 12
 MOST_ZEROS = 5
 SIZE_STEP = 0.7  # values within this log ratio share their habits of rounding
+SURELY_HONEST = 0.02
 PRIOR_ROWS = 3.0
 ROUNDER, STRAY_ROUNDING = 1.2, 0.02
 
@@ -32,6 +33,7 @@ class FactorMixture:
     step: float  # the unit of the target's last digit; 0 if it has none
     smallest: float  # the log size at which the first row of `zeros` starts
     zeros: Floats  # sizes × counts: how many zeros honest values end in
+    largest: float = np.inf  # the size of the largest values that are surely honest
 
     @classmethod
     def fit(cls, y: Floats, residuals: Floats, factors: Floats) -> tuple["FactorMixture", float]:
@@ -52,8 +54,14 @@ class FactorMixture:
 
     def chances(self, y: Floats, residuals: Floats) -> Floats:
         """Factors × rows."""
-        densities = self._densities(residuals, *self._places(y))
+        originals = abs(y) / np.append(np.ones(1 + len(BROAD)), self.factors)[:, None]
+        densities = self._densities(residuals, *self._places(y)) / np.maximum(originals / self.largest, 1).clip(max=1e6) ** 4
         return np.asarray(densities[1 + len(BROAD) :] / densities.sum(axis=0))
+
+    def bounded(self, y: Floats, residuals: Floats) -> "FactorMixture":
+        """Once slips are known to exist, a value far past all the surely honest ones is likelier one of them."""
+        sure = np.sort(abs(y[self.chances(y, residuals).sum(axis=0) < SURELY_HONEST]))
+        return replace(self, largest=float(sure[-2])) if len(sure) > 1 else self
 
     def _places(self, y: Floats) -> tuple[Floats, Ints]:
         """Each value's size in steps, and its count of final zeros."""

@@ -54,6 +54,7 @@ class Slips:
             law, gain = _best_law(y, residuals)
             if gain < needed:
                 return cls()
+        law = law.bounded(y, residuals)
         chances = law.chances(y, residuals)
         if chances.sum() > MOST_SLIPPED * len(y):
             return cls()
@@ -73,7 +74,7 @@ class Slips:
         slipped = doubts[rows] > 0.5
         rows, factors = rows[slipped], self.law.factors[chances.argmax(axis=0)[slipped]]
         repaired = np.array([float(f"{value:.12g}") for value in batch.y[rows] / factors])
-        name, sizes = quote(batch.target), " or ".join(map(_times, np.unique(factors).tolist()))
+        name, sizes = quote(batch.target), _times(np.unique(factors))
         facts = zip(batch.y[rows].tolist(), expected[rows].tolist(), repaired.tolist(), strict=True)
         evidence = Evidence(
             kind="wrong_unit",
@@ -120,5 +121,7 @@ def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
     return law, best - baseline
 
 
-def _times(factor: float) -> str:
-    return f"{roughly(factor)} times too large" if factor > 1 else f"{roughly(1 / factor)} times too small"
+def _times(factors: Floats) -> str:
+    sides = ((factors[factors > 1], "large"), (1 / factors[factors < 1][::-1], "small"))
+    said = [f"{' or '.join(map(roughly, sizes.tolist()))} times too {side}" for sizes, side in sides if len(sizes)]
+    return ", or ".join(said)
