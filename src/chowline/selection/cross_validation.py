@@ -15,6 +15,8 @@ from chowline_schemas.learning import LearningSpec
 
 TUNING_ROWS = 10_000  # of each fold
 LEAST_GAIN = 5e-4  # a step must lower the error by this share
+NEAR_RIVAL = 1.08
+STEPS_AHEAD = 6  # what is left to gain, in multiples of the last gain
 LEAST_ERROR = 1e-4  # for classes or a standardised target, a gain below this is none
 
 
@@ -31,9 +33,12 @@ class Validated:
 
 
 def cross_validate(
-    hypothesis: Hypothesis, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec
+    hypothesis: Hypothesis, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec, rival: float = np.inf
 ) -> Validated:
-    """All folds walk their paths in step, and stop where their summed error is least."""
+    """All folds walk their paths in step, and stop where their summed error is least.
+
+    A slow hypothesis also stops once it cannot come near the error of its `rival`.
+    """
     features = None if hypothesis.features is None else hypothesis.features(sample)
     paths, shares = [], []
     for fold, (train, test) in enumerate(plan.pairs):
@@ -44,12 +49,13 @@ def cross_validate(
 
     best: tuple[Step, ...] = ()
     lowest, waited = np.inf, 0
-    for steps in zip(*paths, strict=True):
+    for done, steps in enumerate(zip(*paths, strict=True)):
         error = np.average([step.error for step in steps], weights=shares)
         waited += 1
+        is_hopeless = hypothesis.patience > 1 and error - STEPS_AHEAD * (lowest - error) > NEAR_RIVAL * rival
         if not best or error < lowest * (1 - LEAST_GAIN) - LEAST_ERROR * min(lowest * 100, 1):
             best, lowest, waited = steps, error, 0
-        if waited >= hypothesis.patience:
+        if waited >= hypothesis.patience or (is_hopeless and done >= hypothesis.patience):
             break
 
     predictors = [step.predictor() for step in best]

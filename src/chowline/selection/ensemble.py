@@ -48,13 +48,14 @@ class Ensemble:
         sample = scale.apply(sample)
         suitable = hypotheses_to_try(sample, spec)
         names = [name for name in suitable if names is None or name in names] or suitable
-        tried = {}
+        rows = plan.tested[evenly(len(plan.tested), STACKING_ROWS)]
+        held, tried, rival = sample[rows], {}, np.inf
         for done, name in enumerate(names):
             progress(done / len(names), f"Fitting the {name} model")
-            tried[name] = cross_validate(HYPOTHESES[name], sample, plan, loss, spec)
+            tried[name] = cross_validate(HYPOTHESES[name], sample, plan, loss, spec, rival)
+            rival = min(rival, held.error(tried[name].scores[rows], loss))
 
-        rows = plan.tested[evenly(len(plan.tested), STACKING_ROWS)]
-        held, scores = sample[rows], [each.scores[rows] for each in tried.values()]
+        scores = [each.scores[rows] for each in tried.values()]
         shares = np.ones(1) if spec.is_textbook else stacking_weights(scores, held, loss)
         weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}
         errors = [_measured(each, held, loss, scale) for each in (*scores, np.tensordot(shares, scores, 1))]

@@ -17,7 +17,7 @@ BROAD = np.array([-8.0, -3.0, 3.0, 8.0])  # the broad laws' scales, in the usual
 FINEST = 0.003
 ROUNDS = 12
 MOST_ZEROS = 5
-SIZE_STEP = 0.7  # values within this log ratio share their habits of rounding
+SIZES_A_DECADE = 3  # values of one size share their habits of rounding
 SURELY_HONEST = 0.02
 PRIOR_ROWS = 3.0
 ROUNDER, STRAY_ROUNDING = 1.2, 0.02
@@ -31,17 +31,17 @@ class FactorMixture:
     centre: float
     scales: Floats  # below the centre, and above
     step: float  # the unit of the target's last digit; 0 if it has none
-    smallest: float  # the log size at which the first row of `zeros` starts
+    smallest: float  # the size at which the first row of `zeros` starts
     zeros: Floats  # sizes × counts: how many zeros honest values end in
     largest: float = np.inf  # the size of the largest values that are surely honest
 
     @classmethod
     def fit(cls, y: Floats, residuals: Floats, factors: Floats) -> tuple["FactorMixture", float]:
         """By expectation-maximisation. Also the log-likelihood. `residuals` are those of log|y|."""
-        sizes, centre = np.log(abs(y)), float(np.median(residuals))
+        sizes, centre = _sizes(y), float(np.median(residuals))
         scale = max(1.3 * float(np.median(abs(residuals - centre))), FINEST)
         shares = np.concatenate([[1], np.full(len(BROAD) + len(factors), 0.01)])
-        bins = int(np.ptp(sizes) / SIZE_STEP) + 1
+        bins = int(np.ptp(sizes)) + 1
         law = cls(factors, shares / shares.sum(), centre, np.full(2, scale), _step(y), sizes.min(), np.ones((bins, 1)))
         places, honest = law._places(y), np.ones(len(y))
         for _ in range(ROUNDS):
@@ -55,7 +55,9 @@ class FactorMixture:
     def chances(self, y: Floats, residuals: Floats) -> Floats:
         """Factors × rows."""
         originals = abs(y) / np.append(np.ones(1 + len(BROAD)), self.factors)[:, None]
-        densities = self._densities(residuals, *self._places(y)) / np.maximum(originals / self.largest, 1).clip(max=1e6) ** 4
+        densities = (
+            self._densities(residuals, *self._places(y)) / np.maximum(originals / self.largest, 1).clip(max=1e6) ** 4
+        )
         return np.asarray(densities[1 + len(BROAD) :] / densities.sum(axis=0))
 
     def bounded(self, y: Floats, residuals: Floats) -> "FactorMixture":
@@ -68,7 +70,7 @@ class FactorMixture:
         zeros = np.zeros(len(y), np.intp)
         for power in range(1, MOST_ZEROS + 1) if self.step else ():
             zeros += _is_multiple(y, self.step * 10**power)
-        return (np.log(abs(y)) - self.smallest) / SIZE_STEP, zeros
+        return _sizes(y) - self.smallest, zeros
 
     def _densities(self, residuals: Floats, sizes: Floats, zeros: Ints) -> Floats:
         def habit(size: Floats, counts: Ints) -> Floats:
@@ -82,7 +84,7 @@ class FactorMixture:
         for factor in self.factors.tolist():
             digits, power = as_written, round(np.log10(factor))
             if self.step and np.isclose(factor, 10.0**power):
-                moved = habit(sizes - np.log(factor) / SIZE_STEP, zeros - power) * (zeros >= power)
+                moved = habit(sizes - power * SIZES_A_DECADE, zeros - power) * (zeros >= power)
                 digits = moved if power > 0 else (moved + as_written) / 2  # small digits may have been rounded away
             parts.append(_two_piece(away - np.log(factor), self.scales) * digits)
         return np.asarray(np.array(parts) * self.shares[:, None] + 1e-300)
@@ -113,10 +115,16 @@ def _habits(sizes: Floats, zeros: Ints, honest: Floats, bins: int) -> Floats:
     for row in counts:
         below = row[:] = (row + PRIOR_ROWS * below) / (row.sum() + PRIOR_ROWS)
     at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
-    decade = round(np.log(10) / SIZE_STEP)
-    for size in range(decade, bins):  # but seldom to fewer significant digits than smaller ones have
-        at_least[size, 1:] = np.minimum(at_least[size, 1:], ROUNDER * at_least[size - decade, :-1] + STRAY_ROUNDING)
+    for size in range(SIZES_A_DECADE, bins):  # but seldom to fewer significant digits than smaller ones have
+        at_least[size, 1:] = np.minimum(
+            at_least[size, 1:], ROUNDER * at_least[size - SIZES_A_DECADE, :-1] + STRAY_ROUNDING
+        )
     return np.maximum(-np.diff(at_least, axis=1, append=0), 1e-4)
+
+
+def _sizes(y: Floats) -> Floats:
+    """They change at each power of ten, as the zeros do in a column with a fixed count of significant digits."""
+    return np.asarray(np.floor(np.log10(abs(y)) * SIZES_A_DECADE + 1e-9))
 
 
 def _step(y: Floats) -> float:

@@ -25,6 +25,7 @@ CONVERSIONS = np.array(list(UNEVEN))
 FEWEST_ROWS = 50
 QUICK_ROWS, MOST_ROWS = 3000, 10_000
 HINT, EVIDENCE = 4.0, 12.0  # in nats: to look again with trees, and to convict
+FEWEST_SLIPPED = 1.5  # one row shows no pattern
 MOST_SLIPPED = 0.25
 NEARBY = 1.05  # a conversion must fit better than factors this much off
 LARGEST = 1e100
@@ -56,7 +57,7 @@ class Slips:
                 return cls()
         law = law.bounded(y, residuals)
         chances = law.chances(y, residuals)
-        if chances.sum() > MOST_SLIPPED * len(y):
+        if not FEWEST_SLIPPED <= chances.sum() <= MOST_SLIPPED * len(y):
             return cls()
         repaired = replace(sample, y=sample.y - np.log(law.factors) @ chances)
         return cls(Scaled(scaling, ensemble.refit(repaired, _SPEC)), law)
