@@ -11,7 +11,7 @@ from chowline.core.matrix import Matrix
 from chowline.core.phrases import count, quote_some
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Detector
+from chowline.detection.evidence import Detector, Evidence
 from chowline.detection.inspection import run_detectors
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
