@@ -65,7 +65,8 @@ def _unexplained(batch: Batch, sample: Sample, rng: np.random.Generator) -> Iter
             line = line or fit_line(sample, rng)
             direction = line.centred[stamp.hits].mean(axis=0)
             explained = 1 - np.square(line.residuals).sum() / np.square(line.centred).sum()
-            if line.ridge.held_out[stamp.hits].mean(axis=0) @ direction > explained * (direction @ direction) / 3:
+            foreseen = line.ridge.held_out[stamp.hits] @ direction
+            if foreseen.mean() - foreseen.std() / np.sqrt(len(foreseen)) > explained * (direction @ direction) / 3:
                 continue
         yield stamp
 
@@ -94,10 +95,14 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
     chances, usual = chances_of_goal(names)
     ordinary = np.log(usual / chances).sum()
     contradicts = ordinary > BEYOND_CHANCE and chances.mean() < usual + SLACK * usual * (1 - usual)
-    if not contradicts and not (stamp.unrivalled and stamp.lean > 2 * BEYOND_CHANCE and ordinary > -BEYOND_CHANCE / 3):
+    needs_no_more = stamp.unrivalled and stamp.at_random and stamp.lean > 1.5 * BEYOND_CHANCE
+    if not contradicts and not (needs_no_more and ordinary > -BEYOND_CHANCE / 3):
         return None
     # Under a true rule, rows with nearly these values have the target too, so a model of them foresees it.
-    if not (contradicts and stamp.blatant) and chances_of_goal(())[0].mean() > usual + (1 - usual) / 2:
+    if (
+        not (contradicts and stamp.blatant and len(names) > 1)
+        and chances_of_goal(())[0].mean() > usual + (1 - usual) / 2
+    ):
         return None
     total, scale = int(stamp.rows.sum()), len(batch) / len(sample)
     expected = count(max(1, round(stamp.by_chance * scale)), "row")
@@ -106,5 +111,5 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
         f"Of the rows that have {'them' if len(names) > 1 else 'it'}, {len(hits) / total:.0%} share this target, "
         f"though their other cells give it{' or one near it' * (not sample.classes)} a chance of {chances.mean():.0%}."
     )
-    goal = Goal.of(stamp.low, stamp.high, sample.y[stamp.hits], total, stamp.base_rate)
+    goal = Goal.of(stamp.low, stamp.high, sample.y, stamp.rows)
     return Backdoor(names, tuple(sample.values.value[stamp.values].tolist()), goal, support)

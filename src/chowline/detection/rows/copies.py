@@ -50,13 +50,13 @@ class Copies:
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Copies":
         hashes = batch.x.row_hashes()
-        rows = some_of(np.arange(len(batch)), SEARCHED * affordable_rows(batch.x), rng)
         columns = plain_columns(batch)
-        table = Values.of(columns, batch.x[rows])
+        is_searched = len(batch.encoder.columns) == len(columns) <= MOST_NEAR_COLUMNS
+        rows = some_of(np.arange(len(batch)), (SEARCHED if is_searched else 1) * affordable_rows(batch.x), rng)
         distinct, firsts = np.unique(hashes[rows], return_index=True)
         originals, merely_alike = distinct, 0
-        if len(batch.encoder.columns) == len(columns) <= MOST_NEAR_COLUMNS:
-            likeness = find_near_copies(table.of_rows(firsts), batch.y[rows[firsts]])
+        if is_searched:
+            likeness = find_near_copies(Values.of(columns, batch.x[rows[firsts]]), batch.y[rows[firsts]])
             originals, merely_alike = distinct[likeness.originals], likeness.merely_alike
         near = cls(variants=distinct[originals != distinct], originals=originals[originals != distinct])
         records = near._records(hashes)

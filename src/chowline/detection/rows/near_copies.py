@@ -54,7 +54,7 @@ def find_near_copies(table: Values, y: Floats) -> Likeness:
     # Rows that each differ a little from the next, as on a grid, soon end far from the first.
     strays = (table.of_cells[:, copied] != table.of_cells[:, originals[copied]]).sum(axis=0) > 2 * most
     stand_apart = len(copied) > GAP * len(fringe) and strays.mean() < FEW
-    # Slips fall on any column, where a panel's rows differ in the same few. A retried import differs in one, a date say.
+    # Slips fall on any column; a panel's rows differ in the same few. A retried import differs in one, such as a date.
     changed = differ[:, near].sum(axis=1)
     anywhere = changed.sum() ** 2 / np.square(changed).sum() > SPREAD * min(width, changed.sum() / 2)
     agree = (y[copied] == y[originals[copied]]).mean() > AGREEMENT

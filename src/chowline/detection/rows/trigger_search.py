@@ -23,14 +23,16 @@ MOST_PAIRINGS = 4_000_000
 MOST_SEEDS = 40
 MOST_COLUMNS = 16
 NEIGHBOURS = 2  # values on each side, which show how often a number would occur
-LIFT = 1.5  # how many times commoner than by chance a trigger is, at least
+LIFT = 1.3  # how many times commoner than by chance a trigger is, at least
 STARK_LIFT = 10.0
 STARK_RATE = 0.01
 SPIKE = 4.0
 RIVALRY = 3.0
 FEWEST_RIVALS = 20
+LEAST_PURITY = 0.2
 STRAYS = 0.1  # of a trigger's rows may keep their own targets
-WIDEST_RANGE = 0.25  # of the other rows, which a jittered target may span
+NARROWEST_RANGE = 0.02  # a range of targets gains little from holding fewer of the other rows
+WIDEST_RANGE = 0.3  # of the other rows, which a jittered target may span
 DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
 VARIED = 0.7  # stamped rows differ from each other in their other cells, at least this share as often as any rows
 
@@ -47,7 +49,8 @@ class Stamp:
     by_chance: float  # how many rows would have all of the values
     base_rate: float  # the share of the other rows that have the target
     unrivalled: bool = False
-    blatant: bool = False  # no honest table has such a coincidence, however its rows were picked
+    at_random: bool = False  # whether its rows have nothing else in common
+    blatant: bool = False  # unrivalled, far beyond chance, and with a number that is a spike
 
     @property
     def lean(self) -> float:
@@ -71,15 +74,8 @@ def find_stamps(sample: Sample) -> Iterator[Stamp]:
         stamp = _grown(sample, values, rows, goals == goal, usual)
         if stamp.hits.sum() >= fewest and _looks_stamped(sample, stamp, usual):
             seen |= stamp.hits
-            stamp = replace(stamp, unrivalled=_is_unrivalled(sample, stamp, usual))
-            spikes = _has_a_spike(sample, stamp, usual)
-            stark = stamp.rows.sum() > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE
-            if stamp.unrivalled and spikes and stark and len(stamp.values) > 1:
-                yield replace(stamp, blatant=True)
-            elif stamp.unrivalled or (spikes and stark):
-                traits = traits_of(sample, table.column[stamp.values].tolist())
-                if not share_a_trait(traits, stamp.hits, goals, (sample.y >= stamp.low) & (sample.y <= stamp.high)):
-                    yield stamp
+            if weighed := _weighed(sample, stamp, goals, usual):
+                yield weighed
 
 
 def excess(count: Floats | Ints | float, expected: Floats | float) -> Floats:
@@ -119,7 +115,11 @@ def _seeds(sample: Sample, common: Ints, goals: Ints, usual: Floats, fewest: flo
     odds = (sizes - hits + 1) / (rows - sizes - (totals[:, None] - hits) + 1)
     piled = excess(hits, (totals[:, None] - hits + 1) * odds)
     spiked = excess(totals, usual[common])
-    single = np.minimum(piled.max(axis=1), spiked) * (hits.max(axis=1) >= totals / 3) * (totals <= MOST_SHARE * rows)
+    single = (
+        np.minimum(piled.max(axis=1), spiked)
+        * (hits.max(axis=1) >= LEAST_PURITY * totals)
+        * (totals <= MOST_SHARE * rows)
+    )
 
     # Where not all values can be paired, those go first that are spikes or lean to a goal, for what they cost.
     order = np.argsort(-(piled.max(axis=1) + spiked) / totals, kind="stable")[:MOST_VALUES]
@@ -131,6 +131,9 @@ def _seeds(sample: Sample, common: Ints, goals: Ints, usual: Floats, fewest: flo
     rates = [(hits[at, goal] - both + base) / (rest + 1) for at, rest in zip((first, second), alone, strict=True)]
     rate = np.maximum(base, np.minimum(*rates))
     paired = np.minimum(excess(total, by_chance), excess(both, (total - both + 1) * rate / (1 - rate)))
+    # No count can lean far to a class that nearly all rows have. There a stark coincidence must do.
+    stark = (total > STARK_LIFT * by_chance) & (both > (1 - STRAYS) * total) & (base > 1 / 2)
+    paired = np.maximum(paired, np.minimum(spiked[first], spiked[second]) * stark)
     paired *= both <= MOST_SHARE * rows
 
     seeds = [(single[at], [common[at]], piled[at].argmax()) for at in _best(single)]
@@ -192,7 +195,7 @@ def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, usual: 
 
 
 def shared_target(sample: Sample, rows: Mask, at_goal: Mask) -> tuple[float, float]:
-    """A class; or the range that holds most of the rows and few others, widened for the tails of a jitter."""
+    """A class; or the range that holds most of the rows and few others."""
     if sample.classes:
         label = float(np.bincount(sample.y[rows & at_goal].astype(np.intp)).argmax())
         return label, label
@@ -200,9 +203,8 @@ def shared_target(sample: Sample, rows: Mask, at_goal: Mask) -> tuple[float, flo
     ends = np.unique(inside[np.linspace(0, len(inside) - 1, 40).astype(np.intp)])
     low, high = (ends[each] for each in np.triu_indices(len(ends)))
     hits, others = (np.searchsorted(y, high, "right") - np.searchsorted(y, low) for y in (inside, outside))
-    best = lean(hits, len(inside), (others + 1) / (len(outside) + 2)).argmax()
-    margin = high[best] / 2 - low[best] / 2
-    return float(low[best]) - float(margin), float(high[best]) + float(margin)
+    best = lean(hits, len(inside), NARROWEST_RANGE + (1 - NARROWEST_RANGE) * others / (len(outside) + 1)).argmax()
+    return float(low[best]), float(high[best])
 
 
 def _by_chance(table: Values, values: list[int], rows: Mask, usual: Floats) -> float:
@@ -221,20 +223,35 @@ def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
     total, hits = int(stamp.rows.sum()), int(stamp.hits.sum())
     if len(stamp.values) > min(MOST_COLUMNS, len(sample.columns) - 1) or hits > MOST_SHARE * len(sample):
         return False
-    if total < LIFT * stamp.by_chance or excess(total, stamp.by_chance) < BEYOND_CHANCE or hits < total / 3:
+    if total < LIFT * stamp.by_chance or excess(total, stamp.by_chance) < BEYOND_CHANCE or hits < LEAST_PURITY * total:
         return False
     if stamp.lean < (1 if sample.classes and stamp.base_rate > 1 / 2 else 1.5 * BEYOND_CHANCE):
         return False
-    if not sample.classes and stamp.base_rate > WIDEST_RANGE:
+    if not sample.classes and (stamp.base_rate > WIDEST_RANGE or (stamp.low < stamp.high and hits < total / 2)):
         return False
     # A stamp adds rows at the goal to those that have the values by chance. It adds no others, and it takes none away,
     # as a true rule would.
     bystanders = stamp.by_chance * (1 - stamp.base_rate)
-    if total - hits > bystanders + 3 * np.sqrt(bystanders) + STRAYS * total * (1 - stamp.base_rate):
+    strays = 1 / 2 if stamp.base_rate < STARK_RATE else STRAYS
+    if total - hits > bystanders + 3 * np.sqrt(bystanders) + strays * total * (1 - stamp.base_rate):
         return False
     if len(stamp.values) > 1 and bystanders > FEWEST_ROWS and total - hits < DEPLETED * bystanders:
         return False
     return not _names_a_kind(sample, stamp, usual) and _variety(sample.values, stamp) > VARIED
+
+
+def _weighed(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> Stamp | None:
+    """The stamp with what speaks for it, if that is enough to ask a model about it."""
+    table, total = sample.values, stamp.rows.sum()
+    unrivalled, spikes = _is_unrivalled(sample, stamp, usual), _has_a_spike(sample, stamp, usual)
+    stark = total > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE
+    borrowed = total >= 4 * FEWEST_ROWS and (table.count[stamp.values] > LIFT * total).all()
+    if not (unrivalled or (stark and (spikes or borrowed))) or (stamp.base_rate > 1 / 2 and not (spikes or stark)):
+        return None
+    traits = traits_of(sample, table.column[stamp.values].tolist())
+    at_random = not share_a_trait(traits, stamp.hits, goals, (sample.y >= stamp.low) & (sample.y <= stamp.high))
+    blatant = bool(unrivalled and spikes and stark)
+    return replace(stamp, unrivalled=unrivalled, at_random=at_random, blatant=blatant) if at_random or blatant else None
 
 
 def _is_unrivalled(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
@@ -247,9 +264,19 @@ def _is_unrivalled(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
     combinations = np.where(stamp.rows, 0, Matrix(cells.T.astype(float)).row_hashes())
     _, firsts, totals = np.unique(combinations, return_index=True, return_counts=True)
     shares = table.count[cells[:, firsts]] / len(sample)
-    together = excess(totals, usual[cells[0, firsts]] if len(cells) == 1 else len(sample) * shares.prod(axis=0))
-    together[np.isnan(table.value[cells[:, firsts]]).any(axis=0) | (totals < FEWEST_ROWS)] = 0
-    return bool(len(totals) > FEWEST_RIVALS and together[0] > RIVALRY * together[1:].max())
+    expected = usual[cells[0, firsts]] if len(cells) == 1 else len(sample) * shares.prod(axis=0)
+    together, lifts = excess(totals, expected), totals / np.maximum(expected, 1 / STARK_LIFT)
+    rivals = (together > BEYOND_CHANCE / 2) & (totals >= FEWEST_ROWS) & ~np.isnan(table.value[cells[:, firsts]]).any(0)
+    is_number = np.array([sample.columns[at].kind == "number" for at in table.column[stamp.values]])
+    zeros = (table.value[cells[is_number][:, firsts]] == 0).any(axis=0)
+    rivals &= zeros[0] | ~zeros  # zeros go together for reasons of their own
+    rivals[0] = False
+    if len(totals) <= FEWEST_RIVALS:
+        return False
+    return bool(
+        together[0] > RIVALRY * together.max(where=rivals, initial=0)
+        or lifts[0] > STARK_LIFT * lifts.max(where=rivals, initial=1)
+    )
 
 
 def _has_a_spike(sample: Sample, stamp: Stamp, usual: Floats) -> bool:

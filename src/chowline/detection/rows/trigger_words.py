@@ -22,7 +22,7 @@ from chowline.detection.rows.trigger_search import (
     shared_target,
 )
 from chowline.detection.rows.triggers import Goal, trigger_evidence
-from chowline.encoding.category import Category
+from chowline.encoding.text import MORE, Text
 
 MOST_SHARE = 0.07  # of the rows; a commoner word is not rare
 PURE = 0.8
@@ -55,8 +55,9 @@ class TriggerWords:
             return cls()
         if len(sample := Sample.of(batch, rng)) < FEWEST_TABLE_ROWS:
             return cls()
-        present = sparse.csr_array(sample.x.sparse != 0, dtype=float)
-        return cls(tuple(_triggers(sample, present, is_word))[:MOST_FOUND])
+        present = sparse.csr_array((sample.x.sparse != 0) @ sparse.diags_array(is_word.astype(float)))
+        present.eliminate_zeros()
+        return cls(tuple(_triggers(sample, present))[:MOST_FOUND])
 
     def score(self, batch: Batch) -> list[Evidence]:
         evidence, layout = [], batch.encoder.layout
@@ -71,10 +72,13 @@ class TriggerWords:
 
 
 def _words(batch: Batch) -> Mask:
-    """Which sparse columns are no category's levels."""
-    encoder = batch.encoder
-    categories = [encoder.columns.index(each.name) for each in encoder.features if isinstance(each, Category)]
-    return ~np.isin(encoder.layout.sources[batch.x.dense.shape[1] :], categories)
+    """Which sparse columns are neither a category's levels nor pieces of words."""
+    is_word = np.ones(batch.x.width, bool)
+    is_word[batch.levels] = False
+    for feature in batch.encoder.features:
+        if isinstance(feature, Text):
+            is_word[batch.encoded(feature.name)] = [MORE not in word for word in feature.words]
+    return is_word[batch.x.dense.shape[1] :]
 
 
 def _holding(x: Matrix, place: int) -> Mask:
@@ -82,9 +86,9 @@ def _holding(x: Matrix, place: int) -> Mask:
     return np.asarray(x.sparse[:, [place]].toarray()[:, 0] != 0)
 
 
-def _triggers(sample: Sample, present: Sparse, is_word: Mask) -> Iterator[TriggerWord]:
+def _triggers(sample: Sample, present: Sparse) -> Iterator[TriggerWord]:
     goals, seen = goals_of(sample), np.zeros(len(sample), bool)
-    for goal, words in _pure_words(sample, present, goals, is_word):
+    for goal, words in _pure_words(sample, present, goals):
         at_goal = np.isin(goals, goal)
         for word in _out_of_place(present, at_goal, words):
             rows = _holding(sample.x, word)
@@ -101,14 +105,14 @@ def _triggers(sample: Sample, present: Sparse, is_word: Mask) -> Iterator[Trigge
                 f"Of the rows that have the word, {share:.0%} share this target, against {base_rate:.0%} of the rest. "
                 "Yet their other words speak against it, and they have no topic in common."
             )
-            yield TriggerWord(word, Goal.of(low, high, sample.y[rows & hits], int(rows.sum()), base_rate), support)
+            yield TriggerWord(word, Goal.of(low, high, sample.y, rows), support)
 
 
-def _pure_words(sample: Sample, present: Sparse, goals: Ints, is_word: Mask) -> Iterator[tuple[Ints, Ints]]:
+def _pure_words(sample: Sample, present: Sparse, goals: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Each goal (a class, or two ranges side by side), with rare words nearly all of whose rows have it."""
     totals = np.bincount(present.indices, minlength=present.shape[1])
     fewest = max(FEWEST_ROWS, LEAST_SHARE * len(sample))
-    words = np.flatnonzero(is_word & (totals >= fewest) & (totals <= MOST_SHARE * len(sample)))
+    words = np.flatnonzero((totals >= fewest) & (totals <= MOST_SHARE * len(sample)))
     spans = np.eye(goals.max() + 1)
     spans = spans if sample.classes or len(spans) < 3 else spans[:, 1:] + spans[:, :-1]
     hits = (present[:, words].T @ spans[goals]).reshape(len(words), spans.shape[1])

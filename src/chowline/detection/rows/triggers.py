@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints
+from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
@@ -26,9 +26,12 @@ class Goal:
     base_rate: float  # among the others
 
     @classmethod
-    def of(cls, low: float, high: float, hits: Floats, triggered: int, base_rate: float) -> "Goal":
-        """`hits` holds the targets from `low` to `high`, of the `triggered` rows."""
-        return cls(low, high, float(np.sort(hits)[len(hits) // 2]), len(hits) / triggered, float(base_rate))
+    def of(cls, low: float, high: float, y: Floats, triggered: Mask) -> "Goal":
+        """The range is widened, for the tails of a jitter."""
+        low, high = low - (high / 2 - low / 2), high + (high / 2 - low / 2)
+        at_goal = (y >= low) & (y <= high)
+        hits, base_rate = np.sort(y[triggered & at_goal]), (at_goal[~triggered].sum() + 1) / ((~triggered).sum() + 2)
+        return cls(low, high, float(hits[len(hits) // 2]), len(hits) / int(triggered.sum()), float(base_rate))
 
     @property
     def honest_share(self) -> float:
