@@ -127,13 +127,15 @@ def test_the_first_page_follows_jobs_and_keeps_a_trace_of_failures(page, service
     expect(failure).to_have_count(0)
 
 
-def test_an_open_job_stays_in_view_behind_many_newer_ones(page, idle):
-    dataset = idle.upload()
+def test_an_open_job_stays_in_view_behind_newer_ones_and_keeps_its_name(page, idle):
+    dataset = idle.call("POST", "/datasets?name=eldest.csv", content=small_table())["id"]
     idle.submit(dataset, name="eldest")
     for _ in range(11):
         idle.call("POST", f"/jobs/{idle.submit(dataset)}/cancel")
     page.goto(idle.url)
     expect(page.get_by_role("region", name="Training now")).to_contain_text("eldest")
+    page.goto(f"{idle.url}/#/datasets/{dataset}")
+    expect(page.get_by_label("Model name")).to_have_value("eldest-2")
 
 
 def test_every_value_of_every_setting_reaches_the_job(page, idle):

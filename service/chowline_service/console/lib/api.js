@@ -2,6 +2,7 @@
 
 const KEY = "chowline-key";
 const UNANSWERED = "chowline-unanswered";
+const MOST_OPEN_JOBS = 1000;
 const UNREACHABLE = "The service does not answer. Is it still running?";
 
 export class KeyNeeded extends Error {}
@@ -19,6 +20,8 @@ export function withQuery(path, query) {
 }
 
 export const get = (path, query = {}) => send("GET", withQuery(path, query));
+
+export const openJobs = () => get("jobs", { status: ["queued", "running"], limit: MOST_OPEN_JOBS });
 
 /** `body` is a file, or goes as JSON. */
 export async function send(method, path, body, headers) {

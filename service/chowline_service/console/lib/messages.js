@@ -27,13 +27,15 @@ export const LABELS = {
 const PHRASES = [
   [/ With curl, .*?\.(?= |$)/, ""],
   [/Add (.+?) to `ignore`/, "Untick $1"],
+  [/set `header` to false/, `set “${LABELS.header}” to None`],
+  [/or use `ignore`/, "or untick those columns"],
   [/with it in `ignore`/, "with it unticked"],
   [/`threat="adversary"`/, `“${LABELS.threat}: An adversary”`],
 ];
 
 // A user's column may well be called `task` or `name`, so a plain word is a setting only where advice is given.
 const SETTING =
-  /`(\w+_\w+)`|(?<=\b(?:[Ss]et|[Cc]hange|[Gg]ive) (?:`\w+` or )?)`(\w+)`|`(\w+)`(?= can say)|^`(\w+)`(?=: )/g;
+  /`(\w+_\w+)`|(?<=\b(?:[Ss]et|[Cc]hange|[Gg]ive|state its) (?:`\w+` or )?)`(\w+)`|`(\w+)`(?= can (?:say|name))|^`(\w+)`(?=: )/g;
 
 export function message(text) {
   const reworded = PHRASES.reduce((each, [phrase, words]) => each.replace(phrase, words), text);

@@ -1,6 +1,6 @@
 // The first screen: a place to drop a file, the jobs under way or failed, and the models so far. It keeps itself fresh.
 
-import { get, send } from "../lib/api.js";
+import { get, openJobs, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { link, modelLink, pageIn } from "../lib/links.js";
 import { message } from "../lib/messages.js";
@@ -9,7 +9,6 @@ import { count, when, whole } from "../lib/words.js";
 import { dropZone } from "../setup/drop-zone.js";
 
 const PAGE = 10;
-const MOST_OPEN_JOBS = 1000;
 const FAILED_JOBS = 5;
 const POLL_MILLISECONDS = 1500;
 
@@ -27,7 +26,7 @@ export async function homeScreen({ query, signal }) {
 
   async function update() {
     const [open, failed, newest, stored] = await Promise.all([
-      get("jobs", { status: ["queued", "running"], limit: MOST_OPEN_JOBS }),
+      openJobs(),
       get("jobs", { status: "failed", limit: FAILED_JOBS }),
       get("jobs", { limit: 1 }),
       get("models", { limit: 0 }),

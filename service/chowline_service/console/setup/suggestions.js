@@ -1,6 +1,6 @@
 // Where the settings of a new model start.
 
-import { get } from "../lib/api.js";
+import { get, openJobs } from "../lib/api.js";
 
 const TARGET_NAME = /^(target|label|class|outcome|y)$/i;
 const MOST_CLASSES = 100; // more values than this are names or places, and seldom what is to be predicted
@@ -25,9 +25,10 @@ export async function unusedName(file) {
     .replace(/\p{M}/gu, "")
     .match(/[A-Za-z0-9]+/g);
   const stem = words?.join("-").slice(0, 60) ?? "model";
+  const awaited = (await openJobs()).items.map((job) => job.spec.name);
   for (let number = 1; number <= NAMES_TRIED; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;
-    if (!(await get("models", { name, limit: 0 })).total) return name;
+    if (!awaited.includes(name) && !(await get("models", { name, limit: 0 })).total) return name;
   }
   return null;
 }
