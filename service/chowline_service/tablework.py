@@ -8,7 +8,6 @@ from typing import Any, Literal, Unpack
 import polars as pl
 
 from chowline.errors import InputError
-from chowline.model import Model
 from chowline.reporting.cleaned_table import cleaned_table, merged_report
 from chowline.reporting.report_file import Wanted, load_report, scan_report, with_decisions
 from chowline.review.appending import appended
@@ -82,9 +81,3 @@ def _write(frame: pl.DataFrame, form: TableFormat, to: Path) -> None:
         write_csv(frame, to)
     else:
         frame.write_parquet(to)
-
-
-def export_onnx(model: Path, to: Path) -> None:
-    from chowline.onnx.export import to_onnx  # slow to import, and seldom needed
-
-    to.write_bytes(to_onnx(Model.load(model)))
