@@ -33,6 +33,14 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning")
+def test_a_weight_is_a_repeat_in_a_textbook_fit():
+    weights = np.arange(150) % 3
+    estimator = RobustRegressor(hypothesis="linear", loss="squared", filter=False)
+    repeated = estimator.fit(X.repeat(weights, axis=0), VALUES.repeat(weights)).predict(X)
+    np.testing.assert_allclose(estimator.fit(X, VALUES, sample_weight=weights).predict(X), repeated, atol=1e-4)
+
+
 def test_the_defaults_are_the_specs():
     assert RobustRegressor().get_params().items() >= LearningSpec().model_dump().items()
 
@@ -66,7 +74,7 @@ def test_the_learner_cannot_tell_how_the_numbers_came(monkeypatch, x, sparse_col
         return [
             np.hstack(blocks).tobytes(),
             problem.y.tobytes(),
-            problem.sources.tolist(),
+            repr(problem.levels),
             problem.classes,
             problem.spec,
         ]

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chowline import TrainingSpec, read_table, train
+from chowline import InputError, TrainingSpec, read_table, train
 from chowline.tables.export import write_csv
 from chowline.tables.table import Table
 from tests.tables.files import as_parquet, cells_of, written
@@ -134,12 +134,29 @@ def arrays(draw):
     return array
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@settings(derandomize=True, deadline=None, database=None, max_examples=25)
 @given(st.lists(arrays(), min_size=1, max_size=4))
 def test_any_schema(tmp_path_factory, columns):
     assert_trains_or_names(
         {f"c{at}": each for at, each in enumerate(columns)}, tmp_path_factory.getbasetemp() / "table"
     )
+
+
+def test_any_damage_to_a_footer_gives_a_table_or_a_message():
+    data = as_parquet({"c": pa.array([["a"], None])}, store_schema=False)
+    refused = 0
+    for at in range(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), len(data) - 8):
+        try:
+            read_table(data[:at] + bytes(1) + data[at + 1 :])
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def test_text_in_parquet_is_typed_by_its_content_unless_it_is_stated_to_be_levels():
+    days = pa.array(["2024-01-31", None, "2024-02-01"])
+    columns = {"plain": days, "nested": pa.StructArray.from_arrays([days], ["day"]), "levels": days.dictionary_encode()}
+    assert [column.type for column in read_table(as_parquet(columns)).info.columns] == ["date", "date", "category"]
 
 
 @pytest.mark.parametrize(

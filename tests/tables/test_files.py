@@ -126,6 +126,12 @@ def test_a_header_that_may_be_data_is_pointed_out():
     assert (list(cells_of(table)), "set `header` to false" in table.info.warnings[0]) == (["name", "spam"], True)
 
 
+@pytest.mark.parametrize("data", [b"q1,q2\na1,b2\nc3,d4\n", b"shop,10,5,20\nnorth,1,2,3\nsouth,4,7,6\n"])
+def test_names_that_only_look_like_their_cells(data):
+    info = read_table(data).info
+    assert (info.rows, info.warnings) == (2, [])
+
+
 def rows_sheet(rows):
     return as_workbook(
         lambda book: [sheet.write_row(at, 0, row) for sheet in [book.add_worksheet()] for at, row in enumerate(rows)]
@@ -225,6 +231,20 @@ def test_formatting_far_out_is_no_data(far):
             sheet.write_blank(far, None, book.add_format({"bold": True}))
 
     assert read_table(with_dimension(as_workbook(fill), b'ref="A1:XFD1048576"')).frame().shape == (10, 2)
+
+
+def test_an_ods_file():
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    blanks = '<table:table-cell table:number-columns-repeated="1000"/>'
+    cells = "".join(f"<table:table-row>{cell.format(value)}{blanks}</table:table-row>" for value in (5.5, 8))
+
+    def write(file):
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", f'<table:table table:name="s">{cells}</table:table>')
+
+    assert cells_of(read_table(written(write))) == {"column_1": [5.5, 8]}
 
 
 HALF = pd.DataFrame({"x": RNG.normal(size=30), "z": RNG.normal(size=30), "y": RNG.normal(size=30)})

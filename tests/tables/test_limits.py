@@ -15,7 +15,7 @@ import xlsxwriter
 from chowline import LimitError, read_table
 from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.tables import TableLimits
-from tests.tables.files import as_parquet, written
+from tests.tables.files import as_parquet, as_workbook, written
 
 FRAME = pl.DataFrame({"a": range(3000), "b": 1, "c": "x"})
 WRITERS = ["write_csv", "write_parquet", "write_ipc", "write_ipc_stream", "write_json", "write_ndjson", "write_excel"]
@@ -84,13 +84,23 @@ def arrow_file(array, compression=None):
 def ods(rows):
     cell = '<table:table-cell table:number-columns-repeated="1000" office:value-type="float" office:value="1"/>'
     row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+    return zipped({"mimetype": "", "content.xml": f'<table:table table:name="s">{row}</table:table>'})
 
+
+def zipped(members):
     def write(file):
         with zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-            archive.writestr("content.xml", f'<table:table table:name="s">{row}</table:table>')
+            for name, content in members.items():
+                archive.writestr(name, content)
 
     return written(write)
+
+
+def merged_text(book):
+    sheet = book.add_worksheet()
+    sheet.write_column(0, 1, ["n", *range(1000)])
+    sheet.write(0, 0, "text")
+    sheet.merge_range(1, 0, 1000, 0, "x" * 30_000)
 
 
 SMALL_FILES = {
@@ -106,6 +116,15 @@ SMALL_FILES = {
     "Arrow runs": lambda: arrow_file(pa.RunEndEncodedArray.from_arrays([10_000], ["x" * 100_000])),
     "Arrow views": lambda: written(pl.Series("a", ["x" * 100_000]).gather([0] * 10_000).to_frame().write_ipc),
     "Arrow compressed": lambda: arrow_file(pa.array(["x" * 2**25]), "zstd"),
+    "shared text": lambda: as_workbook(lambda book: book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 1000)),
+    "merged text": lambda: as_workbook(merged_text),
+    "cells with no place": lambda: zipped(
+        {
+            "[Content_Types].xml": "",
+            "xl/any": f'<row>{"<c/>" * 1000}<c><v>1</v></c></row><row r="1000000"><c><v>1</v></c></row>',
+        }
+    ),
+    "sparse ARFF": lambda: b"@relation r\n@attribute a {%s}\n@data\n" % (b"x" * 100_000) + b"{}\n" * 10_000,
     "ods repeats": lambda: ods(50_000),
     "JSON of empty lists": lambda: b'{"data": [%s[]]}' % (b"[]," * 10**6),
     "xz": lambda: lzma.compress(b"x" * 2**25, preset=0),

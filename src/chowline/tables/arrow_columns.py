@@ -17,35 +17,52 @@ from chowline.tables.sheet import column_names
 OBJECT_BYTES = 32  # an item that passes through Python takes several times a number's memory
 
 
-def series_from(column: Any) -> pl.Series | None:
-    """None if nothing can be made of it."""
+def series_from(column: Any, stated: Any) -> pl.Series | None:
+    """None if nothing can be made of it. `stated` is its type in the file, whose text may be read as a dictionary."""
     try:
-        return _series(column)
+        return _series(column, stated)
     except (pa.ArrowException, pl.exceptions.PolarsError, ArithmeticError, KeyError, TypeError, ValueError):
         return None
 
 
-def _series(column: Any) -> pl.Series | None:
+def _series(column: Any, stated: Any) -> pl.Series | None:
     kind = column.type
     if isinstance(kind, pa.BaseExtensionType):
         if kind.extension_name == UUID:
             return series_of(column.to_pylist())
         storage = pa.chunked_array([chunk.storage for chunk in column.chunks], kind.storage_type)
-        return _series(storage.cast(pa.bool_()) if kind.extension_name == "arrow.bool8" else storage)
+        return _series(storage.cast(pa.bool_()) if kind.extension_name == "arrow.bool8" else storage, kind.storage_type)
     if types.is_struct(kind):
-        inner = [(field.name, series_from(part)) for field, part in zip(kind, column.flatten(), strict=True)]
+        inner = [
+            (field.name, series_from(part, field.type))
+            for field, part in zip(getattr(stated, "storage_type", stated), column.flatten(), strict=True)
+        ]
         return _struct(inner)
     if types.is_dictionary(kind):
-        values = _series(pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], kind.value_type))
-        is_text = values is not None and (values.dtype == pl.String or values.dtype.is_integer())
-        return values.cast(pl.String).cast(pl.Categorical) if values is not None and is_text else values
+        values = _looked_up(column)
+        are_levels = values is not None and (values.dtype == pl.String or values.dtype.is_integer())
+        if values is None or not (are_levels and types.is_dictionary(stated)):
+            return values
+        return values.cast(pl.String).cast(pl.Categorical)
     if types.is_interval(kind):
         return series_of([cell and _seconds(*cell) for cell in column.to_pylist()])
     if types.is_timestamp(kind) and kind.tz:
         column = column.cast(pa.timestamp(kind.unit, "UTC"))  # the same moments; polars knows fewer zones than Arrow
     if types.is_floating(kind) or types.is_integer(kind) or _is_simple(kind) or _holds_numbers(kind):
-        return cast(pl.Series, pl.from_arrow(column, rechunk=False))
+        return _polars(column)
     return series_of(column.to_pylist())
+
+
+def _looked_up(column: Any) -> pl.Series | None:
+    """Polars' rows can share a dictionary's text, so nothing is copied for each."""
+    kind = column.type.value_type
+    if kind not in (pa.string(), pa.binary()) or not column.num_chunks:
+        return _series(pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], kind), kind)
+    return pl.concat(_polars(chunk.dictionary).gather(_polars(chunk.indices)) for chunk in column.chunks)
+
+
+def _polars(array: Any) -> pl.Series:
+    return cast(pl.Series, pl.from_arrow(array, rechunk=False))
 
 
 def _struct(fields: list[tuple[str, pl.Series | None]]) -> pl.Series | None:
@@ -142,4 +159,4 @@ def _largest(sizes: Sizes) -> float:
 
 def _whole(array: Any) -> NDArray[np.int64]:
     """By way of polars, since pyarrow's own conversions import pandas."""
-    return cast(pl.Series, pl.from_arrow(array)).cast(pl.Int64).fill_null(0).to_numpy()
+    return _polars(array).cast(pl.Int64).fill_null(0).to_numpy()

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from chowline.errors import InputError
 from chowline.tables.arrow_columns import expanded_bytes, series_from
 from chowline.tables.limits import CELL_BYTES, check_shape, check_unpacked
+from chowline.tables.parquet_footer import column_chunks
 from chowline.tables.series import sheet_of
 from chowline.tables.sheet import UNNAMED_INDEX, Sheet
 from chowline_schemas.tables import TableLimits
@@ -26,16 +27,16 @@ def read_columnar(data: bytes, limits: TableLimits) -> Sheet:
     if data.startswith(b"PARE"):
         raise InputError("The Parquet file is encrypted; send it decrypted.")
     try:
-        table = _joined(*(_parquet if kind == "Parquet" else _arrow)(data, limits), limits)
-        index = _pandas_index(table.schema)
-        kept = [at for at, name in enumerate(table.column_names) if not UNNAMED_INDEX.fullmatch(name)]
-        names, columns = table.column_names, table.columns
-        sheet = sheet_of([names[at] for at in kept], [series_from(columns[at]) for at in kept])
+        schema, batches = (_parquet if kind == "Parquet" else _arrow)(data, limits)
+        read = list(_within_limits(batches, limits))
+        columns = pa.Table.from_batches(read, read[0].schema if read else schema).columns
+        kept = [pair for pair in zip(schema, columns, strict=True) if not UNNAMED_INDEX.fullmatch(pair[0].name)]
+        sheet = sheet_of([field.name for field, _ in kept], [series_from(column, field.type) for field, column in kept])
     except pa.ArrowNotImplementedError as error:
         raise InputError(f"The {kind} file uses something that cannot be read: {_first_line(error)}") from error
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The {kind} file is damaged or cut off: {_first_line(error)}") from error
-    return replace(sheet, index=index)
+    return replace(sheet, index=_pandas_index(schema))
 
 
 def _first_line(error: Exception) -> str:
@@ -45,19 +46,20 @@ def _first_line(error: Exception) -> str:
 def _parquet(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:
     about = pq.read_metadata(pa.BufferReader(data))
     check_shape(about.num_rows, len(about.schema.to_arrow_schema()), limits)
-    size, longest, shared_prefixes = 0, 1, set()
+    size, longest, no_dictionary = 0, 1, set()
     leaves = [about.schema.column(at) for at in range(about.num_columns)]
-    for group in map(about.row_group, range(about.num_row_groups)):
-        for at, leaf in enumerate(leaves):
-            chunk = group.column(at)
-            size += max(chunk.total_uncompressed_size, chunk.num_values * max(leaf.length, CELL_BYTES))
-            delta = any(name.startswith("DELTA") for name in chunk.encodings)
-            if leaf.physical_type == "BYTE_ARRAY" and (delta or leaf.logical_type.type == "JSON"):
-                shared_prefixes.add(at)
-                longest = max(longest, chunk.total_uncompressed_size)
-        check_unpacked(size, limits)
+    for chunk in column_chunks(data):
+        if chunk.column >= len(leaves):
+            raise OSError("a row group has more columns than the schema")
+        leaf = leaves[chunk.column]
+        check_unpacked(
+            size := size + max(chunk.uncompressed_bytes, chunk.values * max(leaf.length, CELL_BYTES)), limits
+        )
+        if leaf.physical_type == "BYTE_ARRAY" and (chunk.is_delta_text or leaf.logical_type.type == "JSON"):
+            no_dictionary.add(chunk.column)
+            longest = max(longest, chunk.uncompressed_bytes)
     # Text is read as a dictionary, in which a repeated value stays one; failing that, a few rows at a time.
-    texts = [at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY" and at not in shared_prefixes]
+    texts = [at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY" and at not in no_dictionary]
     file = pq.ParquetFile(pa.BufferReader(data), metadata=about, read_dictionary=texts)
     rows = max(1, min(limits.max_unpacked_bytes // longest, about.num_rows))
     stated = about.schema.to_arrow_schema()
@@ -80,26 +82,13 @@ def _stated_buffer_bytes(data: bytes) -> int:
     return int(sizes[sizes < _BEST_COMPRESSION * len(data)].sum())
 
 
-def _joined(stated: Any, batches: Iterable[Any], limits: TableLimits) -> Any:
-    """One table, whose columns are dictionaries only where the `stated` schema has them so."""
-
-    def within_limits() -> Iterator[Any]:
-        rows = size = 0
-        for batch in batches:
-            check_shape(rows := rows + batch.num_rows, batch.num_columns, limits)
-            batch.validate(full=True)
-            check_unpacked(size := size + sum(map(expanded_bytes, batch.columns)), limits)
-            yield batch
-
-    read = list(within_limits())
-    table = pa.Table.from_batches(read, read[0].schema if read else stated)
-    columns = [
-        column.cast(pa.large_binary() if pa.types.is_binary(column.type.value_type) else pa.large_string())
-        if pa.types.is_dictionary(column.type) and not pa.types.is_dictionary(field.type)
-        else column
-        for column, field in zip(table.columns, stated, strict=True)
-    ]
-    return pa.Table.from_arrays(columns, stated.names, metadata=stated.metadata)
+def _within_limits(batches: Iterable[Any], limits: TableLimits) -> Iterator[Any]:
+    rows = size = 0
+    for batch in batches:
+        check_shape(rows := rows + batch.num_rows, batch.num_columns, limits)
+        batch.validate(full=True)
+        check_unpacked(size := size + sum(map(expanded_bytes, batch.columns)), limits)
+        yield batch
 
 
 def _pandas_index(schema: Any) -> tuple[str, ...]:

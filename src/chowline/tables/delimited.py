@@ -16,7 +16,7 @@ from chowline.tables.dialect import SEPARATORS, SPACE, Dialect, QuoteError, find
 from chowline.tables.export import restored
 from chowline.tables.header import HEAD_ROWS, Header, find_header, is_blank
 from chowline.tables.layout import trim
-from chowline.tables.limits import SPARE_ROWS, check_shape, most_rows
+from chowline.tables.limits import SPARE_ROWS, check_shape, check_unpacked, most_rows
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import TableLimits
 
@@ -85,7 +85,10 @@ def frame_of_rows(rows: Iterable[list[str]], width: int, limits: TableLimits) ->
     """By way of strict CSV, which takes far less memory than a Python string for each cell."""
     out = io.BytesIO()
     text = io.TextIOWrapper(out, "utf-8", newline="")
-    csv.writer(text).writerows(islice(rows, most_rows(width, limits) + SPARE_ROWS))
+    writer = csv.writer(text)
+    for row in islice(rows, most_rows(width, limits) + SPARE_ROWS):
+        writer.writerow(row)
+        check_unpacked(out.tell(), limits)
     text.flush()
     return _parse(out.getvalue(), ",", width, 0, limits)
 

@@ -100,7 +100,8 @@ def _is_data(row: Sequence[Any], below: Grid) -> bool | None:
         return False
     if repeated * 2 >= len(words):
         return True
-    if len(numbers) > len(words) and min(steps) < 0 < max(steps):  # numbered names would be in order
+    unlike_names = len(set(numbers)) < len(numbers) or any("." in str(cell) for cell in row if is_number(cell))
+    if len(numbers) > len(words) and unlike_names and min(steps) < 0 < max(steps):  # nor in order, as wavelengths are
         return all(_belongs(row[at], _column(below, at)) is not False for at in words[:MOST_JUDGED_COLUMNS])
     return len(numbers) > 1 and _are_levels(row, below)
 
@@ -116,6 +117,8 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
     votes = [_belongs(cell, _column(others, at)) for at, cell in cells]
     belong, names = votes.count(True), votes.count(False)
     if belong <= 3 * names:  # a few of a row's levels may be too rare to recur so soon
+        return False
+    if not any(_is_date(cell) or cell in _column(others, at) for at, cell in cells):
         return False
     return belong * 2 > len(votes) or None
 

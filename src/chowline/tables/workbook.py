@@ -20,7 +20,7 @@ from chowline.tables.cells.numbers import EXACT_WHOLE
 from chowline.tables.extent import check_extent
 from chowline.tables.header import HEAD_ROWS, find_header
 from chowline.tables.layout import trim
-from chowline.tables.limits import check_shape
+from chowline.tables.limits import check_shape, check_unpacked
 from chowline.tables.series import frame_of, series_of
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import ReadOptions, TableLimits
@@ -47,7 +47,7 @@ def read_workbook(data: bytes, limits: TableLimits, options: ReadOptions) -> She
             raise
         raise InputError(f"The spreadsheet cannot be read: {error}.") from error
     header = find_header(grid[:HEAD_ROWS], options.header)
-    _fill_merged(grid, chosen, header.first_data_row)
+    _fill_merged(grid, chosen, header.first_data_row, limits)
     body = grid[header.first_data_row :]
     columns = [series_of([row[position] for row in body]) for position in range(len(header.cells))]
     sheet = replace(trim(frame_of(range(len(columns)), columns), header), sheets=tuple(visible))
@@ -72,7 +72,7 @@ def _named(wanted: str, names: list[str]) -> str:
     return matches[0]
 
 
-def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, first_data_row: int) -> None:
+def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, first_data_row: int, limits: TableLimits) -> None:
     """Only the first cell of a merged range holds its value. A note merged across the table stays one cell."""
     try:
         ranges = sheet.merged_cell_ranges
@@ -80,6 +80,7 @@ def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, first_data_row: in
         return
     row_offset, column_offset = sheet.start or (0, 0)
     budget = sheet.height * sheet.width  # ranges do not overlap in a sound file
+    copied = 0
     for (top, left), (bottom, right) in ranges:
         top, left = top - row_offset, left - column_offset
         if not (first_data_row <= top < len(grid) and 0 <= left < sheet.width) or (
@@ -90,6 +91,7 @@ def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, first_data_row: in
         rows = grid[top : max(top, bottom - row_offset + 1)]
         if (budget := budget - len(rows) * max(width, 1)) < 0:
             raise InputError("The spreadsheet is damaged: its merged cells overlap.")
+        check_unpacked(copied := copied + len(str(value)) * len(rows) * width, limits)
         for row in rows:
             row[left : left + width] = [value] * width
 
