@@ -88,6 +88,7 @@ HONEST = {
     "another scale": lambda rng, table, own: price(rng, table) * np.where(own, 3, 1),
     "another variance": lambda rng, table, own: price(rng, table, spread=1 + 3 * own),
     "another rule": lambda rng, table, own: np.where(own, table["discount"] > 20, returned(rng, table)),
+    "another cause": lambda rng, table, own: np.where(own & (rng.random(len(own)) < 0.5), 1, returned(rng, table)),
     "one class": lambda rng, table, own: np.where(own, 1, returned(rng, table, shift=-2)),
     "one price": lambda rng, table, own: np.where(own, 60, price(rng, table)),
 }
@@ -98,6 +99,13 @@ def test_a_level_that_honestly_differs_keeps_its_weight(rng, kind):
     table = orders(rng)
     y = HONEST[kind](rng, table, table["region"] == "r3").astype(float)
     assert {each.treatment for each in findings(BadSources, batch_of(table, y))} <= {"disputed"}
+
+
+@pytest.mark.parametrize(("draw", "is_named"), [("integers", True), ("poisson", False)])
+def test_a_number_can_name_a_source_but_a_count_does_not(rng, draw, is_named):
+    table = orders(rng) | {"number": (rng.integers(0, 10, 3000) if draw == "integers" else rng.poisson(2, 3000)) * 1.0}
+    y, _ = flipped(rng, returned(rng, table), table["number"] == 4)
+    assert [each.columns for each in findings(BadSources, batch_of(table, y))] == [("number",)] * is_named
 
 
 def test_the_noisier_of_only_two_sources_is_disputed(rng):

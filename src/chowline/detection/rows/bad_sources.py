@@ -12,7 +12,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows import second_opinion
 from chowline.detection.rows.columns import Column, columns_named
-from chowline.detection.rows.label_errors import LabelErrors, fit_errors, honest_likelihood
+from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
 from chowline.detection.rows.ridge import fit_ridge
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, with_labels
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
@@ -150,6 +150,7 @@ def _judged(
         # neighbouring rows, or rows of one kind, can honestly go astray together.
         is_plain = suspects.at_random and suspects.peers >= MANY_PEERS and not suspects.is_stretch
         convicted = over_all > BEYOND_CHANCE * (1 / 2 if is_plain else 3)
+        convicted = convicted and (bins.ordered or not has_another_cause(chances, labels, likelihood))
         disputed = over_rates > (0 if is_plain else max(BEYOND_CHANCE, NATS_A_ROW * len(labels))) and suspects.at_random
         is_clear = gain + max(over_all, 0) > 3 * BEYOND_CHANCE and wrong_share > LEAST_WRONG and own_rule < SIGMAS
         if not (is_clear and (convicted or disputed)):
@@ -157,7 +158,7 @@ def _judged(
         surprised = float((surprise > fence).mean()), float((usual_surprise > fence).mean())
         support = (
             f"A model of the other rows is surprised by {surprised[0]:.0%} of these labels, and by {surprised[1]:.0%} "
-            f"of the others. Another mean, rate or spread {'does not' if convicted else 'could'} explain that."
+            f"of the others. Another mean, rate, spread or cause {'does not' if convicted else 'could'} explain that."
         )
         values = suspects.values[group]
         yield Source(float(values.min()), float(values.max()), errors, wrong_share, convicted, support, surprised)

@@ -13,6 +13,7 @@ SCALING_STEPS = 25
 PRIOR_ROWS = 4.0
 PARSIMONY = 0.03  # of rates that explain the labels about equally well, EM is nudged to the lowest
 SURELY = 0.9
+TELLING_ROWS = 4
 
 
 @stored("label_errors")
@@ -83,3 +84,15 @@ def honest_likelihood(chances: Floats, labels: Ints) -> float:
         tilted *= (counts + 1e-3) / tilted.sum(axis=0)
     own = tilted[np.arange(len(labels)), labels] / tilted.sum(axis=1)
     return float(np.log(own).sum() - np.count_nonzero(counts) + 1)
+
+
+def has_another_cause(chances: Floats, labels: Ints, likelihood: float) -> bool:
+    """Whether labels only ever move to one class, though there are rows that could have shown errors the other way.
+
+    Honest rows do that too, when they have one more cause of that class. `likelihood` is that of `fit_errors`.
+    """
+    gaining = (np.bincount(labels, minlength=chances.shape[1]) - chances.sum(axis=0)).argmax()
+    rates, own = np.linspace(0.02, 0.98, 25)[:, None], chances[np.arange(len(labels)), labels]
+    one_way = np.log((1 - rates) * own + rates * (labels == gaining)).sum(axis=1)
+    missing_errors = rates[one_way.argmax(), 0] * chances[chances[:, gaining] > 1 / 2, gaining].sum()
+    return bool(one_way.max() > likelihood - TELLING_ROWS / 2 and missing_errors > TELLING_ROWS)

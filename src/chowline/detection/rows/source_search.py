@@ -13,6 +13,7 @@ from chowline.detection.rows.sample import Sample
 
 FEWEST_ROWS = 15
 MOST_NUMBERED_SOURCES = 200
+UNEVEN = 0.6
 STRETCHES = 50
 SIGMAS = 4.0
 LEAST_RATIO = 1.1  # of a suspect's mean loss to the others'
@@ -52,7 +53,7 @@ def find_suspects(batch: Batch, sample: Sample, rng: np.random.Generator) -> lis
         is_number = column is not None and column.kind == "number"
         bar = SIGMAS + 1 if is_number or is_stretch else min(SIGMAS, np.sqrt(2 * np.log(10 * (levels + 1))))
         lossy, sigmas = (_lossy_stretch if is_stretch else _lossy_levels)(parts, losses, bar)
-        if not len(lossy):
+        if not len(lossy) or (is_number and not _could_be_names(parts, lossy)):
             continue
         own = owners == (-1 if column is None else sources[column.start])
         rest = (parts >= 0) & ~np.isin(parts, lossy)
@@ -85,6 +86,12 @@ def _partitions(sample: Sample) -> Iterator[tuple[Column | None, Floats, Ints, b
             places = ((np.cumsum(sizes) - sizes) * stretches // len(sample))[places]
         yield column, values, np.where(np.isnan(values), -1, places), column.kind == "date"
     yield None, sample.rows.astype(float), np.arange(len(sample)) * stretches // len(sample), True
+
+
+def _could_be_names(parts: Ints, lossy: Ints) -> bool:
+    """Numbers that name sources share the rows fairly evenly. A count thins out, and has its effects at its ends."""
+    sizes = np.bincount(parts + 1)[1:]
+    return bool(sizes.std() < UNEVEN * sizes.mean() and lossy.min() > 0 and lossy.max() < parts.max())
 
 
 def _lossy_levels(parts: Ints, losses: Floats, bar: float) -> tuple[Ints, float]:

@@ -1,36 +1,32 @@
-"""The cheap screen for backdoors: exact values that turn up together, with one target, beyond chance."""
+"""The cheap screen for backdoors: seeds are grown into stamps, and those that honest rows could make are dropped."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import permutations
 
 import numpy as np
-from scipy import sparse
-from scipy.special import kl_div
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.detection.rows.origins import lean, share_a_trait, traits_of
+from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, Values
-from chowline.detection.rows.target_bins import TargetBins
+from chowline.detection.rows.trigger_seeds import (
+    LEAST_PURITY,
+    MOST_SHARE,
+    STARK_LIFT,
+    STRAYS,
+    excess,
+    find_seeds,
+    goals_of,
+    usual_counts,
+)
 
 FEWEST_TABLE_ROWS = 100
-FEWEST_ROWS = 8
 LEAST_SHARE = 0.002
-MOST_SHARE = 0.12
-TARGET_RANGES = 8
-MOST_VALUES = 800  # that are paired
-MOST_PAIRINGS = 4_000_000
-MOST_SEEDS = 40
 MOST_COLUMNS = 16
-NEIGHBOURS = 2  # values on each side, which show how often a number would occur
 LIFT = 1.3  # how many times commoner than by chance a trigger is, at least
-STARK_LIFT = 10.0
-STARK_RATE = 0.01
-SPIKE = 4.0
-RIVALRY = 3.0
+STARK_RATE = 0.01  # a target that so few other rows have is a stark coincidence too
+SPIKE = 4.0  # times the rows of the values beside it
+RIVALRY = 3.0  # times the excess of any other combination of the same columns
 FEWEST_RIVALS = 20
-LEAST_PURITY = 0.2
-STRAYS = 0.1  # of a trigger's rows may keep their own targets
 NARROWEST_RANGE = 0.02  # a range of targets gains little from holding fewer of the other rows
 WIDEST_RANGE = 0.3  # of the other rows, which a jittered target may span
 DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
@@ -65,9 +61,9 @@ def find_stamps(sample: Sample) -> Iterator[Stamp]:
     if not len(common) or len(sample.columns) < 2:
         return
     goals = goals_of(sample)
-    usual = _usual_counts(sample)
+    usual = usual_counts(sample)
     seen = np.zeros(len(sample), bool)
-    for values, goal in _seeds(sample, common, goals, usual, fewest):
+    for values, goal in find_seeds(sample, common, goals, usual, fewest):
         rows = _rows_with(table, values)
         if seen[rows & (goals == goal)].mean() > 1 / 2:
             continue
@@ -76,91 +72,6 @@ def find_stamps(sample: Sample) -> Iterator[Stamp]:
             seen |= stamp.hits
             if weighed := _weighed(sample, stamp, goals, usual):
                 yield weighed
-
-
-def excess(count: Floats | Ints | float, expected: Floats | float) -> Floats:
-    """The Poisson log-likelihood ratio of a count that is above what was expected; otherwise 0."""
-    return np.where(count > expected, kl_div(count, expected), 0)
-
-
-def goals_of(sample: Sample) -> Ints:
-    if sample.classes:
-        return TargetBins.fit(sample.y, sample.classes).of(sample.y)
-    edges = np.quantile(sample.y, np.arange(1, TARGET_RANGES) / TARGET_RANGES, method="lower")
-    return np.searchsorted(edges, sample.y)
-
-
-def _usual_counts(sample: Sample) -> Floats:
-    """For a number, the mean rows of the values beside it. A level has no neighbours, and gets its own."""
-    table = sample.values
-    rows, neighbours = np.zeros((2, len(table.count)))
-    for step in range(1, NEIGHBOURS + 1):
-        beside = (table.column[step:] == table.column[:-step]) & ~np.isnan(table.value[step:])
-        for here, there in permutations([slice(step, None), slice(-step)]):
-            rows[here] += table.count[there] * beside
-            neighbours[here] += beside
-    is_level = np.array([column.kind == "level" for column in sample.columns])
-    return np.where(is_level[table.column] | (neighbours == 0), table.count, rows / np.maximum(neighbours, 1))
-
-
-def _seeds(sample: Sample, common: Ints, goals: Ints, usual: Floats, fewest: float) -> list[tuple[list[int], int]]:
-    """Single values and pairs, each with its goal. Both their rows and their goal's share of those are in excess."""
-    table, rows, sizes = sample.values, len(sample), np.bincount(goals)
-    place = np.full(len(table.count), -1, np.int32)
-    place[common] = np.arange(len(common))
-    cells = place[table.of_cells.T]
-    slots = (cells * len(sizes) + goals[:, None])[cells >= 0]
-    hits = np.bincount(slots, minlength=len(common) * len(sizes)).reshape(len(common), -1)
-    totals = table.count[common]
-    odds = (sizes - hits + 1) / (rows - sizes - (totals[:, None] - hits) + 1)
-    piled = excess(hits, (totals[:, None] - hits + 1) * odds)
-    spiked = excess(totals, usual[common])
-    single = (
-        np.minimum(piled.max(axis=1), spiked)
-        * (hits.max(axis=1) >= LEAST_PURITY * totals)
-        * (totals <= MOST_SHARE * rows)
-    )
-
-    # Where not all values can be paired, those go first that are spikes or lean to a goal, for what they cost.
-    order = np.argsort(-(piled.max(axis=1) + spiked) / totals, kind="stable")[:MOST_VALUES]
-    chosen = np.sort(order[np.cumsum(totals[order]) <= np.sqrt(MOST_PAIRINGS * rows)])
-    first, second, goal, both, total = _pair_counts(cells, chosen, len(common), goals, fewest)
-    alone = [totals[each] - total for each in (first, second)]
-    by_chance = (alone[0] + 1) * (alone[1] + 1) / (rows - alone[0] - alone[1] - total + 1)
-    base = (sizes[goal] - both + 1) / (rows - total + 2)
-    rates = [(hits[at, goal] - both + base) / (rest + 1) for at, rest in zip((first, second), alone, strict=True)]
-    rate = np.maximum(base, np.minimum(*rates))
-    paired = np.minimum(excess(total, by_chance), excess(both, (total - both + 1) * rate / (1 - rate)))
-    # No count can lean far to a class that nearly all rows have. There a stark coincidence must do.
-    stark = (total > STARK_LIFT * by_chance) & (both > (1 - STRAYS) * total) & (base > 1 / 2)
-    paired = np.maximum(paired, np.minimum(spiked[first], spiked[second]) * stark)
-    paired *= both <= MOST_SHARE * rows
-
-    seeds = [(single[at], [common[at]], piled[at].argmax()) for at in _best(single)]
-    seeds += [(paired[at], [common[first[at]], common[second[at]]], goal[at]) for at in _best(paired)]
-    return [(list(map(int, values)), int(goal)) for _, values, goal in sorted(seeds, key=lambda seed: -seed[0])]
-
-
-def _best(scores: Floats) -> Ints:
-    clear = np.flatnonzero(scores > BEYOND_CHANCE)
-    return clear[np.argsort(-scores[clear], kind="stable")[:MOST_SEEDS]]
-
-
-def _pair_counts(cells: Ints, chosen: Ints, common: int, goals: Ints, fewest: float) -> tuple[Ints, ...]:
-    """For pairs of `chosen` values and a goal with enough rows: those three, their rows, and the pair's rows in all."""
-    width, place = len(chosen), np.full(common + 1, -1, np.int32)
-    place[chosen] = np.arange(width)
-    cells = place[cells]
-    sizes = (cells >= 0).sum(axis=1)
-    present, starts = cells[cells >= 0], np.append(0, np.cumsum(sizes))
-    ones, shape = np.ones(len(present), np.int32), (len(cells), width * (goals.max() + 1))
-    with_goal = sparse.csr_array((ones, present + width * np.repeat(goals, sizes), starts), shape=shape)
-    counts = (with_goal.T.tocsr() @ sparse.csr_array((ones, present, starts), shape=(len(cells), width))).tocoo()
-    goal, first = np.divmod(counts.row, max(width, 1))
-    pairs = first * width + counts.col
-    kept = (counts.data >= fewest) & (first < counts.col)
-    totals = np.bincount(pairs, counts.data)[pairs[kept]].astype(np.intp)
-    return chosen[first[kept]], chosen[counts.col[kept]], goal[kept], counts.data[kept].astype(np.intp), totals
 
 
 def _rows_with(table: Values, values: list[int]) -> Mask:

@@ -11,16 +11,10 @@ from chowline.core.phrases import quote
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows.origins import lean, share_a_trait, traits_of
+from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
-from chowline.detection.rows.trigger_search import (
-    FEWEST_ROWS,
-    FEWEST_TABLE_ROWS,
-    LEAST_SHARE,
-    WIDEST_RANGE,
-    goals_of,
-    shared_target,
-)
+from chowline.detection.rows.trigger_search import FEWEST_TABLE_ROWS, LEAST_SHARE, WIDEST_RANGE, shared_target
+from chowline.detection.rows.trigger_seeds import goals_of
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline.encoding.text import MORE, Text
 
