@@ -1,6 +1,7 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -100,3 +101,12 @@ def test_the_client_explains_an_upload_and_sends_a_test_table(service, tmp_path)
         uploads = [client.dataset(each) for each in (job.spec.dataset_id, job.spec.test_dataset_id)]
         assert [(each.name, each.rows, each.warnings) for each in uploads] == [("bare.csv", 80, []), (None, 30, [])]
         client.cancel(job)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_numbered_bands_from_pandas_come_back_as_numbers(service):
+    frame = pd.DataFrame({"x": range(120), "band": pd.cut(range(120), 12, labels=range(12))})
+    with Client(service.url) as client:
+        model = client.train(frame, "band", hypothesis="linear", filter=False)
+        (newest,) = client.models(limit=1)
+    assert (newest.id, service.call("GET", f"/models/{model.id}")["classes"]) == (model.id, list(range(12)))

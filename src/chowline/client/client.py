@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from chowline.client import jobs
-from chowline.client.connection import Connection, path_of
+from chowline.client.connection import PAGE, Connection, path_of
 from chowline.client.errors import pass_on
-from chowline.client.frames import Library, Source, as_file, is_pandas
+from chowline.client.frames import Library, Source, as_file, has_typed_levels, is_pandas, with_plain_labels
 from chowline.client.remote_model import RemoteModel
 from chowline.core.checking import checked
 from chowline.errors import InputError
@@ -94,6 +94,8 @@ class Client:
     def submit(self, table: Source | Dataset, target: str, **settings: Any) -> Job:
         """As `train`, without waiting."""
         options = {name: settings.pop(name, None) for name in ReadOptions.model_fields}
+        if has_typed_levels(table, target):
+            settings = {"task": "classification"} | settings
         tables = {"dataset_id": table}
         if (test := settings.pop("test", None)) is not None:
             if settings.get("test_dataset_id") is not None:
@@ -102,7 +104,9 @@ class Client:
         spec = checked(JobSpec, {**settings, "target": target} | dict.fromkeys(tables, ""))  # before a long upload
         body = spec.model_dump(mode="json", exclude_unset=True)
         for field, each in tables.items():
-            body[field] = (each if isinstance(each, Dataset) else self.upload(each, **options)).id
+            body[field] = (
+                each if isinstance(each, Dataset) else self.upload(with_plain_labels(each, target), **options)
+            ).id
         return self._connection.call(Job, "POST", "/jobs", json=body)
 
     def wait(self, job: Job | str, timeout: float | None = None) -> RemoteModel:
@@ -129,9 +133,12 @@ class Client:
         """The version that an id, a `name@version` or a name stands for now."""
         return self._remote(self._connection.call(ModelRecord, "GET", path_of("models", reference)))
 
-    def models(self, name: str | None = None) -> list[RemoteModel]:
-        """Every model, or every version of one name, newest first."""
-        return [self._remote(record) for record in self._connection.items(Page[ModelRecord], "/models", name=name)]
+    def models(self, name: str | None = None, limit: int | None = None) -> list[RemoteModel]:
+        """Every model, or every version of one name, newest first. With `limit`, only that many are fetched."""
+        if limit is not None and limit <= PAGE:
+            page = self._connection.call(Page[ModelRecord], "GET", "/models", params={"name": name, "limit": limit})
+            return list(map(self._remote, page.items))
+        return list(map(self._remote, self._connection.items(Page[ModelRecord], "/models", name=name)[:limit]))
 
     def _remote(self, record: ModelRecord) -> RemoteModel:
         return RemoteModel(record, self._connection, self._frames, self._progress)

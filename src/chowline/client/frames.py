@@ -24,6 +24,17 @@ def is_pandas(source: Source) -> bool:
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
+def has_typed_levels(source: Source, target: str) -> bool:
+    """Whether the target is a pandas category of numbers or booleans. In a file, a category's levels are text."""
+    if not is_pandas(source) or list(source.columns).count(target) != 1:
+        return False
+    return bool(source[target].dtype.name == "category" and source[target].dtype.categories.dtype.kind in "biuf")
+
+
+def with_plain_labels(source: Source, target: str) -> Source:
+    return source.assign(**{target: source[target].astype(object)}) if has_typed_levels(source, target) else source
+
+
 @contextmanager
 def as_file(source: Source) -> Iterator[IO[bytes]]:
     """A file that can be read again if a call is repeated. Frames go as Parquet, which keeps their types."""
@@ -59,5 +70,5 @@ def prediction_frame(
 ) -> pl.DataFrame:
     """`prediction` and, for each class, `probability_CLASS`."""
     names = ["prediction", *(f"probability_{label}" for label in classes or ())]
-    chances = [] if probabilities is None else pl.DataFrame(probabilities, orient="row").get_columns()
-    return frame_of(names, [series_of(predictions), *chances])
+    columns = [] if probabilities is None else pl.DataFrame(probabilities, orient="row").get_columns()
+    return frame_of(names, [series_of(predictions), *columns])

@@ -57,11 +57,11 @@ def fit_numbers(block: Any, names: tuple[str, ...], units: tuple[str, ...], plai
     if plain:
         return Numbers(names, units, every, none, none)
     dense = isinstance(block, np.ndarray)
-    gapped: Any = np.isnan(block).any(axis=0) if dense else np.isin(every, block.indices[np.isnan(block.data)])
+    missing: Any = np.isnan(block).any(axis=0) if dense else np.isin(every, block.indices[np.isnan(block.data)])
     counts = np.zeros(width, bool)
     if width >= SPARSE_WIDTH and (np.count_nonzero(block) if dense else block.nnz) <= SPARSE_SHARE * rows * width:
-        counts = ~gapped & _count_like(sparse.csr_array(block))
-    return Numbers(names, units, every[~counts], every[counts], np.flatnonzero(gapped[~counts]))
+        counts = ~missing & _count_like(sparse.csr_array(block))
+    return Numbers(names, units, every[~counts], every[counts], np.flatnonzero(missing[~counts]))
 
 
 def _count_like(block: Sparse) -> Mask:

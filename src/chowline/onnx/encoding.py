@@ -53,13 +53,13 @@ def _numbers(graph: Graph, encoder: Encoder) -> tuple[list[str], list[str]]:
     numbers, dense, sparse = encoder.numbers, [], []
     if numbers.names:
         given = graph.beside(numbers.names)
-        gaps = graph.add("Or", graph.add("IsNaN", given), graph.add("IsInf", given))
+        missing = graph.add("Or", graph.add("IsNaN", given), graph.add("IsInf", given))
         if len(numbers.dense):
-            dense.append(graph.columns(graph.add("Where", gaps, graph.constant(np.nan), given), numbers.dense))
+            dense.append(graph.columns(graph.add("Where", missing, graph.constant(np.nan), given), numbers.dense))
         if len(numbers.gapped):
-            dense.append(graph.double(graph.columns(gaps, numbers.dense[numbers.gapped])))
+            dense.append(graph.double(graph.columns(missing, numbers.dense[numbers.gapped])))
         if len(numbers.sparse):
-            sparse.append(graph.columns(graph.add("Where", gaps, graph.constant(0), given), numbers.sparse))
+            sparse.append(graph.columns(graph.add("Where", missing, graph.constant(0), given), numbers.sparse))
     return dense, sparse
 
 

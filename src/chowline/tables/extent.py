@@ -14,7 +14,7 @@ from chowline.tables.limits import check_unpacked
 from chowline.tables.unpacking import ZIP
 from chowline_schemas.tables import TableLimits
 
-BINARY_WORKBOOK_BYTES = 2**26  # xls and xlsb are not measured, and count as this so that they are never taken for small
+BINARY_WORKBOOK_BYTES = 2**26  # xls and xlsb are not measured, so they must never pass for small
 
 _CELL_BYTES = 32  # for every cell of the rectangle, empty or not
 _CELL = rb"<(?:\w++:)?c"

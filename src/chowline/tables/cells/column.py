@@ -58,7 +58,7 @@ def _lists(series: pl.Series) -> list[Any]:
     if len(lengths) != 1 or not lengths[0]:
         return series.to_list()
     rows = iter(series.drop_nulls().list.to_array(lengths[0]).to_numpy())
-    return [None if gap else next(rows) for gap in series.is_null()]
+    return [None if missing else next(rows) for missing in series.is_null()]
 
 
 def sample_texts(series: pl.Series) -> list[str]:

@@ -91,7 +91,7 @@ def _are_region_codes(cells: Iterable[object]) -> bool:
 
 
 def read_boolean(cell: object) -> float | None:
-    """1 or 0; NaN for a gap; None for anything else."""
+    """1 or 0; NaN for a missing cell; None for anything else."""
     key = level_key(cell)
     if key in ("0", "1"):
         return float(key)

@@ -46,7 +46,7 @@ def _readings(text: str) -> tuple[dict[DecimalMark, float], str]:
 
 
 def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "") -> float | None:
-    """The cell's value; NaN for a gap or an infinity; None if it is no number.
+    """The cell's value; NaN for a missing cell or an infinity; None if it is no number.
 
     `decimal` settles only cells that can be read both ways. A cell may carry `unit`, but no other.
     """
