@@ -16,7 +16,7 @@ from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
 from chowline.encoding.date import Date
 from chowline.encoding.encoder import Encoder
-from chowline.encoding.text import Text
+from chowline.encoding.text import MORE, Text
 from chowline.prediction.profile import POINTS, Marginals, Profile, encoded_columns, number_columns
 from chowline.tables.cells.levels import GAP
 from chowline_schemas.screening import Drift
@@ -157,7 +157,8 @@ def _features(old: Profile, new: Profile, encoder: Encoder, surprise: float) -> 
             was[-1] = np.clip(now[-1] * old.numbers.rows // new.numbers.rows, was[-1], was[-1] + barely_known)
             yield from shifts(name, was, now, _level_words(feature))
         elif isinstance(feature, Text):
-            yield from shifts(name, old.present[columns], new.present[columns], _word_words(feature))
+            whole = np.array([MORE not in word for word in feature.words], bool)
+            yield from shifts(name, old.present[columns] * whole, new.present[columns] * whole, _word_words(feature))
         elif isinstance(feature, Boolean | Date):
             yield from shifts(name, old.blank[columns[:1]], new.blank[columns[:1]], lambda _: "is blank")
             if isinstance(feature, Boolean):

@@ -76,13 +76,12 @@ def screen(
 
 
 def _with_detected(evidence: list[Evidence], detectors: Sequence[Detector], batch: Batch) -> list[Evidence]:
-    """A score that came from a faulty cell says nothing of the row's label, so later detectors do not get it."""
-    assert batch.scores is not None
-    scores = batch.scores.astype(float)
+    """A faulty cell makes a right label look wrong, so later detectors do not see the labels of flagged rows."""
     for detector in detectors:
+        y = batch.y.copy()
         for each in evidence:
-            scores[each.rows if each.treatment == "repaired" else each.rows[each.flagged]] = np.nan
-        inspection = run_detectors([detector], replace(batch, scores=scores))
+            y[each.rows[each.flagged]] = np.nan
+        inspection = run_detectors([detector], replace(batch, y=y))
         batch, evidence = inspection.batch, [*evidence, *inspection.evidence]
     return evidence
 
