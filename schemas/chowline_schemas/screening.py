@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from chowline_schemas.findings import Finding
 from chowline_schemas.report import ReasonKind
 
-DEFAULT_TOLERANCE = 0.05
+DEFAULT_TOLERANCE = 0.03  # a little above the 2% that an honest table may have flagged
 
 
 class ScreenedRow(BaseModel):

@@ -80,7 +80,7 @@ def test_faults_are_flagged_by_row_and_fail_the_batch_past_the_tolerance(model):
     flagged = screening.items.filter("flagged")
     assert flagged["row"].to_list() == [3, 5, 7, 9]
     assert flagged["columns"].to_list() == [["distance"], ["celsius"], ["y"], ["y"]]
-    assert screening.text == "The batch fails: 4 of 40 rows are flagged (10.0%), which is more than 5%."
+    assert screening.text == "The batch fails: 4 of 40 rows are flagged (10.0%), which is more than 3%."
     assert model.screen(rows, tolerance=0.1).passed
     assert ScreenedBatch.model_validate_json(screening.to_json()).items[3].kind == "broken_cell"
     with pytest.raises(InputError, match="share of the rows"):
@@ -100,6 +100,11 @@ def test_flipped_labels_and_other_units_are_caught_in_new_rows(train_on):
     caught = items["flagged"].to_numpy().reshape(-1, 10).mean(axis=0)
     assert min(caught[:2]) > 0.6
     assert caught[2:].mean() < 0.02
+
+    mostly_pounds = pl.when(place > 1).then((pl.col("weight") * 2.2046).round(1)).otherwise("weight").alias("weight")
+    screening = model.screen(people(500, 1).with_columns(mostly_pounds).drop("y"))
+    assert screening.items["flagged"].to_numpy().reshape(-1, 10)[:, :2].mean() < 0.05
+    assert screening.drift[0].column == "weight"
 
 
 def test_a_new_level_is_noted_and_not_flagged(model):

@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 from chowline import RobustClassifier, RobustRegressor
 
+# A row of no weight may lie far outside the rest.
+pytestmark = pytest.mark.filterwarnings("ignore::chowline.PredictionWarning")
+
 
 def both_ways(kind, seed, rows, **options):
     """Scores of a weighted fit, of a fit to repeated rows, and of a fit that ignores the weights."""

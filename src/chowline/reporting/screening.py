@@ -1,7 +1,6 @@
 """New rows, judged by the detectors and the profile that a model stored."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,8 +10,8 @@ from chowline.core.matrix import Matrix
 from chowline.core.phrases import count, quote_some
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Detector, Evidence
-from chowline.detection.inspection import run_detectors
+from chowline.detection.evidence import Detector
+from chowline.detection.new_rows import inspect_new_rows
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
 from chowline.prediction.drift import find_drift, shifted_means
@@ -49,7 +48,7 @@ def screen(
     unlabelled = Labels(np.full(len(rows), np.nan), np.arange(0), [])
     labels = read_labels(rows, target, classes, reference.notation) or unlabelled
     batch = Batch(x, labels.y, encoder, target, classes, rows, np.ones(len(rows)), scores)
-    evidence = _with_detected(list(unreadable_cells(notes, labels, target)), detectors, batch)
+    evidence = inspect_new_rows(detectors, batch, list(unreadable_cells(notes, labels, target)), reference.typical)
     unexplained = Audit.of(evidence, len(rows)).leading < 0
     evidence += [*far_cells(pipeline, x, unexplained, flag=not detectors), *unseen_levels(batch, notes, unexplained)]
     audit = Audit.of(evidence, len(rows))
@@ -73,17 +72,6 @@ def screen(
         warnings=warnings,
         items=_items(audit),
     )
-
-
-def _with_detected(evidence: list[Evidence], detectors: Sequence[Detector], batch: Batch) -> list[Evidence]:
-    """A faulty cell makes a right label look wrong, so later detectors do not see the labels of flagged rows."""
-    for detector in detectors:
-        y = batch.y.copy()
-        for each in evidence:
-            y[each.rows[each.flagged]] = np.nan
-        inspection = run_detectors([detector], replace(batch, y=y))
-        batch, evidence = inspection.batch, [*evidence, *inspection.evidence]
-    return evidence
 
 
 def _stacked(blocks: list[Matrix]) -> Matrix:
