@@ -66,7 +66,8 @@ def judge_copies(
     if not are_copies:  # one odd label among rows that are merely alike is for the judge of single labels
         posterior[:, 2] = np.minimum(posterior[:, 2], 0.5)
     conflicts = (~many & contested).sum()
-    if conflicts < 2 * conflicts_by_chance:
+    # Two quantities for the same cells usually mean that something which sets them apart was not recorded.
+    if batch.classes is None or conflicts < 2 * conflicts_by_chance:
         posterior[~many[judged]] /= 2
     undecided = twin & are_copies & (posterior[:, 1:].max(axis=1) <= 0.5)
     return Verdicts(

@@ -59,7 +59,8 @@ def find_near_copies(table: Values, y: Floats) -> Likeness:
     anywhere = changed.sum() ** 2 / np.square(changed).sum() > SPREAD * min(width, changed.sum() / 2)
     agree = (y[copied] == y[originals[copied]]).mean() > AGREEMENT
     restamped = agree and len(copied) < FEW * rows and changed.max() > AGREEMENT * changed.sum()
-    if len(copied) >= FEWEST_COPIES and stand_apart and (anywhere or restamped):
+    unheard_of = np.median((shared - changes * np.log(width))[near]) > 2 * np.log(rows) + BEYOND_CHANCE / 2
+    if len(copied) >= FEWEST_COPIES and unheard_of and stand_apart and (anywhere or restamped):
         rarity = table.of_rows(np.unique(originals)).surprisal()[table.of_cells].sum(axis=0)
         if are_any_rows(rarity[np.unique(originals[copied])], rarity[np.unique(originals)]):
             return Likeness(originals, 0)
