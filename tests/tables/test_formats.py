@@ -226,6 +226,7 @@ def test_what_was_skipped_or_assumed_is_said(name, warning):
         (FILES["arrow file"][:-20], "Arrow file is damaged"),
         (FILES["gzip"][:-20], "damaged"),
         (FILES["xlsx"][:-200], "damaged"),
+        (FILES["xlsx"][:-6] + b"\xff\xff\xff\x7f\0\0", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

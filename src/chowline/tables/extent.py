@@ -6,12 +6,11 @@ The library holds the whole rectangle around a sheet's values, and a copy of a s
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 
 from chowline.errors import InputError
 from chowline.tables.limits import check_unpacked
-from chowline.tables.unpacking import ZIP
+from chowline.tables.unpacking import DAMAGE, ZIP
 from chowline_schemas.tables import TableLimits
 
 BINARY_WORKBOOK_BYTES = 2**26  # xls and xlsb are not measured, so they must never pass for small
@@ -43,7 +42,9 @@ def check_extent(data: bytes, limits: TableLimits) -> None:
             for name in set(archive.namelist()).difference(shared):
                 for size in _xlsx_sizes(archive.read(name), lengths):
                     check_unpacked(size, limits)
-    except (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except InputError:
+        raise
+    except DAMAGE as error:
         raise InputError(f"The spreadsheet is damaged, cut off or encrypted: {error}.") from error
 
 

@@ -32,7 +32,7 @@ _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     rb"\xfd7zXZ\x00": lzma.open,
     rb"\x28\xb5\x2f\xfd": _open_zstd,
 }
-_DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (EOFError, OverflowError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def unpacked(data: bytes, limits: TableLimits) -> bytes:
@@ -51,7 +51,7 @@ def unpacked(data: bytes, limits: TableLimits) -> bytes:
                 raise InputError(f"The zip file holds {len(names):,} files; send one table.")
     except InputError:
         raise
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(f"The compressed file is damaged, cut off or encrypted: {error}.") from error
     return data
 
