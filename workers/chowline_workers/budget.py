@@ -25,7 +25,7 @@ BYTES_A_WORKER = 2048 * MIB  # with less, further workers would mostly wait for 
 MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
 MODELS_PART = 20
 BODY_GROWTH = 3  # a body is held beside its table
-READING_GROWTH = 4  # a reader's peak, over the size of the table that it makes
+READING_GROWTH = 5  # a reader's peak over the size of the table that it makes; up to 4.2 was measured
 
 
 @dataclass(frozen=True)
