@@ -14,12 +14,12 @@ from chowline_workers.machine import total_memory, usable_cores
 
 MIB = 2**20
 # Resident memory as measured, with a margin.
-API_BYTES = 500 * MIB  # the API with its small requests, and the process that forks its helpers
+API_BYTES = 620 * MIB  # the API with its small requests, and the process that forks its helpers
 WORKER_BYTES = 430 * MIB  # a worker, the process that forks its fits, and one that waits for the next
 SUPERVISOR_BYTES = 70 * MIB  # `serve`, and its queue server
 PROCESS_BYTES = 150 * MIB  # a helper or a fit, before it holds any data
 
-LEAST_WORK_BYTES = 2 * PROCESS_BYTES
+LEAST_WORK_BYTES = PROCESS_BYTES + 100 * MIB
 MOST_SPARED_BYTES = 1024 * MIB
 BYTES_A_WORKER = 2048 * MIB  # with less, further workers would mostly wait for memory
 MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other cores as threads
