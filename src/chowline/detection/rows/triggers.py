@@ -11,8 +11,6 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline_schemas.findings import Plot, Series
 
-MOST_SUSPICION = 0.999
-
 
 @stored("trigger_goal")
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def trigger_evidence(
             columns=columns,
             treatment="set_aside",
             rows=rows,
-            suspicion=np.minimum(planted, MOST_SUSPICION),
+            suspicion=planted,
             text=text,
             action="These rows were set aside, so that the model does not learn the trigger.",
             support=support,
