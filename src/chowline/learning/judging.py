@@ -8,7 +8,7 @@ from chowline.core.matrix import Floats, Mask
 from chowline.core.problem import Problem, Progress, within
 from chowline.core.result import Reason
 from chowline.detection.labels.class_noise import ClassNoise
-from chowline.detection.labels.groups import Groups
+from chowline.detection.labels.groups import Groups, found_right
 from chowline.detection.labels.judges import AgainstAdversary, Case, ClassAccidents, Judge, Opinion, ValueAccidents
 from chowline.detection.labels.noise import Noise
 from chowline.detection.labels.suspects import Suspects
@@ -37,7 +37,7 @@ class Judged:
     is_strict: bool  # whether contrary groups are set aside
 
 
-def judge_labels(problem: Problem, plan: SplitPlan, rng: np.random.Generator, progress: Progress) -> Judged:
+def judge_labels(problem: Problem, plan: SplitPlan, rng: np.random.Generator, progress: Progress, most_fits: int = MOST_FITS) -> Judged:
     progress(0.0, "Looking for rows that contradict the rest")
     case = _case(problem, rng)
     groups = Groups.of(problem, case.suspects)
@@ -51,7 +51,7 @@ def judge_labels(problem: Problem, plan: SplitPlan, rng: np.random.Generator, pr
     opinion = _settled(judge.first(), problem, case, exempt, groups)
     scaling, sample = standardised(problem, _trust(problem, opinion))
     fits = within(progress, 0.15, 1)
-    for turn in range(MOST_FITS):
+    for turn in range(most_fits):
         ensemble = Ensemble.fit(sample, plan, problem.spec, progress=within(fits, 1 - 3**-turn, 1 - 3 ** -(turn + 1)))
         opinion = _settled(judge.again(opinion, ensemble.scores, sample.weights), problem, case, exempt, groups)
         before, sample = (
@@ -78,8 +78,8 @@ def _settled(opinion: Opinion, problem: Problem, case: Case, exempt: Mask, group
     """With a review's decisions, and within the stated bound."""
     bad, clustered = opinion.bad.copy(), case.suspects.cluster_size > 0
     for reason, rows in ((Reason.WRONG_LABEL, ~clustered & ~groups.member), (Reason.PLANTED_GROUP, clustered)):
-        if (action := problem.decisions.get((reason, 0))) is not None:
-            bad[rows] = 0 if action == "trust" else np.where(opinion.doubt[rows] > 0.5, 1, bad[rows])
+        if (is_right := found_right(problem, (reason, 0), rows & (opinion.doubt > 0.5))) is not None:
+            bad[rows] = 0 if is_right else np.where(opinion.doubt[rows] > 0.5, 1, bad[rows])
     bad[groups.refuted], bad[exempt] = 1, 0
     if np.count_nonzero(bad > 0.5) > problem.most_flagged or not problem.most_flagged:
         bad[np.lexsort((-opinion.depth, -bad))[problem.most_flagged :]] = 0

@@ -11,6 +11,8 @@ from chowline.detection.labels.verdicts import verdicts_of
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaled, Scaling
 from chowline.learning.final_fit import final_fit
+from chowline.detection.labels.groups import group_keys
+from chowline.learning.reviewing import can_teach, review_gain, taught
 from chowline.learning.judging import judge_labels
 from chowline.learning.plain_fit import is_clearly_better, plain_scores
 from chowline.selection.ensemble import Ensemble
@@ -32,16 +34,24 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
         return _finish(problem, scaling, sample, plan, None, sample.weights, progress)
     del sample
 
-    judged = judge_labels(problem, plan, rng, within(progress, 0, 0.7))
+    is_unsettled = None
+    if can_teach(problem):
+        judged = judge_labels(problem, plan, rng, within(progress, 0, 0.35), most_fits=1)
+        judged, is_unsettled = taught(problem, judged, plan, within(progress, 0.35, 0.7))
+    else:
+        judged = judge_labels(problem, plan, rng, within(progress, 0, 0.7))
     verdicts = verdicts_of(problem, judged.case, judged.groups, judged.opinion, judged.ensemble.scores, rng)
+    judged = replace(judged, sample=_with_decided_repairs(judged.sample, problem, verdicts))
+    is_unconfirmed = not (judged.is_strict or can_teach(problem) or (Reason.WRONG_LABEL, 0) in problem.decisions)
     believed = judged.sample.weights
-    if not judged.is_strict and (Reason.WRONG_LABEL, 0) not in problem.decisions:
+    if is_unconfirmed:
         believed = np.maximum(believed, HEDGE * problem.trust * (verdicts.reason != Reason.PLANTED_GROUP))
     learned = _finish(
         problem, judged.scaling, judged.sample, plan, judged.ensemble, believed, within(progress, 0.7, 0.9)
     )
     share = min(float(judged.opinion.bad.sum()), problem.most_flagged) / len(problem.y)
     learned = replace(learned, verdicts=verdicts, corrupted_share=share, rounds=judged.case.suspects.rounds)
+    learned = replace(learned, review=review_gain(problem, judged, is_unsettled))
     if problem.unfiltered is None and not verdicts.flagged.any():
         return learned
 
@@ -50,7 +60,7 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
     plain = plain_scores(problem, _tested_plan(problem, plan), list(judged.ensemble.weights))
     held_out = replace(learned.held_out, plain_scores=plain[learned.held_out.rows])
     kept = (problem.trust > 0.5) & ~verdicts.flagged
-    if not judged.is_strict and verdicts.flagged.any() and is_clearly_better(held_out, problem, kept, judged.case.loss):
+    if is_unconfirmed and verdicts.flagged.any() and is_clearly_better(held_out, problem, kept, judged.case.loss):
         lenient = learn_from_table(replace(problem, most_flagged=0), within(progress, 0.9, 1))
         warning = "Leaving out the suspect labels made held-out predictions worse, so they were kept, as disputed."
         return replace(lenient, warnings=(warning,))
@@ -66,6 +76,20 @@ def learn_from_few_rows(problem: Problem) -> Learned:
     ensemble = Ensemble.fit(sample, SplitPlan(((everyone, everyone),)), textbook)
     learned = _learned(Scaled(scaling, ensemble.refit(sample, textbook)), problem, ensemble, None)
     return replace(learned, warnings=(f"With fewer than {FEWEST_ROWS} rows, none can be audited.",) * spec.filter)
+
+
+def _with_decided_repairs(sample: Sample, problem: Problem, verdicts: Verdicts) -> Sample:
+    """Where a review accepted a finding's suggested labels, its rows come back with those."""
+    repaired = np.zeros(len(sample), bool)
+    for (reason, key), action in problem.decisions.items():
+        if action == "repair":
+            in_group = group_keys(problem.y, verdicts.expected, problem.classes) == key
+            repaired |= (verdicts.reason == reason) & (in_group | (reason != Reason.CONTRARY_GROUP))
+    if not repaired.any():
+        return sample
+    y, labels = sample.y.copy(), verdicts.expected[repaired]
+    y[repaired] = labels if y.ndim == 1 else np.eye(problem.classes)[labels.astype(np.intp)]
+    return replace(sample, y=y, weights=np.where(repaired, problem.trust, sample.weights))
 
 
 def _covering_plan(problem: Problem, sample: Sample, rng: np.random.Generator) -> SplitPlan:

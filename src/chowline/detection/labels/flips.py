@@ -37,7 +37,8 @@ class Flips:
             # With a few coarse columns, rows that are alike have unlike outcomes as a matter of course.
             and len(np.unique(held.x.row_hashes())) > LEAST_DISTINCT * len(held)
         )
-        return cls(each, (each.floors + shared.floors) / 2 + LEAST_FLOOR / held.classes, is_accidental)
+        shares = np.bincount(held.y.astype(np.intp), minlength=held.classes) / len(held)
+        return cls(each, (each.floors + shared.floors) / 2 + LEAST_FLOOR * shares, is_accidental)
 
     def wrong(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
         """The chance that each label came from the floors and is not the true class, and its depth."""

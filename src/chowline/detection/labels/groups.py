@@ -32,7 +32,7 @@ class Groups:
             rows = member & (key == each)
             if np.count_nonzero(rows) < FEWEST_ROWS:
                 member &= ~rows
-            elif (is_right := _is_right(problem, rows, each)) is True:
+            elif (is_right := found_right(problem, (Reason.CONTRARY_GROUP, each), rows)) is True:
                 upheld |= (suspects.pockets.isolation < 1) & (key == each)
             elif is_right is False:
                 refuted |= rows
@@ -43,9 +43,9 @@ def group_keys(y: Floats, expected: Floats, classes: int) -> Ints:
     return (y if classes else y > expected).astype(np.intp)
 
 
-def _is_right(problem: Problem, rows: Mask, key: int) -> bool | None:
-    """By a decision on the group's finding, or else by its checked rows."""
-    if (action := problem.decisions.get((Reason.CONTRARY_GROUP, key))) is not None:
+def found_right(problem: Problem, finding: tuple[Reason, int], rows: Mask) -> bool | None:
+    """What a review says of a finding: by a decision on it, or else by the checked ones among its rows."""
+    if (action := problem.decisions.get(finding)) is not None:
         return action == "trust"
     right = (problem.y == problem.written)[rows & problem.checked]
     if len(right) < SETTLING_CHECKS or 1 - SETTLING_SHARE < right.mean() < SETTLING_SHARE:

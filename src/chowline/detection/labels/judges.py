@@ -25,6 +25,7 @@ class Opinion:
     bad: Floats  # the chance that each label is wrong, as far as the evidence can convict
     doubt: Floats  # that chance, were the rows that honesty could explain wrong too
     depth: Floats  # how flatly the label is contradicted; orders rows of equal chance
+    truth: Floats | None = None  # rows × classes: the chance of each true class, if a review taught that
 
     @classmethod
     def of(cls, bad: Floats) -> "Opinion":

@@ -16,7 +16,7 @@ from chowline.detection.labels.plots import label_plot
 from chowline.detection.labels.regions import describe_region
 from chowline_schemas.findings import FindingKind
 
-_SET_ASIDE = "Left out of training."
+_SET_ASIDE = "The model did not learn these labels."
 _KEPT = "Kept in training. Check a few of these rows, or decide the finding."
 
 

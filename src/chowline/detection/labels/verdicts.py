@@ -5,12 +5,17 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import Problem
 from chowline.core.result import Reason, Verdicts
-from chowline.detection.labels.groups import Groups
+from chowline.detection.labels.groups import SETTLING_CHECKS, Groups
+from chowline.losses.logistic import class_probabilities
 from chowline.detection.labels.judges import Case, Opinion
 from chowline.detection.labels.near_duplicates import most_similar
 from chowline.selection.target_scale import predictions
 
 MOST_COMPARED = 2000  # rows whose reasons show their neighbours
+WRITTEN_ODDS = 6.0  # that a label is right, in choosing rows before any is checked
+ANY_ROW = 0.05
+PREFERENCE = 1.5
+MOST_SAMPLED_FINDINGS = 3
 
 
 def verdicts_of(
@@ -23,16 +28,38 @@ def verdicts_of(
     suspicion = (0.998 * doubt + 0.001 * (1 + np.tanh(opinion.depth / 5))) * ~problem.checked
     clustered = (suspects.cluster_size > 0) & (doubt > 0.5)
     reasons = [Reason.NONE, Reason.PLANTED_GROUP, Reason.CONTRARY_GROUP, Reason.WRONG_LABEL]
-    reason = np.select([problem.checked, clustered, groups.member, doubt > 0.5], reasons, Reason.NONE)
-    expected = np.where(groups.member | clustered, suspects.expected, predictions(scores, problem.classes))
+    grouped, likeliest = groups.member, predictions(scores, problem.classes)
+    if opinion.truth is not None:  # the review speaks of each row
+        grouped, likeliest = grouped & (groups.refuted | ~flagged), opinion.truth.argmax(axis=1) * 1.0
+    reason = np.select([problem.checked, clustered, grouped, doubt > 0.5], reasons, Reason.NONE)
+    expected = np.where(grouped | clustered, suspects.expected, likeliest)
 
     wrong = np.flatnonzero(reason == Reason.WRONG_LABEL)
     shown = wrong[np.argsort(-suspicion[wrong], kind="stable")[:MOST_COMPARED]]
     similar = dict(zip(shown.tolist(), most_similar(case.sample.x, scores, shown, rng).tolist(), strict=True))
-    order = _review_order(suspicion, groups, problem.checked, rng)
+    order = _review_order(_lessons(case, opinion, scores), reason, groups, problem.checked, rng)
     return Verdicts(suspicion, reason, flagged, expected, suspects.cluster_size, similar=similar, review_order=order)
 
 
-def _review_order(suspicion: Floats, groups: Groups, checked: Mask, rng: np.random.Generator) -> Ints:
-    order = np.argsort(-suspicion, kind="stable")
+def _lessons(case: Case, opinion: Opinion, scores: Floats) -> Floats:
+    """How much a check of each row would teach: most where its truth is in doubt."""
+    unsure, truth = np.minimum(opinion.doubt, 1 - opinion.doubt), opinion.truth
+    if case.sample.classes:
+        if truth is None:
+            truth = class_probabilities(scores)
+            truth[np.arange(len(truth)), case.sample.y.astype(np.intp)] *= WRITTEN_ODDS * (case.sample.classes - 1)
+        unsure = 1 - truth.max(axis=1) / truth.sum(axis=1)
+    return np.asarray((unsure + opinion.doubt / 3 + ANY_ROW) * np.where(case.usable, 1, ANY_ROW))
+
+
+def _review_order(lessons: Floats, reason: Ints, groups: Groups, checked: Mask, rng: np.random.Generator) -> Ints:
+    """A few rows of each finding that they can settle; then all rows, drawn with a preference for the instructive."""
+    keys = PREFERENCE * np.log(lessons) + rng.gumbel(size=len(lessons))
+    is_open = (reason != Reason.NONE) & ~groups.upheld & ~groups.refuted
+    findings = np.where(reason == Reason.CONTRARY_GROUP, groups.key, -reason)
+    names, sizes = np.unique(findings[is_open], return_counts=True)
+    for place, name in enumerate(names[np.argsort(-sizes, kind="stable")][:MOST_SAMPLED_FINDINGS].tolist()):
+        rows = np.flatnonzero(is_open & (findings == name))
+        keys[rng.permutation(rows)[: SETTLING_CHECKS + 1]] = 1000 - place
+    order = np.argsort(-keys, kind="stable")
     return order[~checked[order]]
