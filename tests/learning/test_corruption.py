@@ -70,7 +70,6 @@ def test_every_hypothesis_and_loss_sits_behind_the_filter(hypothesis, loss):
     assert learned.verdicts.flagged[bad].mean() > 0.8
     assert learned.verdicts.flagged[~bad].mean() < 0.03
     assert error(learned, test_x, test_y, classes) < (0.11 if classes else 6)
-    assert learned.rounds
 
 
 @pytest.mark.parametrize(

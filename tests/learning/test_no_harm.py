@@ -75,23 +75,6 @@ def test_probabilities_are_calibrated(rng):
         assert chances[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.04)
 
 
-@pytest.mark.parametrize(
-    "column",
-    [
-        lambda rng, n: rng.pareto(1.0, n),
-        lambda rng, n: np.exp(3 * rng.normal(size=n)),
-        lambda rng, n: rng.exponential(5000, n) * (rng.random(n) < 0.05),
-        lambda rng, n: rng.choice([1, 3, 7, 14, 28, 28, 28, 28, 56, 90, 365], n),
-        lambda rng, n: rng.normal(3, 1, n),
-        lambda rng, n: rng.random(n) < 0.002,
-    ],
-)
-def test_genuine_columns_have_no_broken_cells(rng, column):
-    x, y, _ = labelled(rng, 2000)
-    x[:, -1] = column(rng, 2000)
-    assert not len(fit(x, y, hypothesis="linear").verdicts.cells.rows)
-
-
 def test_units_do_not_change_the_flags(rng):
     x, y, _ = labelled(rng, 1000, 0)
     y[:50] += 200

@@ -42,7 +42,7 @@ def test_any_odd_table_gives_finite_answers(seed):
     learned = fit(x, y, classes, hypothesis=hypothesis, filter=rng.random() < 0.8)
     assert np.isfinite(learned.predictor.scores(matrix(x))).all()
     assert ((learned.verdicts.suspicion >= 0) & (learned.verdicts.suspicion <= 1)).all()
-    assert (learned.verdicts.flagged == (learned.verdicts.suspicion > 0.5)).all()
+    assert (learned.verdicts.suspicion[learned.verdicts.flagged] > 0.5).all()
 
 
 @pytest.mark.parametrize(

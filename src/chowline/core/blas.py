@@ -8,6 +8,8 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from chowline.core.matrix import Floats
+
 
 @contextmanager
 def steady_blas() -> Iterator[None]:
@@ -17,7 +19,10 @@ def steady_blas() -> Iterator[None]:
 
 
 class _AlarmsOutsideProducts:
-    """With AVX-512, OpenBLAS can raise the "invalid" flag on a correct float32 product, from its unused lanes."""
+    """With AVX-512, OpenBLAS can raise the "invalid" flag on a correct float32 product, from its unused lanes.
+
+    The flag cannot say which it was, but a product that really is invalid leaves NaN, which `require_finite` finds.
+    """
 
     def write(self, message: str) -> None:
         if not message.rstrip().endswith("in matmul"):
@@ -27,3 +32,8 @@ class _AlarmsOutsideProducts:
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def require_finite(*results: Floats) -> None:
+    if not all(np.isfinite(each).all() for each in results):
+        raise FloatingPointError("the fit gave a number that is not finite")

@@ -37,8 +37,9 @@ class Scaling:
         for start in range(0, len(x), step):
             cells = x.dense[start : start + step]
             block = np.where((cells >= self.low) & (cells <= self.high), cells, self.centre)
-            block -= self.centre
-            block /= self.scale
+            with np.errstate(over="ignore"):  # the next line clips it
+                block -= self.centre
+                block /= self.scale
             dense[start : start + step] = np.minimum(np.maximum(block, -LARGEST, out=block), LARGEST, out=block)
         return Matrix(dense, None if x.sparse is None else self._sparse(x.sparse))
 

@@ -37,7 +37,9 @@ class Judged:
     is_strict: bool  # whether contrary groups are set aside
 
 
-def judge_labels(problem: Problem, plan: SplitPlan, rng: np.random.Generator, progress: Progress, most_fits: int = MOST_FITS) -> Judged:
+def judge_labels(
+    problem: Problem, plan: SplitPlan, rng: np.random.Generator, progress: Progress, most_fits: int = MOST_FITS
+) -> Judged:
     progress(0.0, "Looking for rows that contradict the rest")
     case = _case(problem, rng)
     groups = Groups.of(problem, case.suspects)

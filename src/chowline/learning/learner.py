@@ -7,7 +7,7 @@ from importlib import import_module
 
 import numpy as np
 
-from chowline.core.blas import steady_blas
+from chowline.core.blas import require_finite, steady_blas
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, ignore_progress
 from chowline.core.result import Learned
 from chowline.errors import InputError
@@ -47,7 +47,10 @@ def learn(problem: Problem, progress: Progress = ignore_progress) -> Learned:
     check(spec, problem.classes, len(problem.y), problem.x.dense.shape[1])
     with steady_blas():
         if spec.distribution != "unknown":
-            return learn_concept(problem, progress)
-        if np.count_nonzero(problem.weights * problem.trust > 0) < FEWEST_ROWS:
-            return learn_from_few_rows(problem)
-        return learn_from_table(problem, progress)
+            learned = learn_concept(problem, progress)
+        elif np.count_nonzero(problem.weights * problem.trust > 0) < FEWEST_ROWS:
+            learned = learn_from_few_rows(problem)
+        else:
+            learned = learn_from_table(problem, progress)
+        require_finite(learned.verdicts.suspicion, learned.predictor.scores(problem.x[:100]))
+    return learned

@@ -72,7 +72,7 @@ def review_gain(problem: Problem, judged: Judged, is_unsettled: bool | None) -> 
     if is_unsettled is not None:
         corrected = int(np.count_nonzero(opinion.bad > 0.5))
     if corrected:
-        text += f" By what they show, {count(corrected, 'other row')} {'is' if corrected == 1 else 'are'} probably wrong too."
+        text += f" They show the same of {count(corrected, 'other row')}."
     if is_unsettled is None:
         groups = judged.groups
         disputed = (opinion.doubt > 0.5) | (groups.member & ~groups.refuted & ~groups.upheld)

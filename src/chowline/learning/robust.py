@@ -7,14 +7,14 @@ import numpy as np
 from chowline.core.matrix import Floats, evenly
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, within
 from chowline.core.result import HeldOut, Learned, Reason, Verdicts
+from chowline.detection.labels.groups import group_keys
 from chowline.detection.labels.verdicts import verdicts_of
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaled, Scaling
 from chowline.learning.final_fit import final_fit
-from chowline.detection.labels.groups import group_keys
-from chowline.learning.reviewing import can_teach, review_gain, taught
 from chowline.learning.judging import judge_labels
 from chowline.learning.plain_fit import is_clearly_better, plain_scores
+from chowline.learning.reviewing import can_teach, review_gain, taught
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.near_copies import copy_groups
 from chowline.selection.splits import SplitPlan

@@ -17,7 +17,7 @@ TUNING_ROWS = 10_000  # of each fold
 LEAST_GAIN = 5e-4  # a step must lower the error by this share
 NEAR_RIVAL = 1.08
 STEPS_AHEAD = 6  # what is left to gain, in multiples of the last gain
-LEAST_ERROR = 1e-4  # for classes or a standardised target, a gain below this is none
+LEAST_ERROR = 1e-4  # a gain below this is none; an exact fit would otherwise gain for ever
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def cross_validate(
         error = np.average([step.error for step in steps], weights=shares)
         waited += 1
         is_hopeless = hypothesis.patience > 1 and error - STEPS_AHEAD * (lowest - error) > NEAR_RIVAL * rival
-        if not best or error < lowest * (1 - LEAST_GAIN) - LEAST_ERROR * min(lowest * 100, 1):
+        if not best or error < lowest * (1 - LEAST_GAIN) - LEAST_ERROR * (1 if sample.classes else 0.02):
             best, lowest, waited = steps, error, 0
         if waited >= hypothesis.patience or (is_hopeless and done >= hypothesis.patience):
             break

@@ -22,7 +22,9 @@ def stacking_weights(scores: Sequence[Floats], held: Sample, loss: Loss) -> Floa
     if not held.classes and len(stack) == 1:
         return np.ones(1)
     loss = loss.rescaled(stack.mean(axis=0), held.y, held.weights)
-    losses = held.weights * loss.values(stack.mean(axis=0), held.y) + 1e-12
+    by_part = np.array([held.weights * loss.values(each, held.y) + 1e-12 for each in stack])
+    best = int(by_part.sum(axis=1).argmin())
+    losses = by_part[best]
     baseline = losses.sum()
     # Under a long tail a few rows hold most of the loss, and they alone would choose the weights.
     steadiness = STEADINESS * np.sum((losses / baseline) ** 2)
@@ -37,7 +39,8 @@ def stacking_weights(scores: Sequence[Floats], held: Sample, loss: Loss) -> Floa
     total = () if held.classes else {"type": "eq", "fun": lambda weights: weights.sum() - 1}
     while True:
         even, bounds = used / used.sum(), [(0, 3 * int(use)) for use in used]
-        found = minimize(objective, even, (even,), "SLSQP", True, bounds=bounds, constraints=total, tol=1e-5)
+        start = np.eye(len(stack))[best] if used[best] else even
+        found = minimize(objective, start, (even,), "SLSQP", True, bounds=bounds, constraints=total, tol=1e-5)
         weights = np.asarray(found.x.clip(0) * used)
         if not weights.sum() > 0.05:
             return np.asarray(even * (0.05 if held.classes else 1))

@@ -20,6 +20,7 @@ MOST_ZEROS = 5
 SIZES_A_DECADE = 3  # values of one size share their habits of rounding
 SURELY_HONEST = 0.02
 PRIOR_ROWS = 3.0
+RAREST = 1e-4
 ROUNDER, STRAY_ROUNDING = 1.2, 0.02
 
 
@@ -36,7 +37,7 @@ class FactorMixture:
     largest: float = np.inf  # the size of the largest values that are surely honest
 
     @classmethod
-    def fit(cls, y: Floats, residuals: Floats, factors: Floats) -> tuple["FactorMixture", float]:
+    def fit(cls, y: Floats, residuals: Floats, factors: Floats, any_rounding: bool = False) -> tuple["FactorMixture", float]:
         """By expectation-maximisation. Also the log-likelihood. `residuals` are those of log|y|."""
         sizes, centre = _sizes(y), float(np.median(residuals))
         scale = max(1.3 * float(np.median(abs(residuals - centre))), FINEST)
@@ -45,7 +46,8 @@ class FactorMixture:
         law = cls(factors, shares / shares.sum(), centre, np.full(2, scale), _step(y), sizes.min(), np.ones((bins, 1)))
         places, honest = law._places(y), np.ones(len(y))
         for _ in range(ROUNDS):
-            law = replace(law, zeros=_habits(*places, honest, bins))
+            habits = _habits(*places, honest, bins)
+            law = replace(law, zeros=habits if any_rounding else _no_rounder(habits))
             densities = law._densities(residuals, *places)
             parts = densities / densities.sum(axis=0)
             honest = parts[: 1 + len(BROAD)].sum(axis=0)
@@ -114,12 +116,16 @@ def _habits(sizes: Floats, zeros: Ints, honest: Floats, bins: int) -> Floats:
     below = (counts.sum(axis=0) + 0.1) / (counts.sum(axis=0) + 0.1).sum()
     for row in counts:
         below = row[:] = (row + PRIOR_ROWS * below) / (row.sum() + PRIOR_ROWS)
-    at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
-    for size in range(SIZES_A_DECADE, bins):  # but seldom to fewer significant digits than smaller ones have
-        at_least[size, 1:] = np.minimum(
-            at_least[size, 1:], ROUNDER * at_least[size - SIZES_A_DECADE, :-1] + STRAY_ROUNDING
-        )
-    return np.maximum(-np.diff(at_least, axis=1, append=0), 1e-4)
+    return np.maximum(counts, RAREST)
+
+
+def _no_rounder(habits: Floats) -> Floats:
+    """Large values are seldom written to fewer significant digits than small ones."""
+    at_least = habits[:, ::-1].cumsum(axis=1)[:, ::-1]
+    for size in range(SIZES_A_DECADE, len(habits)):
+        allowed = ROUNDER * at_least[size - SIZES_A_DECADE, :-1] + STRAY_ROUNDING
+        at_least[size, 1:] = np.minimum(at_least[size, 1:], allowed)
+    return np.maximum(-np.diff(at_least, axis=1, append=0), np.minimum(habits, STRAY_ROUNDING))
 
 
 def _sizes(y: Floats) -> Floats:

@@ -7,10 +7,10 @@ from chowline.core.matrix import Floats, Ints, Mask, Matrix, blocks
 LANDMARKS = 500
 NEAR = 0.2  # of a row's squared distance to the median other row
 VERY_NEAR = 0.03
-SMALLEST_GROUP = 5
+SMALLEST_GROUP = 8
 MOST_GROUPS = 20
 LEADERS = 200
-DENSER = 2.0  # than all but a tenth of the other rows' neighbourhoods
+DENSER = 3.0  # than all but a tenth of the other rows' neighbourhoods
 CLUSTER_RADII = (0.1, 0.4)  # of the median squared distance between rows
 SIMILAR = 3
 

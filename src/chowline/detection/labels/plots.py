@@ -16,7 +16,7 @@ def label_plot(batch: Batch, expected: Floats, rows: Ints) -> Plot | None:
         return None
     if batch.classes is None:
         others = np.setdiff1d(evenly(len(batch), 2 * PLOTTED_ROWS), rows)
-        others = others[~np.isnan(batch.y[others])]
+        others = others[np.isfinite(batch.y[others] + expected[others])]
         parts = (("other rows", others), ("these rows", rows[evenly(len(rows), PLOTTED_ROWS)]))
         series = [
             Series(name=name, suspect=shown is not others, x=expected[shown].tolist(), y=batch.y[shown].tolist())

@@ -119,6 +119,9 @@ def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
         exact, *nearby = (FactorMixture.fit(y, residuals, np.append(POWERS, factor)) for factor in factors)
         if exact[1] > max(best + EVIDENCE, *(likelihood for _, likelihood in nearby)):
             law, best = exact
+    if best - baseline > HINT:  # slips must also explain the table as well as any habit of rounding does
+        _, rounded = FactorMixture.fit(y, residuals, np.empty(0), any_rounding=True)
+        baseline = max(baseline, rounded - EVIDENCE)
     return law, best - baseline
 
 

@@ -113,7 +113,7 @@ def _groups(verdicts: Verdicts, batch: Batch, decided: Mapping[str, FindingActio
             text=f"{count(len(rows), 'row')}{where} {claim}, against the trend of the other rows.",
             support="They lie together and agree with each other, so they are no accident. A true exception looks "
             "like this, and so do rows that an adversary relabelled.",
-            reason=f"one of {len(rows):,} rows that agree with each other and contradict the trend",
+            reason=f"in a group of {count(len(rows), 'row')} that agree with each other and contradict the trend",
         )
 
 

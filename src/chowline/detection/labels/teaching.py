@@ -20,9 +20,13 @@ SPREADS = {"weights": 1.0, "classes": 0.7, "pairs": 0.7}  # of the Gaussian prio
 LEAST_PROBABILITY = 1e-4
 
 
-def true_classes(scores: Sequence[Floats], suspect: Floats, rate: float, written: Floats, y: Floats, checked: Mask) -> Floats:
-    """Rows × classes: the chance of each true class. `y` holds the truth in the checked rows, and `rate` is the share of
-    wrong labels that the table alone suggested."""
+def true_classes(
+    scores: Sequence[Floats], suspect: Floats, rate: float, written: Floats, y: Floats, checked: Mask
+) -> Floats:
+    """Rows × classes: the chance of each true class.
+
+    `y` holds the truth in the checked rows, and `rate` is the share of wrong labels that the table alone suggested.
+    """
     from scipy.optimize import minimize
 
     labels, truth = written.astype(np.intp), y[checked].astype(np.intp)
@@ -47,7 +51,9 @@ def true_classes(scores: Sequence[Floats], suspect: Floats, rate: float, written
 
     point = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
     parts = (
-        softmax(logits(point, _features([each[part] for each in scores], suspect[part], labels[part]), labels[part]), axis=1)
+        softmax(
+            logits(point, _features([each[part] for each in scores], suspect[part], labels[part]), labels[part]), axis=1
+        )
         for part in blocks(len(y), count * classes)
     )
     return np.concatenate(list(parts))

@@ -6,9 +6,9 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import Problem
 from chowline.core.result import Reason, Verdicts
 from chowline.detection.labels.groups import SETTLING_CHECKS, Groups
-from chowline.losses.logistic import class_probabilities
 from chowline.detection.labels.judges import Case, Opinion
 from chowline.detection.labels.near_duplicates import most_similar
+from chowline.losses.logistic import class_probabilities
 from chowline.selection.target_scale import predictions
 
 MOST_COMPARED = 2000  # rows whose reasons show their neighbours

@@ -1,0 +1,1 @@
+"""How good the models and the flags are, on public tables that pip can install."""

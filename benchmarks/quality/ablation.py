@@ -1,0 +1,98 @@
+"""What each step of the learner is worth: `python -m benchmarks.quality.ablation [STEP ...]`.
+
+Each step is switched off in turn, and measured on the damage that it is there for. A figure is what is lost without it.
+"""
+
+import sys
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cache
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.quality import damage, tools
+from benchmarks.quality.damage import ATTACKS, Damage, honest
+from benchmarks.quality.tables import honest_cases
+from chowline.detection.labels import robust_linear
+from chowline.detection.registry import DETECTORS
+from chowline.selection import ensemble
+
+MOST_ROWS = 1200
+LABELS = "chowline.detection.labels"
+LINEAR = {"hypothesis": "linear"}
+
+
+@dataclass(frozen=True)
+class Step:
+    off: AbstractContextManager
+    damages: tuple[Damage, ...] = (honest,)
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+def without_detectors(*names: str) -> AbstractContextManager:
+    return patch("chowline.learning.table_fit.DETECTORS", [each for each in DETECTORS if each.__name__ not in names])
+
+
+def without_candidate(name: str) -> AbstractContextManager:
+    suitable = ensemble.hypotheses_to_try
+    return patch.object(ensemble, "hypotheses_to_try", lambda *given: [each for each in suitable(*given) if each != name])
+
+
+def without_start(place: int) -> AbstractContextManager:
+    every = robust_linear.starting_weights
+
+    def others(*given):
+        starts, rounds = every(*given)
+        return starts[:place] + starts[place + 1 :], rounds
+
+    return patch.object(robust_linear, "starting_weights", others)
+
+
+STEPS = {
+    **{name: Step(without_candidate(name)) for name in ("linear", "additive", "multiplicative", "trees", "network")},
+    "contrasts": Step(patch("chowline.hypotheses.tree_inputs.MOST_CONTRASTS", 0)),
+    "floors": Step(patch("chowline.learning.final_fit.FLOOR_EVIDENCE", np.inf), (honest, damage.wrong_labels)),
+    "pockets": Step(patch(f"{LABELS}.pockets.FEWEST_SUSPECTS", np.inf), (honest, damage.clearest_labels)),
+    "second fit": Step(patch("chowline.learning.judging.MOVED", np.inf), (damage.wrong_labels,)),
+    "slips": Step(without_detectors("Slips"), (damage.wrong_labels,)),
+    "units": Step(without_detectors("Units"), (damage.wrong_unit,)),
+    "codes and far values": Step(without_detectors("MissingCodes", "FarValues"), (damage.missing_code,)),
+    "swaps": Step(without_detectors("Swaps"), (damage.swapped_columns,)),
+    "copies": Step(without_detectors("Copies"), (damage.copies,)),
+    "bad sources": Step(without_detectors("BadSources"), (damage.bad_source,)),
+    "backdoors": Step(without_detectors("Backdoors"), (damage.backdoor,)),
+    "Chow start": Step(without_start(0), ATTACKS, LINEAR),
+    "Chow start by votes": Step(without_start(1), ATTACKS, LINEAR),
+    "spectral start": Step(without_start(2), ATTACKS, LINEAR),
+    "trimmed starts": Step(patch.object(robust_linear, "trimmed_starts", lambda *_: []), ATTACKS, LINEAR),
+    "cluster votes": Step(patch.object(robust_linear, "CLUSTER_VOTES", np.inf), ATTACKS, LINEAR),
+    "exceptions": Step(patch(f"{LABELS}.suspects.find_rules", lambda *_: []), (honest,), {"threat": "adversary"}),
+}
+
+
+def measure(harm: Damage, settings: tuple[tuple[str, str], ...]) -> pd.Series:
+    figures = []
+    for table in honest_cases(MOST_ROWS):
+        case = harm(table, np.random.default_rng(0))
+        predicted, suspicion = tools.chowline(case, **dict(settings))
+        figures.append({"skill": case.skill(predicted), "found": case.found(suspicion)})
+    return pd.DataFrame(figures).mean()
+
+
+def main() -> None:
+    with_all = cache(measure)
+    for name in sys.argv[1:] or STEPS:
+        step = STEPS[name]
+        for harm in step.damages:
+            whole = with_all(harm, tuple(step.settings.items()))
+            with step.off:
+                lost = whole - measure(harm, tuple(step.settings.items()))
+            print(f"{name:22}{harm.__name__:18} skill {lost['skill']:6.2f}   found {lost['found']:6.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

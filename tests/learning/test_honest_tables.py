@@ -1,0 +1,130 @@
+"""Awkward tables with nothing planted, through the estimators with their default settings."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+from sklearn.metrics import d2_log_loss_score, r2_score
+
+from chowline import RobustClassifier, RobustRegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def outcomes(rng, chances):
+    return rng.random(len(chances)) < chances
+
+
+def both_ends(rng, x):
+    return outcomes(rng, np.where(abs(x["a"]) > rng.uniform(1.8, 2.3), 0.95, 0.005))
+
+
+def pocket(rng, x):
+    inside = (x["a"] < rng.uniform(-1.2, -0.6)) & (x["b"] > 0.3)
+    return outcomes(rng, np.where(inside, rng.uniform(0.5, 1), expit(3 * x["a"] - 2)))
+
+
+def uneven_step(rng, x):
+    return outcomes(rng, np.where(x["a"] > 0.3, rng.uniform(0.6, 0.75), rng.uniform(0.03, 0.08)))
+
+
+def far_levels(rng, x):
+    return np.array([10, 11, 14, 15, 300, 90.0])[np.unique(x["shop"], return_inverse=True)[1]] + rng.normal(size=len(x["a"]))
+
+
+def long_tail(rng, x):
+    return np.round(np.exp(4 + x["a"] + rng.uniform(0.5, 1.2) * rng.normal(size=len(x["a"]))), 2)
+
+
+def second_mode(rng, x):
+    return 50 + 5 * x["a"] + rng.normal(size=len(x["a"])) + rng.uniform(40, 90) * (rng.random(len(x["a"])) < 0.06)
+
+
+def cliff(rng, x):
+    return 20 * x["a"] + rng.normal(size=len(x["a"])) - np.where((x["a"] > 1.2) & (x["b"] > 0), 150, 0)
+
+
+def columns(rng, rows):
+    return {name: rng.normal(size=rows).round(3) for name in "abc"} | {"shop": rng.choice(list("pqrstu"), rows)}
+
+
+@pytest.mark.parametrize("rows", [180, 1500])
+@pytest.mark.parametrize("law", [both_ends, pocket, uneven_step, far_levels, long_tail, second_mode, cliff])
+def test_the_default_is_close_to_the_unfiltered_fit(law, rows):
+    rng = np.random.default_rng([rows, len(law.__name__)])
+    x = columns(rng, rows + 4000)
+    frame, y = pl.DataFrame(x), law(rng, x)
+    kind = RobustClassifier if y.dtype == bool else RobustRegressor
+    default, unfiltered = (kind(filter=on).fit(frame[:rows], y[:rows]) for on in (True, False))
+
+    def skill(model):
+        if y.dtype == bool:
+            return d2_log_loss_score(y[rows:], model.predict_proba(frame[rows:]))
+        return r2_score(y[rows:], model.predict(frame[rows:]))
+
+    assert default.flagged_.mean() <= 0.02
+    assert skill(default) > skill(unfiltered) - 0.02
+    if y.dtype != bool:
+        assert abs(default.predict(frame[:rows]).sum() - y[:rows].sum()) < 0.03 * abs(y[:rows]).sum()
+
+
+def test_a_true_group_is_kept_and_disputed_unless_the_threat_is_an_adversary():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 4))
+    safest = x[:, 0] + x[:, 1] < -2.8
+    y = (x[:, 0] + x[:, 1] + 0.3 * rng.normal(size=3000) > 1.5) | safest
+    kept, dropped = (RobustClassifier(threat=threat).fit(x, y) for threat in ("accidents", "adversary"))
+
+    assert (kept.findings_[0].kind, kept.findings_[0].treatment) == ("disputed_group", "disputed")
+    assert not kept.flagged_[safest].any()
+    assert np.median(kept.suspicion_[safest]) > np.quantile(kept.suspicion_[~safest], 0.99)
+    assert kept.predict(x[safest]).mean() > 0.9
+    assert (dropped.findings_[0].kind, dropped.findings_[0].treatment) == ("planted_group", "set_aside")
+    assert dropped.predict(x[safest]).mean() < 0.1
+
+
+def test_a_disputed_group_is_described_in_the_users_columns():
+    rng = np.random.default_rng(0)
+    x = pl.DataFrame({"power": rng.uniform(3000, 9000, 2000).round(), "age": rng.normal(size=2000)})
+    y = np.where((x["power"] < 3200) | (x["power"] + 300 * x["age"] > 8000), "fails", "runs")
+    assert "of them where `power` is under 3" in RobustClassifier().fit(x, y).findings_[0].text
+
+
+def test_a_few_categories_keep_their_observed_rates():
+    rng = np.random.default_rng(0)
+    x = pl.DataFrame({"sex": rng.choice(["f", "m"], 1200), "deck": rng.choice(list("abc"), 1200)})
+    y = outcomes(rng, np.where(x["sex"] == "f", 0.88, 0.12))
+    model = RobustClassifier().fit(x, y)
+    assert not model.flagged_.any()
+    assert model.predict_proba(x.filter(sex="m"))[:, 1].mean() == pytest.approx(0.12, abs=0.03)
+
+
+def test_a_linear_model_keeps_levels_that_lie_far_apart():
+    rng = np.random.default_rng(0)
+    x = columns(rng, 600)
+    y = far_levels(rng, x)
+    model = RobustRegressor(hypothesis="linear").fit(pl.DataFrame(x), y)
+    assert model.flagged_.mean() < 0.01
+    assert abs(model.predict(pl.DataFrame(x)) - y).mean() < 1
+
+
+def test_an_amount_is_never_predicted_negative():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 2))
+    model = RobustRegressor().fit(x, np.maximum(10 * x[:, 0] + rng.normal(size=500), 0))
+    assert model.summary_.predicts == "mean"
+    assert model.predict(3 * x).min() == 0
+
+
+def test_a_far_value_follows_its_trend_and_a_code_is_learned_as_unknown():
+    rng = np.random.default_rng(0)
+    income, unknown = rng.normal(70_000, 20_000, 1500).round(), rng.random(1500) < 0.08
+    y = (income < 60_000) | unknown
+    model = RobustClassifier().fit(pl.DataFrame({"income": np.where(unknown, -9_999_999, income)}), y)
+    assert model.predict(pl.DataFrame({"income": [30_000, 150_000, 900_000, -9_999_999]})).tolist() == [1, 0, 0, 1]
+
+
+def test_a_rule_on_one_column_is_found_among_thousands():
+    x = np.random.default_rng(0).normal(size=(500, 3100))
+    y = abs(x[:, 1234]) > 0.7
+    assert RobustClassifier().fit(x[:300], y[:300]).score(x[300:], y[300:]) > 0.95
