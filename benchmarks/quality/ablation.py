@@ -38,7 +38,9 @@ def without_detectors(*names: str) -> AbstractContextManager:
 
 def without_candidate(name: str) -> AbstractContextManager:
     suitable = ensemble.hypotheses_to_try
-    return patch.object(ensemble, "hypotheses_to_try", lambda *given: [each for each in suitable(*given) if each != name])
+    return patch.object(
+        ensemble, "hypotheses_to_try", lambda *given: [each for each in suitable(*given) if each != name]
+    )
 
 
 def without_start(place: int) -> AbstractContextManager:

@@ -32,7 +32,9 @@ def main() -> None:
                     predicted, suspicion = tool(case)
                     figures = {"skill": case.skill(predicted), "seconds": time.process_time() - started}
                     figures["found"] = np.nan if suspicion is None else case.found(suspicion)
-                    measured.append({"table": case.name, "kind": kind, "damage": damage.__name__, "tool": name} | figures)
+                    measured.append(
+                        {"table": case.name, "kind": kind, "damage": damage.__name__, "tool": name} | figures
+                    )
     results = pd.DataFrame(measured)
     for rows, by in ((results[results["kind"] == "honest"], "table"), (results, "damage"), (results, "kind")):
         print(rows.pivot_table(["skill", "found", "seconds"], by, "tool", sort=False).round(1).to_string(), end="\n\n")

@@ -30,7 +30,9 @@ def catboost(case: Case, threads: int = 1) -> Answer:
     levels = list(case.x.select_dtypes(exclude="number"))
     x, test_x = (each.fillna(dict.fromkeys(levels, "")) for each in (case.x, case.test_x))
     kind, split = CatBoostRegressor if case.is_regression else CatBoostClassifier, len(x) // 5
-    model = kind(cat_features=levels, early_stopping_rounds=40, thread_count=threads, silent=True, allow_writing_files=False)
+    model = kind(
+        cat_features=levels, early_stopping_rounds=40, thread_count=threads, silent=True, allow_writing_files=False
+    )
     model.fit(x[split:], case.y[split:], eval_set=(x[:split], case.y[:split]))
     return _predictions(model, test_x, case), None
 

@@ -29,7 +29,9 @@ def uneven_step(rng, x):
 
 
 def far_levels(rng, x):
-    return np.array([10, 11, 14, 15, 300, 90.0])[np.unique(x["shop"], return_inverse=True)[1]] + rng.normal(size=len(x["a"]))
+    return np.array([10, 11, 14, 15, 300, 90.0])[np.unique(x["shop"], return_inverse=True)[1]] + rng.normal(
+        size=len(x["a"])
+    )
 
 
 def long_tail(rng, x):

@@ -16,7 +16,9 @@ def trained(x, y, decisions=(), **settings):
 def checks(result, y, truth, rows):
     queue = result.report.drop_nulls("review_rank").sort("review_rank")["row"][:rows]
     return [
-        {"row": row, "action": "trust"} if y[row] == truth[row] else {"row": row, "action": "relabel", "label": int(truth[row])}
+        {"row": row, "action": "trust"}
+        if y[row] == truth[row]
+        else {"row": row, "action": "relabel", "label": int(truth[row])}
         for row in queue
     ]
 
@@ -41,7 +43,9 @@ def test_checks_correct_a_bias_that_the_table_cannot_show(x, mistakes):
 
     assert error(second, x, truth) < error(first, x, truth) / 2
     summary = second.model.summary
-    assert summary.corrupted_share + summary.review.found_wrong / 1500 == pytest.approx(np.mean(y != truth), abs=0.04 + mistakes)
+    assert summary.corrupted_share + summary.review.found_wrong / 1500 == pytest.approx(
+        np.mean(y != truth), abs=0.04 + mistakes
+    )
     flagged = second.report.sort("row")["flagged"].to_numpy()
     assert np.mean((y != truth)[flagged]) > 0.8
     assert summary.review.corrected == flagged.sum() > 150

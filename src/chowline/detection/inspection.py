@@ -1,7 +1,7 @@
 """Running detectors over a batch, each on what the ones before it left."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,19 +28,8 @@ def fit_detectors(
 ) -> Inspection:
     inspection = Inspection(batch)
     for kind, seed in zip(kinds, rng.spawn(len(kinds)), strict=True):
-        inspection = _scored(inspection, kind.fit(inspection.batch, seed), settle)
+        detector = kind.fit(inspection.batch, seed)
+        for evidence in detector.score(inspection.batch):
+            inspection = inspection.with_evidence(settle(evidence, inspection))
+        inspection = replace(inspection, detectors=(*inspection.detectors, detector))
     return inspection
-
-
-def run_detectors(detectors: Iterable[Detector], batch: Batch) -> Inspection:
-    """Score new rows with detectors that were fitted before."""
-    inspection = Inspection(batch)
-    for detector in detectors:
-        inspection = _scored(inspection, detector, lambda evidence, _: evidence)
-    return inspection
-
-
-def _scored(inspection: Inspection, detector: Detector, settle: Settle) -> Inspection:
-    for evidence in detector.score(inspection.batch):
-        inspection = inspection.with_evidence(settle(evidence, inspection))
-    return Inspection(inspection.batch, inspection.evidence, (*inspection.detectors, detector))

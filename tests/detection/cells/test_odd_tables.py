@@ -5,8 +5,8 @@ import pytest
 
 from chowline.detection.audit import Audit
 from chowline.detection.cells.registry import CELL_DETECTORS
-from chowline.detection.inspection import run_detectors
-from tests.detection.cells.batches import batch_of, fitted, patients
+from chowline.detection.inspection import fit_detectors
+from tests.detection.cells.batches import batch_of, patients
 
 ODD_COLUMNS = {
     "constant": lambda rng, n: np.ones(n),
@@ -21,7 +21,9 @@ ODD_COLUMNS = {
 
 
 def audited(batch):
-    return Audit.of(run_detectors([fitted(kind, batch) for kind in CELL_DETECTORS], batch).evidence, len(batch))
+    return Audit.of(
+        fit_detectors(CELL_DETECTORS, batch, np.random.default_rng(0), lambda found, _: found).evidence, len(batch)
+    )
 
 
 @pytest.mark.parametrize("rows", [10, 40, 400])

@@ -41,7 +41,12 @@ def test_a_slipped_target_is_scaled_back(rng, factor, spread):
 
 @pytest.mark.parametrize(
     "written",
-    [lambda y: y, lambda y: np.array([float(f"{value:.2g}") for value in y]), lambda y: np.where(y > 800, y.round(-2), y), lambda y: np.where(y > 800, y.round(), y)],
+    [
+        lambda y: y,
+        lambda y: np.array([float(f"{value:.2g}") for value in y]),
+        lambda y: np.where(y > 800, y.round(-2), y),
+        lambda y: np.where(y > 800, y.round(), y),
+    ],
     ids=["exactly", "to two digits", "large ones to hundreds", "large ones whole"],
 )
 def test_a_long_tail_has_no_slips_however_it_is_rounded(rng, written):

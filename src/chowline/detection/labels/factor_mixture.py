@@ -37,7 +37,9 @@ class FactorMixture:
     largest: float = np.inf  # the size of the largest values that are surely honest
 
     @classmethod
-    def fit(cls, y: Floats, residuals: Floats, factors: Floats, any_rounding: bool = False) -> tuple["FactorMixture", float]:
+    def fit(
+        cls, y: Floats, residuals: Floats, factors: Floats, any_rounding: bool = False
+    ) -> tuple["FactorMixture", float]:
         """By expectation-maximisation. Also the log-likelihood. `residuals` are those of log|y|."""
         sizes, centre = _sizes(y), float(np.median(residuals))
         scale = max(1.3 * float(np.median(abs(residuals - centre))), FINEST)
@@ -84,7 +86,9 @@ class FactorMixture:
         for width in BROAD * self.scales.mean():
             parts.append((away * width > 0) * _two_piece(away, np.full(2, abs(width))) * 2 * as_written)
         for factor in self.factors.tolist():
-            digits, power = as_written, round(np.log10(factor))
+            # A converted value is rounded as the others are, or its last digits are any.
+            digits = (as_written + 0.9 * 0.1**zeros) / 2 if self.step else as_written
+            power = round(np.log10(factor))
             if self.step and np.isclose(factor, 10.0**power):
                 moved = habit(sizes - power * SIZES_A_DECADE, zeros - power) * (zeros >= power)
                 digits = moved if power > 0 else (moved + as_written) / 2  # small digits may have been rounded away

@@ -85,7 +85,10 @@ class ValueAccidents:
         return self._tempered(Opinion.of(suspects.bad), suspects.expected)
 
     def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
-        return self._tempered(AgainstAdversary(self.case).again(earlier, scores, weights), scores[:, 0])
+        opinion, y = AgainstAdversary(self.case).again(earlier, scores, weights), self.case.sample.y
+        # Beside a cliff it is the flexible fit that errs, and the robust linear model speaks for the row.
+        is_near_the_line = abs(y - self.case.suspects.expected) < abs(y - scores[:, 0]) / 2
+        return self._tempered(replace(opinion, bad=opinion.bad * ~is_near_the_line), scores[:, 0])
 
     def _tempered(self, opinion: Opinion, expected: Floats) -> Opinion:
         suspects, y = self.case.suspects, self.case.sample.y
