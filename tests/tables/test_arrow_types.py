@@ -153,6 +153,12 @@ def test_any_damage_to_a_footer_gives_a_table_or_a_message():
     assert refused
 
 
+def test_a_missing_cells_view_is_not_followed():
+    views = np.array([[10**6, 0, 10**6, 10**6], [1, ord("a"), 0, 0]], "<i4")
+    array = pa.Array.from_buffers(pa.string_view(), 2, [pa.py_buffer(b"\2"), pa.py_buffer(views.tobytes())])
+    assert cells_of(read_table(next(files_of(pa.table({"c": array}))))) == {"c": [None, "a"]}
+
+
 def test_text_in_parquet_is_typed_by_its_content_unless_it_is_stated_to_be_levels():
     days = pa.array(["2024-01-31", None, "2024-02-01"])
     columns = {"plain": days, "nested": pa.StructArray.from_arrays([days], ["day"]), "levels": days.dictionary_encode()}

@@ -46,6 +46,8 @@ def _series(column: Any, stated: Any) -> pl.Series | None:
         return values.cast(pl.String).cast(pl.Categorical)
     if types.is_interval(kind):
         return series_of([cell and _seconds(*cell) for cell in column.to_pylist()])
+    if _is_view(kind) and column.null_count:  # casts would follow a missing cell's view, which may point anywhere
+        return pl.Series(column.to_pylist(), dtype=pl.String if kind == pa.string_view() else pl.Binary)
     if types.is_timestamp(kind) and kind.tz:
         column = column.cast(pa.timestamp(kind.unit, "UTC"))  # the same moments; polars knows fewer zones than Arrow
     if types.is_floating(kind) or types.is_integer(kind) or _is_simple(kind) or _holds_numbers(kind):
