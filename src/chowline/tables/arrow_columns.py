@@ -21,7 +21,15 @@ def series_from(column: Any, stated: Any) -> pl.Series | None:
     """None if nothing can be made of it. `stated` is its type in the file, whose text may be read as a dictionary."""
     try:
         return _series(column, stated)
-    except (pa.ArrowException, pl.exceptions.PolarsError, ArithmeticError, KeyError, TypeError, ValueError):
+    except (
+        pa.ArrowException,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        ArithmeticError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ):
         return None
 
 
