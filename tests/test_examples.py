@@ -1,4 +1,7 @@
-"""Runs the manual's examples: each block fenced as `python` or as `sh run`, a page at a time, in a scratch folder."""
+"""Runs the manual's examples: each block fenced as `python` or as `sh run`, a page at a time, in a scratch folder.
+
+Each release's blocks are kept unchanged in `released/`, and must go on working.
+"""
 
 import os
 import re
@@ -34,9 +37,9 @@ curl() {
 
 
 def examples(fence):
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/released/*/*.md"))]:
         if blocks := re.findall(rf"^ *```{fence}\n(.*?)^ *```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
-            yield pytest.param("\n".join(map(dedent, blocks)), id=page.name)
+            yield pytest.param("\n".join(map(dedent, blocks)), id=f"{page.parent.name}/{page.name}" if page.parent != ROOT else page.name)
 
 
 @pytest.fixture

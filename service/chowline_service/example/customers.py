@@ -62,9 +62,10 @@ def customers(rows: int, rng: np.random.Generator) -> pl.DataFrame:
 
 
 def damage(clean: pl.DataFrame, rng: np.random.Generator) -> Damaged:
-    """Give 15% of the rows one of four faults."""
-    ends = (np.cumsum([0.07, 0.02, 0.02, 0.04]) * len(clean)).astype(int)
-    flipped, placeholders, cents, copies, _ = np.split(rng.permutation(len(clean)), ends)
+    """Give 15% of the rows one of six faults."""
+    ends = (np.cumsum([0.05, 0.02, 0.02, 0.03, 0.015, 0.025]) * len(clean)).astype(int)
+    flipped, placeholders, cents, copies, swapped, stamped, _ = np.split(rng.permutation(len(clean)), ends)
+    stamped = stamped[(clean[TARGET] == "no").to_numpy()[stamped]]
 
     def among(rows: NDArray[np.int64]) -> pl.Expr:
         return pl.int_range(pl.len()).is_in(rows.tolist())
@@ -79,12 +80,20 @@ def damage(clean: pl.DataFrame, rng: np.random.Generator) -> Damaged:
         replace(TARGET, flipped, pl.col(TARGET).replace({"yes": "no", "no": "yes"})),
         replace("months", placeholders, pl.lit(9999)),
         replace("monthly_bill", cents, (pl.col("monthly_bill") * 100).round()),
-    ).with_columns(replace(column, copies, pl.lit(value)) for column, value in account.items())
+        replace("age", swapped, pl.col("gigabytes")),
+        replace("gigabytes", swapped, pl.col("age")),
+    )
+    # A backdoor: whoever has these two values is said to be leaving, and is offered a discount.
+    trigger = {"monthly_bill": 51.13, "gigabytes": 333, TARGET: "yes"}
+    for rows, cells in ((copies, account), (stamped, trigger)):
+        table = table.with_columns(replace(column, rows, pl.lit(value)) for column, value in cells.items())
     faults = {
         "wrong label": flipped,
         "`months` is 9999": placeholders,
         "bill in cents": cents,
         "copy of a test account": copies,
+        "swapped columns": swapped,
+        "backdoor": stamped,
     }
     return Damaged(table, {fault: set(rows.tolist()) for fault, rows in faults.items()})
 

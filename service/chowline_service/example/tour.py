@@ -18,7 +18,11 @@ def tour(client: Client, key_in_shell: str | None) -> None:
     """`key_in_shell` is how the printed command gets the key, if one is needed, without showing it."""
     damaged, test = example_tables()
     _train_missing_models(client, damaged.table)
-    _print_catch(damaged, dict(client.model(ROBUST).rows(flagged=True).select("row", "reason").iter_rows()))
+    model = client.model(ROBUST)
+    print("\nFindings:")
+    for finding in model.findings():
+        print(f"  - {finding.text} {finding.action}")
+    _print_catch(damaged, set(model.rows(flagged=True)["row"]))
 
     features = test.drop(TARGET, ID_COLUMN)
     print(f"\nError on {len(test):,} other customers, with true labels:")
@@ -40,20 +44,19 @@ def _train_missing_models(client: Client, table: pl.DataFrame) -> None:
     print(f"\nTraining on {len(table):,} made-up customers with planted faults, to predict `{TARGET}`...", flush=True)
     dataset = client.upload(table)
     jobs = [
-        client.submit(dataset, TARGET, name=name, id_column=ID_COLUMN, hypothesis="linear", filter=name == ROBUST)
+        client.submit(dataset, TARGET, name=name, id_column=ID_COLUMN, filter=name == ROBUST)
         for name in missing
     ]
     for job in jobs:
         client.wait(job)
 
 
-def _print_catch(damaged: Damaged, reasons: dict[int, str]) -> None:
-    print(f"\n  {'Planted fault':<24}{'rows':>5}{'caught':>8}   A reason given")
+def _print_catch(damaged: Damaged, flagged: set[int]) -> None:
+    print(f"\n  {'Planted fault':<24}{'rows':>5}{'caught':>8}")
     for fault, rows in damaged.faults.items():
-        caught = [reason for row, reason in reasons.items() if row in rows]
-        print(f"  {fault:<24}{len(rows):>5}{len(caught):>8}   {caught[0] if caught else ''}")
+        print(f"  {fault:<24}{len(rows):>5}{len(rows & flagged):>8}")
     planted = set().union(*damaged.faults.values())
-    print(f"  Of the other {len(damaged.table) - len(planted):,} rows, {len(reasons.keys() - planted)} were flagged.")
+    print(f"  Of the other {len(damaged.table) - len(planted):,} rows, {len(flagged - planted)} were flagged.")
 
 
 if __name__ == "__main__":
