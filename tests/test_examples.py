@@ -39,7 +39,10 @@ curl() {
 def examples(fence):
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/released/*/*.md"))]:
         if blocks := re.findall(rf"^ *```{fence}\n(.*?)^ *```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
-            yield pytest.param("\n".join(map(dedent, blocks)), id=f"{page.parent.name}/{page.name}" if page.parent != ROOT else page.name)
+            yield pytest.param(
+                "\n".join(map(dedent, blocks)),
+                id=f"{page.parent.name}/{page.name}" if page.parent != ROOT else page.name,
+            )
 
 
 @pytest.fixture

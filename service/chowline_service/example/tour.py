@@ -43,10 +43,7 @@ def _train_missing_models(client: Client, table: pl.DataFrame) -> None:
         return
     print(f"\nTraining on {len(table):,} made-up customers with planted faults, to predict `{TARGET}`...", flush=True)
     dataset = client.upload(table)
-    jobs = [
-        client.submit(dataset, TARGET, name=name, id_column=ID_COLUMN, filter=name == ROBUST)
-        for name in missing
-    ]
+    jobs = [client.submit(dataset, TARGET, name=name, id_column=ID_COLUMN, filter=name == ROBUST) for name in missing]
     for job in jobs:
         client.wait(job)
 

@@ -19,12 +19,12 @@ class SplitPlan:
     pairs: tuple[tuple[Ints, Ints], ...]  # the rows to learn from, and the rows to test on; no row is tested twice
 
     @classmethod
-    def covering(cls, y: Floats, classes: int, copies: Ints | None, seed: int) -> "SplitPlan":
+    def covering(cls, y: Floats, classes: int, copies: Ints | None, seed: int, folds: int | None = None) -> "SplitPlan":
         """Test every row once. Rows that share a number in `copies`, which counts from 0, share a fold."""
         from sklearn.model_selection import StratifiedKFold
 
         firsts = np.arange(len(y)) if copies is None else np.unique(copies, return_index=True)[1]
-        folds = min(_folds(len(y)), len(firsts))
+        folds = min(folds or _folds(len(y)), len(firsts))
         splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
         fold_of = np.empty(len(firsts), np.int8)
         for fold, (_, test) in enumerate(splitter.split(firsts, _strata(y[firsts], classes, folds))):

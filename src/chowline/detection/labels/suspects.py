@@ -54,7 +54,7 @@ class Suspects:
         bad = noise.confirm(scores, verdict) * usable
         bad[_in_levels_left_out(problem, usable & (verdict.bad > 0.5), usable)] = 0
         suspect = bad > 0.5
-        pockets = Pockets.find(sample, suspect, subsample(sample, usable, MOST_ROWS, rng), problem.spec.seed)
+        pockets = Pockets.find(sample, scores, suspect, subsample(sample, usable, MOST_ROWS, rng), problem.spec.seed)
         clusters = cluster_sizes(sample.x, suspect, rng)
         return cls(
             bad, scores * verdict.sharpness, noise.expected(scores), exceptions, pockets, clusters, tuple(rounds)
