@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
 MOST_ROUNDS = 300
 ROUNDS_A_STEP = 5
-PATIENCE = 3
+PATIENCE = 4
 RATE = 0.15
-BINS = 128
+FEW_COLUMNS = 12
 
 
 @stored("trees")
@@ -54,18 +54,19 @@ class _Boosting:
 
         self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
         self.inputs, cells = TreeInputs.fit(sample, np.random.default_rng(spec.seed))
-        self.rows = xgboost.QuantileDMatrix(cells, max_bin=BINS)
+        bins = 64 if sample.classes else 128
+        self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins)
         settings = {
             "objective": "reg:squarederror",  # unused: the derivatives come from `loss`
             "num_target": sample.outputs,
             "base_score": 0.0,
-            "max_bin": BINS,
-            "max_depth": int(np.clip(np.log2(len(sample)) / 2.3, 4, 8)),
+            "max_bin": bins,
+            "max_depth": int(np.clip(np.log2(len(sample)) / 2.1, 4, 8)),
             "eta": RATE,
             "lambda": 3,
-            "min_child_weight": 0.3 if sample.classes else 3,
+            "min_child_weight": 0.3 if sample.classes else np.clip(len(sample) / 600, 2, 10),
             "subsample": 0.8,
-            "colsample_bynode": 0.7,
+            "colsample_bynode": 0.7 if cells.shape[1] <= FEW_COLUMNS else 0.5,
             "seed": spec.seed,
         }
         self.booster, self.rounds = xgboost.Booster(settings, [self.rows]), 0

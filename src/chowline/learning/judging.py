@@ -52,9 +52,9 @@ def judge_labels(
 
     opinion = _settled(judge.first(), problem, case, exempt, groups)
     scaling, sample = standardised(problem, _trust(problem, opinion))
-    fits = within(progress, 0.15, 1)
+    fits, names = within(progress, 0.15, 1), None
     for turn in range(most_fits):
-        ensemble = Ensemble.fit(sample, plan, problem.spec, progress=within(fits, 1 - 3**-turn, 1 - 3 ** -(turn + 1)))
+        ensemble = Ensemble.fit(sample, plan, problem.spec, names, within(fits, 1 - 3**-turn, 1 - 3 ** -(turn + 1)))
         opinion = _settled(judge.again(opinion, ensemble.scores, sample.weights), problem, case, exempt, groups)
         before, sample = (
             sample.weights,
@@ -62,6 +62,7 @@ def judge_labels(
         )
         if not _has_moved(before, sample.weights):
             break
+        names = list(ensemble.weights) if is_strict else None  # wrong labels may have held a candidate back
     return Judged(case, groups, opinion, scaling, sample, ensemble, is_strict)
 
 
