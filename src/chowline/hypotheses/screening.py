@@ -25,12 +25,15 @@ def strongest_dense(sample: Sample, among: Ints, most: int) -> Ints:
 
 
 def strongest_sparse(sample: Sample, most: int) -> Ints:
-    """The `most` sparse columns whose presence explains most, in their order."""
+    """The `most` sparse columns whose presence explains most, and more than chance would, in their order."""
     if sample.x.sparse is None:
         return np.arange(0)
     present = Matrix(np.empty((len(sample), 0), np.float32), (sample.x.sparse != 0).astype(np.float32))
-    gains = _gains(present, sample.centred_targets() * sample.weights[:, None].astype(np.float32))
-    return np.sort(np.argsort(-gains, kind="stable")[:most])
+    targets = sample.centred_targets() * sample.weights[:, None].astype(np.float32)
+    gains = _gains(present, targets)
+    by_chance = np.mean(targets**2, dtype=float) * (sample.outputs + np.log(max(len(gains), 1)))
+    kept = min(most, max(1, int(np.count_nonzero(gains > by_chance))))  # trees need a column
+    return np.sort(np.argsort(-gains, kind="stable")[:kept])
 
 
 def _gains(sides: Matrix, targets: Floats) -> Floats:
