@@ -34,7 +34,7 @@ RECHECK_SECONDS = 1.0
 MOST_NAMES = 10_000
 # A small file can unpack to a huge table, and few rows can have a huge answer. Neither may fill the API's own memory.
 MOST_OWN_BYTES = 48 * MIB
-LOADED_GROWTH = 2  # a loaded model's memory over its file's size; 1.2 was measured for a blend
+LOADED_GROWTH = 3  # a loaded model's memory over its file's size: a network also holds its weights in float64
 LEAST_LOADED_BYTES = MIB // 8
 
 _Key = tuple[str, float | None]  # a model's id and threshold

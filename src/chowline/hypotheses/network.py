@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from chowline.core.matrix import Floats, Matrix
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.path import Choice, Hypothesis, Step
-from chowline.hypotheses.ramps import Ramps
+from chowline.hypotheses.ramps import Ramps, asinh
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 from chowline_schemas.learning import LearningSpec
@@ -28,15 +27,48 @@ MOST_ROWS = 100_000
 PATIENCE = 5
 
 
+@stored("block_diagonal")
+@dataclass(frozen=True)
+class BlockDiagonal:
+    """A layer of several networks side by side, in which each block of outputs sees only its own block of inputs."""
+
+    weights: Floats  # (blocks, inputs, outputs)
+    bias: Floats  # (blocks × outputs,)
+
+    def scores(self, x: Matrix) -> Floats:
+        return _by_block(x.dense, self.weights) + self.bias
+
+
+Layer = Linear | BlockDiagonal
+
+
 @stored("network")
 @dataclass(frozen=True)
 class Network:
     """Dense inputs pass through asinh, which tames long tails; every layer but the last is followed by max(0, ·)."""
 
-    layers: tuple[Linear, ...]
+    layers: tuple[Layer, ...]
+
+    @cached_property
+    def _in_float64(self) -> tuple[Layer, ...]:
+        """For a single row, converting the weights takes longer than using them."""
+        return tuple(replace(layer, weights=layer.weights.astype(float)) for layer in self.layers)
 
     def scores(self, x: Matrix) -> Floats:
-        return x.by_blocks(lambda block: _forward(self.layers, _tamed(block))[1]).astype(float)
+        layers = self._in_float64 if x.dense.dtype == float else self.layers
+        return x.by_blocks(lambda block: _forward(layers, _tamed(block))[1]).astype(float)
+
+
+def pulled_back(layer: Layer, pull: Floats) -> Floats:
+    """A gradient for the layer's outputs, as one for its inputs."""
+    return pull @ layer.weights.T if isinstance(layer, Linear) else _by_block(pull, layer.weights.swapaxes(1, 2))
+
+
+def _by_block(cells: Floats, weights: Floats) -> Floats:
+    count, inputs, outputs = weights.shape
+    product = np.empty((len(cells), count, outputs), np.result_type(cells, weights))
+    np.matmul(cells.reshape(len(cells), count, inputs).swapaxes(0, 1), weights, out=product.swapaxes(0, 1))
+    return product.reshape(len(cells), count * outputs)
 
 
 def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
@@ -52,11 +84,11 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
     batch_rows = min(max(32, len(sample) // BATCHES_AN_EPOCH), LARGEST_BATCH)
     epoch_rows = min(len(sample), 100 * batch_rows)
-    steps = 0
+    steps, x, held_x = 0, _tamed(sample.x), _tamed(held.x)
     for epoch in range(1, MOST_EPOCHS + 1):
         for rows in np.array_split(rng.permutation(len(sample))[:epoch_rows], max(1, epoch_rows // batch_rows)):
             y, weights = sample.y[rows], sample.weights[rows]
-            inputs, scores = _forward(layers, _tamed(sample.x[rows]))
+            inputs, scores = _forward(layers, x[rows])
             if steps % BATCHES_AN_EPOCH == 0:
                 loss = loss.rescaled(scores, y, weights)
             _backward(layers, inputs, loss.derivatives(scores, y).gradient * (weights / len(rows))[:, None], gradients)
@@ -69,7 +101,8 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
             # The running average of the weights is the model: it is steadier than the last step.
             average += min(1.0, 8 / (steps + 7)) * (flat - average)
         network = Network(_as_layers(average.copy(), sizes))
-        yield Step(epoch, held.error(network.scores(held.x), loss), partial(replace, network))
+        error = held.error(_forward(network.layers, held_x)[1].astype(float), loss)
+        yield Step(epoch, error, partial(replace, network))
 
 
 def _bagged(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
@@ -80,18 +113,18 @@ def _bagged(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> P
 def _mean_of(networks: Sequence[Network]) -> Network:
     """One wide network whose scores are the mean of these."""
     first, *middle, last = zip(*(network.layers for network in networks), strict=True)
-    hidden = [np.hstack([layer.weights for layer in first])]
-    hidden += [block_diag(*(layer.weights for layer in layers)) for layers in middle]
     biases = [np.concatenate([layer.bias for layer in layers]) for layers in (first, *middle)]
+    entry = Linear(np.hstack([layer.weights for layer in first]), biases[0])
+    blocks = [np.stack([layer.weights for layer in layers]) for layers in middle]
     output = Linear(np.vstack([layer.weights for layer in last]) / len(last), np.mean([each.bias for each in last], 0))
-    return Network((*map(Linear, hidden, biases), output))
+    return Network((entry, *map(BlockDiagonal, blocks, biases[1:]), output))
 
 
 NETWORK = Hypothesis(_path, _bagged, PATIENCE, partial(Ramps.fit, height=1.0), MOST_ROWS)
 
 
 def _tamed(x: Matrix) -> Matrix:
-    return Matrix(np.arcsinh(x.dense), x.sparse)
+    return Matrix(asinh(x.dense), x.sparse)
 
 
 def _as_layers(flat: Floats, sizes: tuple[int, ...]) -> tuple[Linear, ...]:
@@ -100,11 +133,12 @@ def _as_layers(flat: Floats, sizes: tuple[int, ...]) -> tuple[Linear, ...]:
     return tuple(Linear(block[:-1], block[-1]) for block in blocks)
 
 
-def _forward(layers: tuple[Linear, ...], x: Matrix) -> tuple[list[Matrix], Floats]:
+def _forward(layers: tuple[Layer, ...], x: Matrix) -> tuple[list[Matrix], Floats]:
     """Each layer's input, and the scores."""
     inputs = [x]
     for layer in layers[:-1]:
-        inputs.append(Matrix(np.maximum(layer.scores(inputs[-1]), 0)))
+        sums = layer.scores(inputs[-1])
+        inputs.append(Matrix(np.maximum(sums, 0, out=sums)))
     return inputs, layers[-1].scores(inputs[-1])
 
 

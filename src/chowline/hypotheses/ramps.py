@@ -44,10 +44,20 @@ class Ramps:
         np.minimum(np.maximum(ramps, 0, out=ramps), 1, out=ramps)
         ramps -= self.means
         ramps *= self.height
-        return Matrix(np.concatenate([np.arcsinh(x.dense), ramps], axis=1), x.sparse)
+        return Matrix(np.concatenate([asinh(x.dense), ramps], axis=1), x.sparse)
 
     def origins(self, width: int) -> Ints:
         return np.insert(np.arange(width), self.split, self.columns)
+
+
+def asinh(cells: Floats) -> Floats:
+    """For standardised cells. Without AVX-512, `np.arcsinh` takes three times as long or more."""
+    result = cells * cells
+    result += 1
+    np.sqrt(result, out=result)
+    result += abs(cells)
+    np.copysign(np.log(result, out=result), cells, out=result)
+    return result
 
 
 def many_valued(ordered: Floats, least: int) -> Ints:

@@ -68,8 +68,18 @@ class TreeInputs:
             first, second = np.arcsinh(x.dense[:, self.pairs].astype(np.float32), dtype=float).transpose(1, 0, 2)
             parts.append(first - self.slopes * second)
         if x.sparse is not None:
-            parts.append(x.sparse[:, self.sparse - x.dense.shape[1]].toarray())
+            parts.append(_dense_columns(x.sparse, self.sparse - x.dense.shape[1]))
         return parts
+
+
+def _dense_columns(cells: Sparse, columns: Ints) -> Floats:
+    """`cells[:, columns].toarray()`, without scipy's fixed cost, which is most of a single row's time."""
+    places = np.full(cells.shape[1], -1)
+    places[columns] = np.arange(len(columns))
+    wanted = np.flatnonzero(places[cells.indices] >= 0)
+    dense = np.zeros((cells.shape[0], len(columns)), cells.dtype)
+    dense[cells.indptr.searchsorted(wanted, "right") - 1, places[cells.indices[wanted]]] = cells.data[wanted]
+    return dense
 
 
 def _correlated_pairs(sample: Sample, columns: Ints) -> tuple[Ints, Floats]:

@@ -13,7 +13,7 @@ from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.links import Exponential, Floored, NonNegative
 from chowline.hypotheses.mapped import Mapped
-from chowline.hypotheses.network import Network
+from chowline.hypotheses.network import BlockDiagonal, Network
 from chowline.hypotheses.polynomial import Polynomial
 from chowline.hypotheses.scaled import LARGEST, Scaled, Scaling
 from chowline.hypotheses.trees import Trees
@@ -75,6 +75,14 @@ def _polynomial(predictor: Polynomial, graph: Graph, x: Blocks) -> str:
 def _intersection(predictor: Intersection, graph: Graph, x: Blocks) -> str:
     depth = graph.add("ReduceMin", scores(predictor.faces, graph, x), axes=[1])
     return depth if predictor.inside else graph.add("Neg", depth)
+
+
+@scores.register
+def _block_diagonal(predictor: BlockDiagonal, graph: Graph, x: Blocks) -> str:
+    count, inputs, _ = predictor.weights.shape
+    own = (graph.columns(x.dense, np.arange(inputs) + block * inputs) for block in range(count))
+    products = [graph.add("MatMul", *pair) for pair in zip(own, map(graph.constant, predictor.weights), strict=True)]
+    return graph.add("Add", graph.beside(products), graph.constant(predictor.bias))
 
 
 @scores.register

@@ -13,8 +13,9 @@ from chowline.core.result import Predictor
 from chowline.hypotheses.blend import Blend
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
-from chowline.hypotheses.network import Network
+from chowline.hypotheses.network import Network, pulled_back
 from chowline.hypotheses.polynomial import Polynomial, expand
+from chowline.hypotheses.ramps import asinh
 from chowline.hypotheses.scaled import Scaled
 from chowline.hypotheses.trees import Trees, _joined
 
@@ -153,7 +154,7 @@ def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
 def _network(predictor: Network, inputs: Inputs) -> Attribution:
     """DeepLIFT's rescale rule (Shrikumar, Greenside and Kundaje, 2017): each unit is taken as a line between its
     typical input and this row's."""
-    tamed = inputs.mapped(lambda x: Matrix(np.arcsinh(x.dense.astype(float)), x.sparse))
+    tamed = inputs.mapped(lambda x: Matrix(asinh(x.dense.astype(float)), x.sparse))
     x, typical, slopes = tamed.x, tamed.typical, []
     for layer in predictor.layers[:-1]:
         own, usual = layer.scores(x), layer.scores(typical)
@@ -163,7 +164,7 @@ def _network(predictor: Network, inputs: Inputs) -> Attribution:
     for weights in predictor.layers[-1].weights.T:
         pull = weights * slopes[-1]
         for layer, slope in zip(predictor.layers[-2:0:-1], slopes[-2::-1], strict=True):
-            pull = pull @ layer.weights.T * slope
+            pull = pulled_back(layer, pull) * slope
         part = (pull @ first[:split].T * (tamed.x.dense - tamed.typical.dense)) @ inputs.shares[:split]
         if tamed.x.sparse is not None:
             cells = tamed.x.sparse.tocoo()
