@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chowline.core.matrix import Floats, Mask
-from chowline.core.problem import Problem, Progress, within
+from chowline.core.problem import FEWEST_ROWS, Problem, Progress, within
 from chowline.core.result import Reason
 from chowline.detection.labels.class_noise import ClassNoise
 from chowline.detection.labels.groups import Groups, found_right
@@ -23,7 +23,7 @@ from chowline.selection.standardise import standardised
 
 MOST_FITS = 3
 MOVED = 0.01  # the share of rows whose trust must move for another fit to be worth its time
-MOST_UNUSABLE = 0.3  # if more rows than this have a blanked cell, their labels are judged too
+LEAST_SOUND = 0.6  # with a smaller share of sound rows, the others are judged too
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,11 @@ def judge_labels(
 
 
 def _case(problem: Problem, rng: np.random.Generator) -> Case:
-    usable = (problem.trust > 0.95) & (problem.weights > 0)
-    if problem.blanked.mean() <= MOST_UNUSABLE:
-        usable &= ~problem.blanked
+    usable = problem.trust * problem.weights > 0
+    # A blank cell can make a right label look wrong, and a detector has already weighed the rows that it doubts.
+    for sound in (problem.trust > 0.95, ~problem.blanked):
+        if np.count_nonzero(usable & sound) >= max(FEWEST_ROWS, LEAST_SOUND * np.count_nonzero(usable)):
+            usable &= sound
     _, sample = standardised(problem, problem.trust)
     sample = replace(sample, y=problem.written)
     noise: Noise = ClassNoise(sample.y, sample.classes) if sample.classes else ValueNoise.of(sample.y)
