@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from chowline.core.matrix import Floats, Matrix
+from chowline.core.matrix import Floats, Matrix, evenly
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.hypotheses.mapped import Mapped
@@ -26,6 +26,7 @@ MOST_ROUNDS = 300
 ROUNDS_A_STEP = 5
 PATIENCE = 4
 RATE = 0.15
+QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
 
 
@@ -54,8 +55,9 @@ class _Boosting:
 
         self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
         self.inputs, cells = TreeInputs.fit(sample, np.random.default_rng(spec.seed))
-        bins = 64 if sample.classes else 128
-        self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins)
+        bins = 255 if cells.shape[1] * sample.outputs <= FEW_COLUMNS else 96 if sample.classes else 160
+        cuts = xgboost.QuantileDMatrix(_cuts(cells, bins), max_bin=bins)
+        self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins, ref=cuts)
         settings = {
             "objective": "reg:squarederror",  # unused: the derivatives come from `loss`
             "num_target": sample.outputs,
@@ -88,6 +90,15 @@ class _Boosting:
 
     def predictor(self, rounds: int) -> Predictor:
         return Mapped(self.inputs, Trees(np.frombuffer(self.booster[:rounds].save_raw("ubj"), np.uint8), self.bias))
+
+
+def _cuts(cells: Floats, bins: int) -> Floats:
+    """Quantiles that crowd towards both ends: even bins would hide a rare outcome at the end of a range."""
+    ordered = np.sort(cells[evenly(len(cells), QUANTILE_ROWS)].T, axis=1)
+    places = (1 - np.cos(np.linspace(0, np.pi, bins))) / 2 * (ordered.shape[1] - 1)
+    cuts = np.ascontiguousarray(ordered[:, places.round().astype(np.intp)].T)
+    cuts[0], cuts[-1] = cells.min(axis=0), cells.max(axis=0)
+    return cuts
 
 
 def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
