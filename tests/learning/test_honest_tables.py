@@ -19,6 +19,10 @@ def both_ends(rng, x):
     return outcomes(rng, np.where(abs(x["a"]) > rng.uniform(1.8, 2.3), 0.95, 0.005))
 
 
+def even_floor(rng, x):
+    return outcomes(rng, np.where(x["a"] > 1, 0.992, 0.008))
+
+
 def pocket(rng, x):
     inside = (x["a"] < rng.uniform(-1.2, -0.6)) & (x["b"] > 0.3)
     return outcomes(rng, np.where(inside, rng.uniform(0.5, 1), expit(3 * x["a"] - 2)))
@@ -51,7 +55,7 @@ def columns(rng, rows):
 
 
 @pytest.mark.parametrize("rows", [180, 1500])
-@pytest.mark.parametrize("law", [both_ends, pocket, uneven_step, far_levels, long_tail, second_mode, cliff])
+@pytest.mark.parametrize("law", [both_ends, even_floor, pocket, uneven_step, far_levels, long_tail, second_mode, cliff])
 def test_the_default_is_close_to_the_unfiltered_fit(law, rows):
     rng = np.random.default_rng([rows, len(law.__name__)])
     x = columns(rng, rows + 4000)

@@ -32,7 +32,7 @@ def final_fit(problem: Problem, sample: Sample, plan: SplitPlan, ensemble: Ensem
     if problem.spec.hypothesis != "auto":
         return FinalFit(predictor, scores)
     if sample.classes:
-        if sample.y.ndim == 1 and (floors := _floors(scores, sample.weighted(believed), plan)):
+        if sample.y.ndim == 1 and (floors := _floors(scores, sample, believed, plan)):
             return FinalFit(floors.around(predictor), floors.link(scores))
         return FinalFit(predictor, scores)
     is_amount = never_negative(sample)
@@ -41,10 +41,13 @@ def final_fit(problem: Problem, sample: Sample, plan: SplitPlan, ensemble: Ensem
     return FinalFit(NonNegative(predictor), np.maximum(scores, 0)) if is_amount else FinalFit(predictor, scores)
 
 
-def _floors(scores: Floats, sample: Sample, plan: SplitPlan) -> Floors | None:
+def _floors(scores: Floats, sample: Sample, believed: Floats, plan: SplitPlan) -> Floors | None:
+    """Always where rows that the fit left out are partly believed, since only floors then give them any chance."""
     rows = plan.tested[evenly(len(plan.tested), calibration_rows(sample))]
-    without, floors = (Floors.fit(scores[rows], sample[rows], sharing) for sharing in ("none", "each"))
-    return floors if without.nats - floors.nats > FLOOR_EVIDENCE + sample.classes else None
+    held = sample.weighted(believed)[rows]
+    without, floors = (Floors.fit(scores[rows], held, sharing) for sharing in ("none", "each"))
+    is_hedged = bool((believed > 2 * sample.weights).any())
+    return floors if is_hedged or without.nats - floors.nats > FLOOR_EVIDENCE + sample.classes else None
 
 
 def _balanced(predictor: Predictor, sample: Sample, is_amount: bool) -> Predictor:

@@ -16,6 +16,7 @@ LEAST_FLOOR = 0.002  # summed over the classes; keeps the order of the labels' c
 SURE = 0.97  # the probability, apart from the floors, of an anchor row's class
 FEWEST_ANCHORS = 10
 UNEVEN = 1.5  # how far a class's rate of contrary labels may be from the common one
+LOPSIDED_EVIDENCE = 1.5  # in nats
 SIGNIFICANCE = 0.02
 LEAST_DISTINCT = 0.5  # the share of rows whose cells are their own
 
@@ -33,6 +34,7 @@ class Flips:
         none, shared, each = (Floors.fit(scores, held, sharing) for sharing in ("none", "shared", "each"))
         is_accidental = (
             none.nats - shared.nats > EVIDENCE
+            and not _is_lopsided(shared, each)
             and _in_every_class(shared, scores, held)
             # With a few coarse columns, rows that are alike have unlike outcomes as a matter of course.
             and len(np.unique(held.x.row_hashes())) > LEAST_DISTINCT * len(held)
@@ -46,6 +48,11 @@ class Flips:
         sure, floors = self.model.sure(scores)[np.arange(len(y)), labels], self.floors[labels]
         chance = floors * (1 - sure) / (floors + (1 - self.floors.sum()) * sure)
         return chance * (np.bincount(labels) >= SMALLEST_AUDITED_CLASS)[labels], -margins(scores, y)
+
+
+def _is_lopsided(shared: Floors, each: Floors) -> bool:
+    is_uneven = each.floors.max() > UNEVEN**2 * each.floors.min()
+    return len(each.floors) == 2 and bool(is_uneven) and shared.nats - each.nats > LOPSIDED_EVIDENCE
 
 
 def _in_every_class(model: Floors, scores: Floats, held: Sample) -> bool:
