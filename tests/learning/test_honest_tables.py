@@ -93,7 +93,7 @@ def test_a_disputed_group_is_described_in_the_users_columns():
     rng = np.random.default_rng(0)
     x = pl.DataFrame({"power": rng.uniform(3000, 9000, 2000).round(), "age": rng.normal(size=2000)})
     y = np.where((x["power"] < 3200) | (x["power"] + 300 * x["age"] > 8000), "fails", "runs")
-    assert "of them where `power` is under 3" in RobustClassifier().fit(x, y).findings_[0].text
+    assert "of them, `power` is under 3" in RobustClassifier().fit(x, y).findings_[0].text
 
 
 def test_a_few_categories_keep_their_observed_rates():

@@ -12,6 +12,7 @@ from scipy import sparse
 from chowline.core.matrix import Floats, Matrix, evenly
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
+from chowline.hypotheses.forest import FEW_ROWS, Forest
 from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.path import Choice, Hypothesis, Step
 from chowline.hypotheses.sample import Sample
@@ -42,7 +43,13 @@ class Trees:
 
         return xgboost.Booster(model_file=bytearray(self.model))
 
+    @cached_property
+    def forest(self) -> Forest:
+        return Forest.of(self.booster.save_raw("json"))
+
     def scores(self, x: Matrix) -> Floats:
+        if len(x) <= FEW_ROWS and x.sparse is None:
+            return self.forest.sums(x.dense) + self.bias
         summed = self.booster.inplace_predict(_joined(x), predict_type="margin", validate_features=False)
         return np.asarray(summed.reshape(len(x), len(self.bias)) + self.bias)
 

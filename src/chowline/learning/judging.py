@@ -61,7 +61,9 @@ def judge_labels(
             sample.weighted(_trust(problem, opinion) * _precision(problem, ensemble, sample)),
         )
         # Probabilities are calibrated on the last fit, which must be as sharp as the final one.
-        is_first_conviction = not (turn or is_strict) and problem.classes > 0 and bool((before - sample.weights > 0.5).any())
+        is_first_conviction = (
+            not (turn or is_strict) and problem.classes > 0 and bool((before - sample.weights > 0.5).any())
+        )
         if not (is_first_conviction or _has_moved(before, sample.weights)):
             break
         names = list(ensemble.weights) if is_strict else None  # wrong labels may have held a candidate back

@@ -142,7 +142,8 @@ def _without_identifiers(
     identifiers = [
         column.name
         for column in columns
-        if column.name not in (*spec.column_types, spec.time_column) and is_identifier(rows, position[column.name], column)
+        if column.name not in (*spec.column_types, spec.time_column)
+        and is_identifier(rows, position[column.name], column)
     ]
     if len(identifiers) == len(columns):
         return columns, []

@@ -15,7 +15,8 @@ from chowline.selection.ensemble import STACKING_ROWS
 from chowline.selection.stacking import stacking_weights
 
 HARMLESS_SHIFT = 0.02  # of the targets' total
-FEWEST_TWO_SIDED = 10
+FEWEST_ERRORS, LEAST_ERROR_SHARE = 10, 0.005
+GROSS = 6.0  # in flat contradictions
 TWO_SIDED = 0.25  # the least share of the errors on each side
 ABSURD = 10.0  # times the farthest other target from the median
 
@@ -94,7 +95,10 @@ class ValueAccidents:
         suspects, y = self.case.suspects, self.case.sample.y
         doubt = opinion.bad * suspects.pockets.isolation
         alone = doubt > 0.5
-        convicted = alone if self._keeps_the_total(alone, expected) else _absurd(y, alone)
+        # Every real table has a few surprises, so where there are only a few they must be gross.
+        is_common = np.count_nonzero(alone) >= max(FEWEST_ERRORS, LEAST_ERROR_SHARE * len(y))
+        errors = alone & (is_common | (opinion.depth > GROSS))
+        convicted = _absurd(y, alone) | (errors & self._keeps_the_total(errors, expected))
         bad = np.where(suspects.cluster_size > 0, suspects.bad, doubt * convicted)
         return Opinion(bad, np.maximum(bad, doubt), opinion.depth)
 
@@ -106,7 +110,7 @@ class ValueAccidents:
         size = abs(y).max()
         errors = y[rows] / size - expected[rows] / size
         above = errors.clip(0).sum() / (abs(errors).sum() + 1e-300)
-        if len(errors) >= FEWEST_TWO_SIDED and TWO_SIDED < above < 1 - TWO_SIDED:
+        if len(errors) >= FEWEST_ERRORS and TWO_SIDED < above < 1 - TWO_SIDED:
             return True
         return bool(abs(errors.sum()) <= HARMLESS_SHIFT * abs(y / size).sum())
 

@@ -18,7 +18,7 @@ LARGEST_CELL = 1e30  # scikit-learn's trees work in float32
 
 
 def describe_region(batch: Batch, rows: Ints) -> str:
-    """Such as ", 85% of them where `power` is under 3500,"; empty if no short rule picks the rows out."""
+    """Such as " In 85% of them, `power` is under 3500."; empty if no short rule picks the rows out."""
     from sklearn.tree import DecisionTreeClassifier
 
     if not batch.x.dense.shape[1]:
@@ -40,7 +40,7 @@ def describe_region(batch: Batch, rows: Ints) -> str:
         for above in [bool(child == tree.children_right[parent])]
     }
     share = members[node] / inside.sum()
-    return f", {'all' if share == 1 else f'{share:.0%}'} of them where {' and '.join(conditions.values())},"
+    return f" In {'all' if share == 1 else f'{share:.0%}'} of them, {' and '.join(conditions.values())}."
 
 
 def _condition(batch: Batch, column: int, threshold: float, above: bool) -> str:

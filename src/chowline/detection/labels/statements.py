@@ -17,7 +17,7 @@ from chowline.detection.labels.regions import describe_region
 from chowline_schemas.findings import FindingKind
 
 _SET_ASIDE = "The model did not learn these labels."
-_KEPT = "Kept in training. Check a few of these rows, or decide the finding."
+_KEPT = "Kept in training. A review can settle it."
 
 
 def label_decisions(batch: Batch, actions: Mapping[str, FindingAction]) -> dict[tuple[Reason, int], FindingAction]:
@@ -72,11 +72,13 @@ def _wrong_labels(verdicts: Verdicts, batch: Batch, numbers: Ints) -> Iterator[E
     rows = np.flatnonzero(wrong & (verdicts.flagged == is_convicted))
     noun = "label" if batch.classes else "value"
     many = count(len(rows), noun) + f" of {quote(batch.target)}"
-    support = f"A model that had not seen these rows, but had their neighbours to learn from, expects another {noun}."
+    support = f"A model of the other rows expects another {noun} in each case."
     text = f"{many} {'looks' if len(rows) == 1 else 'look'} wrong."
     if not is_convicted:
-        text = f"{many} {'is' if len(rows) == 1 else 'are'} unlike those of similar rows."
-        support += " Rare outcomes that no column explains look the same, so the table alone cannot convict them."
+        text = (
+            f"{many} {'is' if len(rows) == 1 else 'are'} unusual for {'its row' if len(rows) == 1 else 'their rows'}."
+        )
+        support += " That can be a mistake, or a rare outcome that no column explains."
     reasons = [_wrong_label(verdicts, batch, row, numbers, is_convicted) for row in rows.tolist()]
     yield replace(_about(verdicts, batch, rows, "wrong_label", "", text=text, support=support), reasons=reasons)
 
@@ -86,8 +88,10 @@ def _wrong_label(verdicts: Verdicts, batch: Batch, row: int, numbers: Ints, is_c
     if batch.classes is None:
         reason = f"{quote(batch.target)} is {figure(label)}; the other rows suggest about {roughly(expected)}"
     else:
-        reason = "label looks wrong" if is_convicted else "label is unusual"
-        reason += f": likely {quote(batch.label(expected))}" if expected != label else ""
+        likely = quote(batch.label(expected))
+        reason = "label looks wrong" + (f": likely {likely}" if expected != label else "")
+        if not is_convicted:
+            reason = f"{quote(batch.target)} is {_written(batch, label)}; the other rows suggest {likely}"
     similar = [f"{numbers[other]} ({_written(batch, batch.y[other])})" for other in verdicts.similar.get(row, ())]
     return f"{reason}. The most similar rows are {', '.join(similar)}" if similar else reason
 
@@ -102,17 +106,17 @@ def _groups(verdicts: Verdicts, batch: Batch, decided: Mapping[str, FindingActio
         kinds: list[FindingKind] = ["planted_group", "disputed_group"][:: 1 if is_set_aside else -1]  # type: ignore[assignment]
         # A finding that was decided keeps its id.
         kind = next((kind for kind in kinds if finding_id(kind, (batch.target,), name) in decided), kinds[0])
-        claim = f"are labelled {quote(name)}" if batch.classes else f"have a far {name} {quote(batch.target)}"
-        where = describe_region(batch, rows)
+        target, where = quote(batch.target), describe_region(batch, rows)
+        claim = f"{target} is {quote(name)}" if batch.classes else f"{target} is far {name}"
         yield _about(
             verdicts,
             batch,
             rows,
             kind,
             name,
-            text=f"{count(len(rows), 'row')}{where} {claim}, against the trend of the other rows.",
-            support="They lie together and agree with each other, so they are no accident. A true exception looks "
-            "like this, and so do rows that an adversary relabelled.",
+            text=f"In a group of {count(len(rows), 'row')}, {claim}, against the trend of the other rows.{where}",
+            support="They lie together and agree with each other, so they are not scattered slips. A true pattern "
+            "looks like this, and so does a block of rows that was labelled wrongly.",
             reason=f"in a group of {count(len(rows), 'row')} that agree with each other and contradict the trend",
         )
 
