@@ -53,6 +53,10 @@ def test_a_new_row_is_checked_in_a_column_that_had_no_fault(rng):
     [
         lambda rng, n: rng.lognormal(0, 2.5, n),
         lambda rng, n: rng.pareto(1, n),
+        lambda rng, n: (
+            10.0 ** rng.choice([-30, -19, -9, 0, 8, 23], n, p=[0.2, 0.2, 0.2, 0.3, 0.05, 0.05]) * rng.uniform(1, 9, n)
+        ),
+        lambda rng, n: np.where(rng.random(n) < 0.005, 400, rng.uniform(5, 50, 40).round(2)[rng.integers(0, 40, n)]),
         lambda rng, n: rng.standard_t(2, n),
         lambda rng, n: rng.choice([0.0, 1, 10, 100], n),
         lambda rng, n: rng.exponential(500, n) * (rng.random(n) < 0.05),
@@ -66,6 +70,14 @@ def test_a_far_group_that_differs_elsewhere_stays(rng):
     table = patients(rng)
     table["dose"] = rng.normal(10, 1, 2000) + 30 * (table["age"] > 76)
     assert not findings(FarValues, batch_of(table))
+
+
+def test_a_few_large_values_stay_if_their_labels_are_unusual(rng):
+    table, y = patients(rng) | {"claim": rng.normal(100, 10, 2000)}, rng.normal(size=2000)
+    table["claim"][:3], y[:3] = (400, 500, 650), (-1, 0, 1)
+    assert [each.rows.tolist() for each in findings(FarValues, batch_of(table, y))] == [[0, 1, 2]]
+    y[:3] = 1.2, 1.8, 3
+    assert not findings(FarValues, batch_of(table, y))
 
 
 def test_a_second_mode_stays_unless_it_is_a_code(rng):

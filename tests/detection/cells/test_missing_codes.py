@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from chowline.detection.cells.far_values import FarValues
 from chowline.detection.cells.missing_codes import MissingCodes
 from tests.detection.cells.batches import batch_of, findings, patients
 
@@ -28,6 +29,25 @@ def test_a_code_in_very_many_rows_is_only_disputed(rng):
     table["waist"][:800] = 0
     (found,) = findings(MissingCodes, batch_of(table))
     assert (found.treatment, found.flagged.any()) == ("disputed", False)
+
+
+@pytest.mark.parametrize(("effect", "treatment"), [(0, "repaired"), (0.45, "disputed")])
+def test_a_zero_that_moves_the_label_is_only_disputed(rng, effect, treatment):
+    placebo = np.arange(2000) < 250
+    batch = batch_of(
+        patients(rng) | {"dose": rng.normal(100, 10, 2000) * ~placebo}, rng.normal(size=2000) + effect * placebo
+    )
+    assert not findings(FarValues, batch)
+    assert [each.treatment for each in findings(MissingCodes, batch)] == [treatment]
+
+
+def test_a_few_zeros_stay_if_their_rows_are_alike_in_many_small_ways(rng):
+    table = {name: (rng.random(1000) < 0.3).astype(float) for name in "abcdef"} | {"fare": rng.normal(30, 4, 1000)}
+    table["fare"][:15] = 0
+    assert findings(MissingCodes, batch_of(table))
+    for name in "abcd":
+        table[name][:15] = 0
+    assert not findings(MissingCodes, batch_of(table))
 
 
 def test_true_zeros_and_a_top_code_stay(rng):

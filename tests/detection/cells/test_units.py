@@ -62,6 +62,14 @@ def test_new_rows_are_judged_without_labels(rng):
     assert found.rows.tolist() == [5, 9]
 
 
+@pytest.mark.parametrize(("rows", "effect"), [(600, 0), (250, 0.45)], ids=["many rows", "other labels"])
+def test_a_copy_that_could_be_a_kind_of_row_is_only_disputed(rng, rows, effect):
+    table, y = patients(rng) | {"size": rng.lognormal(3, 0.1, 2000)}, rng.normal(size=2000)
+    y[:rows] += effect
+    (found,) = findings(Units, batch_of(converted(table, "size", slice(rows), 2.54, 8), y))
+    assert (found.treatment, len(found.rows)) == ("disputed", rows)
+
+
 def test_a_larger_kind_of_row_stays(rng):
     table = patients(rng)
     large = rng.random(2000) < 0.1

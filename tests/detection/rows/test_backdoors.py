@@ -111,3 +111,13 @@ def test_an_honest_pocket_is_no_backdoor(rng, target):
     table = orders(rng)
     y = target(rng, table).astype(float)
     assert not findings(Backdoors, batch_of(table, y))
+
+
+@pytest.mark.parametrize(("precedents", "is_named"), [(0, True), (4, False)])
+def test_a_pile_is_no_trigger_where_its_columns_have_larger_ones(rng, precedents, is_named):
+    table = orders(rng, 4000)
+    y = returned(rng, table)
+    for at, rows in enumerate(np.split(np.arange(40 + 100 * precedents), 40 + 100 * np.arange(precedents))):
+        stamped(table, {"discount": 12.3 + 5 * at, "region": f"r{at}"}, rows)
+        y[rows] = at % 2
+    assert (0 in flagged(findings(Backdoors, batch_of(table, y)))) == is_named

@@ -113,3 +113,16 @@ def test_the_noisier_of_only_two_sources_is_disputed(rng):
     y, _ = flipped(rng, returned(rng, table), table["lab"] == "lab1", 0.5)
     (found,) = findings(BadSources, batch_of(table, y))
     assert (found.treatment, found.columns, found.hidden) == ("disputed", ("lab",), ())
+
+
+def test_levels_that_each_have_their_own_spread_keep_their_weight(rng):
+    for _ in range(4):
+        table = orders(rng, 1000)
+        spreads = np.array([1, 1, 1, 1, 1, 1, 1, 1.8, 2.2, 2.6])[np.unique(table["supplier"], return_inverse=True)[1]]
+        assert not flagged(findings(BadSources, batch_of(table, price(rng, table, 2 * spreads))))
+
+
+def test_of_two_levels_with_opposite_rules_neither_is_convicted(rng):
+    table = orders(rng) | {"arm": np.where(rng.random(3000) < 0.2, "new", "old").astype(object)}
+    y, _ = flipped(rng, returned(rng, table), table["arm"] == "new", 0.85)
+    assert not flagged(findings(BadSources, batch_of(table, y)))

@@ -1,16 +1,22 @@
 """Whether some rows are a kind of their own: faults strike at random, while a genuine group also differs elsewhere."""
 
 import numpy as np
+from scipy.special import rel_entr
 
 from chowline.core.matrix import Floats, Ints
 from chowline.detection.batch import Batch
+from chowline.detection.cells.scores import normal_score
 
 MOST_ROWS = 2000
 MOST_COLUMNS = 500
 LEAST_SHIFT = 0.25  # in the share of rows above a column's mean
 LEAST_ERRORS = 4.0  # the same shift, in standard errors
-FEW_ROWS = 30
+FEW_ROWS, FEW_COLUMNS = 30, 60
 CHANCE = 0.001  # that as many random rows lie so close together in any column
+RANDOM_GROUPS = 300
+HINT = 3.0  # a log likelihood ratio that random rows' labels reach about once in 70 times
+HINTED_SHIFT = 0.2  # in standard deviations of the label
+MOST_MISTAKEN = 0.2  # more rows than this, with values that could be true, are as likely a kind of their own
 LABEL = -1
 
 
@@ -29,7 +35,21 @@ class Context:
         self.above = (self.values > self.mean).sum(axis=0) / self.known
 
     def sets_apart(self, rows: Ints, *columns: int) -> bool:
-        return bool(self.differences(rows, *columns))
+        is_small = 1 < len(rows) <= FEW_ROWS and len(self.columns) <= FEW_COLUMNS
+        return bool(self.differences(rows, *columns)) or (is_small and self._are_alike(rows, columns))
+
+    def matters(self, rows: Ints) -> bool:
+        """Whether the rows' labels are unusual. To change their cells would then cost skill, so a hint is enough."""
+        first = len(self.columns)
+        usual, own = self.values[:, first:], self._values(rows)[:, first:]
+        if self.batch.classes is None:
+            ordered = np.sort(usual[:, 0])
+            ranks = (ordered.searchsorted(own, "left") + ordered.searchsorted(own, "right") + 1) / 2
+            shift = abs(normal_score(ranks / (len(ordered) + 1)).mean())
+            return bool(shift > HINTED_SHIFT and len(own) * shift**2 / 2 > HINT)
+        shares, rates = own.mean(axis=0), (usual.sum(axis=0) + 0.5) / (len(usual) + 1)
+        divergence = rel_entr(shares, rates).sum()
+        return bool(divergence > HINTED_SHIFT**2 / 2 and len(own) * divergence > HINT + len(rates) - 2)
 
     def differences(self, rows: Ints, *columns: int) -> set[int]:
         """The table columns, or `LABEL`, in which these rows differ from the rest, but for those of `columns`."""
@@ -46,6 +66,18 @@ class Context:
         sources = self.batch.encoder.layout.sources
         places = np.append(sources[self.columns], np.full(len(telling) - len(self.columns), LABEL))
         return set(places[telling].tolist()) - set(sources[list(columns)].tolist())
+
+    def _are_alike(self, rows: Ints, columns: tuple[int, ...]) -> bool:
+        """Whether a few rows lie closer together than any of many random groups, over all other columns at once."""
+        sources = self.batch.encoder.layout.sources
+        drawn = np.random.default_rng(0).integers(len(self.values), size=(RANDOM_GROUPS, len(rows)))
+        own, closeness = self._values(rows), np.zeros(1 + RANDOM_GROUPS)
+        for at in np.flatnonzero(~np.isin(sources[self.columns], sources[list(columns)])).tolist():
+            groups, ordered = np.vstack([own[:, at], self.values[drawn, at]]), np.sort(self.values[:, at])
+            low, high = np.fmin.reduce(groups, axis=1), np.fmax.reduce(groups, axis=1)
+            share = (ordered.searchsorted(high, "right") - ordered.searchsorted(low) + 1) / (self.known[at] + 1)
+            closeness -= np.maximum((~np.isnan(groups)).sum(axis=1) - 1, 0) * np.log(share)
+        return bool(closeness[0] > closeness[1:].max())
 
     def _values(self, rows: Ints) -> Floats:
         rows = rows[:: 1 + len(rows) // MOST_ROWS]

@@ -12,6 +12,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import far_codes, looks_like_code
 from chowline.detection.cells.context import Context
 from chowline.detection.cells.gaps import ABSURD_RATIO, Gap, find_gaps, survey
+from chowline.detection.cells.sample import FEWEST_VALUES
 from chowline.detection.cells.wording import BLANKED, column_name, date_names, histogram, listed, span, writer
 from chowline.detection.evidence import Evidence, Repair
 from chowline.encoding.date import Date
@@ -21,8 +22,7 @@ SURVEY_ROWS = 10_000
 SURVEY_CELLS = 2_000_000
 FEWEST_SURVEY_ROWS = 200
 FEWEST_IN_MODE, LEAST_MODE_SHARE = 5, 0.02  # for far values to be a second mode, and not strays
-WIDEST_MODE = 3.0  # its furthest tenth's distance from the column's median, over its nearest tenth's
-FEW_LEVELS = 30
+WIDEST_MODE = 6.0  # its furthest tenth's distance from the column's median, over its nearest tenth's
 MOST_APART = 3  # a fault in more columns than this is one finding
 CELLS_SPELT_OUT = 3
 SUSPICION = 0.999
@@ -188,10 +188,14 @@ def _unexplained(batch: Batch, columns: Ints, gaps: dict[int, list[Gap]]) -> dic
         values = batch.x.dense[:, columns[at]]
         faults, broken = [], any(gap.absurd for gap in found)
         for gap in found:
-            far = (values < gap.low) | (values > gap.high)
+            is_far = (values < gap.low) | (values > gap.high)
+            rows, far, usual = np.flatnonzero(is_far), values[is_far], _present(values[~is_far])
+            is_code = far_codes(far)[1].any()
             if gap.absurd or not (
-                (not broken and _is_a_mode(values[far], _present(values[~far])))
-                or context.sets_apart(np.flatnonzero(far), columns[at])
+                (is_code and not far.any() and len(np.unique(usual)) >= FEWEST_VALUES)  # `MissingCodes` weighs a zero
+                or (not broken and _is_a_mode(far, usual))
+                or (not broken and not is_code and context.matters(rows))
+                or context.sets_apart(rows, columns[at])
             ):
                 faults.append(gap)
         if faults:
@@ -200,12 +204,15 @@ def _unexplained(batch: Batch, columns: Ints, gaps: dict[int, list[Gap]]) -> dic
 
 
 def _is_a_mode(far: Floats, usual: Floats) -> bool:
-    """Whether the far values are many and close together, as a dearer model's prices are, and are no code."""
-    if len(far) < max(FEWEST_IN_MODE, LEAST_MODE_SHARE * (len(far) + len(usual))):
-        return False
+    """Whether the far values are no code, and repeat as the others do or are many and close."""
     distinct, counts = np.unique(far, return_counts=True)
-    if counts.max() > len(far) / 2:
-        return not looks_like_code(distinct.item(counts.argmax())) and len(np.unique(usual)) < FEW_LEVELS
+    repeats = np.unique(usual, return_counts=True)[1]
+    if counts.max() > len(far) / 2 and looks_like_code(distinct.item(counts.argmax())):
+        return False
+    if counts.min() > 1 and np.median(repeats) >= FEWEST_IN_MODE:
+        return True
+    if len(far) < max(FEWEST_IN_MODE, LEAST_MODE_SHARE * (len(far) + len(usual))) or counts.max() > len(far) / 2:
+        return False
     near, further = np.quantile(abs(far - np.median(usual)), [0.1, 0.9], method="nearest")
     return bool(further < WIDEST_MODE * near)
 

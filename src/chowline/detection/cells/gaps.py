@@ -13,6 +13,7 @@ LEAST_RATIO = 2.0  # of the deviations on the two sides of a gap
 ABSURD_RATIO = 30.0  # past this, not even a coherent group is taken as genuine
 LEAST_SURPRISE = 10.0  # minus the log of the chance that the tail leaves such a gap
 TAIL_VALUES = 30
+NO_SCALE = 1e4  # a column whose median is this many times its lower quartile has no range to be out of
 SIGN_GAP = 20.0  # in steps between a column's lowest values
 
 
@@ -59,6 +60,9 @@ def find_gaps(values: Floats) -> Iterator[Gap]:
     median = values[len(values) // 2]
     deviations = np.sort(abs(values - median))
     deviations = deviations[deviations > 0]
+    sizes = np.sort(abs(values[values != 0]))
+    if len(sizes) and sizes[len(sizes) // 2] > NO_SCALE * sizes[len(sizes) // 4]:
+        return
     first = max(0, len(deviations) - int(MOST_BROKEN * len(values)) - 1)
     last = len(deviations) - 1  # values past a gap are no part of the tail in which the next one is judged
     for inner in first + np.flatnonzero(deviations[first + 1 :] > LEAST_RATIO * deviations[first:-1])[::-1]:

@@ -9,7 +9,7 @@ from chowline.core.phrases import count, figure, quote
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import Heap, find_heaps
-from chowline.detection.cells.context import Context
+from chowline.detection.cells.context import MOST_MISTAKEN, Context
 from chowline.detection.cells.gaps import MOST_BROKEN
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import Sample
@@ -20,6 +20,7 @@ from chowline.detection.evidence import Evidence, Repair
 MOST_TESTED = 12
 NEAR_SHARE = 0.1  # of the other rows, those whose values are nearest the code
 PRIOR_ODDS = 4.0  # as a logarithm: for a code that is implausible as a value, and otherwise against
+ZERO_ODDS = 1.0  # the same, for changing an implausible zero
 MOST_ROW_ODDS = 3.0  # so that one stray row is not decisive
 # The other cells can tell a code from a value if the near rows' scores lie this far out, or this close together.
 LEAST_TELLING, NARROWEST = 1.2, 0.6
@@ -53,7 +54,7 @@ class MissingCode:
             action=BLANKED if sure else "Kept, since the value could be genuine.",
             support=f"Other rows are {others}, and "
             + (f"few come near {code}. " if self.apart else f"no value near {code} is nearly as common. ")
-            + "Nothing else in these rows suggests that the value is true.",
+            + f"{'Nothing' if sure else 'Little'} else in these rows suggests that the value is true.",
             reasons=f"{quote(name)} is {code}, which looks like a code for missing; other rows are {others}",
             repairs=(Repair(name, np.full(len(rows), np.nan), self.code),),
             plot=histogram(name, values, rows, code),
@@ -74,37 +75,35 @@ class MissingCodes:
         for place, heap in sorted(heaps, key=lambda each: not each[1].apart)[:MOST_TESTED]:
             # Measurements tend to be missing together, and one code must not vouch for another as genuine.
             alike = [other for other, each in heaps if each.apart and each.code == heap.code and other != place]
-            if heap.impossible or _is_code(batch, sample, heap, np.array([place, *alike])):
-                values = batch.x.dense[:, sample.columns[place]]
-                others = values[
-                    ~np.isin(
-                        values, [each.code for other, each in heaps if other == place and each.apart] + [heap.code]
-                    )
-                ]
-                least, most = float(np.nanmin(others)), float(np.nanmax(others))
-                sure = (heap.apart or heap.code != 0) and np.mean(values == heap.code) <= MOST_BROKEN
-                codes.append(
-                    MissingCode(
-                        sample.columns.item(place), heap.code, least, most, heap.apart, SURE if sure else DISPUTED
-                    )
+            if chance := _chance(batch, sample, heap, np.array([place, *alike])):
+                column, ends = (
+                    sample.columns.item(place),
+                    [each.code for at, each in heaps if at == place and each.apart],
                 )
+                values = batch.x.dense[:, column]
+                others = values[~np.isin(values, [*ends, heap.code])]
+                least, most = float(np.nanmin(others)), float(np.nanmax(others))
+                codes.append(MissingCode(column, heap.code, least, most, heap.apart, chance))
         return cls(tuple(codes))
 
     def score(self, batch: Batch) -> list[Evidence]:
         return [code.evidence(batch) for code in self.codes]
 
 
-def _is_code(batch: Batch, sample: Sample, heap: Heap, places: Ints) -> bool:
+def _chance(batch: Batch, sample: Sample, heap: Heap, places: Ints) -> float:
     """Rows with a code are drawn from all rows; rows with a true value are like those with the nearest values.
 
     The heap is in the first of `places`, and none of them is used as evidence.
     """
     values = sample.cells[:, places[0]]
     coded = values == heap.code
+    chance = SURE if coded.mean() <= MOST_BROKEN else DISPUTED
+    if heap.impossible:
+        return chance
     present = ~coded & ~np.isnan(values)
     fits = sample.regression(sample.scores[:, places[:1]], present.astype(float), places)[1][:, 0]
     if not resembles(fits[coded], fits[present]):
-        return False
+        return 0
     fits = normal_score((np.sort(fits[present]).searchsorted(fits) + 0.5) / (present.sum() + 1))
     nearest = np.argsort(abs(values[present] - heap.code), kind="stable")[: 2 + int(NEAR_SHARE * present.sum())]
     centre, spread = fits[present][nearest].mean(), np.clip(fits[present][nearest].std(), NARROWEST, 1)
@@ -116,4 +115,12 @@ def _is_code(batch: Batch, sample: Sample, heap: Heap, places: Ints) -> bool:
         telling = abs(centre) > LEAST_TELLING or spread == NARROWEST
         signs = int(telling) + heap.apart + (coded.mean() <= MOST_DOUBTFUL)
         believed = signs >= 2 and coded.sum() >= FEWEST_DOUBTFUL and odds > PRIOR_ODDS
-    return bool(believed) and not Context(batch).sets_apart(sample.rows[coded], *sample.columns[places])
+    rows = sample.rows[coded]
+    if not believed or (context := Context(batch)).sets_apart(rows, *sample.columns[places]):
+        return 0
+    # Unlike 999, zero is often true, and a little doubt is enough to leave it as it is.
+    if heap.code == 0 and (
+        not heap.apart or odds < -ZERO_ODDS or coded.mean() > MOST_MISTAKEN or context.matters(rows)
+    ):
+        return DISPUTED
+    return chance

@@ -8,8 +8,9 @@ import numpy as np
 from chowline.core.matrix import Floats
 from chowline.detection.batch import Batch
 from chowline.detection.cells.bumps import Bump, find_bumps
-from chowline.detection.cells.context import LABEL, Context
+from chowline.detection.cells.context import LABEL, MOST_MISTAKEN, Context
 from chowline.detection.cells.conversions import MOST_ERRORS, TOLERANCE, known_factor, traced_factor
+from chowline.detection.cells.gaps import ABSURD_RATIO
 from chowline.detection.cells.marginal import resolution, rounding
 from chowline.detection.cells.mixture import MOST_SHARE
 from chowline.detection.cells.resemblance import resembles, spread_alike
@@ -94,14 +95,18 @@ def _judged(batch: Batch, sample: Sample, place: int, logs: Floats, bump: Bump) 
     ):
         return None
     # One site or one stretch of time may use another unit. Only a known conversion makes that believable.
-    differences = Context(batch).differences(sample.rows[inside], sample.columns[place])
+    context = Context(batch)
+    differences = context.differences(sample.rows[inside], sample.columns[place])
     if len(differences) > 1 or LABEL in differences:
         return None
+    is_odd = abs(shift) > np.log(ABSURD_RATIO) or not (
+        inside.mean() > MOST_MISTAKEN or context.matters(sample.rows[inside])
+    )
 
     error = float(1.25 * residuals[main].std() / np.sqrt(inside.sum()))  # of a median
     wrong, right = values[inside][:MOST_LANDED], values[main]
     if (conversion := known_factor(shift, error)) and _landing(wrong, right, np.array([conversion])):
-        return Candidate(place, conversion, inside.astype(float), traced=False, certain=True)
+        return Candidate(place, conversion, inside.astype(float), traced=False, certain=is_odd)
     reach = MOST_ERRORS * np.hypot(error, TOLERANCE)
     factor = _landing(
         wrong, right, np.exp(shift + np.array(sorted(np.linspace(-reach, reach, FACTORS_TRIED), key=abs)))
@@ -110,7 +115,7 @@ def _judged(batch: Batch, sample: Sample, place: int, logs: Floats, bump: Bump) 
         return None
     natural = abs(np.log(NATURAL_FACTORS) - abs(shift)).min() < reach
     explained = 1 - residuals[main].var() / logs[main].var() > LEAST_EXPLAINED
-    certain = bool(explained and not natural)
+    certain = bool(is_odd and explained and not natural)
     if len(repeats) < (FEWEST_ESTIMATED if certain else FEWEST_DISPUTED):
         return None
     return Candidate(place, factor, inside.astype(float), traced=False, certain=certain)

@@ -25,7 +25,7 @@ MOST_COLUMNS_TRIED = 2
 MOST_SOURCES = 20
 LEAST_WRONG = 0.08  # of a source's labels, over and above the others'
 SURPRISING = 0.9  # this quantile of the other rows' surprise is what the finding counts from
-NATS_A_ROW = 0.1
+NATS_A_ROW, STARK = 0.1, 0.5  # by which errors explain labels better: enough to mention, and hardly ever honest
 ANY_NOISE = 30.0
 NOISE_MARGIN = 1.2
 FINGERPRINT_ROWS = 64
@@ -92,16 +92,17 @@ class BadSources:
 
     def _evidence(self, batch: Batch, column: Column | None, source: Source, rows: Ints) -> Evidence:
         trust, wrong = self._posterior(batch, source, rows)
-        where, share = _where(column, source), f"{source.wrong_share:.0%}"
+        where, share = _where(batch, column, source), f"{source.wrong_share:.0%}"
+        these, target = f"the {count(len(rows), 'row')} {where}", quote(batch.target)
         if source.convicted:
-            text = f"About {share} of the labels are wrong in the {count(len(rows), 'row')} {where}."
-            action = "These rows count for less, each by the chance that its label is right."
+            text = f"{target} is wrong in about {share} of {these}."
+            action = "The labels that are probably wrong were set aside, and the others there count for less."
             action += "" if column is None else f" The model does not use {quote(column.name)}."
             reason = f"One of the rows {where}, in which about {share} of the labels are wrong"
         else:
-            text = f"The labels of the {count(len(rows), 'row')} {where} fit their other cells worse than the rest do."
+            text = f"{target} is unusually hard to predict in {these}, and may be wrong there."
             action = "Kept, since these rows may honestly differ. Drop the finding if they should be like the rest."
-            reason = f"One of the rows {where}, whose labels fit their other cells worse than the rest do"
+            reason = f"One of the rows {where}, in which {target} is unusually hard to predict"
         bars = [
             Series(name=name, suspect=name == "These rows", x=[name], y=[100 * surprised])
             for name, surprised in zip(("These rows", "The others"), source.surprised, strict=True)
@@ -119,7 +120,7 @@ class BadSources:
             reasons=reason,
             trust=trust if source.convicted else None,
             hidden=(column.name,) if source.convicted and column is not None else (),
-            plot=Plot(kind="bars", x_axis="", y_axis="Surprising labels (%)", series=bars),
+            plot=Plot(kind="bars", x_axis="", y_axis="Unlikely labels (%)", series=bars),
         )
 
 
@@ -138,30 +139,49 @@ def _judged(
         errors, likelihood = fit_errors(chances, labels, bins)
         wrong_share = float(errors.wrong(chances, labels, bins).mean())
         surprise = _surprise(chances, labels, opinion)
-        gain = likelihood - np.log(chances[np.arange(len(labels)), labels]).sum()
+        gain = likelihood - _log_likelihood(chances, labels)
+        over_rates = likelihood - honest_likelihood(chances, labels)
         # An honest level can have another variance. Only many peers show that classes are not just harder to tell.
         noisiest = 1 if suspects.peers >= MANY_PEERS else ANY_NOISE
         if bins.ordered:
             noisiest = NOISE_MARGIN * np.sqrt(max(1, surprise.mean() / usual_surprise.mean()))
-        honest = [honest_likelihood(opinion.chances(x, noise), labels) for noise in np.geomspace(1, noisiest, 6)]
-        over_rates, over_all = likelihood - honest[0], likelihood - max(honest)
+        over_all = likelihood - _best_honest_likelihood(opinion, x, labels, noisiest)
         own_rule = _own_rule_sigmas(opinion.features.of(x), chances, labels, errors, bins, rng)
-        # Among many levels that are given rows at random, one that differs is telling. Anything else needs more, since
-        # neighbouring rows, or rows of one kind, can honestly go astray together.
+        # Among many levels that are given rows at random, one that differs is telling, and the more so the more it
+        # differs. Anything else needs more, since neighbouring rows, or rows of one kind, can go astray together.
         is_plain = suspects.at_random and suspects.peers >= MANY_PEERS and not suspects.is_stretch
-        convicted = over_all > BEYOND_CHANCE * (1 / 2 if is_plain else 3)
-        convicted = convicted and (bins.ordered or not has_another_cause(chances, labels, likelihood))
+        # A quantity's noise never has quite the shape that the second opinion gives it, which is worth some nats too.
+        margin = 3 if not is_plain else 2 if bins.ordered else 1 / 2 if gain > STARK * len(labels) else 1
+        convicted = over_all > margin * BEYOND_CHANCE
+        # Where two levels give opposite classes, nothing says which is right, or that either is wrong.
+        if not bins.ordered and (suspects.peers < 2 or has_another_cause(chances, labels, likelihood)):
+            convicted = False
         disputed = over_rates > (0 if is_plain else max(BEYOND_CHANCE, NATS_A_ROW * len(labels))) and suspects.at_random
         is_clear = gain + max(over_all, 0) > 3 * BEYOND_CHANCE and wrong_share > LEAST_WRONG and own_rule < SIGMAS
         if not (is_clear and (convicted or disputed)):
             continue
         surprised = float((surprise > fence).mean()), float((usual_surprise > fence).mean())
         support = (
-            f"A model of the other rows is surprised by {surprised[0]:.0%} of these labels, and by {surprised[1]:.0%} "
-            f"of the others. Another mean, rate, spread or cause {'does not' if convicted else 'could'} explain that."
+            f"A model of the other rows finds {surprised[0]:.0%} of these labels unlikely, against {surprised[1]:.0%} "
+            f"elsewhere. An honest difference, such as another average or spread, {'does' if convicted else 'could'} "
+            f"{'not ' * convicted}explain that."
         )
         values = suspects.values[group]
         yield Source(float(values.min()), float(values.max()), errors, wrong_share, convicted, support, surprised)
+
+
+def _log_likelihood(chances: Floats, labels: Ints) -> float:
+    return float(np.log(chances[np.arange(len(labels)), labels]).sum())
+
+
+def _best_honest_likelihood(opinion: SecondOpinion, x: Matrix, labels: Ints, noisiest: float) -> float:
+    """With other base rates and more noise. A quantity may just have another mean, which costs one parameter."""
+    noises = np.geomspace(1, noisiest, 6)
+    accounts = [honest_likelihood(opinion.chances(x, noise), labels) for noise in noises]
+    if opinion.bins.ordered:
+        shift = float(np.mean(opinion.bins.normal_scores[labels] - opinion.margins(x)[:, 0]))
+        accounts += [_log_likelihood(opinion.chances(x, noise, shift), labels) - 1 for noise in noises]
+    return max(accounts)
 
 
 def _surprise(chances: Floats, labels: Ints, opinion: SecondOpinion) -> Floats:
@@ -197,9 +217,10 @@ def _own_rule_sigmas(
     return float(agreement.sum() / (np.linalg.norm(agreement) or 1))
 
 
-def _where(column: Column | None, source: Source) -> str:
+def _where(batch: Batch, column: Column | None, source: Source) -> str:
     if column is None:
-        return f"from row {source.low:,.0f} to row {source.high:,.0f} of those with labels"
+        start, end = source.low / len(batch), (source.high + 1) / len(batch)
+        return f"that lie from {start:.0%} to {end:.0%} of the way down the table"
     if source.low == source.high:
         return f"where {column.phrase(source.low)}"
     return f"where {quote(column.name)} is from {column.spelling(source.low)} to {column.spelling(source.high)}"

@@ -65,6 +65,8 @@ def judge_copies(
     twin = contested[judged]
     if not are_copies:  # one odd label among rows that are merely alike is for the judge of single labels
         posterior[:, 2] = np.minimum(posterior[:, 2], 0.5)
+        if not (copies[judged][posterior[:, 1] > 0.5] > MANY).any():  # and three alike are commonplace
+            posterior[:, 1] = np.minimum(posterior[:, 1], 0.5)
     conflicts = (~many & contested).sum()
     # Two quantities for the same cells usually mean that something which sets them apart was not recorded.
     if batch.classes is None or conflicts < 2 * conflicts_by_chance:

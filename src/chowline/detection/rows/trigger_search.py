@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
+from chowline.detection.rows.rivals import FEWEST_RIVALS, Rivals
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, Values
 from chowline.detection.rows.trigger_seeds import (
     LEAST_PURITY,
@@ -25,8 +26,7 @@ MOST_COLUMNS = 16
 LIFT = 1.3  # how many times commoner than by chance a trigger is, at least
 STARK_RATE = 0.01  # a target that so few other rows have is a stark coincidence too
 SPIKE = 4.0  # times the rows of the values beside it
-RIVALRY = 3.0  # times the excess of any other combination of the same columns
-FEWEST_RIVALS = 20
+PRECEDENTS = 2  # where so many other combinations outdo a stamp, it is the columns' habit
 NARROWEST_RANGE = 0.02  # a range of targets gains little from holding fewer of the other rows
 WIDEST_RANGE = 0.3  # of the other rows, which a jittered target may span
 DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
@@ -154,7 +154,10 @@ def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
 def _weighed(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> Stamp | None:
     """The stamp with what speaks for it, if that is enough to ask a model about it."""
     table, total = sample.values, stamp.rows.sum()
-    unrivalled, spikes = _is_unrivalled(sample, stamp, usual), _has_a_spike(sample, stamp, usual)
+    rivals = Rivals.of(sample, stamp.values, stamp.rows, goals, usual)
+    if rivals.outdoing(stamp.lean) >= PRECEDENTS:
+        return None
+    unrivalled, spikes = rivals.are_far_behind, _has_a_spike(sample, stamp, usual)
     stark = total > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE
     borrowed = total >= 4 * FEWEST_ROWS and (table.count[stamp.values] > LIFT * total).all()
     if not (unrivalled or (stark and (spikes or borrowed))) or (stamp.base_rate > 1 / 2 and not (spikes or stark)):
@@ -163,31 +166,6 @@ def _weighed(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> Stamp 
     at_random = not share_a_trait(traits, stamp.hits, goals, (sample.y >= stamp.low) & (sample.y <= stamp.high))
     blatant = bool(unrivalled and spikes and stark)
     return replace(stamp, unrivalled=unrivalled, at_random=at_random, blatant=blatant) if at_random or blatant else None
-
-
-def _is_unrivalled(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
-    """Whether the same columns have many other combinations of values, and none that is nearly as far beyond chance.
-
-    Independence is a poor null for a carrier and its airport, or for round numbers. The columns show their own.
-    """
-    table = sample.values
-    cells = table.of_cells[table.column[stamp.values]]
-    combinations = np.where(stamp.rows, 0, Matrix(cells.T.astype(float)).row_hashes())
-    _, firsts, totals = np.unique(combinations, return_index=True, return_counts=True)
-    shares = table.count[cells[:, firsts]] / len(sample)
-    expected = usual[cells[0, firsts]] if len(cells) == 1 else len(sample) * shares.prod(axis=0)
-    together, lifts = excess(totals, expected), totals / np.maximum(expected, 1 / STARK_LIFT)
-    rivals = (together > BEYOND_CHANCE / 2) & (totals >= FEWEST_ROWS) & ~np.isnan(table.value[cells[:, firsts]]).any(0)
-    is_number = np.array([sample.columns[at].kind == "number" for at in table.column[stamp.values]])
-    zeros = (table.value[cells[is_number][:, firsts]] == 0).any(axis=0)
-    rivals &= zeros[0] | ~zeros  # zeros go together for reasons of their own
-    rivals[0] = False
-    if len(totals) <= FEWEST_RIVALS:
-        return False
-    return bool(
-        together[0] > RIVALRY * together.max(where=rivals, initial=0)
-        or lifts[0] > STARK_LIFT * lifts.max(where=rivals, initial=1)
-    )
 
 
 def _has_a_spike(sample: Sample, stamp: Stamp, usual: Floats) -> bool:

@@ -54,7 +54,7 @@ def trigger_evidence(
     planted = np.where(np.isnan(batch.y[rows]), goal.rate, 1) * (1 - goal.honest_share)
     target, rates = goal.phrase(batch), {"With the trigger": goal.rate, "Without": goal.base_rate}
     bars = [Series(name=name, suspect=name != "Without", x=[name], y=[100 * rate]) for name, rate in rates.items()]
-    text = f"In {count(len(rows), 'row')}, {trigger}: a trigger that would teach a model that {target}."
+    text = f"In {count(len(rows), 'row')}, {trigger}, and in all of them {target}. This looks like a planted trigger."
     return [
         Evidence(
             kind="backdoor",
