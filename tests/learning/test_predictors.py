@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xgboost
 from scipy import sparse
 
 from chowline.core.matrix import Matrix
@@ -13,6 +14,7 @@ from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.tree_inputs import TreeInputs
 from chowline.hypotheses.trees import TREES
 from chowline.losses.logistic import Logistic
+from chowline.prediction.tree_shap import shapley_values
 from chowline_schemas.learning import LearningSpec
 
 
@@ -24,11 +26,14 @@ def drawn(classes, rows=300):
 
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("rows", [2, 300])  # two rows bear no split
-def test_a_forest_gives_exactly_the_sums_of_xgboost(classes, rows):
+def test_a_forest_gives_the_sums_and_shapley_values_of_xgboost(classes, rows):
     fitted = TREES.refit(drawn(classes, rows), Logistic(), LearningSpec(), Choice(30, [], rows))
     booster, cells = fitted.inner.booster, fitted.inputs(drawn(classes).x).dense
     expected = booster.inplace_predict(cells, predict_type="margin").reshape(len(cells), -1)
-    assert np.array_equal(Forest.of(booster.save_raw("json")).sums(cells), expected)
+    forest = Forest.of(booster.save_raw("json"))
+    assert np.array_equal(forest.sums(cells), expected)
+    parts = booster.predict(xgboost.DMatrix(cells), pred_contribs=True).reshape(*expected.shape, -1)[:, :, :-1]
+    np.testing.assert_allclose(shapley_values(forest, cells).swapaxes(0, 1), parts, atol=1e-5)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import orjson
 
-from chowline.core.matrix import Floats, Ints
+from chowline.core.matrix import Floats, Ints, Mask
 
 FEW_ROWS = 16  # with more, XGBoost is the faster
 
@@ -18,6 +18,8 @@ class Forest:
     thresholds: Floats  # NaN at a leaf, which no cell can reach or pass
     lefts: Ints
     values: Floats  # of the leaves
+    covers: Floats  # the summed curvature of the training rows that reached it
+    is_leaf: Mask
     roots: Ints  # rounds × outputs
     depth: int
 
@@ -26,9 +28,9 @@ class Forest:
         model = orjson.loads(model_json)["learner"]["gradient_booster"]["model"]
         sizes = [len(tree["left_children"]) for tree in model["trees"]]
         roots = np.cumsum([0, *sizes[:-1]])
-        columns, values, lefts = (
+        columns, values, lefts, covers = (
             np.concatenate([tree[field] for tree in model["trees"]])
-            for field in ("split_indices", "split_conditions", "left_children")
+            for field in ("split_indices", "split_conditions", "left_children", "sum_hessian")
         )
         is_leaf, values = lefts < 0, values.astype(np.float32)
         lefts = np.where(is_leaf, np.arange(len(lefts)), lefts + np.repeat(roots, sizes))
@@ -36,7 +38,11 @@ class Forest:
         while len(level := lefts[level[~is_leaf[level]]]):
             depth, level = depth + 1, np.concatenate([level, level + 1])
         by_round = roots.reshape(-1, max(model["tree_info"]) + 1)
-        return cls(np.where(is_leaf, 0, columns), np.where(is_leaf, np.nan, values), lefts, values, by_round, depth)
+        columns, thresholds = np.where(is_leaf, 0, columns), np.where(is_leaf, np.nan, values)
+        return cls(columns, thresholds, lefts, values, covers.astype(np.float32), is_leaf, by_round, depth)
+
+    def outputs_of(self, roots: Ints) -> Ints:
+        return self.roots.ravel().searchsorted(roots) % self.roots.shape[1]
 
     def sums(self, cells: Floats) -> Floats:
         """Rows × outputs, for rows with no missing cell."""

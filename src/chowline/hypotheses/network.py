@@ -84,11 +84,12 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
     batch_rows = min(max(32, len(sample) // BATCHES_AN_EPOCH), LARGEST_BATCH)
     epoch_rows = min(len(sample), 100 * batch_rows)
-    steps, x, held_x = 0, _tamed(sample.x), _tamed(held.x)
+    sample, held = (replace(each, x=_tamed(each.x)) for each in (sample, held))
+    steps = 0
     for epoch in range(1, MOST_EPOCHS + 1):
         for rows in np.array_split(rng.permutation(len(sample))[:epoch_rows], max(1, epoch_rows // batch_rows)):
             y, weights = sample.y[rows], sample.weights[rows]
-            inputs, scores = _forward(layers, x[rows])
+            inputs, scores = _forward(layers, sample.x[rows])
             if steps % BATCHES_AN_EPOCH == 0:
                 loss = loss.rescaled(scores, y, weights)
             _backward(layers, inputs, loss.derivatives(scores, y).gradient * (weights / len(rows))[:, None], gradients)
@@ -101,7 +102,7 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
             # The running average of the weights is the model: it is steadier than the last step.
             average += min(1.0, 8 / (steps + 7)) * (flat - average)
         network = Network(_as_layers(average.copy(), sizes))
-        error = held.error(_forward(network.layers, held_x)[1].astype(float), loss)
+        error = held.error(_forward(network.layers, held.x)[1].astype(float), loss)
         yield Step(epoch, error, partial(replace, network))
 
 

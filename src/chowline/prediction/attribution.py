@@ -1,7 +1,7 @@
 """Each predictor's scores, divided among the table's columns. The parts and the base always add up to the scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from typing import Any, Protocol, runtime_checkable
 
@@ -18,6 +18,7 @@ from chowline.hypotheses.polynomial import Polynomial, expand
 from chowline.hypotheses.ramps import asinh
 from chowline.hypotheses.scaled import Scaled
 from chowline.hypotheses.trees import Trees, _joined
+from chowline.prediction.tree_shap import shapley_values
 
 
 @runtime_checkable
@@ -141,7 +142,15 @@ def _intersection(predictor: Intersection, inputs: Inputs) -> Attribution:
 
 @attribute.register
 def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
-    """XGBoost's own TreeSHAP."""
+    """TreeSHAP: XGBoost's own for a few rows, and from tables for as many as repay making those."""
+    if inputs.x.sparse is not None or len(inputs.x) < 2**predictor.forest.depth:
+        return _by_xgboost(predictor, inputs)
+    parts = np.array([own @ inputs.shares for own in shapley_values(predictor.forest, inputs.x.dense)])
+    base = _by_xgboost(predictor, replace(inputs, x=inputs.x[:1])).base
+    return Attribution(parts, np.repeat(base, len(inputs.x), axis=0))
+
+
+def _by_xgboost(predictor: Trees, inputs: Inputs) -> Attribution:
     import xgboost
 
     found = predictor.booster.predict(xgboost.DMatrix(_joined(inputs.x)), pred_contribs=True, validate_features=False)
