@@ -25,6 +25,7 @@ LARGEST_BATCH = 1024
 MOST_EPOCHS = 50
 MOST_ROWS = 100_000
 PATIENCE = 5
+SCORED_ROWS = 128  # at a time: larger layers leave the cache, and cost fresh pages of memory in every call
 
 
 @stored("block_diagonal")
@@ -56,7 +57,9 @@ class Network:
 
     def scores(self, x: Matrix) -> Floats:
         layers = self._in_float64 if x.dense.dtype == float else self.layers
-        return x.by_blocks(lambda block: _forward(layers, _tamed(block))[1]).astype(float)
+        starts = range(0, len(x), SCORED_ROWS)
+        parts = (x[start : start + SCORED_ROWS] for start in starts) if len(starts) > 1 else [x]
+        return np.concatenate([_forward(layers, _tamed(part))[1] for part in parts], dtype=float)
 
 
 def pulled_back(layer: Layer, pull: Floats) -> Floats:
