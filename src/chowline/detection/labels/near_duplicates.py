@@ -10,8 +10,11 @@ VERY_NEAR = 0.03
 SMALLEST_GROUP = 8
 MOST_GROUPS = 20
 LEADERS = 200
-DENSER = 3.0  # than all but a tenth of the other rows' neighbourhoods
-CLUSTER_RADII = (0.1, 0.4)  # of the median squared distance between rows
+DENSER = 3.0
+# Each radius, as a share of the median squared distance between rows, with the quantile of the other rows'
+# neighbourhoods that a cluster must outdo. Documents are nearly orthogonal, so a looser likeness already says much.
+RADII = ((0.1, 0.9), (0.4, 0.9))
+DOCUMENT_RADIUS = (0.7, 0.5)
 SIMILAR = 3
 
 
@@ -39,12 +42,14 @@ def cluster_sizes(z: Matrix, suspect: Mask, rng: np.random.Generator) -> Ints:
     others = rng.permutation(np.flatnonzero(~suspect))[: 4 * LANDMARKS]
     if min(len(rows), len(others)) < SMALLEST_GROUP:
         return sizes
-    leaders, each_stands_for = z[rng.permutation(rows)[:LEADERS]], (len(z) - len(rows)) / len(others)
+    led = rng.permutation(len(rows))[:LEADERS]
+    leaders, each_stands_for = z[rows[led]], (len(z) - len(rows)) / len(others)
     among_others = _apart(z[others[:LEADERS]], z[others])
     to_others = _apart(leaders, z[others])
-    for radius in np.array(CLUSTER_RADII) * np.median(among_others):
+    for share, quantile in RADII if z.sparse is None else (*RADII, DOCUMENT_RADIUS):
+        radius = share * np.median(among_others)
         # A table of a few coarse columns is all clusters.
-        usual = 1 + (np.quantile((among_others < radius).sum(axis=1), 0.9) - 1) * each_stands_for
+        usual = 1 + (np.quantile((among_others < radius).sum(axis=1), quantile) - 1) * each_stands_for
         honest = (to_others < radius).sum(axis=1) * each_stands_for
         near = np.hstack([_apart(leaders, z[rows[part]]) < radius for part in blocks(len(rows), LEADERS)])
         for _ in range(MOST_GROUPS):
@@ -52,8 +57,9 @@ def cluster_sizes(z: Matrix, suspect: Mask, rng: np.random.Generator) -> Ints:
             counts[counts < 4 * honest] = 0
             if counts.max() < max(SMALLEST_GROUP, DENSER * usual):
                 break
-            members = near[counts.argmax()].copy()
-            sizes[rows[members]] = counts.max()
+            core = near[counts.argmax()]
+            members = core | near[core[led] & (counts > 0)].any(axis=0)  # and the rows near any of those
+            sizes[rows[members]] = np.maximum(sizes[rows[members]], np.count_nonzero(members))
             near[:, members] = False
     return sizes
 

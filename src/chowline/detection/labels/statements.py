@@ -132,7 +132,7 @@ def _near_duplicates(verdicts: Verdicts, batch: Batch) -> Evidence:
         "planted_group",
         "near-duplicates",
         text=f"{count(len(rows), 'near-identical row')} contradict the rest.",
-        support="They lie far closer together than any other rows do, and the other rows suggest another target.",
+        support="They lie far closer together than other rows do, and the other rows suggest another target.",
     )
     reasons = [f"one of {size:,} near-identical rows that contradict the rest" for size in sizes]
     return replace(evidence, columns=(), reasons=reasons, repairs=())
