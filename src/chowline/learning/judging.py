@@ -22,6 +22,7 @@ from chowline.selection.splits import SplitPlan
 from chowline.selection.standardise import standardised
 
 MOST_FITS = 3
+LONG_ROWS = 200_000  # a longer table is judged by one fit
 MOVED = 0.01  # the share of rows whose trust must move for another fit to be worth its time
 LEAST_SOUND = 0.6  # with a smaller share of sound rows, the others are judged too
 
@@ -53,7 +54,7 @@ def judge_labels(
     opinion = _settled(judge.first(), problem, case, exempt, groups)
     scaling, sample = standardised(problem, _trust(problem, opinion))
     fits, names = within(progress, 0.15, 1), None
-    for turn in range(most_fits):
+    for turn in range(1 if len(sample) > LONG_ROWS else most_fits):
         ensemble = Ensemble.fit(sample, plan, problem.spec, names, within(fits, 1 - 3**-turn, 1 - 3 ** -(turn + 1)))
         opinion = _settled(judge.again(opinion, ensemble.scores, sample.weights), problem, case, exempt, groups)
         before, sample = (

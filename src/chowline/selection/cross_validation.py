@@ -13,6 +13,7 @@ from chowline.losses.base import Loss
 from chowline.selection.splits import SplitPlan
 from chowline_schemas.learning import LearningSpec
 
+FOLD_ROWS = 100_000  # the most that a fold learns from; only the final fit sees all of a longer table
 TUNING_ROWS = 10_000  # of each fold
 LEAST_GAIN = 5e-4  # a step must lower the error by this share
 NEAR_RIVAL = 1.08
@@ -42,7 +43,7 @@ def cross_validate(
     features = None if hypothesis.features is None else hypothesis.features(sample)
     paths, shares = [], []
     for fold, (train, test) in enumerate(plan.pairs):
-        rows = _prepared(sample[train[evenly(len(train), hypothesis.most_rows)]], features)
+        rows = _prepared(sample[train[evenly(len(train), min(hypothesis.most_rows, FOLD_ROWS))]], features)
         held = _prepared(sample[test[evenly(len(test), TUNING_ROWS)]], features)
         paths.append(hypothesis.path(rows, held, loss, spec.model_copy(update={"seed": spec.seed + fold})))
         shares.append(held.weights.sum() + 1e-9)
