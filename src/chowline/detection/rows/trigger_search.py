@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -63,11 +64,12 @@ def find_stamps(sample: Sample) -> Iterator[Stamp]:
     goals = goals_of(sample)
     usual = usual_counts(sample)
     seen = np.zeros(len(sample), bool)
+    counts_at = cache(lambda goal: table.of_rows(goals == goal).count)
     for values, goal in find_seeds(sample, common, goals, usual, fewest):
         rows = _rows_with(table, values)
         if seen[rows & (goals == goal)].mean() > 1 / 2:
             continue
-        stamp = _grown(sample, values, rows, goals == goal, usual)
+        stamp = _grown(sample, values, rows, goals == goal, counts_at(goal), usual)
         if stamp.hits.sum() >= fewest and _looks_stamped(sample, stamp, usual):
             seen |= stamp.hits
             if weighed := _weighed(sample, stamp, goals, usual):
@@ -78,27 +80,30 @@ def _rows_with(table: Values, values: list[int]) -> Mask:
     return np.asarray((table.of_cells[table.column[values]] == np.array(values)[:, None]).all(axis=0))
 
 
-def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, usual: Floats) -> Stamp:
+def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, goal_counts: Ints, usual: Floats) -> Stamp:
     """Adds each further value that most of the rows at the goal have, far more of them than chance would give."""
     table, values = sample.values, list(values)
-    goal_counts = table.of_rows(at_goal).count
+    goal_rows, hits = at_goal.sum(), np.flatnonzero(rows & at_goal)
+    held = table.of_rows(hits).count
+    held[values] = held[np.isnan(table.value)] = 0
     while len(values) <= MOST_COLUMNS:
-        hits = np.flatnonzero(rows & at_goal)
-        shared, counts = np.unique(table.of_cells[:, hits], return_counts=True)
-        fits = (counts >= len(hits) / 3) & ~np.isnan(table.value[shared]) & ~np.isin(shared, values)
-        shared, counts = shared[fits], counts[fits]
+        (shared,) = (held >= len(hits) / 3).nonzero()
+        counts = held[shared]
         shares = (table.count[shared] - counts + 1) / (len(sample) - len(hits) + 2)
-        at_goal_shares = (goal_counts[shared] - counts + shares) / (at_goal.sum() - len(hits) + 1)
+        at_goal_shares = (goal_counts[shared] - counts + shares) / (goal_rows - len(hits) + 1)
         likeness = lean(counts, len(hits), np.maximum(shares, at_goal_shares))
-        before, added = lean(len(hits), rows.sum(), at_goal.mean()), False
-        for at in np.argsort(-likeness, kind="stable")[: np.count_nonzero(likeness > 1.5 * BEYOND_CHANCE)]:
-            fewer = rows & (table.of_cells[table.column[shared[at]]] == shared[at])
-            # A value that only most of the rows have would let the others go free.
-            if added := bool(lean(counts[at], fewer.sum(), at_goal.mean()) >= before):
-                rows, values = fewer, [*values, int(shared[at])]
-                break
-        if not added:
+        alike = np.argsort(-likeness, kind="stable")[: np.count_nonzero(likeness > 1.5 * BEYOND_CHANCE)]
+        members = np.flatnonzero(rows)
+        has = table.of_cells[np.ix_(table.column[shared[alike]], members)] == shared[alike, None]
+        # A value that only most of the rows have would let the others go free.
+        rate = goal_rows / len(sample)
+        (better,) = (lean(counts[alike], has.sum(axis=1), rate) >= lean(len(hits), len(members), rate)).nonzero()
+        if not len(better):
             break
+        values.append(int(shared[alike[better[0]]]))
+        rows[members] = has[better[0]]
+        held -= table.of_rows(hits[~rows[hits]]).count
+        held[values], hits = 0, hits[rows[hits]]
     low, high = shared_target(sample, rows, at_goal)
     at_goal = (sample.y >= low) & (sample.y <= high)
     base_rate = (at_goal[~rows].sum() + 1) / ((~rows).sum() + 2)
@@ -122,12 +127,10 @@ def _by_chance(table: Values, values: list[int], rows: Mask, usual: Floats) -> f
     """The most rows to be expected, if any one of the values were independent of the others."""
     if len(values) == 1:
         return float(usual[values[0]])
-    expected, total = 0.0, rows.sum()
-    for value in values:
-        lacking = _rows_with(table, [other for other in values if other != value]).sum() - total
-        alone = table.count[value] - total
-        expected = max(expected, (lacking + 1) * (alone + 1) / (len(rows) - lacking - alone - total + 1))
-    return expected
+    has, total = table.of_cells[table.column[values]] == np.array(values)[:, None], rows.sum()
+    lacking = (~has[:, has.sum(axis=0) == len(values) - 1]).sum(axis=1)
+    alone = table.count[values] - total
+    return float(((lacking + 1) * (alone + 1) / (len(rows) - lacking - alone - total + 1)).max())
 
 
 def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
