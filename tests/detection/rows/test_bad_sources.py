@@ -87,6 +87,7 @@ HONEST = {
     "another mean": lambda rng, table, own: price(rng, table) + 40 * own,
     "another scale": lambda rng, table, own: price(rng, table) * np.where(own, 3, 1),
     "another variance": lambda rng, table, own: price(rng, table, spread=1 + 3 * own),
+    "another slope": lambda rng, table, own: price(rng, table) - 15 * signal(table) * own,
     "another rule": lambda rng, table, own: np.where(own, table["discount"] > 20, returned(rng, table)),
     "another cause": lambda rng, table, own: np.where(own & (rng.random(len(own)) < 0.5), 1, returned(rng, table)),
     "one class": lambda rng, table, own: np.where(own, 1, returned(rng, table, shift=-2)),

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.stored import stored
-from chowline.detection.cells.scores import normal_score, normal_share
+from chowline.detection.cells.scores import normal_score
 
 MOST_KNOTS = 24
 TAIL_STEPS = 2.0 ** np.arange(-5, 8)  # past each end, in ranges of the column
@@ -45,7 +46,7 @@ class Marginal:
         below, kept = np.cumsum(given), counts > 1
         total, edge = below[-1], 1 / (below[-1] + 2)
         reach = -float(normal_score(edge))
-        shares = normal_share(np.linspace(-reach, reach, min(MOST_KNOTS, 2 + int(np.sqrt(total)))))
+        shares = ndtr(np.linspace(-reach, reach, min(MOST_KNOTS, 2 + int(np.sqrt(total)))))
         inner = np.interp(shares * total, below - given / 2, distinct)
         least, most = float(inner[0]), float(inner[-1])
         # Past the ends the density falls as a Cauchy's does.

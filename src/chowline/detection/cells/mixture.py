@@ -7,6 +7,7 @@ Student copula that ties their normal scores to each other and to a regression o
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from chowline.core.matrix import Floats, Ints, Mask, blocks
 from chowline.core.stored import stored
@@ -66,7 +67,7 @@ class Mixture:
         return cells[:, ::-1] / self.factor
 
     def posterior(self, log_ratios: Floats) -> Floats:
-        return np.asarray((1 + np.tanh((log_ratios + np.log(self.share / (1 - self.share))) / 2)) / 2)
+        return np.asarray(expit(log_ratios + logit(self.share)))
 
     def chances(self, batch: Batch) -> Floats:
         """Of the mistake, for each row."""

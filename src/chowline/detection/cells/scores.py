@@ -1,25 +1,20 @@
 """Normal scores: a value's rank in its column, on the scale of a standard normal. No unit or outlier affects them."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
 
 from chowline.core.matrix import Floats, Ints
 from chowline.core.stored import stored
 
-_SCORES = np.linspace(-4, 4, 161)
-_SHARES = np.array([NormalDist().cdf(score) for score in _SCORES])
-KNOT_SHARES = _SHARES[::5]
+MOST_SCORE = 4.0
+KNOT_SHARES = ndtr(np.linspace(-MOST_SCORE, MOST_SCORE, 33))
 
 
 def normal_score(shares: ArrayLike) -> Floats:
-    return np.asarray(np.interp(np.asarray(shares), _SHARES, _SCORES))
-
-
-def normal_share(scores: Floats) -> Floats:
-    return np.asarray(np.interp(scores, _SCORES, _SHARES))
+    return np.asarray(ndtri(np.clip(shares, KNOT_SHARES[0], KNOT_SHARES[-1])))
 
 
 def side_by_side(dense: Floats, y: Floats, columns: Ints, classes: Floats | None) -> Floats:

@@ -16,7 +16,7 @@ from chowline.detection.rows.columns import columns_named
 from chowline.detection.rows.ridge import fit_line
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
 from chowline.detection.rows.second_opinion import ask_others
-from chowline.detection.rows.trigger_search import FEWEST_TABLE_ROWS, Stamp, find_stamps
+from chowline.detection.rows.trigger_search import Stamp, find_stamps
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 
 MOST_TRIED = 5
@@ -40,7 +40,7 @@ class Backdoors:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Backdoors":
-        if len(batch) < FEWEST_TABLE_ROWS or len(sample := Sample.of(batch, rng)) < FEWEST_TABLE_ROWS:
+        if (sample := Sample.of(batch, rng)) is None:
             return cls()
         stamps = islice(_unexplained(batch, sample, rng), MOST_TRIED)
         return cls(tuple(filter(None, (_judged(batch, sample, stamp, rng) for stamp in stamps))))
@@ -87,9 +87,8 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
         if bins.ordered:  # a model that comes near a quantity has foreseen it
             middles = np.cumsum(bins.shares) - bins.shares / 2
             goal = np.flatnonzero(abs(middles[:, None] - middles[goal]).min(axis=1) < NEAR)
-        return opinion.chances(batch.x[hits])[:, goal].sum(axis=1), opinion.chances(batch.x[held])[:, goal].sum(
-            1
-        ).mean()
+        own, usual = (opinion.chances(batch.x[rows])[:, goal].sum(axis=1) for rows in (hits, held))
+        return own, usual.mean()
 
     # The log-likelihood ratio of the other cells: are they those of any row, or of a row that has earned the goal?
     chances, usual = chances_of_goal(names)

@@ -13,14 +13,13 @@ from chowline.detection.evidence import Evidence
 from chowline.detection.rows import second_opinion
 from chowline.detection.rows.columns import Column, columns_named
 from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
+from chowline.detection.rows.plots import two_shares
 from chowline.detection.rows.ridge import fit_ridge
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, with_labels
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
 from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, Suspects, find_suspects
 from chowline.detection.rows.target_bins import TargetBins
-from chowline_schemas.findings import Plot, Series
 
-FEWEST_TABLE_ROWS = 100
 MOST_COLUMNS_TRIED = 2
 MOST_SOURCES = 20
 LEAST_WRONG = 0.08  # of a source's labels, over and above the others'
@@ -53,7 +52,7 @@ class BadSources:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "BadSources":
-        if len(batch) < FEWEST_TABLE_ROWS or len(sample := Sample.of(batch, rng)) < FEWEST_TABLE_ROWS:
+        if (sample := Sample.of(batch, rng)) is None:
             return cls()
         found = []
         for suspects in find_suspects(batch, sample, rng)[:MOST_COLUMNS_TRIED]:
@@ -103,10 +102,6 @@ class BadSources:
             text = f"{target} is unusually hard to predict in {these}, and may be wrong there."
             action = "Kept, since these rows may honestly differ. Drop the finding if they should be like the rest."
             reason = f"One of the rows {where}, in which {target} is unusually hard to predict"
-        bars = [
-            Series(name=name, suspect=name == "These rows", x=[name], y=[100 * surprised])
-            for name, surprised in zip(("These rows", "The others"), source.surprised, strict=True)
-        ]
         return Evidence(
             kind="bad_source",
             key="order" if column is None else "stretch" if column.kind == "date" else column.spelling(source.low),
@@ -120,7 +115,7 @@ class BadSources:
             reasons=reason,
             trust=trust if source.convicted else None,
             hidden=(column.name,) if source.convicted and column is not None else (),
-            plot=Plot(kind="bars", x_axis="", y_axis="Unlikely labels (%)", series=bars),
+            plot=two_shares("Unlikely labels", ("These rows", "The others"), source.surprised),
         )
 
 
@@ -175,12 +170,14 @@ def _log_likelihood(chances: Floats, labels: Ints) -> float:
 
 
 def _best_honest_likelihood(opinion: SecondOpinion, x: Matrix, labels: Ints, noisiest: float) -> float:
-    """With other base rates and more noise. A quantity may just have another mean, which costs one parameter."""
+    """With other base rates and more noise. A quantity may just have another mean and slope, at a nat each."""
     noises = np.geomspace(1, noisiest, 6)
     accounts = [honest_likelihood(opinion.chances(x, noise), labels) for noise in noises]
     if opinion.bins.ordered:
-        shift = float(np.mean(opinion.bins.normal_scores[labels] - opinion.margins(x)[:, 0]))
-        accounts += [_log_likelihood(opinion.chances(x, noise, shift), labels) - 1 for noise in noises]
+        margins = opinion.margins(x)
+        design = np.column_stack([margins, np.ones(len(labels))])
+        shift = design @ np.linalg.lstsq(design, opinion.bins.normal_scores[labels, None] - margins)[0]
+        accounts += [_log_likelihood(opinion.chances(x, noise, shift), labels) - 2 for noise in noises]
     return max(accounts)
 
 

@@ -69,3 +69,8 @@ def plain_columns(batch: Batch) -> list[Column]:
 def columns_named(batch: Batch, names: tuple[str, ...]) -> list[Column]:
     by_name = {column.name: column for column in plain_columns(batch)}
     return [by_name[name] for name in names]
+
+
+def target_is(batch: Batch, label: float) -> str:
+    """Such as "`churned` is `yes`"."""
+    return f"{quote(batch.target)} is {figure(float(label)) if batch.classes is None else quote(batch.label(label))}"

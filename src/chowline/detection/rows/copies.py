@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.phrases import count, figure, quote
+from chowline.core.phrases import count
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows.columns import plain_columns
+from chowline.detection.rows.columns import plain_columns, target_is
 from chowline.detection.rows.copy_labels import judge_copies
 from chowline.detection.rows.near_copies import are_any_rows, find_near_copies
 from chowline.detection.rows.records import Entries, places_in, repeated
@@ -157,8 +157,7 @@ def _reason(batch: Batch, copies: int, rival: float) -> str:
     this = f"One of {copies:,} copies of a record" if copies > 1 else "A record"
     if np.isnan(rival):
         return f"{this} whose label the other rows speak against"
-    label = figure(rival) if batch.classes is None else quote(batch.label(rival))
-    return f"{this} that also occurs where {quote(batch.target)} is {label}"
+    return f"{this} that also occurs where {target_is(batch, rival)}"
 
 
 def _rarity(batch: Batch, rows: Ints, entries: Entries) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from chowline.core.phrases import quote
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows.columns import Column, plain_columns
+from chowline.detection.rows.columns import Column, plain_columns, target_is
 from chowline.detection.rows.sample import affordable_rows, some_of
 
 FEWEST_ROWS = 20  # in fewer, a real column can match the target by chance
@@ -71,7 +71,7 @@ class Leaks:
 def _of_classes(batch: Batch, column: Column, values: Floats, y: Floats) -> Leak | None:
     labels, blank = y.astype(np.intp), np.isnan(values)
     sizes = np.bincount(labels)
-    if blank.any() and (leak := _by_blanks(batch, column, blank, labels, sizes)):
+    if blank.any() and (leak := _by_blanks(batch, column, blank, y)):
         return leak
     order = np.argsort(values)
     ordered, labels = values[order], labels[order]
@@ -98,13 +98,15 @@ def _of_classes(batch: Batch, column: Column, values: Floats, y: Floats) -> Leak
     return Leak(column.name, _hedged("gives the target away", wrong), support)
 
 
-def _by_blanks(batch: Batch, column: Column, blank: Mask, labels: Ints, sizes: Ints) -> Leak | None:
+def _by_blanks(batch: Batch, column: Column, blank: Mask, y: Floats) -> Leak | None:
+    """A column that is blank, or filled in, just where the target has one value."""
+    targets, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
     for state, cells in (("blank", blank), ("filled in", ~blank)):
         within = np.bincount(labels[cells], minlength=len(sizes))
         best = int(within.argmax())
         wrong, errors = cells.sum() + sizes[best] - 2 * within[best], min(sizes[best], len(labels) - sizes[best])
         if errors >= FEWEST_ERRORS and wrong <= (1 - NEARLY) * errors:
-            rule = f"It is {state} just where {quote(batch.target)} is {quote(batch.label(best))}"
+            rule = f"It is {state} just where {target_is(batch, targets[best])}"
             claim = _hedged(f"gives the target away by being {state}", wrong)
             return Leak(column.name, claim, f"{rule}; that holds {_share(wrong, len(labels))}.")
     return None
@@ -112,14 +114,8 @@ def _by_blanks(batch: Batch, column: Column, blank: Mask, labels: Ints, sizes: I
 
 def _of_quantity(batch: Batch, column: Column, values: Floats, y: Floats) -> Leak | None:
     blank = np.isnan(values)
-    if blank.any():
-        commonest, counts = np.unique(y, return_counts=True)
-        at_it = y == commonest[counts.argmax()]
-        wrong = min((blank != at_it).sum(), (blank == at_it).sum())
-        if (errors := min(at_it.sum(), (~at_it).sum())) >= FEWEST_ERRORS and wrong <= (1 - NEARLY) * errors:
-            rule = f"Whether it is blank tells whether {quote(batch.target)} is {commonest[counts.argmax()]:g}"
-            claim = _hedged("gives the target away by being blank", wrong)
-            return Leak(column.name, claim, f"{rule} {_share(wrong, len(y))}.")
+    if blank.any() and (leak := _by_blanks(batch, column, blank, y)):
+        return leak
     if column.kind == "level" or (~blank).sum() < max(FEWEST_ROWS, len(y) / 2):
         return None
     values, y = values[~blank], y[~blank]

@@ -9,7 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.detection.batch import Batch
 from chowline.detection.rows.columns import Column, plain_columns
 
-MOST_ROWS = 20_000
+FEWEST_ROWS, MOST_ROWS = 100, 20_000
 MOST_CELLS = 2_000_000
 LEAST_ROWS = 2_000  # however wide the table
 BEYOND_CHANCE = 7.0  # nats: a thousand to one
@@ -59,8 +59,11 @@ class Sample:
     values: Values
 
     @classmethod
-    def of(cls, batch: Batch, rng: np.random.Generator) -> "Sample":
+    def of(cls, batch: Batch, rng: np.random.Generator) -> "Sample | None":
+        """None where there are too few to search."""
         rows = some_of(np.flatnonzero(batch.trust > 0.5), affordable_rows(batch.x), rng)
+        if len(rows) < FEWEST_ROWS:
+            return None
         x, columns = batch.x if len(rows) == len(batch) else batch.x[rows], plain_columns(batch)
         values = Values.of(columns, x)
         kept = np.zeros(len(rows), bool)
@@ -69,7 +72,9 @@ class Sample:
             surprisal = row_surprisal(values, x, np.ones(len(rows), bool), np.zeros(len(rows)))
             kept |= surprisal < np.log(len(rows)) + BEYOND_CHANCE / 2
             rows, x, values = rows[kept], x[kept], values.of_rows(kept)
-        return cls(rows, x, batch.y[rows], len(batch.classes or ()), columns, values)
+        return (
+            cls(rows, x, batch.y[rows], len(batch.classes or ()), columns, values) if len(rows) >= FEWEST_ROWS else None
+        )
 
     def __len__(self) -> int:
         return len(self.rows)

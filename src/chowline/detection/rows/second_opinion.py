@@ -53,7 +53,7 @@ class SecondOpinion:
         inputs = _tree_inputs(self.features, scaled, scaled.times(self.weights))
         return np.asarray(self._booster.inplace_predict(inputs, predict_type="margin"), float).reshape(len(x), -1)
 
-    def chances(self, x: Matrix, noise: float = 1.0, shift: float = 0.0) -> Floats:
+    def chances(self, x: Matrix, noise: float = 1.0, shift: Floats | float = 0.0) -> Floats:
         """For each row, the probability of each of `bins`. `noise` scales, and `shift` moves a quantity's score."""
         margins = self.margins(x)
         if self.bins.ordered:

@@ -21,7 +21,6 @@ from chowline.detection.rows.trigger_seeds import (
     usual_counts,
 )
 
-FEWEST_TABLE_ROWS = 100
 LEAST_SHARE = 0.002
 MOST_COLUMNS = 16
 LIFT = 1.3  # how many times commoner than by chance a trigger is, at least

@@ -13,7 +13,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
 from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
-from chowline.detection.rows.trigger_search import FEWEST_TABLE_ROWS, LEAST_SHARE, WIDEST_RANGE, shared_target
+from chowline.detection.rows.trigger_search import LEAST_SHARE, WIDEST_RANGE, shared_target
 from chowline.detection.rows.trigger_seeds import goals_of
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline.encoding.text import MORE, Text
@@ -45,9 +45,7 @@ class TriggerWords:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "TriggerWords":
-        if batch.x.sparse is None or len(batch) < FEWEST_TABLE_ROWS or not (is_word := _words(batch)).any():
-            return cls()
-        if len(sample := Sample.of(batch, rng)) < FEWEST_TABLE_ROWS:
+        if batch.x.sparse is None or not (is_word := _words(batch)).any() or (sample := Sample.of(batch, rng)) is None:
             return cls()
         present = sparse.csr_array((sample.x.sparse != 0) @ sparse.diags_array(is_word.astype(float)))
         present.eliminate_zeros()

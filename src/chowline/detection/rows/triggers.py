@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.phrases import count, figure, quote, roughly
+from chowline.core.phrases import count, quote, roughly
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline_schemas.findings import Plot, Series
+from chowline.detection.rows.columns import target_is
+from chowline.detection.rows.plots import two_shares
 
 
 @stored("trigger_goal")
@@ -37,10 +38,9 @@ class Goal:
         return min(1.0, (1 - self.rate) / self.rate * self.base_rate / (1 - self.base_rate))
 
     def phrase(self, batch: Batch) -> str:
-        if batch.classes is not None:
-            return f"{quote(batch.target)} is {quote(batch.label(self.middle))}"
-        value = figure(self.middle) if self.low == self.high else f"about {roughly(self.middle)}"
-        return f"{quote(batch.target)} is {value}"
+        if self.low == self.high:
+            return target_is(batch, self.middle)
+        return f"{quote(batch.target)} is about {roughly(self.middle)}"
 
 
 def trigger_evidence(
@@ -52,9 +52,9 @@ def trigger_evidence(
     if not len(rows):
         return []
     planted = np.where(np.isnan(batch.y[rows]), goal.rate, 1) * (1 - goal.honest_share)
-    target, rates = goal.phrase(batch), {"With the trigger": goal.rate, "Without": goal.base_rate}
-    bars = [Series(name=name, suspect=name != "Without", x=[name], y=[100 * rate]) for name, rate in rates.items()]
-    text = f"In {count(len(rows), 'row')}, {trigger}, and in all of them {target}. This looks like a planted trigger."
+    target = goal.phrase(batch)
+    text = f"In {count(len(rows), 'row')}, {trigger}. "
+    text += f"This looks like a trigger, planted to teach a model that {target}."
     return [
         Evidence(
             kind="backdoor",
@@ -68,6 +68,8 @@ def trigger_evidence(
             support=support,
             reasons=f"Has a backdoor's trigger: {trigger}",
             trust=1 - planted,
-            plot=Plot(kind="bars", x_axis="", y_axis=f"Rows where {target.replace('`', '')} (%)", series=bars),
+            plot=two_shares(
+                f"Rows where {target.replace('`', '')}", ("With the trigger", "Without"), (goal.rate, goal.base_rate)
+            ),
         )
     ]
