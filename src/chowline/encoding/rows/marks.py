@@ -24,6 +24,8 @@ def marks_of(column: pl.Series, decimal: DecimalMark) -> str:
 def decimal_for(texts: pl.Series, marks: str, batch: Callable[[], Notation], notes: Notes) -> DecimalMark:
     """Training's, unless the column's own cells rule it out. If neither tells, the batch's other columns may."""
     trained: DecimalMark = "," if marks.startswith(",") else "."
+    if marks.startswith(".") and texts.cast(pl.Float64, strict=False).null_count() == texts.null_count():
+        return "."  # the usual case, in which the search below would take most of a small file's time
     if (unclear := unclear_number(texts)) is None:
         return column_decimal(texts) or trained  # either gives the same values, but this one sooner
     shown = column_decimals(texts)
