@@ -19,7 +19,8 @@ def with_evidence(report: pl.DataFrame, fit: TableFit) -> pl.DataFrame:
     if parts := [_parts(fit, each) for each in fit.audit.evidence if len(each.rows)]:
         by_row = pl.concat(parts).group_by("row").agg(parts=pl.struct("finding", "treatment", "repairs"))
         entry[by_row["row"].to_numpy()] = 1 + np.arange(len(by_row))
-        lists = pl.concat([lists, by_row["parts"]])
+        # Gathering nested lists from two chunks takes a kilobyte of memory a row.
+        lists = pl.concat([lists, by_row["parts"]]).rechunk()
     return report.with_columns(lists.gather(entry[report["row"].to_numpy()]))
 
 
