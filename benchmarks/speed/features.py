@@ -1,124 +1,133 @@
-"""Every other feature, timed on a large input beside a small one."""
+"""Each feature of the default model through each interface, on a large input beside a small one."""
 
-import statistics
 import subprocess
 import warnings
+from dataclasses import dataclass
 from functools import partial
 
-import orjson
-import pandas
-
 from benchmarks.speed import tables
-from benchmarks.speed.figures import Figure, seconds
-from benchmarks.speed.jobs import upload
-from chowline import Client, RobustClassifier
-from chowline_workers.storage.ids import new_id
+from benchmarks.speed.figures import Figure, cpu_seconds
+from benchmarks.speed.fits import fit_default
+from benchmarks.speed.jobs import finish, train_default, warm_up
+from chowline import Client
 from tests.harness import CHOWLINE, Service, environment
 
-SMALL_ROWS, LARGE_ROWS = 1000, 1_000_000
-FEW_RECORDS, MANY_RECORDS = 100, 10_000
-LONG_SECONDS = 1.5
+CHECKED_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """In rows."""
+
+    table: int
+    batch: int
+    explained: int
 
 
 def measure(setting):
     warnings.simplefilter("ignore")
-    sizes = SMALL_ROWS, setting.scaled(LARGE_ROWS)
-    with Service(setting.directory / "chowline") as service, Client(service.url, "", progress=False) as client:
-        small, large = (_table_features(service, client, setting.directory / str(rows), rows) for rows in sizes)
-        for name in small:
-            times = _milliseconds(large[name]), _milliseconds(small[name])
-            yield Figure(f"{name}, {sizes[1]:,} rows", *times, "ms", f"{SMALL_ROWS:,} rows")
-
-        lists, many = _list_features(service, client), setting.scaled(MANY_RECORDS, least=2 * FEW_RECORDS)
-        _fill_store(service, FEW_RECORDS)
-        few = {name: _milliseconds(action) for name, action in lists.items()}
-        _fill_store(service, many)
-        for name, action in lists.items():
-            yield Figure(f"{name}, {many:,} stored", _milliseconds(action), few[name], "ms", f"{FEW_RECORDS} stored")
-
-
-def _milliseconds(action):
-    """The median of three, unless the first is long."""
-    times = [seconds(action)]
-    if times[0] < LONG_SECONDS:
-        times += [seconds(action), seconds(action)]
-    return 1000 * statistics.median(times)
+    sizes = Sizes(1000, 10, 10), Sizes(*(setting.scaled(rows, least=1000) for rows in (100_000, 1_000_000, 10_000)))
+    print(*sizes, sep="\n")
+    fit_default(tables.mixed(100))  # so that no fit pays for imports
+    with (
+        Service(setting.directory / "chowline", threads=1) as service,
+        Client(service.url, "", progress=False) as client,
+    ):
+        warm_up(service)
+        inputs = [Inputs(setting.directory / f"input-{at}", each) for at, each in enumerate(sizes)]
+        interfaces = {
+            "REST": partial(_rest, service),
+            "client": partial(_client, client),
+            "command line": partial(_shell, service),
+            "library": _library,
+        }
+        for interface, features in interfaces.items():
+            for (name, small), (_, large) in zip(*map(features, inputs), strict=True):
+                times = [1000 * cpu_seconds(action) for action in (small, large)]
+                yield Figure(f"{interface}: {name}", *reversed(times), "CPU ms", "small")
 
 
-def _get(service, path, **headers):
-    return lambda: service.http.get(path, headers=headers).raise_for_status()
+class Inputs:
+    def __init__(self, folder, sizes):
+        self.folder, self.name = folder, folder.name
+        self.table, self.batch = tables.mixed(sizes.table, seed=2), tables.mixed(sizes.batch, seed=3)
+        self.explained = self.batch.head(sizes.explained)
+        folder.mkdir()
+        for name in ("table", "batch", "explained"):
+            getattr(self, name).write_csv(folder / f"{name}.csv")
+
+    def decisions(self, queue):
+        """On the first rows of the queue, each given its label from before the flips."""
+        truth = tables.mixed(len(self.table), flipped=0, seed=2)["label"]
+        return [{"row": row, "action": "relabel", "label": truth[row]} for row in queue[:CHECKED_ROWS]]
 
 
-def _table_features(service, client, folder, rows):
-    """By name, what can be done with one mixed table and its linear model."""
-    frame, csv = tables.mixed(rows), folder / "table.csv"
-    folder.mkdir()
-    frame.write_csv(csv)
-    features = frame.drop("label")
-    in_pandas = pandas.read_csv(csv).drop(columns="label")
-    model = client.model(service.train(upload(service, frame)))
-    path, estimator = f"/models/{model.id}", RobustClassifier(hypothesis="linear")
-    get = partial(_get, service)
-
-    def post(route, body):
-        return lambda: service.http.post(route, content=body).raise_for_status()
-
-    def shell(*arguments):
-        command = [CHOWLINE, *arguments, "--force"]
-        return partial(subprocess.run, command, cwd=folder, env=environment(), check=True, capture_output=True)
-
-    tenth = features.head(rows // 10)
-    split = orjson.dumps({"dataframe_split": {"columns": tenth.columns, "data": tenth.rows()}})
-    tensors = [
-        {"name": each.name, "shape": [len(each)], "datatype": "FP64" if each.dtype.is_float() else "BYTES"}
-        | {"data": each.to_list()}
-        for each in tenth
-    ]
-    train = ("train", csv, "--target", "label", "--hypothesis", "linear")
-    return {
-        "REST: model": get(path),
-        "REST: insights": get(f"{path}/insights"),
-        "REST: report, first page": get(f"{path}/rows?flagged=true"),
-        "REST: report, last page": get(f"{path}/rows?offset={rows - 100}"),
-        "REST: report, a page with cells": get(f"{path}/rows?flagged=true&cells=true"),
-        "REST: report as CSV": get(f"{path}/rows", Accept="text/csv"),
-        "REST: cleaned table as CSV": get(f"{path}/cleaned"),
-        "REST: ONNX": get(f"{path}/onnx"),
-        "REST: predict a CSV": post(f"{path}/predict", csv.read_bytes()),
-        "REST: predict a tenth, records": post(f"{path}/predict", orjson.dumps({"rows": tenth.to_dicts()})),
-        "REST: predict a tenth, MLflow": post(f"{path}/invocations", split),
-        "REST: predict a tenth, V2": post(f"/v2{path}/infer", orjson.dumps({"inputs": tensors})),
-        "client: upload pandas": partial(client.upload, in_pandas),
-        "client: predict polars": partial(model.predict, features),
-        "client: whole report": model.rows,
-        "client: review a hundredth": partial(model.review, drop=range(rows // 100)),
-        "client: cleaned table": model.cleaned,
-        "shell: train": shell(*train),
-        "shell: predict": shell("predict", "table.chowline", csv, "-o", "out.csv"),
-        "shell: predict on the service": shell("predict", model.id, csv, "-o", "out.csv", "--url", service.url),
-        "estimator: fit pandas": partial(estimator.fit, in_pandas, frame["label"].to_numpy()),
-        "estimator: predict pandas": partial(estimator.predict, in_pandas),
-        "estimator: report": lambda: estimator.report_,
-    }
+# Each interface yields its features by name. Later ones use what earlier ones made, so each is run before the next.
 
 
-def _list_features(service, client):
-    get = partial(_get, service)
-    return {
-        "REST: 100 jobs": get("/jobs"),
-        "REST: all jobs": get("/jobs?limit=10000"),
-        "REST: 100 models": get("/models"),
-        "REST: 100 datasets": get("/datasets"),
-        "REST: metrics": get("/metrics"),
-        "client: all models": client.models,
-    }
+def _rest(service, inputs):
+    table, batch, explained = ((inputs.folder / f"{name}.csv").read_bytes() for name in ("table", "batch", "explained"))
+
+    def send(method, route, **request):
+        return lambda: service.http.request(method, f"/models/{inputs.name}/{route}", **request).raise_for_status()
+
+    yield "train", lambda: train_default(service, service.upload(table), name=inputs.name)
+    send("POST", "predict", content=batch)()  # loads the model
+    yield "predict", send("POST", "predict", content=batch)
+    yield "label sets", send("POST", "predict?interval=0.9", content=batch)
+    yield "explain", send("POST", "predict?explain=true", content=explained)
+    yield "evaluate", send("POST", "evaluate", content=batch)
+    yield "screen", send("POST", "screen", content=batch)
+    yield "audit", send("GET", "audit")
+    yield "cleaned table", send("GET", "cleaned")
+    queue = [each["row"] for each in send("GET", f"rows?order=review&limit={CHECKED_ROWS}")().json()["items"]]
+    yield "decide", send("PATCH", "decisions", json={"decisions": inputs.decisions(queue)})
+    yield "retrain", lambda: finish(service, send("POST", "retrain")().json())
 
 
-def _fill_store(service, total):
-    """Copy real records under new ids, since training so many models would take most of an hour."""
-    for prefix, folders in {"job": ("jobs", "outcomes"), "mdl": ("models",), "ds": ("datasets",)}.items():
-        names = sorted(file.stem for file in (service.store / folders[0]).iterdir())
-        for copy in [new_id(prefix) for _ in range(total - len(names))]:
-            for folder in folders:
-                original = (service.store / folder / f"{names[0]}.json").read_text()
-                (service.store / folder / f"{copy}.json").write_text(original.replace(names[0], copy))
+def _client(client, inputs):
+    name = f"{inputs.name}-client"
+    yield "train", partial(client.train, inputs.table, "label", name=name)
+    model = client.model(name)
+    model.predict(inputs.batch)
+    yield from _with_new_rows(model, inputs)
+    yield "cleaned table", model.cleaned
+    labels = {each["row"]: each["label"] for each in inputs.decisions(_queue(model.rows()))}
+    yield "decide", partial(model.review, relabel=labels)
+    yield "retrain", model.retrain
+
+
+def _shell(service, inputs):
+    def run(*arguments):
+        done = subprocess.run([CHOWLINE, *arguments], cwd=inputs.folder, env=environment(), capture_output=True)
+        if done.returncode not in (0, 4):  # 4 is for a batch that fails its screening
+            raise RuntimeError(done.stderr.decode())
+
+    predict = partial(run, "predict", "table.chowline", "-o", "out.csv", "--force")
+    yield "train", partial(run, "train", "table.csv", "--target", "label", "--force")
+    yield "predict", partial(predict, "batch.csv")
+    yield "label sets", partial(predict, "batch.csv", "--interval", "0.9")
+    yield "explain", partial(predict, "explained.csv", "--explain")
+    yield "evaluate", partial(run, "evaluate", "table.chowline", "batch.csv")
+    yield "screen", partial(run, "screen", "table.chowline", "batch.csv")
+    yield "audit", partial(run, "audit", "table.csv", "--target", "label", "--force")
+    yield "retrain", partial(run, "retrain", inputs.name, "--url", service.url)
+
+
+def _library(inputs):
+    fits = []
+    yield "train", lambda: fits.append(fit_default(inputs.table))
+    yield from _with_new_rows(fits[0].model, inputs)
+    yield "retrain", partial(fit_default, inputs.table, decisions=inputs.decisions(_queue(fits[0].report)))
+
+
+def _with_new_rows(model, inputs):
+    yield "predict", partial(model.predict, inputs.batch)
+    yield "label sets", partial(model.predict, inputs.batch, interval=0.9)
+    yield "explain", partial(model.explain, inputs.explained)
+    yield "evaluate", partial(model.evaluate, inputs.batch)
+    yield "screen", partial(model.screen, inputs.batch)
+
+
+def _queue(report):
+    return report.sort("review_rank", nulls_last=True)["row"].to_list()

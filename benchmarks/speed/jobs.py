@@ -1,46 +1,62 @@
-"""One job on a real worker, with its time and memory."""
+"""Work on a real service, with its time and memory. The service must have one worker."""
 
-import io
 import re
+import threading
 import time
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.harness import until
+from benchmarks.speed import tables
+from tests.harness import small_table
 
-LOOK_SECONDS = 0.05
-
-
-@dataclass(frozen=True)
-class Run:
-    model_id: str
-    seconds: float
-    peak_bytes: int  # of the process that fits, plus that of the worker which watches it
+LOOK_SECONDS = 0.2
 
 
 def upload(service, frame):
-    frame.write_parquet(file := io.BytesIO(), compression="lz4")
-    return service.upload(file.getvalue())
+    return service.upload(tables.as_parquet(frame))
 
 
-def run_job(service, dataset_id, **spec):
-    """The service must have one worker."""
-    started = time.perf_counter()
-    job_id = service.submit(dataset_id, **spec)
-    horse, peak = until(lambda: service.events("job.started", job_id=job_id), "the job to start")[0]["pid"], 0
-    while reading := _peak_bytes(horse):
-        peak = reading
-        time.sleep(LOOK_SECONDS)
-    job = service.wait(job_id)
+def warm_up(service):
+    """After this, the worker and the upload's helper have done their imports."""
+    service.train(service.upload(small_table()))
+
+
+def finish(service, job):
+    """The id of the job's model, however long it takes."""
+    while job["status"] in ("queued", "running"):
+        job = service.wait(job["id"])
     if job["status"] != "succeeded":
-        raise RuntimeError(f"The job {spec} ended as {job['status']}: {job['error']}")
-    return Run(job["model_id"], time.perf_counter() - started, peak + _peak_bytes(service.child("worker").pid))
+        raise RuntimeError(f"A job did not succeed: {job}")
+    return job["model_id"]
 
 
-def _peak_bytes(pid):
+def train_default(service, dataset_id, **spec):
+    return finish(service, service.call("POST", "/jobs", json={"dataset_id": dataset_id, "target": "label", **spec}))
+
+
+@contextmanager
+def watching_memory(head):
+    """Gives a list, which in the end holds the peak megabytes of each process that descends from `head`."""
+    peaks, result, done = {}, [], threading.Event()
+
+    def watch():
+        while not done.is_set():
+            for process in head.children(recursive=True):
+                peaks[process.pid] = max(peaks.get(process.pid, 0), _peak_megabytes(process.pid))
+            time.sleep(LOOK_SECONDS)
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield result
+    finally:
+        done.set()
+        watcher.join()
+        result += peaks.values()
+
+
+def _peak_megabytes(pid):
     """The most that the process has ever held, as Linux counts it; 0 once it has ended."""
     with suppress(OSError):
         if found := re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
-            return int(found[1]) * 1024
+            return int(found[1]) * 1024 / 1e6
     return 0

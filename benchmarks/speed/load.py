@@ -12,7 +12,7 @@ _SCRIPT = Path(__file__).with_name("post.lua")
 
 @dataclass(frozen=True)
 class Load:
-    per_second: float
+    requests: int
     p99_ms: float
     worst_ms: float
 
@@ -38,6 +38,6 @@ def _start(seconds: int, url: str, body: Path, connections: int) -> subprocess.P
 def _result(wrk: subprocess.Popen) -> Load:
     output = wrk.communicate()[0]
     counted = json.loads(output.splitlines()[-1])
-    if counted.pop("errors") or not counted["per_second"]:
+    if counted.pop("errors") or not counted["requests"]:
         raise RuntimeError(f"Some requests were not answered with success:\n{output}")
     return Load(**counted)

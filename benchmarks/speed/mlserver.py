@@ -15,13 +15,16 @@ PACKAGES = ("mlserver==1.7.1", "mlserver-sklearn==1.7.1")
 
 def install(home: Path) -> None:
     if not (home / "bin/mlserver").exists():
-        same = [f"{name}=={version(name)}" for name in ("scikit-learn", "numpy")]  # so that it can open our pickles
+        same = [f"{name}=={version(name)}" for name in ("catboost", "numpy")]  # so that it can open our pickles
         subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, home], check=True)
         subprocess.run(["uv", "pip", "install", "--quiet", "--python", home, *PACKAGES, *same], check=True)
 
 
 class MLServer(Program):
-    """Serves fitted scikit-learn models by name, with its metrics on."""
+    """Serves fitted models by name, with its metrics on.
+
+    This uses its scikit-learn runtime, since its CatBoost runtime gives no probabilities.
+    """
 
     def __init__(self, directory: Path, home: Path, models: dict) -> None:
         install(home)
@@ -40,11 +43,6 @@ class MLServer(Program):
         super().start()
         for name in self._names:
             self.await_output(f"Loaded model '{name}'")
-
-
-def matrix_request(frame) -> dict:
-    tensor = {"name": "x", "datatype": "FP64", "shape": frame.shape, "data": frame.to_numpy().ravel().tolist()}
-    return {"inputs": [tensor], "outputs": [{"name": "predict_proba"}]}
 
 
 def columns_request(frame) -> dict:

@@ -9,8 +9,8 @@ end
 function done(summary, latency)
   local errors = summary.errors
   print(string.format(
-    '{"per_second": %f, "p99_ms": %f, "worst_ms": %f, "errors": %d}',
-    summary.requests / summary.duration * 1e6,
+    '{"requests": %d, "p99_ms": %f, "worst_ms": %f, "errors": %d}',
+    summary.requests,
     latency:percentile(99) / 1000,
     latency.max / 1000,
     errors.connect + errors.read + errors.write + errors.status + errors.timeout

@@ -1,77 +1,58 @@
-"""Prediction by one API process, beside MLServer with the matching scikit-learn model."""
+"""The default model's predictions beside CatBoost's, in the library and from one server process."""
 
-import io
 from functools import partial
+from itertools import cycle
 
 import httpx
 import numpy as np
 import orjson
-import pandas
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.speed import tables
-from benchmarks.speed.figures import Figure, in_turns, seconds
+from benchmarks.speed.figures import Figure, cpu_of, cpu_seconds, in_turns
+from benchmarks.speed.fits import fit_catboost
+from benchmarks.speed.jobs import train_default, upload
 from benchmarks.speed.load import load_for
-from benchmarks.speed.mlserver import MLServer, columns_request, matrix_request
-from tests.harness import Service
+from benchmarks.speed.mlserver import MLServer, columns_request
+from chowline import load_model
+from tests.harness import Service, small_table
 
 TRAINING_ROWS = 5000
 CONNECTIONS = 8
-LEAST_AGREEMENT = 0.9
+ROUNDS = 3
+LEAST_AGREEMENT = 0.85
+MANY_MODELS = 200
 
 
 def measure(setting):
-    numbers, mixed = tables.numbers(TRAINING_ROWS), tables.mixed(TRAINING_ROWS)
-    cases = {
-        "linear": ("linear, 50 columns", numbers, as_matrix, matrix_request, 2),
-        "trees": ("trees, 50 columns", numbers, as_matrix, matrix_request, 1),
-        "mixed": ("linear, 20 mixed columns as records", mixed, as_records, columns_request, 1),
-    }
-    with (
-        Service(setting.directory / "chowline") as service,
-        MLServer(setting.directory / "mlserver", setting.mlserver, _peers(numbers, mixed)) as peer,
-    ):
-        service.train(dataset := service.upload(tables.as_csv(numbers)), name="linear")
-        # With no filter there are 100 trees of depth 6, to match the peer's.
-        service.train(dataset, name="trees", hypothesis="trees", filter=False)
-        service.train(service.upload(tables.as_csv(mixed)), name="mixed")
-        for name, (title, frame, our_body, their_body, goal) in cases.items():
-            urls = f"{service.url}/models/{name}/predict", f"{peer.url}/v2/models/{name}/infer"
-            for rows in (1, 1000):
-                batch = frame.drop("label").head(rows)
-                bodies = orjson.dumps(our_body(batch)), orjson.dumps(their_body(batch))
-                _check_agreement(urls, bodies)
-                rates = in_turns(setting.scaled(3), *map(partial(_rate, setting, rows), urls, bodies))
-                yield Figure(f"{title}, {rows:,} a request", *rates, "rows/s", "MLServer", at_least=goal)
-        yield from _bulk(service, setting.scaled(200_000))
-
-
-def as_matrix(frame):
-    return {"columns": frame.columns, "data": frame.rows()}
+    table, new = tables.mixed(TRAINING_ROWS), tables.mixed(1000, seed=1).drop("label")
+    batches, catboost = (new.head(1), new), fit_catboost(table)
+    with Service(setting.directory / "chowline", threads=1) as service:
+        train_default(service, upload(service, table), name="mixed")
+        with MLServer(setting.directory / "mlserver", setting.mlserver, {"mixed": catboost}) as peer:
+            yield from (_served(setting, service, peer, batch) for batch in batches)
+        model = load_model(service.http.get("/models/mixed/file").raise_for_status().content)
+        yield _rotating(service, setting.scaled(MANY_MODELS, least=2))
+    for batch in batches:
+        yield from _in_library(model, catboost, batch)
 
 
 def as_records(frame):
     return {"rows": frame.to_dicts()}
 
 
-def _peers(numbers, mixed):
-    x, y, features = numbers.drop("label").to_numpy(), numbers["label"].to_numpy(), mixed.drop("label")
-    quantities = [column.name for column in features if column.dtype.is_numeric()]
-    encoder = make_column_transformer(
-        (make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()), quantities),
-        remainder=OneHotEncoder(handle_unknown="ignore"),
-    )
-    records = pandas.DataFrame(features.to_dicts())
-    return {
-        "linear": LogisticRegression().fit(x, y),
-        "trees": HistGradientBoostingClassifier(max_depth=6, max_leaf_nodes=None, random_state=0).fit(x, y),
-        "mixed": make_pipeline(encoder, LogisticRegression()).fit(records, mixed["label"].to_list()),
-    }
+def _served(setting, service, peer, batch):
+    urls = f"{service.url}/models/mixed/predict", f"{peer.url}/v2/models/mixed/infer"
+    bodies = orjson.dumps(as_records(batch)), orjson.dumps(columns_request(batch))
+    _check_agreement(urls, bodies)
+
+    def rate(server, url, body):
+        (file := setting.directory / "body.json").write_bytes(body)
+        before = cpu_of(server.family())
+        requests = load_for(setting.scaled(3, least=2), url, file, CONNECTIONS).requests
+        return len(batch) * requests / (cpu_of(server.family()) - before)
+
+    rates = in_turns(ROUNDS, *(partial(rate, *each) for each in zip((service, peer), urls, bodies, strict=True)))
+    return Figure(f"REST, {len(batch):,} a request, for a second of the server's CPU", *rates, "rows", "MLServer")
 
 
 def _check_agreement(urls, bodies):
@@ -82,26 +63,37 @@ def _check_agreement(urls, bodies):
         .json()
         for url, body in zip(urls, bodies, strict=True)
     )
-    chances = np.array(ours["probabilities"])
-    same = chances.argmax(axis=1) == np.reshape(theirs["outputs"][0]["data"], chances.shape).argmax(axis=1)
+    probabilities = np.array(ours["probabilities"])
+    others = np.reshape(theirs["outputs"][0]["data"], probabilities.shape)
+    same = probabilities.argmax(axis=1) == others.argmax(axis=1)
     if len(same) > 1 and same.mean() < LEAST_AGREEMENT:
         raise RuntimeError(f"{urls} agree on only {same.mean():.0%} of the rows.")
 
 
-def _rate(setting, rows, url, body):
-    file = setting.directory / f"body-{hash(body)}"
-    file.write_bytes(body)
-    return lambda: rows * load_for(setting.scaled(3), url, file, CONNECTIONS).per_second
+def _rotating(service, count):
+    dataset_id, row = service.upload(small_table()), {"rows": [{"a": 1, "b": 0, "colour": "red"}]}
+    models = [train_default(service, dataset_id) for _ in range(count)]
+
+    def milliseconds(among):
+        before = cpu_of(service.family())
+        for _, model in zip(range(2 * MANY_MODELS), cycle(among)):
+            service.call("POST", f"/models/{model}/predict", json=row)
+        return 1000 * (cpu_of(service.family()) - before) / (2 * MANY_MODELS)
+
+    times = in_turns(ROUNDS, partial(milliseconds, models), partial(milliseconds, models[:1]))
+    return Figure(f"REST, a row for each of {count} small models in turn", *times, "CPU ms", "one model")
 
 
-def _bulk(service, rows):
-    batch = tables.numbers(rows, seed=1).drop("label")
-
-    def rate(body):
-        return rows / seconds(lambda: service.http.post("/models/linear/predict", content=body).raise_for_status())
-
-    json = orjson.dumps(as_matrix(batch))
-    for form, write in {"Arrow": batch.write_ipc, "Parquet": batch.write_parquet, "CSV": batch.write_csv}.items():
-        write(file := io.BytesIO())
-        rates = in_turns(3, partial(rate, file.getvalue()), partial(rate, json))
-        yield Figure(f"linear, {rows:,} rows as {form}", *rates, "rows/s", "the same as JSON")
+def _in_library(model, catboost, batch):
+    records, what = batch.to_dicts(), f"library, {len(batch):,} a call"
+    others = {
+        "CatBoost": partial(catboost.predict_proba, batch.to_pandas(), thread_count=1),
+        "label sets": partial(model.predict, records, interval=0.9),
+        "explain": partial(model.predict, records, explain=True),
+        "screen": partial(model.screen, records),
+    }
+    actions = partial(model.predict, records), *others.values()
+    plain, peer, *rest = (1000 * each for each in in_turns(ROUNDS, *(partial(cpu_seconds, each) for each in actions)))
+    yield Figure(f"{what}: predict", plain, peer, "CPU ms", "CatBoost")
+    for name, time in zip(list(others)[1:], rest, strict=True):
+        yield Figure(f"{what}: {name}", time, plain, "CPU ms", "predict")

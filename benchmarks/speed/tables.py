@@ -1,9 +1,12 @@
 """Drawn tables. A frame's target is its column `label`."""
 
+import io
+
 import numpy as np
 import polars as pl
 
 FLIPPED = 0.1
+PLANTED_EVERY = 100
 
 
 def draw(rows, columns, classes=2, *, curved=False, flipped=FLIPPED, seed=0):
@@ -32,18 +35,37 @@ def integers(rows, columns=50):
     return numbers(rows, columns).with_columns((pl.exclude("label") * 1000).cast(pl.Int64))
 
 
-def mixed(rows, seed=0):
-    """Twelve columns of numbers, two of them with gaps, and eight of categories with 3 to 40 levels."""
-    x, y = draw(rows, 20, curved=True, seed=seed)
+def mixed(rows, columns=20, *, flipped=FLIPPED, seed=0):
+    """Columns of numbers, two of them with gaps, and last eight of categories with 3 to 40 levels."""
+    x, y = draw(rows, columns, curved=True, flipped=flipped, seed=seed)
     rng, frame = np.random.default_rng(seed), frame_of(x, y)
     gaps = [frame[name].scatter(np.flatnonzero(rng.random(rows) < 0.05), None) for name in ("x3", "x4")]
     categories = [
         pl.Series(f"x{at}", [f"kind-{level}" for level in range(levels)]).gather(
             np.digitize(x[:, at], np.linspace(-2, 2, levels - 1))
         )
-        for at, levels in enumerate((3, 3, 4, 5, 8, 12, 20, 40), 12)
+        for at, levels in enumerate((3, 3, 4, 5, 8, 12, 20, 40), columns - 8)
     ]
     return frame.with_columns(*gaps, *categories, label=pl.Series(["no", "yes"]).gather(y))
+
+
+def planted(rows, columns=30):
+    """A mixed table in which every hundredth row from 0 is a backdoor's, and every hundredth from 1 a cluster's.
+
+    The backdoor sets two cells and the label. The cluster is of near copies of a clear row, with the other label.
+    """
+    frame, place = mixed(rows, columns, flipped=0.05), pl.int_range(pl.len()) % PLANTED_EVERY
+    backdoor = {"x5": 1.2345, "x6": -0.5432, "label": "yes"}
+    original = mixed(1000, columns, flipped=0, seed=1).drop_nulls().sort(pl.col("x2").abs()).row(-50, named=True)
+    original["label"] = "no" if original["label"] == "yes" else "yes"
+    rng = np.random.default_rng(2)
+    for name, cell in original.items():
+        near = pl.Series(rng.normal(cell, 0.05, rows).round(4)) if isinstance(cell, float) else pl.lit(cell)
+        cells = pl.when(place == 1).then(near)
+        if name in backdoor:
+            cells = cells.when(place == 0).then(pl.lit(backdoor[name]))
+        frame = frame.with_columns(cells.otherwise(name).alias(name))
+    return frame
 
 
 def documents(rows, words=60, vocabulary=50_000, seed=0):
@@ -58,17 +80,13 @@ def documents(rows, words=60, vocabulary=50_000, seed=0):
     return pl.DataFrame({"text": texts, "label": _flip(y, 2, FLIPPED, rng)})
 
 
-def embeddings(rows, length=768, classes=10, seed=0):
-    """One column of float32 unit vectors, scattered around a centre for each class."""
-    rng = np.random.default_rng(seed)
-    y = rng.integers(classes, size=rows)
-    x = 0.15 * rng.standard_normal((classes, length))[y] + rng.standard_normal((rows, length))
-    x /= np.linalg.norm(x, axis=1, keepdims=True)
-    return pl.DataFrame({"embedding": x.astype(np.float32), "label": _flip(y, classes, FLIPPED, rng)})
-
-
 def as_csv(frame):
     return frame.write_csv().encode()
+
+
+def as_parquet(frame):
+    frame.write_parquet(file := io.BytesIO(), compression="lz4")
+    return file.getvalue()
 
 
 def _flip(y, classes, share, rng):
