@@ -15,7 +15,7 @@ from benchmarks.quality import tools
 from benchmarks.quality.damage import ATTACKS, FAULTS, honest
 from benchmarks.quality.tables import honest_cases
 
-MOST_ROWS = 3000
+MOST_ROWS = 1500
 KINDS = {"honest": (honest,), "faults": FAULTS, "attacks": ATTACKS}
 
 
