@@ -14,7 +14,7 @@ DENSER = 3.0
 # Each radius, as a share of the median squared distance between rows, with the quantile of the other rows'
 # neighbourhoods that a cluster must outdo. Documents are nearly orthogonal, so a looser likeness already says much.
 RADII = ((0.1, 0.9), (0.4, 0.9))
-DOCUMENT_RADIUS = (0.7, 0.5)
+DOCUMENT_RADIUS = (0.7, 0.3)
 SIMILAR = 3
 
 
