@@ -47,7 +47,7 @@ class Suspects:
                 doubt = verdict.bad
 
         exceptions = np.zeros(len(sample), bool)
-        if problem.spec.hypothesis != "linear":  # a line has no room for exceptions
+        if problem.spec.hypothesis != "linear" or not sample.classes:  # a linear boundary has no room for them
             rules = find_rules(few.dense, verdict.bad[fitted] > 0.5, noise.unremarkable(fit.scores))
             exceptions = under_any(rules, sample.x.dense)
         bad = noise.confirm(scores, verdict) * usable
