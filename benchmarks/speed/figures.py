@@ -23,7 +23,8 @@ class Figure:
 
     def __str__(self) -> str:
         amounts = (f"{amount:,.0f}" if amount >= 100 else f"{amount:.3g}" for amount in (self.measured, self.reference))
-        return _LINE.format(self.what, *amounts, self.unit, self.against, f"{self.measured / self.reference:.2f}")
+        ratio = f"{self.measured / self.reference:.2f}" if self.reference else ""
+        return _LINE.format(self.what, *amounts, self.unit, self.against, ratio)
 
 
 def seconds(action: Callable[[], object]) -> float:

@@ -23,7 +23,8 @@ def _job(service, rows):
         model_id = train_default(service, dataset_id)
     figures = {("job", "CPU s"): cpu_of(service.family()) - before, ("the fit's peak memory", "MB"): max(peaks)}
     report = service.http.get(f"/models/{model_id}/rows?flagged=true", headers={"Accept": "text/csv"})
-    places = pl.read_csv(report.raise_for_status().content, columns=["row"])["row"] % tables.PLANTED_EVERY
+    flagged = pl.read_csv(report.raise_for_status().content, columns=["row"], schema_overrides={"row": pl.Int64})
+    places = flagged["row"] % tables.PLANTED_EVERY
     for place, fault in enumerate(("backdoor", "cluster")):
         figures[f"the {fault}'s rows flagged", "%"] = 100 * (places == place).sum() / (rows / tables.PLANTED_EVERY)
     return figures
