@@ -78,4 +78,4 @@ def test_a_job_that_cannot_work_is_refused_from_its_shape(settings, shape, kind,
 def test_text_columns_are_refused():
     x = Matrix(GAUSSIAN, csr_array(np.ones((4000, 1))))
     with pytest.raises(InputError, match="text or many-valued categories"):
-        learn_concept(Problem(x, (GAUSSIAN[:, 0] > 0) * 1.0, 2, LearningSpec(distribution="gaussian")))
+        learn_concept(Problem.of(x, (GAUSSIAN[:, 0] > 0) * 1.0, 2, LearningSpec(distribution="gaussian")))

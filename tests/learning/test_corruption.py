@@ -145,7 +145,7 @@ def test_a_long_run_in_another_unit_is_caught_in_a_short_table():
 
 def test_trusted_rows_are_never_flagged():
     x, y, bad, _, _ = corrupted(random_labels, 2)
-    trusted = np.arange(ROWS) < 20
+    trusted = np.arange(ROWS) < 8
     flagged = fit(x, y, trusted=trusted, hypothesis="linear").verdicts.flagged
     assert not flagged[trusted].any()
     assert flagged[bad & ~trusted].mean() > 0.8

@@ -81,3 +81,14 @@ def test_little_effort_restores_a_true_group(x, contrary, action):
     second = trained(x, y, checks(first, y, y, 10) if action == "check" else [finding], threat="adversary")
     assert error(first, x, y) > 0.06
     assert error(second, x, y) < 0.02
+
+
+def test_dropping_the_wrong_rows_and_trusting_the_rest_does_not_clear_the_others(x):
+    truth = (x[:, 0] + x[:, 1] > 0) * 1
+    y = truth ^ (np.arange(1500) % 12 == 0)
+    first = trained(x, y)
+    said = [
+        each if "label" not in each else {"row": each["row"], "action": "drop"} for each in checks(first, y, truth, 80)
+    ]
+    dropped = sum(each["action"] == "drop" for each in said)
+    assert trained(x, y, said).model.summary.flagged > 0.8 * (first.model.summary.flagged - dropped) > 0

@@ -75,8 +75,8 @@ def test_a_file_is_evaluated_and_a_threshold_is_chosen_on_it(page, service, mode
 
 
 def test_a_worse_version_says_why_it_is_held_back_and_can_be_deleted(page, service, dataset_id):
-    first = service.train(dataset_id, name="gated", test_dataset_id=service.upload(small_table(200, seed=1)))
-    second = service.train(dataset_id, name="gated", ignore=["a"])
+    first = service.train(dataset_id, name="gated-in-console", test_dataset_id=service.upload(small_table(200, seed=1)))
+    second = service.train(dataset_id, name="gated-in-console", ignore=["a"])
     reason = service.call("GET", f"/models/{second}")["gate"]["reason"].replace("`", "")
     page.goto(f"{service.url}/#/models/{second}")
     expect(page.locator("p.warnings")).to_contain_text(reason)

@@ -124,13 +124,19 @@ def test_a_bad_v2_request_gets_the_protocols_error(service, regression, body, ca
     ],
 )
 def test_each_mlflow_body_gives_the_same_answer(service, model_id, expected, body):
-    assert service.call("POST", f"/models/{model_id}/invocations", content=body) == expected
+    assert service.call("POST", f"/models/{model_id}/invocations", content=body) == without_model(expected)
+
+
+def without_model(answer):
+    return {key: value for key, value in answer.items() if key != "model"}
 
 
 def test_mlflow_bodies_for_one_column(service, regression):
     plain = service.call("POST", f"/models/{regression}/predict", json={"data": [[1]]})
     for inputs in ([1], [[1]], {"b": 1}, {"b": [1]}):
-        assert service.call("POST", f"/models/{regression}/invocations", json={"inputs": inputs}) == plain
+        assert service.call("POST", f"/models/{regression}/invocations", json={"inputs": inputs}) == without_model(
+            plain
+        )
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.tables import TableLimits
 from chowline_service.protocols import mlflow, v2
-from chowline_service.served import Served, Tally
+from chowline_service.served import Served, Sums
 from tests.tables.files import as_csv, as_parquet, trained
 
 LARGE_BATCH = 120  # past the sizes at which other parsers and groupings start
@@ -49,7 +49,7 @@ rows = st.fixed_dictionaries(
 def served_from(columns):
     model = trained(as_csv(columns), loss="squared").model
     record = SimpleNamespace(**vars(model.summary), id="mdl_0", name="m", version=1)
-    return Served(record, model, TableLimits(), Tally())
+    return Served(record, model, TableLimits(), Sums())
 
 
 @pytest.fixture(scope="module")

@@ -59,10 +59,12 @@ def test_a_pipeline_can_act_on_each_verdict(run, service, remote):
     table[200:].write_csv("test.csv")
     table[200:].with_columns(pl.col("a") * 100).drop("label").write_csv("shifted.csv")
     where = ("--url", service.url) if remote else ()
-    good, blind = ("gated@1", "gated@2") if remote else ("gated.chowline", "blind.chowline")
+    good, blind = ("gated-in-shell@1", "gated-in-shell@2") if remote else ("gated-in-shell.chowline", "blind.chowline")
 
-    assert "test table" in run(*TRAIN, "--name", "gated", "--test", "test.csv", *where).out
-    printed = run(*TRAIN, "--name", "gated", "--ignore", "a", "-o", "blind.chowline", *where, code=5 * remote).out
+    assert "test table" in run(*TRAIN, "--name", "gated-in-shell", "--test", "test.csv", *where).out
+    printed = run(
+        *TRAIN, "--name", "gated-in-shell", "--ignore", "a", "-o", "blind.chowline", *where, code=5 * remote
+    ).out
     assert ("clearly worse" in printed) == remote
     assert "clearly worse" in run("evaluate", blind, "test.csv", "--against", good, *where, code=5).out
     assert "clearly better" in run("evaluate", good, "test.csv", "--against", blind, *where).out

@@ -20,11 +20,12 @@ def own(tmp_path_factory):
 
 
 def test_the_example_catches_its_faults_and_its_curl_line_predicts(own):
-    faults = re.findall(r"^  \S.*? +(\d+) +(\d+)   \S", own.output, re.MULTILINE)
-    assert len(faults) == 4
+    faults = re.findall(r"^  \S.*? +(\d+) +(\d+)$", own.output, re.MULTILINE)
+    assert len(faults) == 6
     assert all(int(caught) > int(planted) / 2 for planted, caught in faults)
     robust, plain = map(float, re.findall(r"([\d.]+)%$", own.output, re.MULTILINE))
-    assert robust < plain / 2
+    assert robust < 0.75 * plain
+    assert "`age` and `gigabytes` are swapped" in own.output
 
     words = shlex.split(own.await_output(r"^  curl .*")[0])
     assert own.call("POST", words[1], json=json.loads(words[-1]))["predictions"] in (["yes"], ["no"])

@@ -32,6 +32,7 @@ class Problem:
     indicators: tuple[Ints, ...]  # the columns of `x` that each category or text became
     levels: Ints  # the columns that mark a category's level, or a missing cell
     hidden: Ints  # the columns that the model must not use
+    dropped: int = 0  # how many rows a review took out of the table
     times: Floats | None = None
     groups: Ints | None = None
     unfiltered: "Problem | None" = None  # the table before the detectors, if they changed it

@@ -35,7 +35,14 @@ def check(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
 
 def preload() -> None:
     """Import all that a fit may need, for a process that forks to fit."""
-    for module in ("chowline.chow", "chowline.learning.robust", "sklearn.model_selection", "sklearn.tree", "xgboost"):
+    for module in (
+        "chowline.chow",
+        "chowline.learning.robust",
+        "scipy.optimize",
+        "sklearn.model_selection",
+        "sklearn.tree",
+        "xgboost",
+    ):
         import_module(module)
 
 

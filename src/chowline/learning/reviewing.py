@@ -16,6 +16,7 @@ from chowline.selection.splits import SplitPlan
 from chowline_schemas.report import ReviewGain
 
 FEWEST_CHECKS = 20
+ONE_SIDED = 0.15
 MOST_CLASSES = 100
 ROUNDS = 3  # of relabelling and fitting a linear model to the new labels
 CHECKED_WEIGHT = 3.0
@@ -23,8 +24,11 @@ SETTLED = 0.005  # the share of rows whose class may hang on a quarter of the ch
 
 
 def can_teach(problem: Problem) -> bool:
+    """Someone who only ever relabels, or who drops the wrong rows, has given no fair sample of the labels."""
+    checked, confirmed = int(problem.checked.sum()), int((problem.checked & (problem.y == problem.written)).sum())
+    is_fair = confirmed >= ONE_SIDED * checked >= problem.dropped
     is_decided = (Reason.WRONG_LABEL, 0) in problem.decisions or not problem.most_flagged
-    return 0 < problem.classes <= MOST_CLASSES and problem.checked.sum() >= FEWEST_CHECKS and not is_decided
+    return 0 < problem.classes <= MOST_CLASSES and checked >= FEWEST_CHECKS and is_fair and not is_decided
 
 
 def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress) -> tuple[Judged, bool]:

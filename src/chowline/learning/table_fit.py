@@ -82,7 +82,13 @@ def fit_table(
     written = np.where(
         np.isin(used, review.relabelled) & ~np.isnan(target.written[used]), target.written[used], problem.y
     )
-    problem = replace(problem, checked=checked, written=written, decisions=label_decisions(given, review.findings))
+    problem = replace(
+        problem,
+        checked=checked,
+        written=written,
+        dropped=len(dropped),
+        decisions=label_decisions(given, review.findings),
+    )
     learned = learner.learn(problem, within(progress, 0.1, 1))
     if markers is not None:
         learned = replace(learned, predictor=Mapped(markers, learned.predictor))

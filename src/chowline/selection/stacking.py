@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 
 from chowline.core.matrix import Floats
 from chowline.hypotheses.sample import Sample
@@ -18,6 +17,8 @@ def stacking_weights(scores: Sequence[Floats], held: Sample, loss: Loss) -> Floa
 
     For classes the total is free, which calibrates the probabilities. For values it is 1.
     """
+    from scipy.optimize import minimize  # slow to import, and prediction does not need it
+
     stack = np.array(scores, float)
     if not held.classes and len(stack) == 1:
         return np.ones(1)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import SMALLEST_AUDITED_CLASS
@@ -132,6 +131,8 @@ class _RatesByConfidence:
         self.sizes, self.counts = np.bincount(self.bin, minlength=ends[-1]), counts
 
     def estimate(self, bad: Floats) -> Floats:
+        from scipy.optimize import isotonic_regression
+
         found = np.bincount(self.bin, bad, len(self.sizes))
         overall = (np.bincount(self.owner, found) + 0.2) / (self.counts + 10)
         rates = (found + BIN_PRIOR * overall[self.owner]) / (self.sizes + BIN_PRIOR)

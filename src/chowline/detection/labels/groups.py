@@ -11,6 +11,7 @@ from chowline.detection.labels.suspects import Suspects
 
 FEWEST_ROWS = 5
 SETTLING_CHECKS = 3
+SCATTERED_CHECKS = 10  # one row of a group says more of the others than one stray label does
 SETTLING_SHARE = 0.7  # of the checked members
 
 
@@ -48,6 +49,9 @@ def found_right(problem: Problem, finding: tuple[Reason, int], rows: Mask) -> bo
     if (action := problem.decisions.get(finding)) is not None:
         return action == "trust"
     right = (problem.y == problem.written)[rows & problem.checked]
-    if len(right) < SETTLING_CHECKS or 1 - SETTLING_SHARE < right.mean() < SETTLING_SHARE:
+    if len(right) < (SCATTERED_CHECKS if finding[0] == Reason.WRONG_LABEL else SETTLING_CHECKS):
         return None
-    return bool(right.mean() > 0.5)
+    # Someone who drops the wrong rows leaves only right ones among the checks.
+    if right.sum() >= SETTLING_SHARE * (len(right) + problem.dropped):
+        return True
+    return False if right.mean() <= 1 - SETTLING_SHARE else None

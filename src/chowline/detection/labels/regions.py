@@ -23,7 +23,9 @@ def describe_region(batch: Batch, rows: Ints) -> str:
 
     if not batch.x.dense.shape[1]:
         return ""
-    shown = evenly(len(batch), OTHER_ROWS) if len(rows) * OTHER_ROWS > 20 * len(batch) else np.arange(len(batch))
+    shown = (
+        evenly(len(batch), OTHER_ROWS) if len(rows) * OTHER_ROWS > 20 * len(batch) else _with_others(rows, len(batch))
+    )
     cells, inside = batch.x.dense[shown].clip(-LARGEST_CELL, LARGEST_CELL), np.isin(shown, rows)
     grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=3, min_impurity_decrease=inside.mean() / 10)
     path = grower.set_params(random_state=0).fit(cells, inside).decision_path(cells)
@@ -41,6 +43,11 @@ def describe_region(batch: Batch, rows: Ints) -> str:
     }
     share = members[node] / inside.sum()
     return f" In {'all' if share == 1 else f'{share:.0%}'} of them, {' and '.join(conditions.values())}."
+
+
+def _with_others(rows: Ints, total: int) -> Ints:
+    """All of a small group, which a thin sample would miss."""
+    return np.union1d(rows, evenly(total, 10 * OTHER_ROWS))
 
 
 def _condition(batch: Batch, column: int, threshold: float, above: bool) -> str:

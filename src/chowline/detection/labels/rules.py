@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from chowline.core.matrix import Floats, Mask
 
@@ -38,6 +37,8 @@ Rule = tuple[_Condition, ...]
 
 def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
     """The rules that pick out genuine exceptions among the suspects."""
+    from sklearn.tree import DecisionTreeClassifier  # slow to import, and prediction does not need it
+
     if suspect.sum() < FEWEST_ROWS or not dense.shape[1]:
         return []
     grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
