@@ -42,7 +42,7 @@ class Forest:
         return cls(columns, thresholds, lefts, values, covers.astype(np.float32), is_leaf, by_round, depth)
 
     def outputs_of(self, roots: Ints) -> Ints:
-        return self.roots.ravel().searchsorted(roots) % self.roots.shape[1]
+        return np.asarray(self.roots.ravel().searchsorted(roots) % self.roots.shape[1])
 
     def sums(self, cells: Floats) -> Floats:
         """Rows × outputs, for rows with no missing cell."""
