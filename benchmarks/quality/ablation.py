@@ -20,7 +20,7 @@ from chowline.detection.labels import robust_linear
 from chowline.detection.registry import DETECTORS
 from chowline.selection import ensemble
 
-MOST_ROWS = 1000
+MOST_ROWS = 800
 LABELS = "chowline.detection.labels"
 LINEAR = {"hypothesis": "linear"}
 

@@ -87,8 +87,7 @@ def test_two_reviewers_across_a_retrain(page, service, classes):
 def test_accepting_suggestions_spares_what_another_has_decided(page, service, classes):
     model = service.train(classes)
     ann, bob = review(page, service, model, "show=wrong_label"), page.context.new_page()
-    held = []
-    bob.route("**/review", lambda route: held.append(route) if bob.locator(".retrain").count() else route.continue_())
+    bob.route("**/review", lambda route: route.abort() if bob.locator(".retrain").count() else route.continue_())
     review(bob, service, model, "show=wrong_label")  # and it hears nothing more
     press(row_of(ann, FLIPPED[0]), "Trust")
     with bob.expect_response("**/decisions") as answer:
