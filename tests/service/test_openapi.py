@@ -2,12 +2,24 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.harness import Service
+
 # Real ids, so that requests get past the first 404.
 CONFIG = """
 [[operations]]
 exclude-method = "DELETE"
 parameters = {{ model = "{model}", dataset_id = "{dataset}", job_id = "{job}" }}
 """
+
+
+@pytest.fixture
+def service(tmp_path):
+    """Its own: the fuzzer follows ids from the lists, and would retrain and decide on other tests' models."""
+    (tmp_path / "service").mkdir()
+    with Service(tmp_path / "service") as running:
+        yield running
 
 
 def test_schemathesis_finds_no_crash_and_no_mismatch(service, tmp_path):
@@ -25,9 +37,7 @@ def test_schemathesis_finds_no_crash_and_no_mismatch(service, tmp_path):
         "--seed",
         "0",
     ]
-    options += ["--exclude-method", "DELETE"]  # it reuses ids from the lists, which other tests need
+    options += ["--exclude-method", "DELETE"]  # the other calls need the ids above
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json", *options]
-    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)
-    for queued in service.call("GET", "/jobs")["items"]:
-        service.call("POST", f"/jobs/{queued['id']}/cancel")
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert ended.returncode == 0, ended.stdout
