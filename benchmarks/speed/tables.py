@@ -71,8 +71,8 @@ def planted(rows, columns=30):
 def documents(rows, words=60, vocabulary=50_000, seed=0):
     """Texts of words with Zipf's frequencies; each class favours its own half of the rarer words."""
     rng = np.random.default_rng(seed)
-    y, chances = rng.integers(2, size=rows), 1 / np.arange(1, vocabulary + 1)
-    drawn = rng.choice(vocabulary, (rows, words), p=chances / chances.sum())
+    y, probabilities = rng.integers(2, size=rows), 1 / np.arange(1, vocabulary + 1)
+    drawn = rng.choice(vocabulary, (rows, words), p=probabilities / probabilities.sum())
     telling = (drawn > 50) & (rng.random(drawn.shape) < 0.3)
     drawn = np.where(telling, drawn // 2 * 2 + y[:, None], drawn)
     spellings = pl.Series(["".join(rng.choice(list("etaoinshrdlucmfw"), 6)) for _ in range(vocabulary)])

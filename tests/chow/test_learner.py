@@ -82,11 +82,11 @@ def test_broken_cells_are_named():
 
 def test_missing_cells_are_not_corruption():
     x = X[:, :3] @ MIXING + MEAN
-    gappy = np.where(np.random.default_rng(1).random(x.shape) < 0.1, np.nan, x)
-    learned = learn(gappy, X[:, :3].sum(axis=1), **UNITS)
+    incomplete = np.where(np.random.default_rng(1).random(x.shape) < 0.1, np.nan, x)
+    learned = learn(incomplete, X[:, :3].sum(axis=1), **UNITS)
     assert error(learned, x, X[:, :3].sum(axis=1)) < 0.02
     assert learned.verdicts.flagged.mean() < 0.01
-    assert np.isfinite(scores(learned, gappy)).all()
+    assert np.isfinite(scores(learned, incomplete)).all()
 
 
 def test_trusted_rows_are_kept_and_never_flagged():

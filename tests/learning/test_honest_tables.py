@@ -11,8 +11,8 @@ from chowline import RobustClassifier, RobustRegressor
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def outcomes(rng, chances):
-    return rng.random(len(chances)) < chances
+def outcomes(rng, probabilities):
+    return rng.random(len(probabilities)) < probabilities
 
 
 def both_ends(rng, x):

@@ -70,9 +70,9 @@ def test_a_curved_boundary_is_learned(rng):
 def test_probabilities_are_calibrated(rng):
     x, signal = features(rng, 3000)
     truth = expit(1.5 * signal)
-    chances = expit(fit(x, (rng.random(3000) < truth) * 1.0).predictor.scores(matrix(x))[:, 0])
-    for rows in np.array_split(np.argsort(chances), 5):
-        assert chances[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.04)
+    probabilities = expit(fit(x, (rng.random(3000) < truth) * 1.0).predictor.scores(matrix(x))[:, 0])
+    for rows in np.array_split(np.argsort(probabilities), 5):
+        assert probabilities[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.04)
 
 
 def test_units_do_not_change_the_flags(rng):

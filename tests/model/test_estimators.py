@@ -45,7 +45,7 @@ def test_the_defaults_are_the_specs():
     assert RobustRegressor().get_params().items() >= LearningSpec().model_dump().items()
 
 
-def gappy():
+def incomplete():
     x = np.column_stack([X, np.arange(150), RNG.integers(0, 2, 150), np.ones(150)])
     x[::9, 1], x[4, 2] = np.nan, np.inf
     return x
@@ -55,7 +55,7 @@ def counts():
     return np.column_stack([RNG.poisson(0.04, (150, 300)), X[:, 2]])
 
 
-@pytest.mark.parametrize(("x", "sparse_columns"), [(gappy(), 0), (X.astype(np.float32), 0), (counts(), 300)])
+@pytest.mark.parametrize(("x", "sparse_columns"), [(incomplete(), 0), (X.astype(np.float32), 0), (counts(), 300)])
 @pytest.mark.parametrize("estimator", [RobustClassifier, RobustRegressor])
 def test_the_learner_cannot_tell_how_the_numbers_came(monkeypatch, x, sparse_columns, estimator):
     class Seen(Exception):

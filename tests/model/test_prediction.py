@@ -153,7 +153,7 @@ def test_a_plain_matrix_goes_straight_to_an_array():
     assert rows.array.tolist() == [[0.1, 2], [1e-320, -4]]
 
 
-def test_null_nan_and_infinity_are_gaps(numeric, padding):
+def test_null_nan_and_infinity_are_missing(numeric, padding):
     bodies = [b'{"data": [[%s, 2, 0]]}' % gap for gap in (b"null", b"NaN", b"1e999", b"9" * 400, b'"n/a"')]
     assert len({numeric.predict(from_body(body + padding)).to_json() for body in bodies}) == 1
 

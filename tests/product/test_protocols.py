@@ -75,7 +75,7 @@ def test_one_matrix_of_any_type(v2, service, regression, dtype):
     assert result.as_numpy("predictions").tolist() == plain
 
 
-def test_whole_number_labels_and_a_flat_or_nested_matrix_with_a_gap(service):
+def test_whole_number_labels_and_a_flat_or_nested_matrix_with_a_missing_cell(service):
     model = service.train(service.upload(small_table().replace("yes", "2").replace("no", "1")), ignore=["colour"])
     for data in ([2, 0, None, 3], [[2, 0], [None, 3]]):
         answer = service.call(

@@ -44,7 +44,7 @@ COUNTS = [str(number) for number in range(100)]
         (["Some college, no degree", "High school or less"] * 20, "category", 0),
     ],
 )
-def test_type_and_gaps(cells, kind, missing):
+def test_type_and_missing_cells(cells, kind, missing):
     (column,) = Table.of(Sheet(frame_from(pl.DataFrame({"a": cells})))).info.columns
     assert (column.type, column.missing) == (kind, missing)
 
@@ -79,7 +79,7 @@ def test_numbers_as_written(text, decimal, value):
     assert read_number(text, decimal) == value
 
 
-def test_numbers_too_large_for_a_double_are_gaps():
+def test_numbers_too_large_for_a_double_are_missing():
     assert math.isnan(read_number(10**400))
     assert math.isnan(read_number("1e999"))
 

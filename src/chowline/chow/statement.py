@@ -34,8 +34,10 @@ class Statement:
             return scaled
         precision = self.decorrelation @ self.decorrelation.T
         for row in np.flatnonzero(missing.any(axis=1)):
-            gaps = missing[row]
-            scaled[row, gaps] = -np.linalg.solve(precision[np.ix_(gaps, gaps)], precision[gaps] @ scaled[row])
+            unknown = missing[row]
+            scaled[row, unknown] = -np.linalg.solve(
+                precision[np.ix_(unknown, unknown)], precision[unknown] @ scaled[row]
+            )
         return scaled @ self.decorrelation.astype(np.float32)
 
     def coefficients(self, polynomials: Floats) -> Floats:
@@ -65,7 +67,7 @@ def read_statement(spec: LearningSpec, width: int, degree: int, reference: Float
         raise InputError("The hypercube's columns are independent, so its `covariance` must be diagonal.")
     to_standard = whitening(covariance, "The covariance")
     scale = np.sqrt(np.diag(covariance))
-    no_fence = np.full(width, np.inf)
+    unbounded = np.full(width, np.inf)
 
     mixing = None
     if degree > 1 and isinstance(law, Gaussian):
@@ -85,7 +87,7 @@ def read_statement(spec: LearningSpec, width: int, degree: int, reference: Float
         mixing = whitening(moments, "The moments")
     return Statement(
         law,
-        Scaling(-no_fence, no_fence, mean, scale),
+        Scaling(-unbounded, unbounded, mean, scale),
         scale[:, None] * to_standard if correlated else None,
         Basis(monomials, mixing),
     )

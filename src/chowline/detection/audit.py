@@ -25,7 +25,7 @@ REASON_KINDS: dict[FindingKind, ReasonKind] = {
 
 
 @dataclass(frozen=True)
-class Explanation:
+class RowReason:
     """What the evidence says of one row."""
 
     reason: str
@@ -62,7 +62,7 @@ class Audit:
         kinds = [REASON_KINDS.get(each.kind, "broken_cell") for each in self.evidence]
         return [kinds[at] if at >= 0 else None for at in np.where(self.flagged[rows], self.leading[rows], -1).tolist()]
 
-    def explanations(self) -> dict[int, Explanation]:
+    def row_reasons(self) -> dict[int, RowReason]:
         """By row, for those in a finding: the leading reason, and any other for which the row is flagged."""
         reasons: dict[int, list[str]] = {}
         columns: dict[int, dict[str, None]] = {}
@@ -73,7 +73,7 @@ class Audit:
                 columns.setdefault(row, {}).update(
                     dict.fromkeys(each.columns if each.named is None else each.named[at])
                 )
-        return {row: Explanation(_joined(said), tuple(columns[row])) for row, said in reasons.items()}
+        return {row: RowReason(_joined(said), tuple(columns[row])) for row, said in reasons.items()}
 
 
 def _under_a_half(suspicion: Floats) -> Floats:

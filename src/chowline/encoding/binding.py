@@ -9,7 +9,7 @@ import numpy as np
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count, nearest_name, quote, quote_some
 from chowline.errors import InputError
-from chowline.tables.cells.gaps import fold
+from chowline.tables.cells.missing import fold
 
 _SPACING = re.compile(r"[\s_-]+")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats
 from chowline.core.stored import stored
-from chowline.encoding.feature import gap_label, read_each
+from chowline.encoding.feature import missing_label, read_each
 from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.levels import read_boolean
@@ -25,7 +25,7 @@ class Boolean:
         return cls(name, any(read_boolean(cell) not in (0, 1) for cell in cells.values))
 
     def labels(self) -> list[str]:
-        return [self.name, gap_label(self.name)][: 1 + self.gapped]
+        return [self.name, missing_label(self.name)][: 1 + self.gapped]
 
     def encode(self, cells: Cells, notes: Notes) -> Floats:
         values = read_each(cells, read_boolean, self.name, "true or false", notes)[:, None]

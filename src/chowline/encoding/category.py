@@ -12,11 +12,11 @@ from scipy import sparse
 from chowline.core.matrix import Floats, Sparse
 from chowline.core.phrases import quote, quote_some
 from chowline.core.stored import stored
-from chowline.encoding.feature import gap_label
+from chowline.encoding.feature import missing_label
 from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.column import Cells
-from chowline.tables.cells.gaps import GAP_WORDS
-from chowline.tables.cells.levels import GAP, LevelFinder, cased_key, level_key, level_keys
+from chowline.tables.cells.levels import MISSING, LevelFinder, cased_key, level_key, level_keys
+from chowline.tables.cells.missing import MISSING_WORDS
 
 ALWAYS_DENSE_LEVELS = 16
 DENSE_LEVELS = 64
@@ -48,13 +48,13 @@ class Category:
         )
         # In a many-valued column, a level seen once says nothing about other rows.
         levels = rows if dense else [key for key, count in rows.most_common(MOST_LEVELS) if count > 1]
-        keys = tuple(sorted(levels, key=lambda key: (key == GAP, key)))
+        keys = tuple(sorted(levels, key=lambda key: (key == MISSING, key)))
         reference = dense and len(keys) > 1 and (textbook or len(keys) == 2)
         return cls(name, keys, tuple(spelling[key] for key in keys), not dense, reference)
 
     def labels(self) -> list[str]:
         levels = zip(self.keys, self.spellings, strict=True)
-        labels = [gap_label(self.name) if key == GAP else f"{self.name}={spelling}" for key, spelling in levels]
+        labels = [missing_label(self.name) if key == MISSING else f"{self.name}={spelling}" for key, spelling in levels]
         return labels[self.has_reference :]
 
     @cached_property
@@ -66,7 +66,7 @@ class Category:
         numeric = Counter(map(_as_number, self.keys))
         aliases = {number: own[key] for key in self.keys if (number := _as_number(key)) and numeric[number] == 1}
         written = {text: code for code, text in enumerate(self.spellings)}
-        return aliases | dict.fromkeys(GAP_WORDS, own.get(GAP, unknown)) | written | own
+        return aliases | dict.fromkeys(MISSING_WORDS, own.get(MISSING, unknown)) | written | own
 
     @cached_property
     def indicators(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats
 from chowline.core.stored import stored
-from chowline.encoding.feature import gap_label, read_each
+from chowline.encoding.feature import missing_label, read_each
 from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.calendar import YEAR_DAYS as YEAR_DAYS
 from chowline.tables.cells.calendar import counted_in, first_year_of, read_counted
@@ -71,7 +71,7 @@ class Date:
         return replace(written, parts=parts, gapped=len(present) < len(days), span=ends)
 
     def labels(self) -> list[str]:
-        return [self.name, *(f"{self.name} ({part})" for part in self.parts), *[gap_label(self.name)] * self.gapped]
+        return [self.name, *(f"{self.name} ({part})" for part in self.parts), *[missing_label(self.name)] * self.gapped]
 
     def encode(self, cells: Cells, notes: Notes) -> Floats:
         expected = "a time such as 14:58" if self._is_clock else "a date such as 2024-01-31"

@@ -14,7 +14,7 @@ from chowline.encoding.binding import Binding, bind, missing_columns
 from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
 from chowline.encoding.date import Date
-from chowline.encoding.feature import Feature, gap_label
+from chowline.encoding.feature import Feature, missing_label
 from chowline.encoding.numbers import Numbers, finite, fit_numbers
 from chowline.encoding.rows.base import Notes, Rows, TrainingRows
 from chowline.encoding.text import Text
@@ -87,7 +87,7 @@ class Encoder:
     def layout(self) -> "Layout":
         names, position = self.numbers.names, {name: at for at, name in enumerate(self.columns)}
         dense = [(names[at], names[at]) for at in self.numbers.dense.tolist()]
-        dense += [(dense[at][0], gap_label(dense[at][0])) for at in self.numbers.gapped.tolist()]
+        dense += [(dense[at][0], missing_label(dense[at][0])) for at in self.numbers.gapped.tolist()]
         many = [(names[at], names[at]) for at in self.numbers.sparse.tolist()]
         for feature in self.features:
             (many if feature.is_sparse else dense).extend((feature.name, label) for label in feature.labels())

@@ -35,5 +35,5 @@ def read_each(cells: Cells, read: Callable[[Any], float | None], name: str, expe
     return np.array(values, float)
 
 
-def gap_label(name: str) -> str:
+def missing_label(name: str) -> str:
     return f"{name} (missing)"

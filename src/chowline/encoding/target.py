@@ -15,8 +15,8 @@ from chowline.core.problem import SMALLEST_AUDITED_CLASS
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError, LimitError
 from chowline.tables.cells.column import Cells
-from chowline.tables.cells.gaps import VALUE_GAP_WORDS
-from chowline.tables.cells.levels import GAP, level_key, level_keys
+from chowline.tables.cells.levels import MISSING, level_key, level_keys
+from chowline.tables.cells.missing import MISSING_NUMBER_WORDS
 from chowline.tables.cells.numbers import read_number
 from chowline_schemas.tables import Label
 
@@ -65,14 +65,14 @@ def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label
     values = [*map(_as_label, cells.values), *new.values()]
     keys = level_keys(values, [*cells.counts().tolist(), *[0] * len(new)], classes=True)
     if numeric:  # among numbers a dash is missing, but `none` may be a class
-        keys = [GAP if key in VALUE_GAP_WORDS and not key.isalpha() else key for key in keys]
-    if GAP in keys[len(cells.values) :]:
-        raise InputError(f"The new label of row {list(new)[keys[len(cells.values) :].index(GAP)]:,} is empty.")
+        keys = [MISSING if key in MISSING_NUMBER_WORDS and not key.isalpha() else key for key in keys]
+    if MISSING in keys[len(cells.values) :]:
+        raise InputError(f"The new label of row {list(new)[keys[len(cells.values) :].index(MISSING)]:,} is empty.")
 
     spellings: dict[str, Counter[Any]] = defaultdict(Counter)
     sizes: Counter[str] = Counter()
     for at, rows in enumerate(np.bincount(np.delete(index, dropped), minlength=len(values)).tolist()):
-        if rows and keys[at] != GAP:
+        if rows and keys[at] != MISSING:
             sizes[keys[at]] += rows
             if at < len(cells.values) or keys[at] not in spellings:  # the table's spelling beats a reviewer's
                 spellings[keys[at]][values[at]] += rows

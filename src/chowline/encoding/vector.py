@@ -7,10 +7,10 @@ import numpy as np
 
 from chowline.core.matrix import Floats
 from chowline.core.stored import stored
-from chowline.encoding.feature import gap_label
+from chowline.encoding.feature import missing_label
 from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.column import Cells
-from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.missing import is_missing
 from chowline.tables.cells.vectors import read_vector
 
 
@@ -30,7 +30,7 @@ class Vector:
         return cls(name, length, set(lengths) != {length})
 
     def labels(self) -> list[str]:
-        return [*(f"{self.name}[{at}]" for at in range(self.length)), *[gap_label(self.name)] * self.gapped]
+        return [*(f"{self.name}[{at}]" for at in range(self.length)), *[missing_label(self.name)] * self.gapped]
 
     def encode(self, cells: Cells, notes: Notes) -> Floats:
         block = np.zeros((len(cells.values), self.length + self.gapped))
@@ -41,7 +41,7 @@ class Vector:
                 block[position, : self.length] = vector
                 continue
             block[position, : self.length], block[position, self.length :] = np.nan, 1
-            strays[position] = not is_gap(cell)
+            strays[position] = not is_missing(cell)
         if strays.any():
             expected = f"a list of {self.length:,} numbers"
             notes.stray(self.name, cells.rows_of(strays.tolist()), cells.values[int(strays.argmax())], expected)

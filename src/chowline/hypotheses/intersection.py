@@ -17,7 +17,7 @@ from chowline_schemas.learning import LearningSpec
 SEARCH_ROWS = 2000
 STARTS_A_SIDE = 3
 RIDGE = 1.0  # against the summed loss, as in scikit-learn's logistic regression
-FINAL_SHARPNESS = 8.0
+FINAL_STEEPNESS = 8.0
 
 
 @stored("intersection")
@@ -54,13 +54,13 @@ def fit_intersection(x: Matrix, y: Floats, weights: Floats, halfspaces: int, rng
         tries.append((*_descend(few_x, y[few] == inside, weights[few], start, 1.0, 40), inside))
     _, faces, inside = min(tries, key=lambda found: found[0])
     # The soft minimum is easier to descend, but predictions use the true minimum, so finish close to that.
-    for sharpness in (1.0, FINAL_SHARPNESS):
-        _, faces = _descend(x, y == inside, weights, faces, sharpness, 60)
+    for steepness in (1.0, FINAL_STEEPNESS):
+        _, faces = _descend(x, y == inside, weights, faces, steepness, 60)
     return Intersection(Linear(faces[:-1], faces[-1]), inside)
 
 
 def _descend(
-    x: Matrix, within: np.ndarray, weights: Floats, start: Floats, sharpness: float, steps: int
+    x: Matrix, within: np.ndarray, weights: Floats, start: Floats, steepness: float, steps: int
 ) -> tuple[float, Floats]:
     """The loss reached and the faces, as (width + 1, halfspaces) with the biases last."""
     from scipy.optimize import minimize  # slow to import, and prediction does not need it
@@ -69,8 +69,8 @@ def _descend(
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         faces = flat.reshape(start.shape)
-        depth, shares = soft_minimum(np.ascontiguousarray((x.times(faces[:-1]) + faces[-1]).T) * sharpness)
-        margin = sign * depth / sharpness
+        depth, shares = soft_minimum(np.ascontiguousarray((x.times(faces[:-1]) + faces[-1]).T) * steepness)
+        margin = sign * depth / steepness
         pull = (shares * (-weights * sign * expit(-margin))).T
         gradient = np.vstack([x.transposed_times(pull) + RIDGE * faces[:-1], pull.sum(axis=0)])
         return float(weights @ np.logaddexp(0, -margin) + RIDGE / 2 * np.sum(faces[:-1] ** 2)), gradient.ravel()

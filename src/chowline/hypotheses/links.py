@@ -44,16 +44,16 @@ class Floored:
     """Each class keeps at least its floor of probability, however sure the scores are."""
 
     inner: Predictor
-    sharpness: float  # the inverse temperature
+    inverse_temperature: float
     bias: Floats  # one an output
     floors: Floats  # one a class
 
     def link(self, scores: Floats) -> Floats:
-        return floored(scores, self.sharpness, self.bias, self.floors)
+        return floored(scores, self.inverse_temperature, self.bias, self.floors)
 
     def scores(self, x: Matrix) -> Floats:
         return self.link(self.inner.scores(x))
 
 
-def floored(scores: Floats, sharpness: float, bias: Floats, floors: Floats) -> Floats:
-    return scores_of(floors + (1 - floors.sum()) * class_probabilities(sharpness * scores + bias))
+def floored(scores: Floats, inverse_temperature: float, bias: Floats, floors: Floats) -> Floats:
+    return scores_of(floors + (1 - floors.sum()) * class_probabilities(inverse_temperature * scores + bias))

@@ -40,9 +40,9 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
     rate = float(judged.opinion.bad.mean())
 
     def relabelled(scores: list[Floats], checked: Mask) -> Floats:
-        chances = true_classes(scores, case.suspects.bad, rate, problem.written, problem.y, checked)
-        chances[as_written] = np.eye(problem.classes)[own[1][as_written]]
-        return _within_bound(chances, problem)
+        probabilities = true_classes(scores, case.suspects.bad, rate, problem.written, problem.y, checked)
+        probabilities[as_written] = np.eye(problem.classes)[own[1][as_written]]
+        return _within_bound(probabilities, problem)
 
     scores = [judged.ensemble.scores]
     for _ in range(ROUNDS):
@@ -58,12 +58,12 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
     return replace(judged, opinion=opinion, sample=sample, ensemble=ensemble), is_unsettled
 
 
-def _within_bound(chances: Floats, problem: Problem) -> Floats:
+def _within_bound(probabilities: Floats, problem: Problem) -> Floats:
     labels = problem.y.astype(np.intp)
-    spared = np.argsort(chances[np.arange(len(labels)), labels], kind="stable")[problem.most_flagged :]
-    spared = spared[chances[spared, labels[spared]] < 0.5]
-    chances[spared] = np.eye(problem.classes)[labels[spared]]
-    return chances
+    spared = np.argsort(probabilities[np.arange(len(labels)), labels], kind="stable")[problem.most_flagged :]
+    spared = spared[probabilities[spared, labels[spared]] < 0.5]
+    probabilities[spared] = np.eye(problem.classes)[labels[spared]]
+    return probabilities
 
 
 def review_gain(problem: Problem, judged: Judged, is_unsettled: bool | None) -> ReviewGain | None:

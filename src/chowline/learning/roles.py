@@ -9,7 +9,7 @@ from chowline.encoding.date import Date
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.encoding.target import Target
 from chowline.errors import InputError
-from chowline.tables.cells.levels import GAP, LevelFinder, level_keys
+from chowline.tables.cells.levels import MISSING, LevelFinder, level_keys
 from chowline_schemas.training import TrainingSpec
 
 
@@ -69,7 +69,7 @@ def row_groups(rows: Rows, spec: TrainingSpec) -> Ints | None:
     cells = rows.cells(_position(rows, spec.group_column))
     keys = np.array(level_keys(cells.values), object)
     groups = cells.by_row(np.unique(keys, return_inverse=True)[1])
-    return np.where(cells.by_row(keys == GAP), len(keys) + np.arange(len(rows)), groups)
+    return np.where(cells.by_row(keys == MISSING), len(keys) + np.arange(len(rows)), groups)
 
 
 def _position(rows: Rows, name: str) -> int:

@@ -122,7 +122,7 @@ def _non_negative(predictor: NonNegative, graph: Graph, x: Blocks) -> str:
 @scores.register
 def _floored(predictor: Floored, graph: Graph, x: Blocks) -> str:
     constant, is_binary = graph.constant, len(predictor.floors) == 2
-    sharp = graph.add("Mul", scores(predictor.inner, graph, x), constant(predictor.sharpness))
+    sharp = graph.add("Mul", scores(predictor.inner, graph, x), constant(predictor.inverse_temperature))
     logits = graph.add("Add", sharp, constant(predictor.bias))
     sure = graph.add("Softmax", graph.add("Mul", logits, constant([-0.5, 0.5])) if is_binary else logits, axis=1)
     shares = graph.add("Add", graph.add("Mul", sure, constant(1 - predictor.floors.sum())), constant(predictor.floors))
@@ -133,7 +133,7 @@ def _floored(predictor: Floored, graph: Graph, x: Blocks) -> str:
 @scores.register
 def _trees(predictor: Trees, graph: Graph, x: Blocks) -> str:
     cells = graph.single(graph.beside([x.dense, x.sparse]))
-    if x.sparse is not None:  # XGBoost was given a sparse matrix, in which it takes every zero for a gap
+    if x.sparse is not None:  # XGBoost was given a sparse matrix, in which it takes every zero as missing
         zero = graph.add("Equal", cells, graph.constant(0, np.float32))
         cells = graph.add("Where", zero, graph.constant(np.nan, np.float32), cells)
     summed = graph.add("TreeEnsembleRegressor", cells, domain=ML, n_targets=len(predictor.bias), **_nodes(predictor))

@@ -27,20 +27,20 @@ ROWS_TO_TILT = 200  # with fewer, the shortest of those ways is mostly luck
 
 @stored("calibration")
 @dataclass(frozen=True)
-class Calibration:
+class Quantiles:
     """The distribution of one figure over the held-out rows."""
 
     quantiles: Floats  # at `LEVELS`
     rows: int
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats) -> "Calibration":
+    def of(cls, values: Floats, weights: Floats) -> "Quantiles":
         order = np.argsort(values)
         # Of n ordered values, a new one falls below the kth with chance k / (n + 1).
         reached = np.cumsum(weights[order]) - weights[order] / 2
         rows = len(values)
-        chances = (reached / weights.sum() * rows + 0.5) / (rows + 1)
-        return cls(np.interp(LEVELS, chances, values[order]), rows)
+        probabilities = (reached / weights.sum() * rows + 0.5) / (rows + 1)
+        return cls(np.interp(LEVELS, probabilities, values[order]), rows)
 
     def quantile(self, level: float) -> float:
         return float(np.interp(level, LEVELS, self.quantiles))
@@ -62,14 +62,14 @@ class Calibration:
 @dataclass(frozen=True)
 class Intervals:
     spread: Spread
-    residuals: Calibration  # signed, in units of `spread`
+    residuals: Quantiles  # signed, in units of `spread`
     low_share: float
     never_negative: bool
 
     @classmethod
     def fit(cls, dense: Floats, predicted: Floats, y: Floats, weights: Floats) -> "Intervals":
         spread, sizes = fit_spread(dense, predicted, y - predicted, weights)
-        residuals = Calibration.of((y - predicted) / sizes, weights)
+        residuals = Quantiles.of((y - predicted) / sizes, weights)
         shares = LOW_SHARES if len(y) >= ROWS_TO_TILT else LOW_SHARES[:1]
         low_share = min(shares, key=lambda share: np.ptp(_ends(residuals, share, 1 - USUAL_COVERAGE)))
         return cls(spread, residuals, low_share, bool(y.min() >= 0))
@@ -85,7 +85,7 @@ class Intervals:
         return np.asarray(intervals)
 
 
-def _ends(residuals: Calibration, low_share: float, misses: float) -> Floats:
+def _ends(residuals: Quantiles, low_share: float, misses: float) -> Floats:
     """An interval always holds its prediction."""
     low, high = residuals.quantile(misses * low_share), residuals.quantile(1 - misses * (1 - low_share))
     return np.array([min(low, 0), max(high, 0)])
@@ -94,11 +94,11 @@ def _ends(residuals: Calibration, low_share: float, misses: float) -> Floats:
 @stored("label_sets")
 @dataclass(frozen=True)
 class LabelSets:
-    given: Calibration  # the probability of each row's own label
+    given: Quantiles  # the probability of each row's own label
 
     @classmethod
     def fit(cls, probabilities: Floats, y: Floats, weights: Floats) -> "LabelSets":
-        return cls(Calibration.of(probabilities[np.arange(len(y)), y.astype(np.intp)], weights))
+        return cls(Quantiles.of(probabilities[np.arange(len(y)), y.astype(np.intp)], weights))
 
     def sets(self, probabilities: Floats, labels: NDArray[Any], coverage: float) -> list[list[Label]]:
         """Each row's labels, the likeliest first. A set is empty where no class is likely enough."""

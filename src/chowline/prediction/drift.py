@@ -18,7 +18,7 @@ from chowline.encoding.date import Date
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.text import MORE, Text
 from chowline.prediction.profile import POINTS, Marginals, Profile, encoded_columns, number_columns
-from chowline.tables.cells.levels import GAP
+from chowline.tables.cells.levels import MISSING
 from chowline_schemas.screening import Drift
 from chowline_schemas.tables import Label
 
@@ -175,9 +175,9 @@ def _features(old: Profile, new: Profile, encoder: Encoder, surprise: float) -> 
 def _level_words(category: Category) -> Callable[[int], str]:
     def words(at: int) -> str:
         if at < len(category.keys):
-            return "is blank" if category.keys[at] == GAP else f"is {quote(category.spellings[at])}"
+            return "is blank" if category.keys[at] == MISSING else f"is {quote(category.spellings[at])}"
         unseen = f"has a value that training {'rarely or ' * category.is_sparse}never saw"
-        return unseen if GAP in category.keys else f"is blank or {unseen}"
+        return unseen if MISSING in category.keys else f"is blank or {unseen}"
 
     return words
 

@@ -13,7 +13,7 @@ from chowline.encoding.encoder import Encoder
 from chowline.encoding.numbers import finite
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
-from chowline.tables.cells.levels import GAP, cased_key, level_keys
+from chowline.tables.cells.levels import MISSING, cased_key, level_keys
 from chowline_schemas.tables import Label
 
 
@@ -51,7 +51,7 @@ def read_labels(rows: Rows, target: str, classes: tuple[Label, ...] | None, nota
         if not notes.strays:
             return Labels(y, np.arange(0), [])
     cells = rows.cells(position)
-    written = cells.by_row(np.array([key != GAP for key in level_keys(cells.values)]))
+    written = cells.by_row(np.array([key != MISSING for key in level_keys(cells.values)]))
     unknown = np.flatnonzero(np.isnan(y) & written)
     places = cells.by_row(np.arange(len(cells.values)))[unknown]
     return Labels(y, unknown, [str(cells.values[place]) for place in places.tolist()])

@@ -61,8 +61,8 @@ def _table(forest: Forest, paths: Ints) -> Floats:
         values = np.where(forest.is_leaf[leaves], forest.values[leaves], 0)[:, None]
         # Shapley's weights are Beta integrals of a polynomial, so Gauss-Legendre quadrature gives them exactly.
         for point, weight in _quadrature(steps - 1):
-            chances = unknown + point * gains
-            table += gains / chances * (weight * values * chances.prod(axis=0))
+            factors = unknown + point * gains
+            table += gains / factors * (weight * values * factors.prod(axis=0))
     return table
 
 

@@ -16,7 +16,7 @@ _REPAIR = pl.Struct({"column": pl.String, "number": pl.Float64, "level": pl.Stri
 def build_report(fit: TableFit, ids: pl.Series | None = None) -> pl.DataFrame:
     """Every table row, most suspect first. `ids` is echoed as the `id` column."""
     audit, y = fit.audit, fit.target.y
-    explained = audit.explanations()
+    explained = audit.row_reasons()
     rows = np.fromiter(explained, np.intp, len(explained))
     # Each row points into the list of explanations, which begins with three that many rows share.
     entry = np.where(np.isnan(y), 1, 0)

@@ -91,7 +91,7 @@ def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift]
 
 
 def _items(audit: Audit) -> pl.DataFrame:
-    explained = audit.explanations()
+    explained = audit.row_reasons()
     rows = np.fromiter(explained, np.intp, len(explained))
     entry = np.zeros(len(audit.suspicion), np.intp)
     entry[rows] = 1 + np.arange(len(rows))

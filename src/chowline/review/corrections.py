@@ -16,8 +16,8 @@ from chowline.errors import InputError
 from chowline.review.standing import Standing
 from chowline.tables.cells.column import column_unit
 from chowline.tables.cells.dates import EPOCH, read_date
-from chowline.tables.cells.gaps import is_gap
-from chowline.tables.cells.levels import GAP, level_keys, read_boolean
+from chowline.tables.cells.levels import MISSING, level_keys, read_boolean
+from chowline.tables.cells.missing import is_missing
 from chowline.tables.cells.numbers import read_number
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.editing import with_cells
@@ -93,7 +93,7 @@ def _values(cells: Mapping[int, Cell], column: pl.Series, info: ColumnInfo, spec
     for row, cell in cells.items():
         if cell is None or kind in ("category", "text"):
             values[row] = cell
-        elif is_gap(cell):
+        elif is_missing(cell):
             values[row] = None
         elif (value := _value(cell, kind, unit, column, info, spec)) is not None:
             values[row] = value
@@ -112,7 +112,7 @@ def _numbers(labels: Mapping[int, Cell], unit: str) -> dict[int, Any]:
 
 def _classes(labels: Mapping[int, Cell], column: pl.Series) -> dict[int, Any]:
     for row, key in zip(labels, level_keys([*labels.values(), *column.unique()]), strict=False):
-        if key == GAP:
+        if key == MISSING:
             raise InputError(f"The new label of row {row:,} is empty.")
     return dict(labels)
 

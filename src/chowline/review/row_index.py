@@ -12,8 +12,8 @@ from chowline.core.matrix import Floats
 from chowline.review.row_keys import BLANK
 from chowline.tables.cells.column import Cells, column_unit, read_numbers
 from chowline.tables.cells.dates import read_date, shown_day_first
-from chowline.tables.cells.gaps import GAP_WORDS
 from chowline.tables.cells.levels import read_boolean
+from chowline.tables.cells.missing import MISSING_WORDS
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.table import Table
 from chowline_schemas.tables import ColumnType, DecimalMark
@@ -102,7 +102,7 @@ def _text_digests(column: pl.Series) -> Digests:
     digests = _hashed(text.encode() for text in cells.values)
     whole = texts.str.contains(rf"^(0|-?[1-9][0-9]{{0,{_EXACT_DIGITS - 1}}})$")
     digests[whole.to_numpy()] = _number_digests(texts.filter(whole).cast(pl.Float64).to_numpy())
-    digests[texts.str.to_lowercase().is_in(GAP_WORDS).to_numpy()] = BLANK
+    digests[texts.str.to_lowercase().is_in(MISSING_WORDS).to_numpy()] = BLANK
     return cells.by_row(digests)
 
 

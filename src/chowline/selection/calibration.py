@@ -1,6 +1,6 @@
 """Floors under the probabilities: the rate at which each label turns up however sure the features are.
 
-    P(label j | x) = floor_j + (1 - Σ floors) · softmax(sharpness · scores + bias)_j
+    P(label j | x) = floor_j + (1 - Σ floors) · softmax(scores / temperature + bias)_j
 
 Wrong labels at random make such floors. So do honest outcomes that no column explains.
 """
@@ -20,13 +20,13 @@ Sharing = Literal["none", "shared", "each"]
 
 MOST_CELLS = 100_000  # rows × classes, of which floors are fitted
 MOST_NOISE = 0.8  # the floors' sum
-SHARPEST = 6.0
-PRIOR_STRENGTH = 1.0  # in nats: pulls the sharpness towards 1 and the biases towards 0
+MOST_INVERSE_TEMPERATURE = 6.0
+PRIOR_STRENGTH = 1.0  # in nats: pulls the temperature towards 1 and the biases towards 0
 
 
 @dataclass(frozen=True)
 class Floors:
-    sharpness: float
+    inverse_temperature: float
     bias: Floats
     floors: Floats
     nats: float  # the labels' negative log-likelihood
@@ -44,21 +44,23 @@ class Floors:
             return float(point[0]), point[1 : 1 + outputs], unit * basis @ point[1 + outputs :]
 
         def objective(point: Floats) -> tuple[float, Floats]:
-            sharpness, bias, floors = unpacked(point)
-            sure = class_probabilities(sharpness * scores + bias)
+            inverse_temperature, bias, floors = unpacked(point)
+            sure = class_probabilities(inverse_temperature * scores + bias)
             given = floors[own[1]] + (1 - floors.sum()) * sure[own]
             by_given = -held.weights / given
             by_scores = -sure
             by_scores[own] += 1
             by_scores = by_scores[:, -outputs:] * (by_given * (1 - floors.sum()) * sure[own])[:, None]
             by_floors = np.bincount(own[1], by_given, classes) - by_given @ sure[own]
-            away = np.append(np.log(sharpness), bias)
+            away = np.append(np.log(inverse_temperature), bias)
             gradient = np.concatenate([[np.vdot(by_scores, scores)], by_scores.sum(axis=0), unit * by_floors @ basis])
-            gradient[: 1 + outputs] += 2 * PRIOR_STRENGTH * np.append(away[0] / sharpness, bias)
+            gradient[: 1 + outputs] += 2 * PRIOR_STRENGTH * np.append(away[0] / inverse_temperature, bias)
             return float(PRIOR_STRENGTH * away @ away - held.weights @ np.log(given)), gradient
 
         count = basis.shape[1]
-        bounds = [(0.5, SHARPEST)] + [(-10, 10)] * outputs + [(1e-4, MOST_NOISE / classes / unit)] * count
+        bounds = (
+            [(0.5, MOST_INVERSE_TEMPERATURE)] + [(-10, 10)] * outputs + [(1e-4, MOST_NOISE / classes / unit)] * count
+        )
         start = np.concatenate([[1.2], np.zeros(outputs), np.full(count, 0.3)])
         options = {"maxiter": 60, "ftol": 0.02 / len(held)}
         found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
@@ -66,13 +68,13 @@ class Floors:
 
     def sure(self, scores: Floats) -> Floats:
         """The probabilities without the floors."""
-        return class_probabilities(self.sharpness * scores + self.bias)
+        return class_probabilities(self.inverse_temperature * scores + self.bias)
 
     def link(self, scores: Floats) -> Floats:
-        return floored(scores, self.sharpness, self.bias, self.floors)
+        return floored(scores, self.inverse_temperature, self.bias, self.floors)
 
     def around(self, predictor: Predictor) -> Predictor:
-        return Floored(predictor, self.sharpness, self.bias, self.floors)
+        return Floored(predictor, self.inverse_temperature, self.bias, self.floors)
 
 
 def calibration_rows(sample: Sample) -> int:

@@ -13,8 +13,8 @@ from chowline.core.matrix import Mask
 from chowline.core.phrases import count, quote
 from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
 from chowline.tables.cells.dates import order_doubt, read_date, shown_day_first, shown_orders, unclear_date
-from chowline.tables.cells.gaps import GAP_WORDS, is_gap
-from chowline.tables.cells.levels import GAP, TRUTH, level_keys
+from chowline.tables.cells.levels import MISSING, TRUTH, level_keys
+from chowline.tables.cells.missing import MISSING_WORDS, is_missing
 from chowline.tables.cells.numbers import EXACT_WHOLE, read_number
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.cells.words import spaced_length
@@ -56,10 +56,10 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
     if column.dtype != pl.String:
         return _levels(column, "category")
     texts = sample_texts(column)
-    missing = set(filter(is_gap, set(texts)))
+    missing = set(filter(is_missing, set(texts)))
     sample = [text for text in texts if text not in missing]
     if not sample:
-        sample = [text for text in column.drop_nulls().unique(maintain_order=True).head(300) if not is_gap(text)]
+        sample = [text for text in column.drop_nulls().unique(maintain_order=True).head(300) if not is_missing(text)]
     return (
         _numbers(column, sample, decimal)
         or _dates(column, sample)
@@ -198,7 +198,7 @@ def _vectors(column: pl.Series, sample: list[str]) -> Typed | None:
     if not _mostly(sample, read_vector):
         return None
     lengths = np.array(
-        [0 if is_gap(text) else -1 if (cell := read_vector(text)) is None else len(cell) for text in column]
+        [0 if is_missing(text) else -1 if (cell := read_vector(text)) is None else len(cell) for text in column]
     )
     return _of_one_length(column, lengths)
 
@@ -229,7 +229,7 @@ def _words(column: pl.Series, sample: list[str]) -> Typed:
 
 
 def _count_missing(column: pl.Series) -> int:
-    pattern = rf"(?i)^\s*({'|'.join(map(re.escape, GAP_WORDS))})\s*$"
+    pattern = rf"(?i)^\s*({'|'.join(map(re.escape, MISSING_WORDS))})\s*$"
     return int(column.cast(pl.String).str.contains(pattern).fill_null(True).sum())
 
 
@@ -245,7 +245,7 @@ def _levels(column: pl.Series, kind: ColumnType | None = None) -> Typed:
     spellings = defaultdict(list)
     missing = 0
     for key, value, rows in zip(level_keys(values, counts), values, counts, strict=True):
-        if key == GAP:
+        if key == MISSING:
             missing += rows
         else:
             spellings[key].append(value)

@@ -12,7 +12,7 @@ import numpy as np
 from chowline.core.phrases import count
 from chowline.errors import InputError
 from chowline.tables.cells.dates import read_date
-from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.missing import is_missing
 from chowline.tables.cells.numbers import read_number
 from chowline.tables.sheet import numbered_names
 
@@ -94,7 +94,7 @@ def _is_data(row: Sequence[Any], below: Grid) -> bool | None:
     steps = set(np.diff(numbers).tolist())
     if steps == {1.0} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0):
         return False  # numbers that rise evenly (0, 1, 2 or years) are names
-    words = [at for at, cell in enumerate(row) if not is_number(cell) and not is_gap(cell)]
+    words = [at for at, cell in enumerate(row) if not is_number(cell) and not is_missing(cell)]
     repeated = sum(any(at < len(other) and other[at] == row[at] for other in below) for at in words)
     if is_blank(row[0]):
         return False
@@ -111,7 +111,7 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
     others = [other for other in below if list(other) != list(row)]  # joined files repeat their header
     if len(below) - len(others) > len(below) / 10 > 1:
         others = list(below)
-    cells = [(at, cell) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_gap(cell)]
+    cells = [(at, cell) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_missing(cell)]
     if any(not is_number(cell) and _are_numbers(_column(others[:10], at)) for at, cell in cells):
         return False
     votes = [_belongs(cell, _column(others, at)) for at, cell in cells]
@@ -124,7 +124,7 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
 
 
 def _column(rows: Grid, position: int) -> list[Any]:
-    return [row[position] for row in rows if position < len(row) and not is_gap(row[position])]
+    return [row[position] for row in rows if position < len(row) and not is_missing(row[position])]
 
 
 def _belongs(cell: Any, column: list[Any]) -> bool | None:

@@ -11,7 +11,7 @@ import polars as pl
 from chowline.core.matrix import Floats
 from chowline.core.phrases import count, quote
 from chowline.tables.cells.column import read_numbers
-from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.missing import is_missing
 from chowline.tables.header import HEAD_ROWS, Header, is_blank, is_number
 from chowline.tables.sheet import Sheet, column_names
 
@@ -85,7 +85,7 @@ def _starts_with_dashes(frame: pl.DataFrame) -> bool:
 def _starts_with_units(frame: pl.DataFrame) -> bool:
     """A first row that is blank but for words above columns of numbers, most of them known units."""
     first = frame.row(0)
-    filled = [position for position, cell in enumerate(first) if not is_gap(cell)]
+    filled = [position for position, cell in enumerate(first) if not is_missing(cell)]
     if not all(isinstance(first[position], str) and not is_number(first[position]) for position in filled):
         return False
     if not filled or sum(bool(_UNIT.fullmatch(first[position].strip())) for position in filled) * 2 < len(filled):
@@ -94,7 +94,7 @@ def _starts_with_units(frame: pl.DataFrame) -> bool:
 
 
 def _numbers_below(frame: pl.DataFrame, position: int) -> bool:
-    cells = [cell for cell in frame[1:HEAD_ROWS, position] if not is_gap(cell)]
+    cells = [cell for cell in frame[1:HEAD_ROWS, position] if not is_missing(cell)]
     return bool(cells) and all(map(is_number, cells))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from chowline.core.phrases import quote_some
-from chowline.tables.cells.gaps import is_gap
+from chowline.tables.cells.missing import is_missing
 from chowline.tables.cells.numbers import EXACT_WHOLE, write_number
 from chowline.tables.sheet import Sheet, column_names
 
@@ -60,7 +60,7 @@ def _plain(cell: Any) -> Any:
 
 
 def _text(cell: Any) -> str | None:
-    if cell is None or (not isinstance(cell, str) and is_gap(cell)):
+    if cell is None or (not isinstance(cell, str) and is_missing(cell)):
         return None
     if isinstance(cell, float):
         return write_number(cell)

@@ -15,7 +15,7 @@ from python_calamine import (
 
 from chowline.core.phrases import quote, quote_some
 from chowline.errors import InputError
-from chowline.tables.cells.gaps import fold
+from chowline.tables.cells.missing import fold
 from chowline.tables.cells.numbers import EXACT_WHOLE
 from chowline.tables.extent import check_extent
 from chowline.tables.header import HEAD_ROWS, find_header

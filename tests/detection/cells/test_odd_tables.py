@@ -28,7 +28,7 @@ def audited(batch):
 
 @pytest.mark.parametrize("rows", [10, 40, 400])
 @pytest.mark.parametrize("kind", ODD_COLUMNS)
-def test_odd_columns_give_chances(rng, kind, rows):
+def test_odd_columns_give_posteriors(rng, kind, rows):
     odd = {name: ODD_COLUMNS[kind](rng, rows) for name in ("one", "other")}
     for table in (odd, patients(rng, rows) | odd):
         suspicion = audited(batch_of(table)).suspicion

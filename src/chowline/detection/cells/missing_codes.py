@@ -12,7 +12,7 @@ from chowline.detection.cells.codes import Heap, find_heaps
 from chowline.detection.cells.context import MOST_MISTAKEN, Context
 from chowline.detection.cells.gaps import MOST_BROKEN
 from chowline.detection.cells.resemblance import resembles
-from chowline.detection.cells.sample import Sample
+from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.scores import normal_score
 from chowline.detection.cells.wording import BLANKED, column_name, histogram, span
 from chowline.detection.evidence import Evidence, Repair
@@ -69,7 +69,7 @@ class MissingCodes:
     @classmethod
     @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "MissingCodes":
-        sample, codes = Sample.of(batch, rng), []
+        sample, codes = CellSample.of(batch, rng), []
         numbers = np.flatnonzero(sample.columns < len(batch.encoder.numbers.dense)).tolist()
         heaps = [(place, heap) for place in numbers for heap in find_heaps(sample.cells[:, place])]
         for place, heap in sorted(heaps, key=lambda each: not each[1].apart)[:MOST_TESTED]:
@@ -90,7 +90,7 @@ class MissingCodes:
         return [code.evidence(batch) for code in self.codes]
 
 
-def _chance(batch: Batch, sample: Sample, heap: Heap, places: Ints) -> float:
+def _chance(batch: Batch, sample: CellSample, heap: Heap, places: Ints) -> float:
     """Rows with a code are drawn from all rows; rows with a true value are like those with the nearest values.
 
     The heap is in the first of `places`, and none of them is used as evidence.

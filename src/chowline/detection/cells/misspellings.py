@@ -15,7 +15,7 @@ from chowline.detection.evidence import Evidence, Repair
 from chowline.encoding.binding import bind
 from chowline.encoding.category import Category
 from chowline.tables.cells.column import Cells
-from chowline.tables.cells.levels import GAP, LevelFinder, level_keys
+from chowline.tables.cells.levels import MISSING, LevelFinder, level_keys
 
 COMMON_ROWS = 10
 LEAST_RATIO = 8  # of a level's rows to those of its misspelling
@@ -45,7 +45,7 @@ class Vocabulary:
         keys = level_keys(cells.values, counts)
         for key, held in zip(keys, counts, strict=True):
             rows[key] += held
-        del rows[GAP]
+        del rows[MISSING]
         spelling = dict(zip(feature.keys, feature.spellings, strict=True))
         common = [key for key in spelling if rows[key] >= COMMON_ROWS]
         if not common:

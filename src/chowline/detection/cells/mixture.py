@@ -13,7 +13,7 @@ from chowline.core.matrix import Floats, Ints, Mask, blocks
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.marginal import Marginal, resolution, rounding
-from chowline.detection.cells.sample import Sample, known
+from chowline.detection.cells.sample import CellSample, known
 from chowline.detection.cells.scores import NormalScores, normal_score
 from chowline.detection.treatment import trust_of
 
@@ -40,27 +40,27 @@ class Mixture:
 
     @classmethod
     def fit(
-        cls, sample: Sample, places: Ints, start: Floats, factor: float = 1.0, rerounded: float = 1.0
+        cls, sample: CellSample, places: Ints, start: Floats, factor: float = 1.0, rerounded: float = 1.0
     ) -> tuple["Mixture", Floats]:
         """From a first guess at each row's chance of the mistake. Also gives the sample's log likelihood ratios."""
         present = ~np.isnan(sample.cells[:, places]).any(axis=1)
-        cells, chances = sample.cells[np.ix_(present, places)], start[present]
+        cells, posteriors = sample.cells[np.ix_(present, places)], start[present]
         distinct = [np.unique(values, return_inverse=True) for values in cells.T]
         step = min(resolution(values) for values, _ in distinct)
         none, weights, ratios = np.zeros(0), np.zeros(len(start)), np.zeros(len(start))
         mixture = cls(sample.columns[places], factor, rerounded, step, 0.0, (), sample.normal_scores, none, none)
         scores = np.zeros((len(start), len(places)))
         for at in range(ROUNDS):
-            weights[present] = right = np.maximum(trust_of(chances), 1e-6)
+            weights[present] = right = np.maximum(trust_of(posteriors), 1e-6)
             marginals = tuple(Marginal.fit(values, np.bincount(index, right)) for values, index in distinct)
-            share = float(np.clip(chances.mean(), 0.5 / len(cells), MOST_SHARE))
+            share = float(np.clip(posteriors.mean(), 0.5 / len(cells), MOST_SHARE))
             mixture = replace(mixture, share=share, marginals=marginals)
             if at % REGRESSION_EVERY == 0:
                 scores[present] = mixture._masses_and_scores(cells, step)[1]
                 slopes, expected = sample.regression(scores, weights, places)
                 mixture = replace(mixture, slopes=slopes, covariance=_covariance(scores - expected, weights))
             ratios[present] = mixture._log_ratios(cells, expected[present], np.isnan(sample.scores[present]))
-            chances = mixture.posterior(ratios[present])
+            posteriors = mixture.posterior(ratios[present])
         return mixture, ratios
 
     def restored(self, cells: Floats) -> Floats:
@@ -69,17 +69,17 @@ class Mixture:
     def posterior(self, log_ratios: Floats) -> Floats:
         return np.asarray(expit(log_ratios + logit(self.share)))
 
-    def chances(self, batch: Batch) -> Floats:
+    def posteriors(self, batch: Batch) -> Floats:
         """Of the mistake, for each row."""
-        chances = np.zeros(len(batch))
+        posteriors = np.zeros(len(batch))
         for part in blocks(len(batch), len(self.slopes)):
             dense, y = batch.x.dense[part], batch.y[part]
             cells = dense[:, self.columns].astype(float)
             (rows,) = self._admits(self.restored(cells)).nonzero()
             scores = self.predictors.of(dense[rows], y[rows])
             expected = known(scores) @ self.slopes[:-1] + self.slopes[-1]
-            chances[part][rows] = self.posterior(self._log_ratios(cells[rows], expected, np.isnan(scores)))
-        return chances
+            posteriors[part][rows] = self.posterior(self._log_ratios(cells[rows], expected, np.isnan(scores)))
+        return posteriors
 
     def _admits(self, cells: Floats) -> Mask:
         return np.asarray(np.all([each.admits(at) for each, at in zip(self.marginals, cells.T, strict=True)], axis=0))

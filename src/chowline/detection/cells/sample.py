@@ -22,7 +22,7 @@ RIDGE = 1.0
 
 
 @dataclass(frozen=True)
-class Sample:
+class CellSample:
     rows: Ints  # of the batch, in random order
     columns: Ints  # of the dense matrix: first the measurements, then other predictors
     measurements: int
@@ -31,7 +31,7 @@ class Sample:
     classes: Floats | None  # the largest ones
 
     @classmethod
-    def of(cls, batch: Batch, rng: np.random.Generator) -> "Sample":
+    def of(cls, batch: Batch, rng: np.random.Generator) -> "CellSample":
         rows = rng.choice(len(batch), min(len(batch), MOST_ROWS), replace=False)
         y, classes = batch.y[rows], None
         if batch.classes is not None:
@@ -43,12 +43,12 @@ class Sample:
         cells = batch.x.dense[np.ix_(rows, columns)].astype(float, order="F")
         return cls(rows, columns, len(measurements), cells, y, classes)
 
-    def with_cells(self, rows: Ints | Mask, places: Ints, values: Floats) -> "Sample":
+    def with_cells(self, rows: Ints | Mask, places: Ints, values: Floats) -> "CellSample":
         cells = self.cells.copy(order="F")
         cells[np.ix_(rows, places)] = values
         return replace(self, cells=cells)
 
-    def without_labels(self) -> "Sample":
+    def without_labels(self) -> "CellSample":
         return replace(self, classes=np.zeros(0))
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.detection.cells.sample import Sample, known
+from chowline.detection.cells.sample import CellSample, known
 
 SCREEN_CELLS = 400_000  # pairs times rows
 COMMON_CELLS = 8  # a value in this many cells has a bin of its own
@@ -20,7 +20,7 @@ LEAST_EVENNESS = 0.4
 class PairScreen:
     """Rough likelihood ratios for every pair of measurements: histograms on shared bins, and a Gaussian copula."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: CellSample) -> None:
         self.cells = np.ascontiguousarray(sample.cells[:, : sample.measurements].T)
         width, rows = self.cells.shape
         distinct, index, counts = np.unique(self.cells, return_inverse=True, return_counts=True)

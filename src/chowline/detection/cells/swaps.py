@@ -11,7 +11,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.resemblance import resembles
-from chowline.detection.cells.sample import Sample
+from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.swap_search import CLEAR, DECISIVE, PairScreen, gains, telling_rows
 from chowline.detection.cells.wording import column_name, scatter
 from chowline.detection.evidence import Evidence, Repair
@@ -30,7 +30,7 @@ class Swaps:
     @classmethod
     @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Swaps":
-        sample, mixtures, taken = Sample.of(batch, rng), [], set[int]()
+        sample, mixtures, taken = CellSample.of(batch, rng), [], set[int]()
         if sample.measurements < 2:
             return cls(())
         screen = PairScreen(sample)
@@ -46,7 +46,7 @@ class Swaps:
         return [_evidence(mixture, batch) for mixture in self.mixtures]
 
 
-def _confirmed(batch: Batch, sample: Sample, places: Ints, rough: Floats) -> Mixture | None:
+def _confirmed(batch: Batch, sample: CellSample, places: Ints, rough: Floats) -> Mixture | None:
     telling, start = telling_rows(*sample.cells[:, places].T), rough > DECISIVE
     if not _stand_out(start, rough) or not _are_like_the_rest(batch, sample, places, start):
         return None
@@ -69,7 +69,7 @@ def _stand_out(suspects: Mask, ratios: Floats) -> bool:
     return bool(found > expected + LEAST_ERRORS * np.sqrt(expected) and found >= min(unclear, HANDFUL))
 
 
-def _are_like_the_rest(batch: Batch, sample: Sample, places: Ints, swapped: Mask) -> bool:
+def _are_like_the_rest(batch: Batch, sample: CellSample, places: Ints, swapped: Mask) -> bool:
     cells = sample.cells[:, places]
     telling = telling_rows(*cells.T)
     back, right = cells[swapped & telling, ::-1], cells[~swapped & telling]
@@ -81,8 +81,8 @@ def _are_like_the_rest(batch: Batch, sample: Sample, places: Ints, swapped: Mask
 
 
 def _evidence(mixture: Mixture, batch: Batch) -> Evidence:
-    chances = mixture.chances(batch)
-    (rows,) = (chances > 0.5).nonzero()
+    posteriors = mixture.posteriors(batch)
+    (rows,) = (posteriors > 0.5).nonzero()
     names = [column_name(batch, column) for column in mixture.columns]
     first, second = (batch.x.dense[:, column] for column in mixture.columns)
     one, other = map(quote, names)
@@ -92,7 +92,7 @@ def _evidence(mixture: Mixture, batch: Batch) -> Evidence:
         columns=tuple(names),
         treatment="repaired",
         rows=rows,
-        suspicion=chances[rows],
+        suspicion=posteriors[rows],
         text=f"{one} and {other} are swapped in {count(len(rows), 'row')}.",
         action="The two cells were swapped back.",
         support=f"In these rows {one} looks like a value of {other}, and {other} like one of {one}. "
@@ -102,6 +102,6 @@ def _evidence(mixture: Mixture, batch: Batch) -> Evidence:
             for a, b in zip(first[rows].tolist(), second[rows].tolist(), strict=True)
         ],
         repairs=(Repair(names[0], second[rows].astype(float)), Repair(names[1], first[rows].astype(float))),
-        doubts=chances,
+        doubts=posteriors,
         plot=scatter(names, first, second, rows, "swapped"),
     )

@@ -14,7 +14,7 @@ from chowline.detection.cells.gaps import ABSURD_RATIO
 from chowline.detection.cells.marginal import resolution, rounding
 from chowline.detection.cells.mixture import MOST_SHARE
 from chowline.detection.cells.resemblance import resembles, spread_alike
-from chowline.detection.cells.sample import Sample, known
+from chowline.detection.cells.sample import CellSample, known
 
 LEAST_SHIFT = np.log(1.4)
 FEWEST_VALUES = 4  # among the suspects; one or two round values are a habit or a code
@@ -44,7 +44,7 @@ class Candidate:
         return self.place, round(np.log(self.factor) / LEAST_SHIFT)
 
 
-def find_candidates(batch: Batch, sample: Sample, rng: np.random.Generator) -> Iterator[Candidate]:
+def find_candidates(batch: Batch, sample: CellSample, rng: np.random.Generator) -> Iterator[Candidate]:
     """The surest first: a trace in which values occur, a second mode of the logarithm, and one of its residual."""
     if not sample.measurements:
         return
@@ -74,7 +74,7 @@ def _centred_logs(values: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(np.log(sizes) + np.log1p(spread) - np.log(present[len(present) // 2]))
 
 
-def _judged(batch: Batch, sample: Sample, place: int, logs: Floats, bump: Bump) -> Candidate | None:
+def _judged(batch: Batch, sample: CellSample, place: int, logs: Floats, bump: Bump) -> Candidate | None:
     """A mistake leaves a shifted copy of the right values, in rows that are otherwise like any."""
     inside, main, values = bump.inside, bump.main, sample.cells[:, place]
     distinct, repeats = np.unique(abs(values[inside]), return_counts=True)

@@ -10,7 +10,7 @@ from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.conversions import describe
 from chowline.detection.cells.mixture import Mixture
-from chowline.detection.cells.sample import Sample
+from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.unit_search import find_candidates
 from chowline.detection.cells.wording import column_name, histogram, span
 from chowline.detection.evidence import Evidence, Repair
@@ -31,23 +31,23 @@ class WrongUnit:
     low: float  # most right values lie from here
     high: float
 
-    def evidence(self, batch: Batch, chances: Floats) -> Evidence:
+    def evidence(self, batch: Batch, posteriors: Floats) -> Evidence:
         mixture = self.mixture
         factor, name = mixture.factor, column_name(batch, mixture.columns.item())
-        (rows,) = (chances > 0.5).nonzero()
+        (rows,) = (posteriors > 0.5).nonzero()
         values = batch.x.dense[:, mixture.columns.item()]
         repaired = _rounded(values[rows] / factor, mixture.step)
         size = f"{roughly(max(factor, 1 / factor))} times too {'large' if factor > 1 else 'small'}"
         undone = f"{'divided' if factor > 1 else 'multiplied'} by {roughly(max(factor, 1 / factor))}"
         cause, verb = describe(factor), "is" if self.certain else "may be"
-        chances *= 1 if self.certain else DISPUTED_CHANCE
+        posteriors *= 1 if self.certain else DISPUTED_CHANCE
         return Evidence(
             kind="wrong_unit",
             key=f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
             columns=(name,),
             treatment="repaired" if self.certain else "disputed",
             rows=rows,
-            suspicion=chances[rows],
+            suspicion=posteriors[rows],
             text=f"{quote(name)} {verb} {size} in {count(len(rows), 'row')}{f', as with {cause}' if cause else ''}.",
             action=f"Those cells were {undone}." if self.certain else "Kept, since such rows could be genuine.",
             support=f"Most other rows are {span(self.low, self.high, roughly)}. Once {undone}, these cells "
@@ -61,7 +61,7 @@ class WrongUnit:
                 for value, right in zip(values[rows].tolist(), repaired.tolist(), strict=True)
             ],
             repairs=(Repair(name, repaired),),
-            doubts=chances,
+            doubts=posteriors,
             plot=histogram(name, values, rows, size),
         )
 
@@ -74,7 +74,7 @@ class Units:
     @classmethod
     @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Units":
-        sample, faults = Sample.of(batch, rng), []
+        sample, faults = CellSample.of(batch, rng), []
         tried: set[tuple[int, int]] = set()
         # A wrong cell makes the columns that it predicts look wrong too, so each repair is followed by a new search.
         while len(tried) < MOST_TRIED:
@@ -100,10 +100,10 @@ class Units:
     def score(self, batch: Batch) -> list[Evidence]:
         found: list[Evidence] = []
         for fault in self.faults:
-            chances, name = fault.mixture.chances(batch), column_name(batch, fault.mixture.columns.item())
+            posteriors, name = fault.mixture.posteriors(batch), column_name(batch, fault.mixture.columns.item())
             for earlier in found:
-                chances[earlier.rows] *= earlier.columns != (name,)  # a cell is converted once
-            found.append(fault.evidence(batch, chances))
+                posteriors[earlier.rows] *= earlier.columns != (name,)  # a cell is converted once
+            found.append(fault.evidence(batch, posteriors))
         return found
 
 

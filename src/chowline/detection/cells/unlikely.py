@@ -8,7 +8,7 @@ from chowline.core.matrix import Floats, Ints, blocks
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
-from chowline.detection.cells.sample import Sample, known
+from chowline.detection.cells.sample import CellSample, known
 from chowline.detection.cells.scores import NormalScores
 from chowline.detection.cells.wording import column_name
 from chowline.detection.evidence import Evidence
@@ -35,7 +35,7 @@ class UnlikelyCells:
     @classmethod
     @np.errstate(all="ignore")  # values near the ends of the float range overflow
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "UnlikelyCells":
-        sample = Sample.of(batch, rng).without_labels()
+        sample = CellSample.of(batch, rng).without_labels()
         own = np.arange(sample.measurements if len(batch) >= FEWEST_ROWS else 0)
         if not len(own):
             return cls(None, own, np.zeros(0), np.zeros(0))

@@ -57,7 +57,7 @@ class ClassNoise:
     def expected(self, scores: Floats) -> Floats:
         return likeliest(scores).astype(float)
 
-    def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
+    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Verdict:
         labels = self.y.astype(np.intp)
         margin = margins(scores, self.y).astype(float)
         predicted = likeliest(scores)
@@ -69,34 +69,42 @@ class ClassNoise:
         bad = doubt * _sigmoid(-margin - 1) + 0.02
         for _ in range(ROUNDS):
             rate = rates.estimate(bad)
-            chance, lead, variance = _own_class(scores, labels, margin, sharpness)
+            chance, lead, variance = _own_class(scores, labels, margin, inverse_temperature)
             corrupt = (1 - chance) * np.where(margin < 0, rate, np.minimum(rate, 0.1))
             if self.classes > 2:
                 corrupt *= _destination_shares(predicted, labels, bad, self.classes)
-            corrupt *= open_to_doubt * _sigmoid(2 * (1 - sharpness * margin - rarity)) ** (rarity > 0)
+            corrupt *= open_to_doubt * _sigmoid(2 * (1 - inverse_temperature * margin - rarity)) ** (rarity > 0)
             bad = corrupt / (corrupt + chance * (1 - rate))
             step = (1 - bad - chance) @ lead / (variance + 1e-6)
-            sharpness = float(np.clip(sharpness + 1.5 * step, max(0.3, sharpness / 1.5), min(3, sharpness * 1.5)))
-        return Verdict(bad, -sharpness * margin / FLAT_CONTRADICTION, 1 - bad, sharpness)
+            inverse_temperature = float(
+                np.clip(
+                    inverse_temperature + 1.5 * step,
+                    max(0.3, inverse_temperature / 1.5),
+                    min(3, inverse_temperature * 1.5),
+                )
+            )
+        return Verdict(bad, -inverse_temperature * margin / FLAT_CONTRADICTION, 1 - bad, inverse_temperature)
 
 
 def _merged(predicted: Ints, labels: Ints, bad: Floats, classes: int) -> Mask:
     """For each predicted class and label, whether the model has failed to tell the two apart."""
     moved, rows = (np.bincount(predicted * classes + labels, by, classes**2).reshape(classes, -1) for by in (bad, None))
     absorbed = (moved > MERGED_OF_LABEL * rows.sum(axis=0)) & (moved > MERGED_OF_PREDICTED * rows.sum(axis=1)[:, None])
-    # Easy classes set the scores' sharpness, which then makes chance differences between a hard pair look sure.
+    # Easy classes set the scores' temperature, which then makes chance differences between a hard pair look sure.
     confused = (rows > CONFUSED * rows.sum(axis=0)) & (classes > 2)
     return np.asarray(absorbed | (confused & confused.T))
 
 
-def _own_class(scores: Floats, labels: Ints, margin: Floats, sharpness: float) -> tuple[Floats, Floats, float]:
+def _own_class(
+    scores: Floats, labels: Ints, margin: Floats, inverse_temperature: float
+) -> tuple[Floats, Floats, float]:
     """Each label's chance, its score's lead over the other classes' expected score, and the scores' total variance."""
     if scores.shape[1] == 1:
-        chance = _sigmoid(sharpness * margin)
+        chance = _sigmoid(inverse_temperature * margin)
         return chance, margin, float((chance * (1 - chance)) @ margin**2)
     own = np.arange(len(labels)), labels
     behind = np.asfortranarray(scores - scores[own][:, None], np.float32)
-    shares = probabilities(sharpness * behind)
+    shares = probabilities(inverse_temperature * behind)
     chance = shares[own].astype(float)
     mean = np.einsum("ij,ij->i", shares, behind)
     variance = np.einsum("ij,ij,ij->i", shares, behind, behind) - mean**2

@@ -56,7 +56,7 @@ class FactorMixture:
             law = law._refitted(residuals, parts)
         return law, float(np.log(densities.sum(axis=0)).sum())
 
-    def chances(self, y: Floats, residuals: Floats) -> Floats:
+    def posteriors(self, y: Floats, residuals: Floats) -> Floats:
         """Factors × rows."""
         originals = abs(y) / np.append(np.ones(1 + len(BROAD)), self.factors)[:, None]
         densities = (
@@ -66,7 +66,7 @@ class FactorMixture:
 
     def bounded(self, y: Floats, residuals: Floats) -> "FactorMixture":
         """Once slips are known to exist, a value far past all the surely honest ones is likelier one of them."""
-        sure = np.sort(abs(y[self.chances(y, residuals).sum(axis=0) < SURELY_HONEST]))
+        sure = np.sort(abs(y[self.posteriors(y, residuals).sum(axis=0) < SURELY_HONEST]))
         return replace(self, largest=float(sure[-2])) if len(sure) > 1 else self
 
     def _places(self, y: Floats) -> tuple[Floats, Ints]:

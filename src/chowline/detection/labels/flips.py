@@ -12,7 +12,7 @@ from chowline.losses.logistic import margins
 from chowline.selection.calibration import Floors, calibration_rows
 
 EVIDENCE = 4.0  # in nats: what floors must gain over a model without them
-LEAST_FLOOR = 0.002  # summed over the classes; keeps the order of the labels' chances where no floor shows
+LEAST_FLOOR = 0.002  # summed over the classes; keeps the order of the labels' posteriors where no floor shows
 SURE = 0.97  # the probability, apart from the floors, of an anchor row's class
 FEWEST_ANCHORS = 10
 UNEVEN = 1.5  # how far a class's rate of contrary labels may be from the common one

@@ -69,7 +69,7 @@ class AgainstAdversary:
         rows = np.flatnonzero(case.usable)
         joint, noise = np.tensordot(shares, [each[rows] for each in both], 1), noise[rows]
         verdict = noise.judge(joint, earlier.doubt[rows])
-        verdict = noise.judge(joint, verdict.bad, verdict.sharpness)
+        verdict = noise.judge(joint, verdict.bad, verdict.inverse_temperature)
         bad, depth = np.zeros((2, len(scores)))
         bad[rows], depth[rows] = noise.confirm(joint, verdict), verdict.depth
         return Opinion(bad, bad, depth)

@@ -59,17 +59,17 @@ def fit_robust_linear(
 def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> RobustFit:
     """Alternate fitting and judging, from a strong penalty (the Chow estimate) to the one that the data supports."""
     ridge = 0.03 * len(sample) if sample.classes else 0.01 * len(sample)
-    model, doubt, sharpness = None, 1.0 - (sample.weights > 0), 1.0
+    model, doubt, inverse_temperature = None, 1.0 - (sample.weights > 0), 1.0
     for _ in range(rounds):
         sample = sample.weighted(np.minimum(sample.weights, heaviest))
         model = solve(sample, noise.loss, 1 / ridge, model, TOLERANCE)
         scores, dimensions = _left_out_scores(sample, noise, model, ridge)
-        verdict = noise.judge(scores, doubt, sharpness)
+        verdict = noise.judge(scores, doubt, inverse_temperature)
         # MacKay's evidence update.
         variance = 1.0 if sample.classes else 2 * sample.error(scores, noise.loss)
         supported = variance * dimensions / (np.sum(model.weights**2) + 1e-9)
         ridge = float(np.clip(supported, max(ridge / 4, 1 if sample.classes else 0.01), 10 * len(sample)))
-        sample, doubt, sharpness = sample.weighted(verdict.weights), verdict.bad, verdict.sharpness
+        sample, doubt, inverse_temperature = sample.weighted(verdict.weights), verdict.bad, verdict.inverse_temperature
     assert model is not None
     return RobustFit(model, scores, verdict)
 

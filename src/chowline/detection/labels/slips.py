@@ -56,24 +56,24 @@ class Slips:
             if gain < needed:
                 return cls()
         law = law.bounded(y, residuals)
-        chances = law.chances(y, residuals)
-        if not FEWEST_SLIPPED <= chances.sum() <= MOST_SLIPPED * len(y):
+        posteriors = law.posteriors(y, residuals)
+        if not FEWEST_SLIPPED <= posteriors.sum() <= MOST_SLIPPED * len(y):
             return cls()
-        repaired = replace(sample, y=sample.y - np.log(law.factors) @ chances)
+        repaired = replace(sample, y=sample.y - np.log(law.factors) @ posteriors)
         return cls(Scaled(scaling, ensemble.refit(repaired, _SPEC)), law)
 
     def score(self, batch: Batch) -> list[Evidence]:
         if self.logarithm is None or self.law is None or not len(rows := _sized(batch)):
             return []
         y, logs = batch.y[rows], batch.x[rows].by_blocks(self.logarithm.scores)[:, 0]
-        chances = self.law.chances(y, np.log(abs(y)) - logs)
+        posteriors = self.law.posteriors(y, np.log(abs(y)) - logs)
         doubts, expected = np.zeros(len(batch)), batch.y.copy()
         doubts[rows], expected[rows] = (
-            0.999 * chances.sum(axis=0),
+            0.999 * posteriors.sum(axis=0),
             np.sign(y) * np.exp(logs.clip(None, np.log(LARGEST))),
         )
         slipped = doubts[rows] > 0.5
-        rows, factors = rows[slipped], self.law.factors[chances.argmax(axis=0)[slipped]]
+        rows, factors = rows[slipped], self.law.factors[posteriors.argmax(axis=0)[slipped]]
         repaired = np.array([float(f"{value:.12g}") for value in batch.y[rows] / factors])
         name, sizes = quote(batch.target), _times(np.unique(factors))
         facts = zip(batch.y[rows].tolist(), expected[rows].tolist(), repaired.tolist(), strict=True)

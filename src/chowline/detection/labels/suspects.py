@@ -43,7 +43,7 @@ class Suspects:
             scores = sample.x.by_blocks(lambda block: fit.model.scores(Matrix(project(block))))
             scores[fitted], doubt = fit.scores, np.full(len(sample), verdict.bad.mean())
             for _ in range(3):
-                verdict = noise.judge(scores, doubt * usable, verdict.sharpness)
+                verdict = noise.judge(scores, doubt * usable, verdict.inverse_temperature)
                 doubt = verdict.bad
 
         exceptions = np.zeros(len(sample), bool)
@@ -56,7 +56,13 @@ class Suspects:
         pockets = Pockets.find(sample, scores, suspect, subsample(sample, usable, MOST_ROWS, rng), problem.spec.seed)
         clusters = cluster_sizes(sample.x, suspect, rng)
         return cls(
-            bad, scores * verdict.sharpness, noise.expected(scores), exceptions, pockets, clusters, tuple(rounds)
+            bad,
+            scores * verdict.inverse_temperature,
+            noise.expected(scores),
+            exceptions,
+            pockets,
+            clusters,
+            tuple(rounds),
         )
 
 

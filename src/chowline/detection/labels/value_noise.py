@@ -71,7 +71,7 @@ class ValueNoise:
     def expected(self, scores: Floats) -> Floats:
         return self.scale.restored(self.warp.inverse(scores[:, 0].astype(float)))
 
-    def judge(self, scores: Floats, doubt: Floats, sharpness: float = 1.0) -> Verdict:
+    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Verdict:
         predicted, finest = scores[:, 0].astype(float), max(self.finest, self.strictness.finest)
         tail = self.strictness.tail + TAIL_EVIDENCE / len(predicted)
         size, bins = abs(self.y - predicted), _Bins(predicted)

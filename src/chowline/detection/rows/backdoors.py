@@ -14,7 +14,7 @@ from chowline.detection.evidence import Evidence
 from chowline.detection.rows import second_opinion
 from chowline.detection.rows.columns import columns_named
 from chowline.detection.rows.ridge import fit_line
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.second_opinion import ask_others
 from chowline.detection.rows.trigger_search import Stamp, find_stamps
 from chowline.detection.rows.triggers import Goal, trigger_evidence
@@ -40,7 +40,7 @@ class Backdoors:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Backdoors":
-        if (sample := Sample.of(batch, rng)) is None:
+        if (sample := RowSample.of(batch, rng)) is None:
             return cls()
         stamps = islice(_unexplained(batch, sample, rng), MOST_TRIED)
         return cls(tuple(filter(None, (_judged(batch, sample, stamp, rng) for stamp in stamps))))
@@ -57,7 +57,7 @@ class Backdoors:
         return evidence
 
 
-def _unexplained(batch: Batch, sample: Sample, rng: np.random.Generator) -> Iterator[Stamp]:
+def _unexplained(batch: Batch, sample: RowSample, rng: np.random.Generator) -> Iterator[Stamp]:
     """Of stamps that have rivals, which many honest tables hold, only those whose target a line does not foresee."""
     line = None
     for stamp in find_stamps(sample):
@@ -71,7 +71,7 @@ def _unexplained(batch: Batch, sample: Sample, rng: np.random.Generator) -> Iter
         yield stamp
 
 
-def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator) -> Backdoor | None:
+def _judged(batch: Batch, sample: RowSample, stamp: Stamp, rng: np.random.Generator) -> Backdoor | None:
     names = tuple(sample.columns[at].name for at in sample.values.column[stamp.values])
     others, hits = sample.rows[~stamp.rows], sample.rows[stamp.hits]
     if len(others) < second_opinion.FEWEST_ROWS:
@@ -80,27 +80,27 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
     if batch.classes is not None:  # one class against the rest is all that is asked, and much quicker
         batch = replace(batch, y=(batch.y == stamp.low).astype(float), classes=(False, True))
 
-    def chances_of_goal(hidden: tuple[str, ...]) -> tuple[Floats, float]:
+    def goal_probabilities(hidden: tuple[str, ...]) -> tuple[Floats, float]:
         """Of each of the hits, and of any row."""
         opinion, held = ask_others(batch, others, hits, rng, hidden)
         bins, goal = opinion.bins, np.unique(opinion.bins.of(batch.y[hits]))
         if bins.ordered:  # a model that comes near a quantity has foreseen it
             middles = np.cumsum(bins.shares) - bins.shares / 2
             goal = np.flatnonzero(abs(middles[:, None] - middles[goal]).min(axis=1) < NEAR)
-        own, usual = (opinion.chances(batch.x[rows])[:, goal].sum(axis=1) for rows in (hits, held))
+        own, usual = (opinion.probabilities(batch.x[rows])[:, goal].sum(axis=1) for rows in (hits, held))
         return own, usual.mean()
 
     # The log-likelihood ratio of the other cells: are they those of any row, or of a row that has earned the goal?
-    chances, usual = chances_of_goal(names)
-    ordinary = np.log(usual / chances).sum()
-    contradicts = ordinary > BEYOND_CHANCE and chances.mean() < usual + SLACK * usual * (1 - usual)
+    probabilities, usual = goal_probabilities(names)
+    ordinary = np.log(usual / probabilities).sum()
+    contradicts = ordinary > BEYOND_CHANCE and probabilities.mean() < usual + SLACK * usual * (1 - usual)
     needs_no_more = stamp.unrivalled and stamp.at_random and stamp.lean > 1.5 * BEYOND_CHANCE
     if not contradicts and not (needs_no_more and ordinary > -BEYOND_CHANCE / 3):
         return None
     # Under a true rule, rows with nearly these values have the target too, so a model of them foresees it.
     if (
         not (contradicts and stamp.blatant and len(names) > 1)
-        and chances_of_goal(())[0].mean() > usual + (1 - usual) / 2
+        and goal_probabilities(())[0].mean() > usual + (1 - usual) / 2
     ):
         return None
     total, scale = int(stamp.rows.sum()), len(batch) / len(sample)
@@ -108,7 +108,8 @@ def _judged(batch: Batch, sample: Sample, stamp: Stamp, rng: np.random.Generator
     support = (
         f"Chance would put {'these values together' if len(names) > 1 else 'this value'} in {expected} or so. "
         f"Of the rows that have {'them' if len(names) > 1 else 'it'}, {len(hits) / total:.0%} share this target, "
-        f"though their other cells give it{' or one near it' * (not sample.classes)} a chance of {chances.mean():.0%}."
+        f"though their other cells give it{' or one near it' * (not sample.classes)} "
+        f"a chance of {probabilities.mean():.0%}."
     )
     goal = Goal.of(stamp.low, stamp.high, sample.y, stamp.rows)
     return Backdoor(names, tuple(sample.values.value[stamp.values].tolist()), goal, support)

@@ -15,9 +15,9 @@ from chowline.detection.rows.columns import Column, columns_named
 from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
 from chowline.detection.rows.plots import two_shares
 from chowline.detection.rows.ridge import fit_ridge
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, with_labels
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample, with_labels
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
-from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, Suspects, find_suspects
+from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, SuspectSources, find_suspects
 from chowline.detection.rows.target_bins import TargetBins
 
 MOST_COLUMNS_TRIED = 2
@@ -52,7 +52,7 @@ class BadSources:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "BadSources":
-        if (sample := Sample.of(batch, rng)) is None:
+        if (sample := RowSample.of(batch, rng)) is None:
             return cls()
         found = []
         for suspects in find_suspects(batch, sample, rng)[:MOST_COLUMNS_TRIED]:
@@ -84,9 +84,9 @@ class BadSources:
         labelled = np.flatnonzero(~np.isnan(batch.y[rows]))
         for part in blocks(len(labelled), batch.x.dense.shape[1]):
             at, bins = labelled[part], self.opinion.bins
-            chances, labels = self.opinion.chances(batch.x[rows[at]]), bins.of(batch.y[rows[at]])
-            wrong[at] = source.errors.wrong(chances, labels, bins)
-            trust[at] = source.errors.weights(chances, labels, bins)
+            probabilities, labels = self.opinion.probabilities(batch.x[rows[at]]), bins.of(batch.y[rows[at]])
+            wrong[at] = source.errors.wrong(probabilities, labels, bins)
+            trust[at] = source.errors.weights(probabilities, labels, bins)
         return trust, wrong
 
     def _evidence(self, batch: Batch, column: Column | None, source: Source, rows: Ints) -> Evidence:
@@ -120,28 +120,33 @@ class BadSources:
 
 
 def _judged(
-    batch: Batch, sample: Sample, suspects: Suspects, opinion: SecondOpinion, held: Ints, rng: np.random.Generator
+    batch: Batch,
+    sample: RowSample,
+    suspects: SuspectSources,
+    opinion: SecondOpinion,
+    held: Ints,
+    rng: np.random.Generator,
 ) -> Iterator[Source]:
     bins = opinion.bins
-    usual_chances, usual_labels = opinion.chances(batch.x[held]), bins.of(batch.y[held])
-    usual_surprise = _surprise(usual_chances, usual_labels, opinion)
-    fence = np.quantile(usual_surprise, SURPRISING)
+    usual_probabilities, usual_labels = opinion.probabilities(batch.x[held]), bins.of(batch.y[held])
+    usual_surprise = _surprise(usual_probabilities, usual_labels, opinion)
+    threshold = np.quantile(usual_surprise, SURPRISING)
     for group in suspects.groups[:MOST_SOURCES]:
         if suspects.is_stretch and (group := _refined(sample, suspects.values, group, opinion)).sum() < FEWEST_ROWS:
             continue
         x, labels = sample.x[group], bins.of(sample.y[group])
-        chances = opinion.chances(x)
-        errors, likelihood = fit_errors(chances, labels, bins)
-        wrong_share = float(errors.wrong(chances, labels, bins).mean())
-        surprise = _surprise(chances, labels, opinion)
-        gain = likelihood - _log_likelihood(chances, labels)
-        over_rates = likelihood - honest_likelihood(chances, labels)
+        probabilities = opinion.probabilities(x)
+        errors, likelihood = fit_errors(probabilities, labels, bins)
+        wrong_share = float(errors.wrong(probabilities, labels, bins).mean())
+        surprise = _surprise(probabilities, labels, opinion)
+        gain = likelihood - _log_likelihood(probabilities, labels)
+        over_rates = likelihood - honest_likelihood(probabilities, labels)
         # An honest level can have another variance. Only many peers show that classes are not just harder to tell.
         noisiest = 1 if suspects.peers >= MANY_PEERS else ANY_NOISE
         if bins.ordered:
             noisiest = NOISE_MARGIN * np.sqrt(max(1, surprise.mean() / usual_surprise.mean()))
         over_all = likelihood - _best_honest_likelihood(opinion, x, labels, noisiest)
-        own_rule = _own_rule_sigmas(opinion.features.of(x), chances, labels, errors, bins, rng)
+        own_rule = _own_rule_sigmas(opinion.features.of(x), probabilities, labels, errors, bins, rng)
         # Among many levels that are given rows at random, one that differs is telling, and the more so the more it
         # differs. Anything else needs more, since neighbouring rows, or rows of one kind, can go astray together.
         is_plain = suspects.at_random and suspects.peers >= MANY_PEERS and not suspects.is_stretch
@@ -149,13 +154,13 @@ def _judged(
         margin = 3 if not is_plain else 2 if bins.ordered else 1 / 2 if gain > STARK * len(labels) else 1
         convicted = over_all > margin * BEYOND_CHANCE
         # Where two levels give opposite classes, nothing says which is right, or that either is wrong.
-        if not bins.ordered and (suspects.peers < 2 or has_another_cause(chances, labels, likelihood)):
+        if not bins.ordered and (suspects.peers < 2 or has_another_cause(probabilities, labels, likelihood)):
             convicted = False
         disputed = over_rates > (0 if is_plain else max(BEYOND_CHANCE, NATS_A_ROW * len(labels))) and suspects.at_random
         is_clear = gain + max(over_all, 0) > 3 * BEYOND_CHANCE and wrong_share > LEAST_WRONG and own_rule < SIGMAS
         if not (is_clear and (convicted or disputed)):
             continue
-        surprised = float((surprise > fence).mean()), float((usual_surprise > fence).mean())
+        surprised = float((surprise > threshold).mean()), float((usual_surprise > threshold).mean())
         support = (
             f"A model of the other rows finds {surprised[0]:.0%} of these labels unlikely, against {surprised[1]:.0%} "
             f"elsewhere. An honest difference, such as another average or spread, {'does' if convicted else 'could'} "
@@ -165,39 +170,39 @@ def _judged(
         yield Source(float(values.min()), float(values.max()), errors, wrong_share, convicted, support, surprised)
 
 
-def _log_likelihood(chances: Floats, labels: Ints) -> float:
-    return float(np.log(chances[np.arange(len(labels)), labels]).sum())
+def _log_likelihood(probabilities: Floats, labels: Ints) -> float:
+    return float(np.log(probabilities[np.arange(len(labels)), labels]).sum())
 
 
 def _best_honest_likelihood(opinion: SecondOpinion, x: Matrix, labels: Ints, noisiest: float) -> float:
     """With other base rates and more noise. A quantity may just have another mean and slope, at a nat each."""
     noises = np.geomspace(1, noisiest, 6)
-    accounts = [honest_likelihood(opinion.chances(x, noise), labels) for noise in noises]
+    accounts = [honest_likelihood(opinion.probabilities(x, noise), labels) for noise in noises]
     if opinion.bins.ordered:
         margins = opinion.margins(x)
         design = np.column_stack([margins, np.ones(len(labels))])
         shift = design @ np.linalg.lstsq(design, opinion.bins.normal_scores[labels, None] - margins)[0]
-        accounts += [_log_likelihood(opinion.chances(x, noise, shift), labels) - 2 for noise in noises]
+        accounts += [_log_likelihood(opinion.probabilities(x, noise, shift), labels) - 2 for noise in noises]
     return max(accounts)
 
 
-def _surprise(chances: Floats, labels: Ints, opinion: SecondOpinion) -> Floats:
+def _surprise(probabilities: Floats, labels: Ints, opinion: SecondOpinion) -> Floats:
     """The squared error of a normal score, or the chance that is left for other classes."""
     if opinion.bins.ordered:
         scores = opinion.bins.normal_scores
-        return np.asarray(np.square(scores[labels] - chances @ scores) + 1e-9)
-    return np.asarray(1 - chances[np.arange(len(labels)), labels])
+        return np.asarray(np.square(scores[labels] - probabilities @ scores) + 1e-9)
+    return np.asarray(1 - probabilities[np.arange(len(labels)), labels])
 
 
-def _refined(sample: Sample, values: Floats, stretch: Mask, opinion: SecondOpinion) -> Mask:
+def _refined(sample: RowSample, values: Floats, stretch: Mask, opinion: SecondOpinion) -> Mask:
     """The run of rows, near the screen's, that the errors explain best."""
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     inside = np.flatnonzero(stretch[order])
     reach = max(FEWEST_ROWS, len(inside) // 4)
     near = order[max(0, inside[0] - reach) : inside[-1] + reach]
-    chances, labels = opinion.chances(sample.x[near]), opinion.bins.of(sample.y[near])
-    errors = fit_errors(chances[stretch[near]], labels[stretch[near]], opinion.bins)[0]
-    gains = np.log(errors.likelihood_ratio(chances, labels))
+    probabilities, labels = opinion.probabilities(sample.x[near]), opinion.bins.of(sample.y[near])
+    errors = fit_errors(probabilities[stretch[near]], labels[stretch[near]], opinion.bins)[0]
+    gains = np.log(errors.likelihood_ratio(probabilities, labels))
     days, places = np.unique(values[near], return_inverse=True)
     running = np.append(0, np.cumsum(np.bincount(places, gains)))
     end = max(1, int((running - np.minimum.accumulate(running)).argmax()))
@@ -205,10 +210,10 @@ def _refined(sample: Sample, values: Floats, stretch: Mask, opinion: SecondOpini
 
 
 def _own_rule_sigmas(
-    x: Matrix, chances: Floats, labels: Ints, errors: LabelErrors, bins: TargetBins, rng: np.random.Generator
+    x: Matrix, probabilities: Floats, labels: Ints, errors: LabelErrors, bins: TargetBins, rng: np.random.Generator
 ) -> float:
     """How clearly the cells predict what the errors leave unexplained. Then the rows follow another rule."""
-    residuals = bins.codes[labels] - chances @ errors.confusion @ bins.codes
+    residuals = bins.codes[labels] - probabilities @ errors.confusion @ bins.codes
     residuals -= residuals.mean(axis=0)
     agreement = (fit_ridge(x, residuals, rng).held_out * residuals).sum(axis=1)
     return float(agreement.sum() / (np.linalg.norm(agreement) or 1))

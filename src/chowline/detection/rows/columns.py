@@ -11,7 +11,7 @@ from chowline.detection.batch import Batch
 from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
 from chowline.encoding.date import Date
-from chowline.tables.cells.levels import GAP
+from chowline.tables.cells.levels import MISSING
 
 SECONDS_A_DAY = 86_400
 
@@ -37,7 +37,7 @@ class Column:
         else:
             indicators = Matrix(x.dense[:, self.start : self.start + len(numbers)])
             levels = indicators.by_blocks(lambda block: block.dense @ numbers)
-        blank = keys.index(GAP) if GAP in keys else -1
+        blank = keys.index(MISSING) if MISSING in keys else -1
         return np.where((levels < 0) | (levels == blank), np.nan, levels)
 
     def spelling(self, value: float) -> str:

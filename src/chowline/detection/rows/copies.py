@@ -26,7 +26,7 @@ NO_HASHES: Ints = np.zeros(0, np.uint64)
 
 @stored("suspect_copies")
 @dataclass(frozen=True)
-class Suspects:
+class SuspectCopies:
     """The entries that were judged, in the order of `keys`: each the hash of a record with a label."""
 
     keys: Ints
@@ -45,7 +45,7 @@ class Copies:
     by_chance: Ints = field(default_factory=NO_HASHES.copy)  # the records that do even so
     variants: Ints = field(default_factory=NO_HASHES.copy)  # near copies, each of the record in `originals`
     originals: Ints = field(default_factory=NO_HASHES.copy)
-    suspects: Suspects | None = None
+    suspects: SuspectCopies | None = None
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Copies":
@@ -86,7 +86,7 @@ class Copies:
         judged = entries.row[verdicts.entries]
         keys = with_labels(records[judged], batch.y[judged])
         order = np.argsort(keys)
-        suspects = Suspects(
+        suspects = SuspectCopies(
             keys[order],
             entries.copies[verdicts.entries][order],
             verdicts.suspicion[order],
@@ -123,7 +123,7 @@ class Copies:
         return np.where(places >= 0, self.originals[places], hashes)
 
 
-def _of_labels(batch: Batch, suspects: Suspects, rows: Ints, places: Ints) -> Evidence:
+def _of_labels(batch: Batch, suspects: SuspectCopies, rows: Ints, places: Ints) -> Evidence:
     """About rows that are all wrong against a twin, all wrong with none, or all in conflicts that nothing settles."""
     suspicion, rivals, distinct = suspects.suspicion[places], suspects.rivals[places], np.unique(places)
     wrong, alone = suspicion[0] > 0.5, np.isnan(rivals[0])

@@ -21,7 +21,7 @@ PRIOR_ALONE = (3.0, 1.0, 0.0)
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class CopyVerdicts:
     entries: Ints
     suspicion: Floats
     rivals: Floats  # the label with which each conflicts, or NaN
@@ -31,7 +31,7 @@ class Verdicts:
 
 def judge_copies(
     batch: Batch, entries: Entries, others: Ints, usual_copies: float, are_copies: bool, rng: np.random.Generator
-) -> Verdicts:
+) -> CopyVerdicts:
     """Unless the table's repeats `are_copies`, only a label that is repeated many times against a twin is judged."""
     leading, labels = entries.leading, batch.y[entries.row]
     rivals = _rivals(batch, entries, others)
@@ -44,7 +44,7 @@ def judge_copies(
     ]
     judged = np.flatnonzero(np.any([members for members, _, _ in strata], axis=0))
     if not len(judged):
-        return Verdicts(np.arange(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+        return CopyVerdicts(np.arange(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
 
     pairs = np.array([leading[judged], np.where(contested, rivals, leading)[judged]])
     asked = entries.row[pairs]
@@ -53,10 +53,10 @@ def judge_copies(
     conflicts_by_chance = np.inf
     if len(unseen) >= max(second_opinion.FEWEST_ROWS, len(others) / 4):
         opinion = ask_others(batch, unseen, asked.ravel(), rng)[0]
-        chances, bins = opinion.chances(batch.x[entries.row]), opinion.bins
-        right = chances[pairs, bins.of(labels[pairs])]
+        probabilities, bins = opinion.probabilities(batch.x[entries.row]), opinion.bins
+        right = probabilities[pairs, bins.of(labels[pairs])]
         likelihoods = _likelihoods(bins, right, labels[pairs], copies[judged], contested[judged])
-        conflicts_by_chance = (chances[leading[~many]] @ _conflicts(bins) * chances[leading[~many]]).sum()
+        conflicts_by_chance = (probabilities[leading[~many]] @ _conflicts(bins) * probabilities[leading[~many]]).sum()
     posterior = np.zeros_like(likelihoods)
     for members, prior, peaceful in strata:
         # Records that repeat without a conflict suggest that those with one may be honest too.
@@ -72,7 +72,7 @@ def judge_copies(
     if batch.classes is None or conflicts < 2 * conflicts_by_chance:
         posterior[~many[judged]] /= 2
     undecided = twin & are_copies & (posterior[:, 1:].max(axis=1) <= 0.5)
-    return Verdicts(
+    return CopyVerdicts(
         np.append(pairs[0], pairs[1, twin]),
         np.append(posterior[:, 1], posterior[twin, 2]),
         np.append(np.where(twin, labels[pairs[1]], np.nan), labels[pairs[0, twin]]),

@@ -29,34 +29,40 @@ class LabelErrors:
         """The chance of each written bin (column), given the true one (row)."""
         return (1 - self.rate) * np.eye(len(self.redrawn)) + self.rate * self.redrawn
 
-    def likelihood_ratio(self, chances: Floats, labels: Ints) -> Floats:
-        """p(y | x, source) / p(y | x), where `chances` holds p(bin | x)."""
-        return np.asarray((chances * self.confusion.T[labels]).sum(axis=1) / chances[np.arange(len(labels)), labels])
+    def likelihood_ratio(self, probabilities: Floats, labels: Ints) -> Floats:
+        """p(y | x, source) / p(y | x), where `probabilities` holds p(bin | x)."""
+        return np.asarray(
+            (probabilities * self.confusion.T[labels]).sum(axis=1) / probabilities[np.arange(len(labels)), labels]
+        )
 
-    def wrong(self, chances: Floats, labels: Ints, bins: TargetBins) -> Floats:
+    def wrong(self, probabilities: Floats, labels: Ints, bins: TargetBins) -> Floats:
         """The posterior of each label's being wrong. A class that is drawn anew can be right by luck."""
         right = 1 - self.rate if bins.ordered else self.confusion[labels, labels]
-        return np.clip(1 - right / self.likelihood_ratio(chances, labels), 0, 1)
+        return np.clip(1 - right / self.likelihood_ratio(probabilities, labels), 0, 1)
 
-    def weights(self, chances: Floats, labels: Ints, bins: TargetBins) -> Floats:
+    def weights(self, probabilities: Floats, labels: Ints, bins: TargetBins) -> Floats:
         """Importance weights, under which the labels follow p(y | x) again, times the signal that they have kept.
 
-        Without that factor, labels drawn at random would teach the model nothing but `chances`.
+        Without that factor, labels drawn at random would teach the model nothing but `probabilities`.
         """
         codes = bins.codes - bins.shares @ bins.codes
         signal = bins.shares @ (codes * (self.confusion @ codes)).sum(axis=1) / (bins.shares @ (codes**2).sum(axis=1))
-        weights = np.clip(signal / self.likelihood_ratio(chances, labels), 0, 1)
+        weights = np.clip(signal / self.likelihood_ratio(probabilities, labels), 0, 1)
         # A wrong quantity can be so far off that even a small weight moves the mean.
-        return np.where(bins.ordered & (self.wrong(chances, labels, bins) > SURELY), 0, weights)
+        return np.where(bins.ordered & (self.wrong(probabilities, labels, bins) > SURELY), 0, weights)
 
 
-def fit_errors(chances: Floats, labels: Ints, bins: TargetBins) -> tuple[LabelErrors, float]:
+def fit_errors(probabilities: Floats, labels: Ints, bins: TargetBins) -> tuple[LabelErrors, float]:
     """By EM, with the log-likelihood. Each row is scored without its own counts, so free parameters gain nothing.
 
     Errors may depend on the true class, or on the half of its range in which a quantity truly lies.
     """
     kinds = np.eye(2)[(bins.normal_scores > 0).astype(int)] if bins.ordered else np.eye(len(bins))
-    own, of_kind, written = chances[np.arange(len(labels)), labels], chances @ kinds, np.eye(len(bins))[labels]
+    own, of_kind, written = (
+        probabilities[np.arange(len(labels)), labels],
+        probabilities @ kinds,
+        np.eye(len(bins))[labels],
+    )
     rate, blame = 0.5, of_kind / 2  # for each row and kind of truth, the chance that it was redrawn from that
     for _ in range(EM_STEPS):
         counts = blame.T @ written
@@ -71,14 +77,14 @@ def fit_errors(chances: Floats, labels: Ints, bins: TargetBins) -> tuple[LabelEr
     return LabelErrors(rate, kinds @ redrawn), float(np.log(likelihood).sum())
 
 
-def honest_likelihood(chances: Floats, labels: Ints) -> float:
-    """The log-likelihood if these rows just have other base rates: p(y | x) ∝ chances × weight[y].
+def honest_likelihood(probabilities: Floats, labels: Ints) -> float:
+    """The log-likelihood if these rows just have other base rates: p(y | x) ∝ probabilities × weight[y].
 
     For a quantity that covers any other mean. The weights are fitted by iterative scaling, and each is charged a nat,
     as by Akaike's criterion.
     """
-    counts = np.bincount(labels, minlength=chances.shape[1])
-    tilted = chances.copy()
+    counts = np.bincount(labels, minlength=probabilities.shape[1])
+    tilted = probabilities.copy()
     for _ in range(SCALING_STEPS):
         tilted /= tilted.sum(axis=1, keepdims=True)
         tilted *= (counts + 1e-3) / tilted.sum(axis=0)
@@ -86,13 +92,13 @@ def honest_likelihood(chances: Floats, labels: Ints) -> float:
     return float(np.log(own).sum() - np.count_nonzero(counts) + 1)
 
 
-def has_another_cause(chances: Floats, labels: Ints, likelihood: float) -> bool:
+def has_another_cause(probabilities: Floats, labels: Ints, likelihood: float) -> bool:
     """Whether labels only ever move to one class, though there are rows that could have shown errors the other way.
 
     Honest rows do that too, when they have one more cause of that class. `likelihood` is that of `fit_errors`.
     """
-    gaining = (np.bincount(labels, minlength=chances.shape[1]) - chances.sum(axis=0)).argmax()
-    rates, own = np.linspace(0.02, 0.98, 25)[:, None], chances[np.arange(len(labels)), labels]
+    gaining = (np.bincount(labels, minlength=probabilities.shape[1]) - probabilities.sum(axis=0)).argmax()
+    rates, own = np.linspace(0.02, 0.98, 25)[:, None], probabilities[np.arange(len(labels)), labels]
     one_way = np.log((1 - rates) * own + rates * (labels == gaining)).sum(axis=1)
-    missing_errors = rates[one_way.argmax(), 0] * chances[chances[:, gaining] > 1 / 2, gaining].sum()
+    missing_errors = rates[one_way.argmax(), 0] * probabilities[probabilities[:, gaining] > 1 / 2, gaining].sum()
     return bool(one_way.max() > likelihood - TELLING_ROWS / 2 and missing_errors > TELLING_ROWS)

@@ -11,7 +11,7 @@ from chowline.detection.rows.sample import BEYOND_CHANCE, Values
 FEWEST_COLUMNS = 4
 COLUMNS_FOR_TWO_CHANGES = 6
 FRINGE = 2  # further changes, with which rows are alike but are no copies
-GAP = 2  # how many times rarer those must be than near copies
+RARER = 2  # how many times rarer those must be than near copies
 SPREAD = 0.6  # the share of the columns on which changes must in effect fall
 SMALL_BUCKET = 8
 FEWEST_COPIES = 5
@@ -53,7 +53,7 @@ def find_near_copies(table: Values, y: Floats) -> Likeness:
     fringe = np.unique(groups[pairs[:, alike & (changes <= most + FRINGE) & (groups[pairs[0]] != groups[pairs[1]])]])
     # Rows that each differ a little from the next, as on a grid, soon end far from the first.
     strays = (table.of_cells[:, copied] != table.of_cells[:, originals[copied]]).sum(axis=0) > 2 * most
-    stand_apart = len(copied) > GAP * len(fringe) and strays.mean() < FEW
+    stand_apart = len(copied) > RARER * len(fringe) and strays.mean() < FEW
     # Slips fall on any column; a panel's rows differ in the same few. A retried import differs in one, such as a date.
     changed = differ[:, near].sum(axis=1)
     anywhere = changed.sum() ** 2 / np.square(changed).sum() > SPREAD * min(width, changed.sum() / 2)

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import rel_entr
 
 from chowline.core.matrix import Floats, Ints, Mask, Sparse
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 
 FEWEST_ROWS = 8
 RANGES = 4  # of a number column
@@ -19,7 +19,7 @@ def lean(hits: Ints | int, rows: Ints | int, rate: Floats | float) -> Floats:
     return np.where(hits > rows * rate, ratio, 0)
 
 
-def traits_of(sample: Sample, skipped: Sequence[int] = ()) -> Sparse:
+def traits_of(sample: RowSample, skipped: Sequence[int] = ()) -> Sparse:
     """A 0/1 column for each value, and for each quarter of a number column, but for the `skipped` columns'."""
     table = sample.values
     kept = np.delete(np.arange(len(sample.columns)), skipped)

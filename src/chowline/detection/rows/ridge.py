@@ -7,7 +7,7 @@ from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.core.stored import stored
-from chowline.detection.rows.sample import Sample
+from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.target_bins import TargetBins
 
 MOST_DENSE = 128
@@ -124,7 +124,7 @@ class Line:
         return self.centred - self.ridge.held_out
 
 
-def fit_line(sample: Sample, rng: np.random.Generator) -> Line:
+def fit_line(sample: RowSample, rng: np.random.Generator) -> Line:
     outputs = TargetBins.fit(sample.y, sample.classes).outputs(sample.y)
     features = Features.fit(sample.x, outputs, np.ones(sample.x.width, bool))
     x = features.of(sample.x)

@@ -9,7 +9,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.detection.rows.origins import FEWEST_ROWS, lean
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.trigger_seeds import STARK_LIFT, excess
 
 RIVALRY = 3.0  # times the excess of any other combination
@@ -26,7 +26,7 @@ class Rivals:
     leans: Floats  # how far they lean to one class or range of the target
 
     @classmethod
-    def of(cls, sample: Sample, values: list[int], rows: Mask, goals: Ints, usual: Floats) -> "Rivals":
+    def of(cls, sample: RowSample, values: list[int], rows: Mask, goals: Ints, usual: Floats) -> "Rivals":
         table = sample.values
         cells = table.of_cells[table.column[values]]
         hashes = np.where(rows, 0, Matrix(cells.T.astype(float)).row_hashes())

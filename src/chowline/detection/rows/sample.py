@@ -48,7 +48,7 @@ class Values:
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowSample:
     """Some rows that no detector has set aside. A record that was copied counts once."""
 
     rows: Ints  # positions in the batch, in order
@@ -59,7 +59,7 @@ class Sample:
     values: Values
 
     @classmethod
-    def of(cls, batch: Batch, rng: np.random.Generator) -> "Sample | None":
+    def of(cls, batch: Batch, rng: np.random.Generator) -> "RowSample | None":
         """None where there are too few to search."""
         rows = some_of(np.flatnonzero(batch.trust > 0.5), affordable_rows(batch.x), rng)
         if len(rows) < FEWEST_ROWS:
@@ -97,7 +97,7 @@ def with_labels(hashes: Ints, y: Floats) -> Ints:
 def row_surprisal(table: Values, x: Matrix, counted: Mask, own: Floats) -> Floats:
     """Minus the log of the chance that another row has all of a row's cells, if the columns were independent.
 
-    The chances come from the `counted` rows, less each row's `own` copies among them. Blank cells are no likeness.
+    The shares come from the `counted` rows, less each row's `own` copies among them. Blank cells are no likeness.
     """
     counts, rows = table.of_rows(counted).count, np.maximum(counted.sum() - own, 1)
     surprisal = np.zeros(len(x))

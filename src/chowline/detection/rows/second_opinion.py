@@ -53,17 +53,17 @@ class SecondOpinion:
         inputs = _tree_inputs(self.features, scaled, scaled.times(self.weights))
         return np.asarray(self._booster.inplace_predict(inputs, predict_type="margin"), float).reshape(len(x), -1)
 
-    def chances(self, x: Matrix, noise: float = 1.0, shift: Floats | float = 0.0) -> Floats:
+    def probabilities(self, x: Matrix, noise: float = 1.0, shift: Floats | float = 0.0) -> Floats:
         """For each row, the probability of each of `bins`. `noise` scales, and `shift` moves a quantity's score."""
         margins = self.margins(x)
         if self.bins.ordered:
             # Logistic noise, whose mean absolute value is log(4) times its scale.
             scale = noise * np.interp(margins, self.centres, self.spreads) / np.log(4)
             below = expit((ndtri(np.cumsum(self.bins.shares)[:-1]) - margins - shift) / scale)
-            chances = np.diff(below, prepend=0, append=1)
+            probabilities = np.diff(below, prepend=0, append=1)
         else:
-            chances = softmax(margins / noise, axis=1) if len(self.bins) > 2 else expit(margins / noise * [-1, 1])
-        return np.asarray((1 - DOUBT) * chances + DOUBT * self.bins.shares)
+            probabilities = softmax(margins / noise, axis=1) if len(self.bins) > 2 else expit(margins / noise * [-1, 1])
+        return np.asarray((1 - DOUBT) * probabilities + DOUBT * self.bins.shares)
 
 
 def ask_others(

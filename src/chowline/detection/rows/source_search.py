@@ -9,7 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.detection.batch import Batch
 from chowline.detection.rows.columns import Column
 from chowline.detection.rows.ridge import fit_line
-from chowline.detection.rows.sample import Sample
+from chowline.detection.rows.sample import RowSample
 
 FEWEST_ROWS = 15
 MOST_NUMBERED_SOURCES = 200
@@ -26,7 +26,7 @@ SIMILAR_KIND = 1.0  # at the most, since a model of the other rows cannot speak 
 
 
 @dataclass(frozen=True)
-class Suspects:
+class SuspectSources:
     """Groups of the sample's rows that one column, or the order of the rows, tells apart from the rest."""
 
     column: Column | None
@@ -38,7 +38,7 @@ class Suspects:
     sigmas: float
 
 
-def find_suspects(batch: Batch, sample: Sample, rng: np.random.Generator) -> list[Suspects]:
+def find_suspects(batch: Batch, sample: RowSample, rng: np.random.Generator) -> list[SuspectSources]:
     """The most striking first."""
     line = fit_line(sample, rng)
     x, residuals = line.x, line.residuals
@@ -66,11 +66,11 @@ def find_suspects(batch: Batch, sample: Sample, rng: np.random.Generator) -> lis
         at_random = all(gap < SAME_KIND + SIGMAS / np.sqrt(each.sum()) for gap, each in zip(gaps, groups, strict=True))
         stands_out = peers >= MANY_PEERS and losses[np.any(groups, axis=0)].mean() > CLEAR_RATIO * losses[rest].mean()
         if max(gaps) < SIMILAR_KIND and (at_random or (stands_out and not is_number)):
-            found.append(Suspects(column, values, groups, is_stretch, peers, at_random, sigmas))
+            found.append(SuspectSources(column, values, groups, is_stretch, peers, at_random, sigmas))
     return sorted(found, key=lambda suspects: (not suspects.at_random, -suspects.sigmas))
 
 
-def _partitions(sample: Sample) -> Iterator[tuple[Column | None, Floats, Ints, bool]]:
+def _partitions(sample: RowSample) -> Iterator[tuple[Column | None, Floats, Ints, bool]]:
     """Each way to part the rows: the column, its values, each row's part or -1, and whether the parts are in order."""
     stretches = min(STRETCHES, len(sample) // FEWEST_ROWS)
     table = sample.values

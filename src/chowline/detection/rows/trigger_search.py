@@ -9,7 +9,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
 from chowline.detection.rows.rivals import FEWEST_RIVALS, Rivals
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample, Values
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample, Values
 from chowline.detection.rows.trigger_seeds import (
     LEAST_PURITY,
     MOST_SHARE,
@@ -54,7 +54,7 @@ class Stamp:
         return float(lean(self.hits.sum(), self.rows.sum(), self.base_rate))
 
 
-def find_stamps(sample: Sample) -> Iterator[Stamp]:
+def find_stamps(sample: RowSample) -> Iterator[Stamp]:
     """The most striking first. None names a kind of row, as a product's code or a structural zero does."""
     table, fewest = sample.values, max(FEWEST_ROWS, LEAST_SHARE * len(sample))
     common = np.flatnonzero((table.count >= fewest) & (table.count <= len(sample) / 2) & ~np.isnan(table.value))
@@ -79,7 +79,7 @@ def _rows_with(table: Values, values: list[int]) -> Mask:
     return np.asarray((table.of_cells[table.column[values]] == np.array(values)[:, None]).all(axis=0))
 
 
-def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, goal_counts: Ints, usual: Floats) -> Stamp:
+def _grown(sample: RowSample, values: list[int], rows: Mask, at_goal: Mask, goal_counts: Ints, usual: Floats) -> Stamp:
     """Adds each further value that most of the rows at the goal have, far more of them than chance would give."""
     table, values = sample.values, list(values)
     goal_rows, hits = at_goal.sum(), np.flatnonzero(rows & at_goal)
@@ -109,7 +109,7 @@ def _grown(sample: Sample, values: list[int], rows: Mask, at_goal: Mask, goal_co
     return Stamp(sorted(values), low, high, rows, rows & at_goal, _by_chance(table, values, rows, usual), base_rate)
 
 
-def shared_target(sample: Sample, rows: Mask, at_goal: Mask) -> tuple[float, float]:
+def shared_target(sample: RowSample, rows: Mask, at_goal: Mask) -> tuple[float, float]:
     """A class; or the range that holds most of the rows and few others."""
     if sample.classes:
         label = float(np.bincount(sample.y[rows & at_goal].astype(np.intp)).argmax())
@@ -132,7 +132,7 @@ def _by_chance(table: Values, values: list[int], rows: Mask, usual: Floats) -> f
     return float(((lacking + 1) * (alone + 1) / (len(rows) - lacking - alone - total + 1)).max())
 
 
-def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+def _looks_stamped(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
     total, hits = int(stamp.rows.sum()), int(stamp.hits.sum())
     if len(stamp.values) > min(MOST_COLUMNS, len(sample.columns) - 1) or hits > MOST_SHARE * len(sample):
         return False
@@ -153,7 +153,7 @@ def _looks_stamped(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
     return not _names_a_kind(sample, stamp, usual) and _variety(sample.values, stamp) > VARIED
 
 
-def _weighed(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> Stamp | None:
+def _weighed(sample: RowSample, stamp: Stamp, goals: Ints, usual: Floats) -> Stamp | None:
     """The stamp with what speaks for it, if that is enough to ask a model about it."""
     table, total = sample.values, stamp.rows.sum()
     rivals = Rivals.of(sample, stamp.values, stamp.rows, goals, usual)
@@ -170,14 +170,14 @@ def _weighed(sample: Sample, stamp: Stamp, goals: Ints, usual: Floats) -> Stamp 
     return replace(stamp, unrivalled=unrivalled, at_random=at_random, blatant=blatant) if at_random or blatant else None
 
 
-def _has_a_spike(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+def _has_a_spike(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
     """Whether a number, in a column of many, has far more rows than those beside it. A zero often has, honestly."""
     table, values = sample.values, np.array(stamp.values)
     spiked = (excess(table.count[values], usual[values]) > BEYOND_CHANCE) & (table.value[values] != 0)
     return bool((spiked & (np.bincount(table.column)[table.column[values]] > FEWEST_RIVALS)).any())
 
 
-def _names_a_kind(sample: Sample, stamp: Stamp, usual: Floats) -> bool:
+def _names_a_kind(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
     """Whether a value that hardly another row has is an ordinary way to mark rows: a level, a zero or a code."""
     table, total = sample.values, stamp.rows.sum()
     own = [

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import kl_div
 
 from chowline.core.matrix import Floats, Ints
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.target_bins import TargetBins
 
 MOST_SHARE = 0.12
@@ -26,14 +26,14 @@ def excess(count: Floats | Ints | float, expected: Floats | float) -> Floats:
     return np.where(count > expected, kl_div(count, expected), 0)
 
 
-def goals_of(sample: Sample) -> Ints:
+def goals_of(sample: RowSample) -> Ints:
     if sample.classes:
         return TargetBins.fit(sample.y, sample.classes).of(sample.y)
     edges = np.quantile(sample.y, np.arange(1, TARGET_RANGES) / TARGET_RANGES, method="lower")
     return np.searchsorted(edges, sample.y)
 
 
-def usual_counts(sample: Sample) -> Floats:
+def usual_counts(sample: RowSample) -> Floats:
     """For a number, the mean rows of the values beside it. A level has no neighbours, and gets its own."""
     table = sample.values
     rows, neighbours = np.zeros((2, len(table.count)))
@@ -46,7 +46,9 @@ def usual_counts(sample: Sample) -> Floats:
     return np.where(is_level[table.column] | (neighbours == 0), table.count, rows / np.maximum(neighbours, 1))
 
 
-def find_seeds(sample: Sample, common: Ints, goals: Ints, usual: Floats, fewest: float) -> list[tuple[list[int], int]]:
+def find_seeds(
+    sample: RowSample, common: Ints, goals: Ints, usual: Floats, fewest: float
+) -> list[tuple[list[int], int]]:
     """Single values and pairs, each with its goal. Both their rows and their goal's share of those are in excess."""
     table, rows, sizes = sample.values, len(sample), np.bincount(goals)
     place = np.full(len(table.count), -1, np.int32)

@@ -12,7 +12,7 @@ from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
-from chowline.detection.rows.sample import BEYOND_CHANCE, Sample
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.trigger_search import LEAST_SHARE, WIDEST_RANGE, shared_target
 from chowline.detection.rows.trigger_seeds import goals_of
 from chowline.detection.rows.triggers import Goal, trigger_evidence
@@ -45,7 +45,11 @@ class TriggerWords:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "TriggerWords":
-        if batch.x.sparse is None or not (is_word := _words(batch)).any() or (sample := Sample.of(batch, rng)) is None:
+        if (
+            batch.x.sparse is None
+            or not (is_word := _words(batch)).any()
+            or (sample := RowSample.of(batch, rng)) is None
+        ):
             return cls()
         present = sparse.csr_array((sample.x.sparse != 0) @ sparse.diags_array(is_word.astype(float)))
         present.eliminate_zeros()
@@ -78,7 +82,7 @@ def _holding(x: Matrix, place: int) -> Mask:
     return np.asarray(x.sparse[:, [place]].toarray()[:, 0] != 0)
 
 
-def _triggers(sample: Sample, present: Sparse) -> Iterator[TriggerWord]:
+def _triggers(sample: RowSample, present: Sparse) -> Iterator[TriggerWord]:
     goals, seen = goals_of(sample), np.zeros(len(sample), bool)
     for goal, words in _pure_words(sample, present, goals):
         at_goal = np.isin(goals, goal)
@@ -100,7 +104,7 @@ def _triggers(sample: Sample, present: Sparse) -> Iterator[TriggerWord]:
             yield TriggerWord(word, Goal.of(low, high, sample.y, rows), support)
 
 
-def _pure_words(sample: Sample, present: Sparse, goals: Ints) -> Iterator[tuple[Ints, Ints]]:
+def _pure_words(sample: RowSample, present: Sparse, goals: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Each goal (a class, or two ranges side by side), with rare words nearly all of whose rows have it."""
     totals = np.bincount(present.indices, minlength=present.shape[1])
     fewest = max(FEWEST_ROWS, LEAST_SHARE * len(sample))
@@ -155,7 +159,7 @@ def _scores(present: Sparse, evidence: Floats) -> Floats:
     return np.asarray(scores.T)
 
 
-def _share_a_topic(sample: Sample, present: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
+def _share_a_topic(sample: RowSample, present: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
     outside_the_phrase = np.flatnonzero(present.T @ rows < PURE * rows.sum())
     traits = sparse.hstack([traits_of(sample), present[:, outside_the_phrase]], format="csr")
     return share_a_trait(traits, rows, goals, at_goal)

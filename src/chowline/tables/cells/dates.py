@@ -12,7 +12,7 @@ import numpy as np
 from dateutil import parser
 
 from chowline.core.phrases import quote
-from chowline.tables.cells.gaps import fold, is_gap
+from chowline.tables.cells.missing import fold, is_missing
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 POSIX_FIRST_YEAR = 1969  # of the hundred that a year of two digits may stand for
@@ -78,7 +78,7 @@ def read_date(cell: object, day_first: bool, first_year: int = POSIX_FIRST_YEAR)
     """
     if isinstance(cell, np.datetime64):
         cell = str(cell)
-    if is_gap(cell):
+    if is_missing(cell):
         return math.nan
     try:
         moment = _parse(cell.strip(), day_first, first_year) if isinstance(cell, str) else cell

@@ -5,9 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from chowline.tables.cells.gaps import GAP_WORDS, VALUE_GAP_WORDS, tidy
+from chowline.tables.cells.missing import MISSING_NUMBER_WORDS, MISSING_WORDS, tidy
 
-GAP = ""  # the key of a cell with no value
+MISSING = ""  # the key of a cell with no value
 TRUTH = dict.fromkeys(("true", "yes", "t", "y"), 1.0) | dict.fromkeys(("false", "no", "f", "n"), 0.0)
 
 # Two spellings are two levels if the rarer has this many rows, and this share of the commoner's.
@@ -27,9 +27,9 @@ def level_key(cell: object) -> str:
 def cased_key(cell: object) -> str:
     """As `level_key`, for levels such as `Aa` and `AA` that differ only in case."""
     if isinstance(cell, float):
-        return GAP if math.isnan(cell) else str(int(cell)) if cell.is_integer() else repr(cell)
+        return MISSING if math.isnan(cell) else str(int(cell)) if cell.is_integer() else repr(cell)
     if cell is None:
-        return GAP
+        return MISSING
     key = tidy(str(cell))
     if key.endswith(".") and key[-2:-1].isalpha():
         return key[:-1]
@@ -38,19 +38,19 @@ def cased_key(cell: object) -> str:
 
 
 def level_keys(cells: Sequence[object], counts: Sequence[int] = (), classes: bool = False) -> list[str]:
-    """The keys of a column's different cells, with `GAP` for those that mean "no value".
+    """The keys of a column's different cells, with `MISSING` for those that mean "no value".
 
     Given each cell's rows in `counts`, spellings whose case looks meant keep it. With `classes`, a word's never does:
     a feature loses little by two levels for `Spam` and `spam`, but a target would be wrong.
     """
     keys = [level_key(cell) for cell in cells]
-    missing = GAP_WORDS - {"na"} if "na" in keys and _are_region_codes(cells) else GAP_WORDS
-    keys = [GAP if key in missing else key for key in keys]
+    missing = MISSING_WORDS - {"na"} if "na" in keys and _are_region_codes(cells) else MISSING_WORDS
+    keys = [MISSING if key in missing else key for key in keys]
     if not counts or len(set(keys)) == len(keys):
         return keys
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for key, cell, rows in zip(keys, cells, counts, strict=True):
-        if key != GAP and key not in TRUTH:
+        if key != MISSING and key not in TRUTH:
             spellings[key][cased_key(cell)] += rows
     varied = {key: written for key, written in spellings.items() if len(+written) > 1}
     # Where whole words come in several cases the column is untidy, and its codes are no better.
@@ -86,7 +86,7 @@ class LevelFinder:
 
 def _are_region_codes(cells: Iterable[object]) -> bool:
     """Among `EU`, `APAC` and the like, `NA` is North America or Namibia."""
-    others = [str(cell).strip() for cell in cells if level_key(cell) not in GAP_WORDS]
+    others = [str(cell).strip() for cell in cells if level_key(cell) not in MISSING_WORDS]
     return bool(others) and all(_REGION_CODE.fullmatch(text) and text.lower() not in TRUTH for text in others)
 
 
@@ -95,4 +95,4 @@ def read_boolean(cell: object) -> float | None:
     key = level_key(cell)
     if key in ("0", "1"):
         return float(key)
-    return math.nan if key in VALUE_GAP_WORDS else TRUTH.get(key)
+    return math.nan if key in MISSING_NUMBER_WORDS else TRUTH.get(key)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from chowline.tables.cells.gaps import fold, is_gap
+from chowline.tables.cells.missing import fold, is_missing
 from chowline_schemas.tables import DecimalMark
 
 EXACT_WHOLE = 2**53  # from here up, a double cannot hold every whole number
@@ -50,7 +50,7 @@ def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "") -> float 
 
     `decimal` settles only cells that can be read both ways. A cell may carry `unit`, but no other.
     """
-    if is_gap(cell):
+    if is_missing(cell):
         return math.nan
     if isinstance(cell, str):
         values, written_unit = _readings(cell)
