@@ -29,6 +29,7 @@ from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.prediction.pipeline import probabilities_of
 from chowline.prediction.unusual import PredictionWarning
+from chowline.reporting.row_evidence import EVIDENCE
 from chowline.reporting.row_report import build_report
 from chowline.tables.cells.column import Cells
 from chowline.tables.series import frame_from, series_of, sheet_from, sheet_of
@@ -160,7 +161,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
     def report_(self) -> pl.DataFrame:
         """Every training row with its suspicion and reason, most suspect first."""
         check_is_fitted(self)
-        return build_report(self._fit)
+        return build_report(self._fit).drop(EVIDENCE)
 
     @property
     def summary_(self) -> ModelSummary:

@@ -13,7 +13,6 @@ from chowline.encoding.target import read_classes, read_values
 from chowline.learning import learner
 from chowline.learning.table_fit import fit_table
 from chowline.model import Model
-from chowline.reporting.row_evidence import with_evidence
 from chowline.reporting.row_report import build_report
 from chowline.review.corrections import check_corrections, corrected
 from chowline.review.standing import Standing
@@ -71,4 +70,4 @@ def train(
     model = Model.of(fitted, x, warnings)
     del x
     ids = None if spec.id_column is None else cells.lazy().select(spec.id_column).collect().to_series()
-    return Trained(model, with_evidence(build_report(fitted, ids), fitted))
+    return Trained(model, build_report(fitted, ids))

@@ -1,11 +1,12 @@
 """The encoded table: what the learners see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import vstack
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -36,6 +37,13 @@ class Matrix:
 
     dense: Floats
     sparse: Sparse | None = None
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Matrix"]) -> "Matrix":
+        if len(parts) == 1:
+            return parts[0]
+        many = None if parts[0].sparse is None else vstack([part.sparse for part in parts], format="csr")
+        return cls(np.concatenate([part.dense for part in parts]), many)
 
     def __len__(self) -> int:
         return len(self.dense)

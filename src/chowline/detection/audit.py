@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,11 +26,12 @@ REASON_KINDS: dict[FindingKind, ReasonKind] = {
 
 
 @dataclass(frozen=True)
-class RowReason:
-    """What the evidence says of one row."""
+class Reasons:
+    """What the evidence says of the rows that are in a finding, in their order."""
 
-    reason: str
-    columns: tuple[str, ...]
+    rows: Ints
+    texts: list[str]
+    columns: list[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,10 @@ class Audit:
     leading: Ints  # the place in `evidence` of what says most about the row, or -1
 
     @classmethod
-    def of(cls, evidence: Sequence[Evidence], rows: int) -> "Audit":
-        convicted, doubted, strongest = np.zeros((3, rows))
+    def of(cls, evidence: Sequence[Evidence], rows: int, doubts: Floats | None = None) -> "Audit":
+        """`doubts` are any beside the evidence's own, and are written over."""
+        convicted, doubted = np.zeros(rows), np.zeros(rows) if doubts is None else doubts
+        strongest = np.zeros(rows)
         leading = np.full(rows, -1, np.int32)
         for place, each in enumerate(evidence):
             if each.doubts is not None:
@@ -51,9 +55,9 @@ class Audit:
             strength = np.where(each.flagged, 2.0, each.suspicion + 1e-9)
             leads = strength > strongest[each.rows]
             leading[each.rows[leads]], strongest[each.rows[leads]] = place, strength[leads]
-        return cls(tuple(evidence), np.where(convicted > 0, convicted, _under_a_half(doubted)), leading)
+        return cls(tuple(evidence), _suspicion(convicted, doubted), leading)
 
-    @property
+    @cached_property
     def flagged(self) -> Mask:
         return np.asarray(self.suspicion > 0.5)
 
@@ -62,23 +66,32 @@ class Audit:
         kinds = [REASON_KINDS.get(each.kind, "broken_cell") for each in self.evidence]
         return [kinds[at] if at >= 0 else None for at in np.where(self.flagged[rows], self.leading[rows], -1).tolist()]
 
-    def row_reasons(self) -> dict[int, RowReason]:
-        """By row, for those in a finding: the leading reason, and any other for which the row is flagged."""
-        reasons: dict[int, list[str]] = {}
-        columns: dict[int, dict[str, None]] = {}
+    def reasons(self) -> Reasons:
+        """For each row, the leading reason and any other for which it is flagged."""
+        rows: list[Ints] = [np.arange(0)]
+        texts, columns = [], []
         for place, each in enumerate(self.evidence):
-            for at in np.flatnonzero(each.flagged | (self.leading[each.rows] == place)).tolist():
-                row = int(each.rows[at])
-                reasons.setdefault(row, []).append(each.reasons if isinstance(each.reasons, str) else each.reasons[at])
-                columns.setdefault(row, {}).update(
-                    dict.fromkeys(each.columns if each.named is None else each.named[at])
-                )
-        return {row: RowReason(_joined(said), tuple(columns[row])) for row, said in reasons.items()}
+            told = np.flatnonzero(each.flagged | (self.leading[each.rows] == place)).tolist()
+            rows.append(each.rows[told])
+            texts += [each.reasons if isinstance(each.reasons, str) else each.reasons[at] for at in told]
+            columns += [each.columns if each.named is None else each.named[at] for at in told]
+        order = np.argsort(every := np.concatenate(rows), kind="stable")
+        distinct, starts, sizes = np.unique(every[order], return_index=True, return_counts=True)
+        firsts = order[starts].tolist()
+        reasons = Reasons(distinct, [texts[at] for at in firsts], [columns[at] for at in firsts])
+        for row in np.flatnonzero(sizes > 1).tolist():
+            own = order[starts[row] :][: sizes[row]].tolist()
+            reasons.texts[row] = _joined([texts[at] for at in own])
+            reasons.columns[row] = tuple(dict.fromkeys(name for at in own for name in columns[at]))
+        return reasons
 
 
-def _under_a_half(suspicion: Floats) -> Floats:
-    """Keeps the order of rows that are doubted and not flagged, however strong the doubt."""
-    return np.where(suspicion < 0.4, suspicion, 0.4 + (suspicion - 0.4) / 6.01)
+def _suspicion(convicted: Floats, doubted: Floats) -> Floats:
+    """Rows that are doubted and not flagged keep their order below a half, however strong the doubt."""
+    strong, is_convicted = doubted >= 0.4, convicted > 0
+    doubted[strong] = 0.4 + (doubted[strong] - 0.4) / 6.01
+    doubted[is_convicted] = convicted[is_convicted]
+    return doubted
 
 
 def _joined(reasons: list[str]) -> str:

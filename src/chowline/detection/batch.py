@@ -21,6 +21,7 @@ class Batch:
     rows: Rows  # the cells as written, for what the matrix does not keep
     trust: Floats  # from 0 for a row that an earlier detector set aside, to 1
     scores: Floats | None = None  # when screening, the model's scores
+    places: Ints | None = None  # for rows of the training table, where each lies among those that were learned from
 
     def __len__(self) -> int:
         return len(self.y)

@@ -1,6 +1,6 @@
 """Running detectors over a batch, each on what the ones before it left."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +19,12 @@ class Inspection:
     def with_evidence(self, evidence: Evidence) -> "Inspection":
         return Inspection(treated(self.batch, evidence), (*self.evidence, evidence), self.detectors)
 
+    def with_all(self, found: Iterable[Evidence], settle: "Settle") -> "Inspection":
+        inspection = self
+        for evidence in found:
+            inspection = inspection.with_evidence(settle(evidence, inspection))
+        return inspection
+
 
 Settle = Callable[[Evidence, Inspection], Evidence]  # has the last word on new evidence, before it is acted on
 
@@ -29,7 +35,6 @@ def fit_detectors(
     inspection = Inspection(batch)
     for kind, seed in zip(kinds, rng.spawn(len(kinds)), strict=True):
         detector = kind.fit(inspection.batch, seed)
-        for evidence in detector.score(inspection.batch):
-            inspection = inspection.with_evidence(settle(evidence, inspection))
+        inspection = inspection.with_all(detector.score(inspection.batch), settle)
         inspection = replace(inspection, detectors=(*inspection.detectors, detector))
     return inspection

@@ -16,10 +16,10 @@ from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.column import Cells
 
 
-def decided(evidence: Evidence, trusted: Mask, decisions: Mapping[str, FindingAction]) -> Evidence:
+def decided(evidence: Evidence, trusted: Ints, decisions: Mapping[str, FindingAction]) -> Evidence:
     """The evidence without the rows that a person trusts, and with any decision on its finding."""
-    if trusted[evidence.rows].any():
-        evidence = _only(evidence, ~trusted[evidence.rows])
+    if (is_trusted := np.isin(evidence.rows, trusted)).any():
+        evidence = _only(evidence, ~is_trusted)
     action, sure = decisions.get(evidence.id), np.ones(len(evidence.rows))
     if action is None:
         return evidence

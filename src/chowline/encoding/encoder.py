@@ -127,7 +127,7 @@ def fit_encoder(
             encoded.append(features[-1].encode(cells, notes))
     encoder = Encoder(tuple(types), numbers, tuple(features))
     others = Notes(strict=False)
-    if (rest := rows.left_out()) is not None:  # a model predicts its whole training file, unlabelled rows too
+    for rest in rows.left_out():  # a model predicts its whole training file, unlabelled rows too
         encoder.encode(rest, others)
     encoder = replace(encoder, untidy=tuple(notes.strays | others.strays))
     return encoder, encoder._assemble(block, encoded)

@@ -16,7 +16,7 @@ from chowline_schemas.training import TrainingSpec
 
 @dataclass(frozen=True)
 class TableFit:
-    """`learned`, `audit` and the arrays count rows within `used`."""
+    """`learned` and `weights` count rows within `used`; all else counts the table's rows."""
 
     pipeline: Pipeline
     detectors: tuple[Detector, ...]
@@ -24,24 +24,25 @@ class TableFit:
     audit: Audit
     columns: list[ColumnInfo]
     target: Target
-    used: Ints  # the table's rows that have a label and were not dropped
+    used: Ints  # the rows that were learned from: those with a label and not dropped, or a sample of them
     dropped: Ints
-    weights: Floats  # how much the user said that each row counts, apart from its class
+    weights: Floats  # how much each row counts, apart from its class
     review_order: Ints  # the rows not yet checked, those that would teach most first
     corrupted_share: float
     warnings: list[str]
     spec: TrainingSpec
 
-    def by_row(self, values: Floats | Ints | Mask, unused: float) -> Floats:
-        """One entry a table row, from one a used row."""
-        spread = np.full(len(self.target.y), unused, values.dtype)
-        spread[self.used] = values
-        return spread  # type: ignore[return-value]
+    @property
+    def labels(self) -> Floats:
+        """With NaN for a dropped row too."""
+        labels = self.target.y.copy()
+        labels[self.dropped] = np.nan
+        return labels
 
     @property
     def suspicion(self) -> Floats:
         """A row with no label is flagged. One that a person dropped needs no flag."""
-        suspicion = self.by_row(self.audit.suspicion, 1.0)
+        suspicion = np.where(np.isnan(self.target.y), 1.0, self.audit.suspicion)
         suspicion[self.dropped] = 0
         return suspicion
 

@@ -12,7 +12,7 @@ from chowline_schemas.tables import Label
 
 
 def list_findings(fit: TableFit) -> list[Finding]:
-    return findings_of(fit.audit.evidence, fit.target.y[fit.used], fit.target.classes)
+    return findings_of(fit.audit.evidence, fit.labels, fit.target.classes)
 
 
 def findings_of(evidence: Sequence[Evidence], y: Floats, classes: Sequence[Label] | None) -> list[Finding]:

@@ -26,7 +26,7 @@ def held_out_metrics(fit: TableFit) -> Metrics | None:
     rows = held_out.rows
     own = Outcomes(held_out.scores.astype(float), fit.target.y[fit.used[rows]], fit.weights[rows], fit.target.classes)
     plain = replace(own, scores=held_out.plain_scores.astype(float))
-    kept = ~fit.audit.flagged[rows] & (own.weights > 0)
+    kept = ~fit.audit.flagged[fit.used[rows]] & (own.weights > 0)
     paired = ~np.isnan(plain.scores).any(axis=1) & (own.weights > 0)
 
     def compare(among: Mask) -> Comparison:
@@ -48,7 +48,8 @@ def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:
     """A flagged row counts by its chance of being honest: without those, honest rows' tails would be cut off."""
     if (held_out := fit.learned.held_out) is None:
         return None
-    weights = (fit.weights * np.where(fit.audit.flagged, 1 - fit.audit.suspicion, 1))[held_out.rows]
+    suspicion = fit.audit.suspicion[fit.used[held_out.rows]]
+    weights = fit.weights[held_out.rows] * np.where(suspicion > 0.5, 1 - suspicion, 1)
     among = weights > 0
     if np.count_nonzero(among) < FEWEST_CALIBRATION_ROWS:
         return None

@@ -15,7 +15,7 @@ POWER_STEPS = 8
 
 
 def find_insights(fit: TableFit, x: Matrix) -> Insights:
-    rng, flagged = np.random.default_rng(0), fit.audit.flagged
+    rng, flagged = np.random.default_rng(0), fit.audit.flagged[fit.used]
     trusted = rng.permutation(np.flatnonzero(~flagged))[:PICTURED_TRUSTED]
     suspects = rng.permutation(np.flatnonzero(flagged))[:PICTURED_FLAGGED]
     shown = np.concatenate([trusted, suspects])
@@ -23,7 +23,7 @@ def find_insights(fit: TableFit, x: Matrix) -> Insights:
     sample = x[shown]
     standard = _standardised(sample, typical)
     places = _project(standard, rng).round(3).tolist()
-    y, classes, reasons = fit.target.y[fit.used[shown]].tolist(), fit.target.classes, fit.audit.kinds(shown)
+    y, classes, reasons = fit.target.y[fit.used[shown]].tolist(), fit.target.classes, fit.audit.kinds(fit.used[shown])
     points = [
         Point(
             row=row,

@@ -10,10 +10,10 @@ from chowline.prediction.unusual import Ranges
 
 
 def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
-    encoder, sound = fit.pipeline.encoder, ~fit.audit.flagged & (fit.weights > 0)
+    encoder, sound = fit.pipeline.encoder, ~fit.audit.flagged[fit.used] & (fit.weights > 0)
     repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
     codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
-    profile = Profile.of(encoder, x, fit.target.y[fit.used], len(fit.target.classes or ()))
+    profile = Profile.of(encoder, x, fit.labels, len(fit.target.classes or ()))
     moving = () if fit.spec.time_column is None else (fit.spec.time_column,)
     typical, notation = typical_row(x.dense, sound), (fit.target.unit, fit.target.marks)
     reference = Reference(typical, profile, moving, fit.spec.weight_column, class_weights(fit), notation)

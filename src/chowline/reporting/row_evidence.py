@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from chowline.core.matrix import Ints
 from chowline.detection.evidence import Evidence, Repair
 from chowline.learning.result import TableFit
 
@@ -14,14 +15,29 @@ REPAIRS = pl.List(pl.Struct({"column": pl.String, "number": pl.Float64, "level":
 PARTS = pl.List(pl.Struct({"finding": pl.String, "treatment": pl.String, "repairs": REPAIRS}))
 
 
-def with_evidence(report: pl.DataFrame, fit: TableFit) -> pl.DataFrame:
-    entry, lists = np.zeros(len(report), np.intp), pl.Series(EVIDENCE, [[]], PARTS)
-    if parts := [_parts(fit, each) for each in fit.audit.evidence if len(each.rows)]:
-        by_row = pl.concat(parts).group_by("row").agg(parts=pl.struct("finding", "treatment", "repairs"))
-        entry[by_row["row"].to_numpy()] = 1 + np.arange(len(by_row))
-        # Gathering nested lists from two chunks takes a kilobyte of memory a row.
-        lists = pl.concat([lists, by_row["parts"]]).rechunk()
-    return report.with_columns(lists.gather(entry[report["row"].to_numpy()]))
+def evidence_columns(fit: TableFit) -> tuple[Ints, pl.DataFrame]:
+    """Each row's place in a frame of `evidence` and `repairs`. Its first entry is for rows in no finding."""
+    entry = np.zeros(len(fit.target.y), np.uint32)
+    empty = pl.DataFrame([pl.Series(EVIDENCE, [[]], PARTS), pl.Series("repairs", [[]], REPAIRS)])
+    if not (found := [_parts(fit, each) for each in fit.audit.evidence if len(each.rows)]):
+        return entry, empty
+    parts = pl.concat(found)
+    by_row = parts.group_by("row").agg(pl.struct("finding", "treatment", "repairs").alias(EVIDENCE))
+    by_row = by_row.join(_made(parts), on="row", how="left")
+    entry[by_row["row"].to_numpy()] = 1 + np.arange(len(by_row))
+    by_row = by_row.select(EVIDENCE, pl.col("repairs").fill_null(pl.lit([], REPAIRS)))
+    # Gathering nested lists from two chunks takes a kilobyte of memory a row.
+    return entry, pl.concat([empty, by_row], rechunk=True)
+
+
+def _made(parts: pl.DataFrame) -> pl.DataFrame:
+    """For each row that was learned from with repairs, the last one in each column."""
+    repaired = parts.filter(treatment="repaired").join(
+        parts.filter(treatment="set_aside"), on="row", how="anti", maintain_order="left"
+    )
+    cells = repaired.select("row", "repairs").explode("repairs").drop_nulls().unnest("repairs")
+    last = cells.unique(["row", "column"], keep="last", maintain_order=True)
+    return last.group_by("row").agg(repairs=pl.struct("column", "number", "level"))
 
 
 def in_findings(ids: Sequence[str]) -> pl.Expr:
@@ -31,7 +47,7 @@ def in_findings(ids: Sequence[str]) -> pl.Expr:
 def _parts(fit: TableFit, evidence: Evidence) -> pl.DataFrame:
     treated = evidence.flagged | (evidence.treatment == "repaired")
     cells = [_cells(fit, repair) for repair in evidence.repairs]
-    return pl.DataFrame({"row": fit.used[evidence.rows], "treated": treated}).select(
+    return pl.DataFrame({"row": evidence.rows, "treated": treated}).select(
         "row",
         finding=pl.lit(evidence.id),
         treatment=pl.when("treated").then(pl.lit(evidence.treatment)),

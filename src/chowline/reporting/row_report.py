@@ -5,82 +5,63 @@ import polars as pl
 
 from chowline.core.matrix import Floats, Ints
 from chowline.learning.result import TableFit
+from chowline.reporting.reasons import reason_columns
+from chowline.reporting.row_evidence import EVIDENCE, evidence_columns
 from chowline.tables.series import series_of
 
 NO_LABEL = "has no label"
 DROPPED = "dropped in review"
 
-_REPAIR = pl.Struct({"column": pl.String, "number": pl.Float64, "level": pl.String})
-
 
 def build_report(fit: TableFit, ids: pl.Series | None = None) -> pl.DataFrame:
-    """Every table row, most suspect first. `ids` is echoed as the `id` column."""
-    audit, y = fit.audit, fit.target.y
-    explained = audit.row_reasons()
-    rows = np.fromiter(explained, np.intp, len(explained))
-    # Each row points into the list of explanations, which begins with three that many rows share.
-    entry = np.where(np.isnan(y), 1, 0)
-    entry[fit.dropped] = 2
-    entry[fit.used[rows]] = 3 + np.arange(len(rows))
-    ranks = np.full(len(y), np.nan)
-    ranks[fit.used[fit.review_order]] = np.arange(len(fit.review_order))
+    """Every table row, most suspect first. `ids` is echoed as the `id` column.
+
+    Each column is gathered straight into that order, since sorting the frame would hold it twice.
+    """
+    audit, y, order = fit.audit, fit.target.y, _most_suspect_first(fit)
+    entry, told = reason_columns(audit)
+    entry[np.isnan(y)], entry[fit.dropped] = len(told), len(told) + 1
+    unused = [("no_label", NO_LABEL, [fit.target.name]), ("dropped", DROPPED, [])]
+    told = pl.concat([told, pl.DataFrame(unused, told.schema, orient="row")], rechunk=True)[entry[order]]
+    entry, parts = evidence_columns(fit)
+    parts = parts[entry[order]]
     findings = pl.Series([None, *(each.id for each in audit.evidence)], dtype=pl.String)
-    report = pl.DataFrame(
+    return pl.DataFrame(
         {
-            "row": np.arange(len(y)),
-            **({} if ids is None else {"id": _echo(ids)}),
-            "suspicion": fit.suspicion,
-            "flagged": fit.flagged,
-            "kind": pl.Series([None, "no_label", "dropped", *audit.kinds(rows)]).gather(entry),
-            "reason": pl.Series([None, NO_LABEL, DROPPED, *(each.reason for each in explained.values())]).gather(entry),
-            "columns": _lists([(), (fit.target.name,), (), *(each.columns for each in explained.values())], entry),
-            "label": _labels(fit, y),
-            "suggested_label": _labels(fit, _suggested(fit)),
-            "finding": findings.gather(fit.by_row(audit.leading + 1, 0)),
-            "review_rank": pl.Series(ranks, nan_to_null=True).cast(pl.Int64),
-            "repairs": _repairs(fit),
+            "row": order,
+            **({} if ids is None else {"id": _echo(ids).gather(order)}),
+            "suspicion": fit.suspicion[order],
+            "flagged": fit.flagged[order],
+            **told.to_dict(),
+            "label": _labels(fit, y[order]),
+            "suggested_label": _labels(fit, _suggested(fit)[order]),
+            "finding": findings.gather(audit.leading[order] + 1),
+            "review_rank": _ranks(fit.review_order, len(y)).gather(order).cast(pl.Int64),
+            "repairs": parts["repairs"],
+            EVIDENCE: parts[EVIDENCE],
         }
     )
-    return report.sort("suspicion", pl.col("kind").ne_missing("dropped"), descending=True, maintain_order=True)
+
+
+def _most_suspect_first(fit: TableFit) -> Ints:
+    keys = -fit.suspicion
+    keys[fit.dropped] = 1
+    return np.argsort(keys, kind="stable")
+
+
+def _ranks(order: Ints, rows: int) -> pl.Series:
+    ranks = np.full(rows, -1, np.int32)
+    ranks[order] = np.arange(len(order))
+    return pl.Series(ranks).replace(-1, None)
 
 
 def _suggested(fit: TableFit) -> Floats:
     suggested = np.full(len(fit.target.y), np.nan)
     for evidence in reversed(fit.audit.evidence):
         if evidence.suggested is not None:
-            suggested[fit.used[evidence.rows]] = evidence.suggested
-    return np.where(suggested == fit.target.y, np.nan, suggested)
-
-
-def _repairs(fit: TableFit) -> pl.Series:
-    """For each row that was learned from with repairs, the last one in each column."""
-    parts, set_aside = [], np.zeros(len(fit.used), bool)
-    for evidence in fit.audit.evidence:
-        set_aside[evidence.rows[evidence.flagged]] |= evidence.treatment == "set_aside"
-        for repair in evidence.repairs if evidence.treatment == "repaired" and len(evidence.rows) else ():
-            number, level = None, None
-            if not isinstance(repair.values, np.ndarray):
-                level = pl.Series(repair.values, dtype=pl.String)
-            elif repair.column == fit.target.name and fit.target.classes is not None:
-                level = _labels(fit, repair.values).cast(pl.String)
-            else:
-                number = pl.Series(repair.values, nan_to_null=True)
-            cells = {"used": evidence.rows, "column": repair.column, "number": number, "level": level}
-            parts.append(pl.DataFrame(cells).cast({"used": pl.Int64, "number": pl.Float64, "level": pl.String}))
-    entry, lists = np.zeros(len(fit.used), np.intp), pl.Series([[]], dtype=pl.List(_REPAIR))
-    if parts:
-        made = pl.concat(parts).unique(["used", "column"], keep="last", maintain_order=True)
-        by_row = made.group_by("used", maintain_order=True).agg(cells=pl.struct(*_REPAIR.to_schema()))
-        entry[by_row["used"].to_numpy()] = 1 + np.arange(len(by_row))
-        lists = pl.concat([lists, by_row["cells"]])
-    return lists.gather(fit.by_row(entry * ~set_aside, 0))
-
-
-def _lists(lists: list[tuple[str, ...]], entry: Ints) -> pl.Series:
-    """Polars is slow to take many Python lists, and few of these differ."""
-    codes: dict[tuple[str, ...], int] = {}
-    index = np.array([codes.setdefault(names, len(codes)) for names in lists])
-    return pl.Series([list(names) for names in codes], dtype=pl.List(pl.String)).gather(index[entry])
+            suggested[evidence.rows] = evidence.suggested
+    suggested[suggested == fit.target.y] = np.nan
+    return suggested
 
 
 def _labels(fit: TableFit, y: Floats) -> pl.Series:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from chowline.core.matrix import Matrix
 from chowline.core.phrases import count, quote_some
@@ -18,8 +17,9 @@ from chowline.prediction.drift import find_drift, shifted_means
 from chowline.prediction.labels import Labels, read_labels, reading_warnings
 from chowline.prediction.pipeline import Pipeline
 from chowline.prediction.profile import Profile, Reference
-from chowline.prediction.screened import ITEM_TYPES, Screening
+from chowline.prediction.screened import Screening
 from chowline.reporting.findings import findings_of
+from chowline.reporting.reasons import reason_columns
 from chowline.reporting.unfamiliar import far_cells, unreadable_cells, unseen_levels
 from chowline_schemas.screening import Drift
 from chowline_schemas.summary import ModelSummary
@@ -43,7 +43,7 @@ def screen(
         raise InputError("`tolerance` must be a share of the rows, from 0 to 1.")
     encoder, classes, notes = pipeline.encoder, pipeline.classes, Notes(strict=False)
     target, blocks = summary.target, list(pipeline.encode(rows, notes))
-    x, scores = _stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
+    x, scores = Matrix.stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
     del blocks
     unlabelled = Labels(np.full(len(rows), np.nan), np.arange(0), [])
     labels = read_labels(rows, target, classes, reference.notation) or unlabelled
@@ -74,13 +74,6 @@ def screen(
     )
 
 
-def _stacked(blocks: list[Matrix]) -> Matrix:
-    if len(blocks) == 1:
-        return blocks[0]
-    many = None if blocks[0].sparse is None else sparse.vstack([block.sparse for block in blocks], format="csr")
-    return Matrix(np.concatenate([block.dense for block in blocks]), many)
-
-
 def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift]) -> str:
     flags = f"{flagged:,} of {count(rows, 'row')} {'is' if flagged == 1 else 'are'} flagged ({flagged / rows:.1%})"
     if exceeded is not None:
@@ -91,18 +84,6 @@ def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift]
 
 
 def _items(audit: Audit) -> pl.DataFrame:
-    explained = audit.row_reasons()
-    rows = np.fromiter(explained, np.intp, len(explained))
-    entry = np.zeros(len(audit.suspicion), np.intp)
-    entry[rows] = 1 + np.arange(len(rows))
-    names = {columns: at for at, columns in enumerate({(): None} | {each.columns: None for each in explained.values()})}
-    named = np.array([0, *(names[each.columns] for each in explained.values())])
-    columns = {
-        "row": np.arange(len(entry)),
-        "suspicion": audit.suspicion,
-        "flagged": audit.flagged,
-        "kind": pl.Series([None, *audit.kinds(rows)], dtype=pl.String).gather(entry),
-        "reason": pl.Series([None, *(each.reason for each in explained.values())], dtype=pl.String).gather(entry),
-        "columns": pl.Series([list(each) for each in names], dtype=pl.List(pl.String)).gather(named[entry]),
-    }
-    return pl.DataFrame(columns, ITEM_TYPES)
+    entry, told = reason_columns(audit)
+    by_row = pl.DataFrame({"row": np.arange(len(entry)), "suspicion": audit.suspicion, "flagged": audit.flagged})
+    return by_row.hstack(told[entry])

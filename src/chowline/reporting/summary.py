@@ -54,7 +54,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
 
 def _count_reasons(fit: TableFit) -> dict[ReasonKind, int]:
     counts: dict[ReasonKind, int] = dict(Counter(filter(None, fit.audit.kinds(np.flatnonzero(fit.audit.flagged)))))
-    counts["no_label"] = len(fit.target.y) - len(fit.used) - len(fit.dropped)
+    counts["no_label"] = int(np.isnan(fit.labels).sum()) - len(fit.dropped)
     counts["dropped"] = len(fit.dropped)
     return {kind: rows for kind, rows in counts.items() if rows}
 

@@ -40,7 +40,8 @@ def batch_of(columns, y=None, types=None, like=None):
     else:
         encoder, y = like.encoder, np.full(len(frame), np.nan)
         (x,) = encoder.encode(rows, notes)
-    return Batch(x, y, encoder, "y", None, rows, np.ones(len(frame)))
+    places = np.arange(len(frame)) if like is None else None
+    return Batch(x, y, encoder, "y", None, rows, np.ones(len(frame)), places=places)
 
 
 def fitted(kind, batch):

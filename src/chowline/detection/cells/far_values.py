@@ -123,7 +123,7 @@ class FarValues:
             "The gap is wider than the column's own tail can explain.",
             reasons=[_joined(said[row]) for row in rows.tolist()],
             named=None if alone else [tuple(said[row]) for row in rows.tolist()],
-            repairs=tuple(self._blanks(batch, at, rows, group.code) for at in cells) if whole else (),
+            repairs=tuple(self._blanks(batch, at, rows, group.code) for at in group.places.tolist()) if whole else (),
             plot=None
             if names[0] in date_names(batch)
             else histogram(column_name(batch, column), values, cells[first], "far"),

@@ -15,7 +15,7 @@ from chowline.detection.rows.columns import Column, columns_named
 from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
 from chowline.detection.rows.plots import two_shares
 from chowline.detection.rows.ridge import fit_ridge
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample, with_labels
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
 from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, SuspectSources, find_suspects
 from chowline.detection.rows.target_bins import TargetBins
@@ -27,7 +27,6 @@ SURPRISING = 0.9  # this quantile of the other rows' surprise is what the findin
 NATS_A_ROW, STARK = 0.1, 0.5  # by which errors explain labels better: enough to mention, and hardly ever honest
 ANY_NOISE = 30.0
 NOISE_MARGIN = 1.2
-FINGERPRINT_ROWS = 64
 
 
 @stored("bad_source")
@@ -48,7 +47,7 @@ class BadSources:
     sources: tuple[Source, ...] = ()
     column: str | None = None  # None for the order of the rows
     opinion: SecondOpinion | None = None
-    fingerprint: int = 0  # of the training table, the only one in which a row's position means anything
+    rows: int = 0  # that were learned from
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "BadSources":
@@ -63,16 +62,17 @@ class BadSources:
             hidden = [] if name is None else [name]
             opinion, held = ask_others(batch, sample.rows[~suspected], sample.rows[suspected], rng, hidden)
             if sources := tuple(_judged(batch, sample, suspects, opinion, held, rng)):
-                found.append(cls(sources, name, opinion, _fingerprint(batch)))
+                found.append(cls(sources, name, opinion, len(batch)))
                 if any(source.convicted for source in sources):
                     return found[-1]
         return found[0] if found else cls()
 
     def score(self, batch: Batch) -> list[Evidence]:
-        if not self.sources or (self.column is None and _fingerprint(batch) != self.fingerprint):
+        if not self.sources:
             return []
         column = None if self.column is None else columns_named(batch, (self.column,))[0]
-        values = np.arange(len(batch)) if column is None else column.values(batch.x)
+        if (values := batch.places if column is None else column.values(batch.x)) is None:
+            return []
         members = (np.flatnonzero((values >= each.low) & (values <= each.high)) for each in self.sources)
         pairs = zip(self.sources, members, strict=True)
         return [self._evidence(batch, column, source, rows) for source, rows in pairs if len(rows)]
@@ -91,7 +91,7 @@ class BadSources:
 
     def _evidence(self, batch: Batch, column: Column | None, source: Source, rows: Ints) -> Evidence:
         trust, wrong = self._posterior(batch, source, rows)
-        where, share = _where(batch, column, source), f"{source.wrong_share:.0%}"
+        where, share = _where(self.rows, column, source), f"{source.wrong_share:.0%}"
         these, target = f"the {count(len(rows), 'row')} {where}", quote(batch.target)
         if source.convicted:
             text = f"{target} is wrong in about {share} of {these}."
@@ -219,15 +219,10 @@ def _own_rule_sigmas(
     return float(agreement.sum() / (np.linalg.norm(agreement) or 1))
 
 
-def _where(batch: Batch, column: Column | None, source: Source) -> str:
+def _where(rows: int, column: Column | None, source: Source) -> str:
     if column is None:
-        start, end = source.low / len(batch), (source.high + 1) / len(batch)
+        start, end = source.low / rows, (source.high + 1) / rows
         return f"that lie from {start:.0%} to {end:.0%} of the way down the table"
     if source.low == source.high:
         return f"where {column.phrase(source.low)}"
     return f"where {quote(column.name)} is from {column.spelling(source.low)} to {column.spelling(source.high)}"
-
-
-def _fingerprint(batch: Batch) -> int:
-    rows = np.linspace(0, len(batch) - 1, FINGERPRINT_ROWS).astype(np.intp)
-    return int(with_labels(batch.x[rows].row_hashes(), batch.y[rows]).sum() >> 12)

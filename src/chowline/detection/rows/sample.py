@@ -59,9 +59,9 @@ class RowSample:
     values: Values
 
     @classmethod
-    def of(cls, batch: Batch, rng: np.random.Generator) -> "RowSample | None":
+    def of(cls, batch: Batch, rng: np.random.Generator, most: int = MOST_ROWS) -> "RowSample | None":
         """None where there are too few to search."""
-        rows = some_of(np.flatnonzero(batch.trust > 0.5), affordable_rows(batch.x), rng)
+        rows = some_of(np.flatnonzero(batch.trust > 0.5), min(most, affordable_rows(batch.x)), rng)
         if len(rows) < FEWEST_ROWS:
             return None
         x, columns = batch.x if len(rows) == len(batch) else batch.x[rows], plain_columns(batch)

@@ -1,7 +1,7 @@
 """What the encoder asks of a batch of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
@@ -72,6 +72,6 @@ class TrainingRows(Rows):
     @abstractmethod
     def take(self, rows: Ints) -> "TrainingRows": ...
 
-    def left_out(self) -> Rows | None:
-        """The table's rows that `take` did not choose, if they can hold stray cells."""
-        return None
+    def left_out(self) -> Iterator[Rows]:
+        """The table's rows that `take` did not choose, in parts, if they can hold stray cells."""
+        return iter(())

@@ -1,7 +1,8 @@
 """Rows in a polars frame, which may still be on disk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -32,18 +33,26 @@ class FrameRows(TrainingRows):
     def __len__(self) -> int:
         return self.rows if self.chosen is None else len(self.chosen)
 
+    @cached_property
+    def _span(self) -> tuple[int, int]:
+        """The first row that is chosen, and how many there are from it to the last."""
+        if self.chosen is None or not len(self.chosen):
+            return 0, self.rows
+        return int(self.chosen.min()), int(np.ptp(self.chosen)) + 1
+
     def _read(self, positions: Sequence[int]) -> pl.DataFrame:
         if isinstance(self.frame, pl.LazyFrame):
-            part = self.frame.select(pl.nth(positions)).collect()
+            first, rows = self._span
+            part = self.frame.select(pl.nth(positions)).slice(first, rows).collect()
         else:
-            part = pl.DataFrame([self.frame.to_series(position) for position in positions])
-        return part if self.chosen is None else part[self.chosen]
+            first, part = 0, pl.DataFrame([self.frame.to_series(position) for position in positions])
+        return part if self.chosen is None else part[self.chosen - first]
 
     def numbers(
         self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats:
         block = np.empty((len(self), len(positions)))
-        step = max(1, BATCH_CELLS // max(self.rows, 1))
+        step = max(1, BATCH_CELLS // max(self._span[1], 1))
         about = list(zip(names, units, marks or [""] * len(names), strict=True))
         for start in range(0, len(positions), step):
             batch = slice(start, start + step)
@@ -76,9 +85,10 @@ class FrameRows(TrainingRows):
         )
         return marks_of(column, self.decimal)
 
-    def left_out(self) -> "FrameRows | None":
-        rest = np.arange(0) if self.chosen is None else np.setdiff1d(np.arange(self.rows), self.chosen)
-        return replace(self, chosen=rest) if len(rest) else None
+    def left_out(self) -> Iterator["FrameRows"]:
+        if self.chosen is not None:
+            rest, step = np.delete(np.arange(self.rows), self.chosen), max(1, BATCH_CELLS // self.width)
+            yield from (replace(self, chosen=rest[start : start + step]) for start in range(0, len(rest), step))
 
     def take(self, rows: Ints) -> "FrameRows":
         return replace(self, chosen=rows if self.chosen is None else self.chosen[rows])

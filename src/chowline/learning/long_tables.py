@@ -1,0 +1,62 @@
+"""A table too long to hold encoded: a sample is learned from, and the other rows are audited a part at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chowline.core.blas import steady_blas
+from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.core.result import Learned
+from chowline.core.review import Review
+from chowline.detection.evidence import Evidence
+from chowline.detection.inspection import Inspection, Settle
+from chowline.detection.labels.by_analogy import Analogy
+from chowline.encoding.rows.base import Notes, TrainingRows
+from chowline.encoding.target import Target
+from chowline_schemas.training import TrainingSpec
+
+MOST_LEARNED_ROWS = 1_000_000
+LEAST_CLASS_SHARE = 0.03  # of those: a class keeps this many rows, or all that it has
+PART_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Division:
+    """The table's rows that have a label and were not dropped."""
+
+    used: Ints  # those that are learned from
+    stands_for: Floats  # how many of the table's rows each of them represents
+    others: Ints
+
+    @classmethod
+    def of(cls, target: Target, review: Review, spec: TrainingSpec) -> "Division":
+        """By case-control sampling. A stated hypothesis or distribution learns from every row."""
+        rows = np.setdiff1d(np.flatnonzero(~np.isnan(target.y)), np.array(review.dropped, np.intp), assume_unique=True)
+        if len(rows) <= MOST_LEARNED_ROWS or (spec.hypothesis, spec.distribution) != ("auto", "unknown"):
+            return cls(rows, np.ones(len(rows)), rows[:0])
+        labels = target.y[rows].astype(np.int16) if target.classes else np.zeros(len(rows), np.int16)
+        sizes = np.maximum(np.bincount(labels), 1)
+        least = MOST_LEARNED_ROWS * min(LEAST_CLASS_SHARE, 1 / len(sizes))
+        rates = np.clip(least / sizes, MOST_LEARNED_ROWS / len(rows), 1)
+        chosen = np.random.default_rng(spec.seed).random(len(rows)) < rates[labels]
+        chosen |= np.isin(rows, [*review.trusted, *review.relabelled])
+        return cls(rows[chosen], 1 / rates[labels[chosen]], rows[~chosen])
+
+    def audit_others(
+        self, rows: TrainingRows, target: Target, inspection: Inspection, learned: Learned, settle: Settle
+    ) -> Iterator[tuple[Ints, Sequence[Evidence]]]:
+        """Each part of the other rows, and the evidence on it. `inspection` and `learned` are of the used rows."""
+        if not len(self.others) or learned.held_out is None:
+            return
+        analogy = Analogy.fit(inspection.batch, learned.held_out, learned.verdicts)
+        for start in range(0, len(self.others), PART_ROWS):
+            part = self.others[start : start + PART_ROWS]
+            own, trust, places = rows.take(part), np.ones(len(part)), self.used.searchsorted(part)
+            x = Matrix.stacked(list(inspection.batch.encoder.encode(own, Notes(strict=False))))
+            found = Inspection(replace(inspection.batch, x=x, y=target.y[part], rows=own, trust=trust, places=places))
+            with steady_blas():
+                for detector in inspection.detectors:
+                    found = found.with_all(detector.score(found.batch), settle)
+                scores = found.batch.x.by_blocks(learned.predictor.scores)
+            yield part, found.with_all(analogy.judge(found.batch, scores), settle).evidence

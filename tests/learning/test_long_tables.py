@@ -1,0 +1,82 @@
+"""Tables past the size that is learned from, which is lowered here."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+
+from chowline import RobustClassifier, RobustRegressor, TrainingSpec, read_table, train
+from chowline.learning import long_tables
+from chowline.tables.table import Table
+
+ROWS, LEARNED = 12_000, 3000
+
+pytestmark = pytest.mark.filterwarnings("ignore:The model learned from a sample")
+
+
+@pytest.fixture(autouse=True)
+def short_limits(monkeypatch):
+    monkeypatch.setattr(long_tables, "MOST_LEARNED_ROWS", LEARNED)
+    monkeypatch.setattr(long_tables, "PART_ROWS", 4000)
+
+
+@pytest.fixture(scope="module")
+def faulty():
+    """The table, and the rows of each fault."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(ROWS, 6)).round(3)
+    y = x[:, 0] + x[:, 1] > 0
+    flipped, coded, stamped = np.split(rng.permutation(ROWS)[:1100], [600, 900])
+    y[flipped], x[coded, 2] = ~y[flipped], -9999
+    x[stamped, 3:5], y[stamped] = (1.234, -0.567), True
+    frame = pl.DataFrame(x, list("abcdef")).with_columns(label=y)
+    return frame, flipped[abs(x[flipped, 0] + x[flipped, 1]) > 0.7], coded, stamped
+
+
+def trained_on(frame, tmp_path, **spec):
+    read_table(frame.write_csv().encode()).save(path := tmp_path / "table.parquet")
+    return train(Table.load(path), TrainingSpec(target="label", **spec))
+
+
+def test_every_row_is_audited(faulty, tmp_path):
+    frame, clearly_flipped, coded, stamped = faulty
+    trained = trained_on(frame, tmp_path)
+    report, findings = trained.report.sort("row"), {each.kind: each for each in trained.model.findings()}
+
+    assert report["row"].to_list() == list(range(ROWS))
+    assert sorted(report["review_rank"]) == list(range(ROWS))
+    assert report["flagged"][clearly_flipped].mean() > 0.95
+    assert report["flagged"][np.append(coded, stamped)].all()
+    assert report["flagged"].sum() == trained.model.summary.flagged <= 1130
+    assert report["repairs"][coded].list.len().mean() > 0.9
+    assert (findings["missing_code"].rows, findings["backdoor"].rows) == (len(coded), len(stamped))
+    assert "the whole table has 300 such rows" in findings["missing_code"].text
+    assert any("learned from a sample" in warning for warning in trained.model.summary.warnings)
+
+
+def test_the_stated_noise_rate_bounds_the_whole_table(faulty, tmp_path):
+    assert 0 < trained_on(faulty[0], tmp_path, noise_rate=0.03).report["flagged"].sum() <= 0.03 * ROWS
+
+
+def test_a_stated_hypothesis_learns_from_every_row(faulty, tmp_path):
+    assert not trained_on(faulty[0], tmp_path, hypothesis="linear").model.summary.warnings
+
+
+def test_a_rare_class_keeps_its_rows_and_its_rate():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(5 * ROWS, 3))
+    y = rng.random(len(x)) < expit(3 * x[:, 0] - 11)
+    model = RobustClassifier().fit(x, y)
+    assert y.sum() > 40
+    assert model.predict_proba(x)[:, 1].sum() == pytest.approx(y.sum(), rel=0.2)
+    assert not model.flagged_.any()
+
+
+def test_wrong_values_are_flagged_in_every_part_and_honest_ones_in_none():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(ROWS, 3))
+    wrong = rng.random(ROWS) < 0.03
+    y = x[:, 0] + 0.1 * rng.normal(size=ROWS) + wrong * rng.choice([-4, 4], ROWS)
+    flagged = RobustRegressor().fit(x, y).flagged_
+    assert flagged[wrong].mean() > 0.97
+    assert flagged[~wrong].mean() < 0.002
