@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 
-class Problem(BaseModel):
+class ProblemDetails(BaseModel):
     """An RFC 9457 problem document."""
 
     type: str = "about:blank"

@@ -26,7 +26,7 @@ _ROW_COUNTERS = {
 }
 
 
-class Metrics:
+class PrometheusMetrics:
     def __init__(self, dispatch: Dispatch) -> None:
         self._registry = own = CollectorRegistry()
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # then counters are in files, which hold every process's

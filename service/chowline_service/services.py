@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import Request
 
 from chowline_schemas.settings import Settings
-from chowline_service.metrics import Metrics
+from chowline_service.metrics import PrometheusMetrics
 from chowline_service.news import News
 from chowline_service.offload import Offload
 from chowline_service.serving import Serving
@@ -21,7 +21,7 @@ class Services:
         self.catalog = Catalog(settings)
         self.dispatch = Dispatch(self.catalog)
         self.offload = Offload(self.budget, self.catalog.store.scratch)
-        self.metrics = Metrics(self.dispatch)
+        self.metrics = PrometheusMetrics(self.dispatch)
         self.serving = Serving(self.catalog, self.offload, self.metrics, news)
         self.is_stopping: Callable[[], bool] = lambda: False
 

@@ -14,7 +14,7 @@ from chowline.errors import LimitError
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
 from chowline_service.bulk import Bulk
-from chowline_service.metrics import Metrics
+from chowline_service.metrics import PrometheusMetrics
 from chowline_service.news import News
 from chowline_service.offload import MOST_THREAD_BYTES, Offload
 from chowline_service.pace import Pace
@@ -41,7 +41,7 @@ _Key = tuple[str, float | None]  # a model's id and threshold
 
 
 class Serving:
-    def __init__(self, catalog: Catalog, offload: Offload, metrics: Metrics, news: News) -> None:
+    def __init__(self, catalog: Catalog, offload: Offload, metrics: PrometheusMetrics, news: News) -> None:
         budget = Budget.of(catalog.settings)
         self._metrics, self._news = metrics, news
         self._catalog, self._offload, self._budget = catalog, offload, budget

@@ -10,7 +10,7 @@ from polars.exceptions import PanicException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from chowline_service.metrics import Metrics
+from chowline_service.metrics import PrometheusMetrics
 from chowline_service.web.problems import problem
 from chowline_workers.errors import DISK_FULL, is_disk_full
 from chowline_workers.logs import log, request_id
@@ -22,7 +22,7 @@ _CLIENT_LEFT = 499
 
 
 class Observer:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: PrometheusMetrics) -> None:
         self._app, self._metrics = app, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

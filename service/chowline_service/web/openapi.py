@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from chowline_schemas.problems import Problem
+from chowline_schemas.problems import ProblemDetails
 from chowline_service.web.access import OPEN_PATHS
 from chowline_service.web.problems import MEDIA_TYPE
 
@@ -37,7 +37,7 @@ def install(app: FastAPI, needs_key: bool) -> None:
 
 def _completed(document: dict[str, Any], needs_key: bool) -> dict[str, Any]:
     schemas = document["components"]["schemas"]
-    schemas["Problem"] = Problem.model_json_schema()
+    schemas["Problem"] = ProblemDetails.model_json_schema()
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
     if needs_key:

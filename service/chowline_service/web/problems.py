@@ -12,7 +12,7 @@ from starlette.types import Scope
 
 from chowline.core.checking import in_words
 from chowline.errors import ChowlineError, InputError, LimitError
-from chowline_schemas.problems import Problem
+from chowline_schemas.problems import ProblemDetails
 from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, SetupError, UnavailableError
 from chowline_workers.logs import log
 
@@ -34,7 +34,7 @@ def problem(scope: Scope, status: int, detail: str, headers: Mapping[str, str] |
     detail = detail.encode(errors="backslashreplace").decode()
     if scope["path"] == "/v2" or scope["path"].startswith("/v2/"):  # that protocol has an error body of its own
         return Response(orjson.dumps({"error": detail}), status, headers, "application/json")
-    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    document = ProblemDetails(title=HTTPStatus(status).phrase, status=status, detail=detail)
     return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from chowline.errors import ChowlineError, InputError, LimitError
 from chowline_schemas.jobs import Job
-from chowline_schemas.problems import Problem
+from chowline_schemas.problems import ProblemDetails
 
 if TYPE_CHECKING:
     import httpx
@@ -63,7 +63,7 @@ _FAILURES: dict[int, type[ServiceError]] = {
 def error_from(response: "httpx.Response") -> ChowlineError:
     status = response.status_code
     try:
-        message = Problem.model_validate_json(response.content).detail
+        message = ProblemDetails.model_validate_json(response.content).detail
     except ValueError:  # a proxy, or some other server
         message = f"{response.url.netloc.decode()} answered {status} {response.reason_phrase}."
     if status == 401:
