@@ -7,7 +7,7 @@ from obstore.exceptions import GenericError
 from pydantic import BaseModel
 
 from chowline_schemas.tables import TableInfo
-from chowline_workers.errors import UnavailableError, is_disk_full
+from chowline_workers.errors import DamagedError, UnavailableError, is_disk_full
 from chowline_workers.presence import share_of_cores
 from chowline_workers.storage.jobs import Outcome
 from chowline_workers.storage.records import Records
@@ -72,3 +72,11 @@ def test_the_sweeper_takes_old_litter_and_nothing_else(catalog, new_job, new_dra
 )
 def test_jobs_share_eight_cores(workers, busy, waiting, threads):
     assert share_of_cores(8, workers, busy, waiting) == threads
+
+
+def test_a_changed_digit_is_damage_and_not_another_value(catalog):
+    figures = Records(catalog.store, "figures", Figure)
+    figures.write("x", Figure(value=0.25))
+    catalog.store.write("figures/x.json", catalog.store.read("figures/x.json").replace(b"0.25", b"0.75"))
+    with pytest.raises(DamagedError, match="figures/x"):
+        figures.find("x")

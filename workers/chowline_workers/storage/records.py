@@ -130,6 +130,8 @@ def _parse(kind: type[BaseModel], content: bytes) -> BaseModel:
             f"A record is stored in format {stored['format']}, and this Chowline reads up to format {FORMAT}. "
             "Upgrade Chowline to open it."
         )
+    if "crc32" in stored and not is_intact(content):
+        raise ValueError("a changed digit still parses, as another row or threshold")
     return kind.model_validate(stored["record"])
 
 
