@@ -15,5 +15,5 @@ class Page(BaseModel, Generic[Item]):
     damaged: list[str] = Field(
         default=[],
         exclude_if=lambda ids: not ids,
-        description="The ids on this page whose records cannot be read, if there are any. Each can be deleted.",
+        description="What was left out because it cannot be read, if anything: ids to delete, or a review's files.",
     )

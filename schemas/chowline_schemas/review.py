@@ -89,6 +89,7 @@ class ReviewStatus(BaseModel):
     rows: int = Field(description="How many of its rows have one.")
     pending: int = Field(description="How many were made, changed or taken back since this version was trained.")
     unmatched: int = Field(description="How many more match no row of this table.")
+    damaged: list[str] = Field(description="The review's files that cannot be read, whose decisions do not count.")
     revision: str = Field(description="Differs after each change by anyone.")
 
 

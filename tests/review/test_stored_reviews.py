@@ -13,6 +13,7 @@ from chowline.tables.table import Table
 from chowline_schemas.review import ReviewChange
 from chowline_schemas.settings import Settings
 from chowline_workers.storage.catalog import Catalog
+from chowline_workers.storage.checking import check_store
 from chowline_workers.storage.ids import new_id
 from chowline_workers.storage.jobs import Outcome
 from chowline_workers.storage.models import REPORT_FILE
@@ -82,11 +83,22 @@ def test_a_decision_rereads_no_earlier_one_and_replicas_see_it(catalog, monkeypa
     assert sum("/entries/" in key for key in read) == 2
 
 
-def test_a_damaged_entry_costs_only_its_own_decisions(catalog, tmp_path):
+@pytest.mark.parametrize("damage", [lambda file: file.write_text("{"), Path.unlink], ids=["garbled", "missing"])
+@pytest.mark.parametrize(("pattern", "left"), [("entries/000000002.json", [0, 1, 3]), ("origins/*", [])])
+def test_a_damaged_file_costs_only_its_own_decisions_and_is_named_until_restored(
+    catalog, tmp_path, damage, pattern, left
+):
     model = catalog.models.resolve("linear")
     for row in (1, 2, 3):
         catalog.reviews.add(model.name, model.spec, drop(row))
-    next(tmp_path.glob("store/reviews/*/entries/000000002.json")).write_text("{")
+    (file,) = tmp_path.glob(f"store/reviews/*/{pattern}")
+    content, key = file.read_bytes(), file.relative_to(tmp_path / "store").as_posix()
+    damage(file)
     again = Catalog(catalog.settings)
+    assert list(actions(again, model)) == left
+    assert again.reviews.of(model).damaged == [fault.key for fault in check_store(again)] == [key]
+    assert "1 file damaged or missing" in again.reviews.for_job(model.spec)[1][0]
+
     again.reviews.add(model.name, model.spec, drop(4))
-    assert list(actions(again, model)) == [0, 1, 3, 4]
+    file.write_bytes(content)
+    assert (list(actions(again, model)), again.reviews.of(model).damaged) == ([0, 1, 2, 3, 4], [])

@@ -130,6 +130,7 @@ def get_review(record: StoredModel, services: Service) -> ReviewStatus:
         rows=len(review.standing.rows()),
         pending=review.standing.differences(Standing.of(record.spec)),
         unmatched=len(review.unmatched),
+        damaged=review.damaged,
         revision=revision,
     )
 
@@ -141,7 +142,9 @@ def list_decisions(
     """The name's review, in the rows of this version's table: decisions on findings, and then the others by row."""
     review = services.catalog.reviews.of(record)
     items = list(islice(review.standing, offset, offset + limit))
-    return DecisionPage(items=items, total=len(review.standing), unmatched=len(review.unmatched))
+    return DecisionPage(
+        items=items, total=len(review.standing), unmatched=len(review.unmatched), damaged=review.damaged
+    )
 
 
 @router.get("/models/{model}/decisions/unmatched")

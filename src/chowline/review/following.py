@@ -1,7 +1,7 @@
 """A review's changes, made on any of a name's tables, as they apply to one of them."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
@@ -47,6 +47,7 @@ class Followed:
     unmatched: Standing  # its rows are places in `sources`
     sources: list[tuple[str, int]]  # a dataset and one of its rows
     altered: int  # decided rows that were found by their id, and whose cells are no longer those that were seen
+    damaged: list[str] = field(default_factory=list)  # stored parts of the review that cannot be read
 
     def unmatched_decisions(self) -> list[UnmatchedDecision]:
         return [
@@ -65,6 +66,11 @@ class Followed:
         if self.altered:
             warnings.append(
                 f"The review followed `id_column` to {count(self.altered, 'row')} whose cells have changed since."
+            )
+        if self.damaged:
+            warnings.append(
+                f"The review has {count(len(self.damaged), 'file')} damaged or missing, whose decisions were left out. "
+                "Restore from a backup what `chowline check` names, or make those decisions again."
             )
         return warnings
 

@@ -24,7 +24,7 @@ from chowline_workers.storage.layout import DIGEST, ID, KEY_FILE, is_sound_key
 from chowline_workers.storage.models import FILES, MODEL_FILE, REPORT_FILE
 from chowline_workers.storage.records import Records, is_intact
 from chowline_workers.storage.request_keys import Promise
-from chowline_workers.storage.review_log import Entry, Head
+from chowline_workers.storage.review_log import Entry, Head, ReviewLog
 from chowline_workers.storage.store import Store
 from chowline_workers.storage.versions import Link
 
@@ -78,6 +78,9 @@ def check_store(catalog: Catalog) -> Iterator[Fault]:
         key = jobs.outcomes.key(job_id)
         if key not in listed and not (jobs.is_open(job_id) or store.exists(key)) and jobs.records.exists(job_id):
             yield Fault(key, True, _deletion(key))
+    for name_digest in sorted({found[1] for key in keys if (found := re.match(f"reviews/({DIGEST})/", key))}):
+        unreadable = ReviewLog(store, name_digest).unreadable()
+        yield from (Fault(key, True, _REVIEW) for key in unreadable if not store.exists(key))
 
 
 def _kind_of(key: str) -> tuple[type[BaseModel], str | None] | None:

@@ -66,15 +66,26 @@ class ReviewLog:
         entry = Entry(changes=[change])
         next(number for number in count(known) if self.entries.create(_numbered(number), entry).id == entry.id)
 
-    def read(self, start: int) -> Iterator[list[Logged]]:
-        """Each entry's changes, from that number on. A damaged entry has none."""
-        size = 1
-        while self.entries.exists(_numbered(start)):
+    def read(self, start: int) -> Iterator[tuple[str, Entry | None]]:
+        """Each entry by its name, from that number on, with None for one that is damaged or missing."""
+        # A first reading lists the folder, or one missing file would hide all that follow it.
+        size, listed = 1, 0 if start else max(map(int, filter(str.isdecimal, self.entries.names())), default=0)
+        while start < listed or self.entries.exists(_numbered(start)):
             names = [_numbered(number) for number in range(start, start + size)]
             found = self.entries.find_all(names)
-            run = [found[name].changes for name in takewhile(found.__contains__, names)] or [[]]
-            yield from run
+            run = list(takewhile(found.__contains__, names)) or names[:1]
+            yield from ((name, found.get(name)) for name in run)
             start, size = start + len(run), min(4 * size, MOST_ENTRIES_A_READ)
+
+    def unreadable(self) -> Iterator[str]:
+        """The keys of the entries, and of the origins that they name, that are damaged or missing."""
+        origins: set[str] = set()
+        for name, entry in self.read(0):
+            if entry is None:
+                yield self.entries.key(name)
+            else:
+                origins.update(each.origin for each in entry.changes)
+        yield from map(self.origins.key, sorted(origins - self.origins.find_all(origins).keys()))
 
     def erase(self, origins: set[str]) -> None:
         for name, entry in self.entries.find_all(self.entries.names()).items():

@@ -3,10 +3,10 @@
 import heapq
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chowline.review.following import Followed, Follower, Origin, keys_of
 from chowline.review.standing import Standing
@@ -25,8 +25,6 @@ from chowline_workers.storage.store import Store
 if TYPE_CHECKING:
     from chowline.review.row_index import RowIndex
 
-__all__ = ["FOLDER", "Reviews"]
-
 CACHED_READINGS = 64
 CACHED_INDEXES = 8  # each takes 16 bytes a row
 ALL_VERSIONS = 2**31
@@ -42,18 +40,34 @@ class _Reading:
     only: str | None = None  # a deleted or damaged dataset, in which the rows of others cannot be looked for
     entries: int = 0
     origins: dict[str, Origin] = field(default_factory=dict)
+    unreadable: dict[str, tuple[Records[Any], str]] = field(default_factory=dict)  # by key: its folder and its name
     lock: Lock = field(default_factory=Lock)
 
     def catch_up(self) -> tuple[Followed, str]:
         """The review, and its revision."""
         with self.lock:
-            for changes in self.log.read(self.entries):
-                self.origins |= self.log.origins.find_all({each.origin for each in changes} - self.origins.keys())
-                for each in changes:
-                    if (origin := self.origins.get(each.origin)) and self.only in (None, origin.dataset_id):
-                        self.follower.apply(each.change, origin, each.keys)
+            for name, entry in self.log.read(self.entries):
+                if entry is None:
+                    self._skip(self.log.entries, name)
+                else:
+                    self._apply(entry.changes)
                 self.entries += 1
-            return self.follower.so_far(), f"{self.edition}-{self.entries}"
+            review = replace(self.follower.so_far(), damaged=list(self.unreadable))
+            return review, f"{self.edition}-{self.entries}-{len(self.unreadable)}"
+
+    def skipped_what_is_now_restored(self) -> bool:
+        return any(records.find_all([name]) for records, name in list(self.unreadable.values()))
+
+    def _apply(self, changes: list[Logged]) -> None:
+        self.origins |= self.log.origins.find_all({each.origin for each in changes} - self.origins.keys())
+        for each in changes:
+            if (origin := self.origins.get(each.origin)) is None:
+                self._skip(self.log.origins, each.origin)
+            elif self.only in (None, origin.dataset_id):
+                self.follower.apply(each.change, origin, each.keys)
+
+    def _skip(self, records: Records[Any], name: str) -> None:
+        self.unreadable[records.key(name)] = records, name
 
 
 class Reviews:
@@ -72,7 +86,10 @@ class Reviews:
             return Followed(Standing(spec.target), Standing(spec.target), [], 0), ""
         if self._datasets.records.exists(spec.dataset_id):
             with suppress(DamagedError):
-                return self._reading(name, edition, spec.dataset_id, spec.target).catch_up()
+                reading = partial(self._reading, name, edition, spec.dataset_id, spec.target)
+                if reading().skipped_what_is_now_restored():
+                    self._reading.cache_clear()
+                return reading().catch_up()
         log = self._log(name)
         origins = log.origins.find_all(log.origins.names()).values()
         columns = {column for origin in origins for column in origin.columns}.union(spec.ignore)

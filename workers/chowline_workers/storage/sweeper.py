@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from chowline_workers.storage import datasets, index, jobs, lock, models, request_keys, reviews, store
+from chowline_workers.storage import datasets, index, jobs, lock, models, request_keys, review_log, store
 from chowline_workers.storage.catalog import Catalog
 
 LITTER_AGE = timedelta(days=1)
@@ -46,7 +46,9 @@ def sweep(catalog: Catalog, now: datetime | None = None) -> None:
 
     # Attempts are read before records, because publishing writes the record before it clears the attempt.
     reserved = {name.partition("/")[2] for name in catalog.store.names(jobs.ATTEMPTS)}
-    owners = {name.partition("/")[0] for folder in (models.FILES, reviews.FOLDER) for name in older(folder, LITTER_AGE)}
+    owners = {
+        name.partition("/")[0] for folder in (models.FILES, review_log.FOLDER) for name in older(folder, LITTER_AGE)
+    }
     for model_id in owners - reserved - set(catalog.models.records.names()):
         if not catalog.models.records.exists(model_id):
             catalog.models.discard(model_id)

@@ -14,6 +14,8 @@ import { shortcuts, shortcutsHelp } from "./shortcuts.js";
 const PAGE = 20;
 const OLDER_THAN_FINDINGS = "-all"; // how the ids end of a version that must be retrained to decide on a finding
 const GONE = "This model's table has been deleted, so its rows cannot be shown in full or decided on.";
+const DAMAGED =
+  "Part of this review is damaged in the store, so some decisions are missing. `chowline check` names the files to restore.";
 const QUEUE = "These rows teach the model most. Check some, also those that are right, and retrain.";
 
 export async function reviewTab({ model, query, signal }) {
@@ -64,6 +66,7 @@ export async function reviewTab({ model, query, signal }) {
   return el(
     "div.stack",
     !dataset && warnings([GONE]),
+    status.damaged.length > 0 && warnings([DAMAGED]),
     model.review && el("p.card.gain", prose(model.review.text)),
     el("nav.actions", { "aria-label": "Rows to show" }, chips),
     findingList(findings, model),
