@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
+import anyio.from_thread
 import anyio.to_thread
 
 from chowline.errors import LimitError
@@ -43,6 +44,12 @@ class Offload:
         if size <= MOST_THREAD_BYTES:
             return await self.in_thread(function, *arguments)
         return await self.in_process(function, *arguments, size=size)
+
+    def from_thread(self, size: int, function: Callable[..., Result], *arguments: Any) -> Result:
+        """As `by_size`, for a caller that is already in one of the event loop's threads."""
+        if size <= MOST_THREAD_BYTES:
+            return function(*arguments)
+        return anyio.from_thread.run(self.in_process, function, *arguments)
 
     async def in_thread(self, function: Callable[..., Result], *arguments: Any) -> Result:
         return await anyio.to_thread.run_sync(function, *arguments, limiter=self._threads)

@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
+from chowline_service.offload import MOST_THREAD_BYTES
 from chowline_workers.storage.ids import digest
+from chowline_workers.storage.reviews import INDEX_ROW_BYTES
 from tests.harness import small_table
 from tests.product.tables import damaged
-from tests.service.checks import ANSWERS, assert_problem, predictions
+from tests.service.checks import ANSWERS, assert_problem, predictions, suspended
 
 BROKEN, UNLABELLED = (10, 11), 20
 
@@ -245,3 +247,13 @@ def test_what_is_taken_back_returns_to_the_version_that_judged_it(service):
     assert [row in cleaned_of(service, second)["id"] for row in (flipped, honest)] == [False, True]
     service.call("DELETE", model)
     assert flipped not in cleaned_of(service, second)["id"]
+
+
+def test_rows_of_a_long_table_are_found_by_a_helper_process(service, table, model):
+    decide(service, model, (0, "drop"))
+    others = table.sample(MOST_THREAD_BYTES // INDEX_ROW_BYTES, with_replacement=True, seed=0).with_columns(note=None)
+    long = service.upload(pl.concat([others, table.head(1)]).write_csv())
+    with suspended(service.child("worker")):
+        job = service.call("POST", f"{model}/retrain", json={"dataset_id": long})
+        service.call("POST", f"/jobs/{job['id']}/cancel")
+    assert actions(job["spec"]["decisions"]) == {len(others): "drop"}

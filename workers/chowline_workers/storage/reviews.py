@@ -1,10 +1,11 @@
 """Each name's review, as it applies to any of the name's tables."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     from chowline.review.row_index import RowIndex
 
 CACHED_READINGS = 64
-CACHED_INDEXES = 8  # each takes 16 bytes a row
+CACHED_INDEXES = 8
+INDEX_ROW_BYTES = 16
 ALL_VERSIONS = 2**31
 
 
@@ -75,6 +77,8 @@ class Reviews:
         self._store, self._models, self._datasets = store, models, datasets
         self._reading = lru_cache(CACHED_READINGS)(self._new_reading)
         self._index = lru_cache(CACHED_INDEXES)(self._new_index)
+        # Runs a function that reads a table of some size. The API sends a large one to a helper process.
+        self.run_by_size: Callable[..., RowIndex] = lambda size, function, *arguments: function(*arguments)
 
     def of(self, model: ModelRecord) -> Followed:
         """The review of this model's name, on its table."""
@@ -200,11 +204,16 @@ class Reviews:
         return _Reading(self._log(name), edition, follower)
 
     def _new_index(self, dataset_id: str, columns: tuple[str, ...]) -> "RowIndex":
-        # A worker's own process has no use for the numerical libraries.
-        from chowline.review.row_index import RowIndex
-        from chowline.tables.table import Table
-
-        return RowIndex.of(Table.load(self._datasets.table_file(dataset_id)), columns)
+        table, rows = self._datasets.table_file(dataset_id), self._datasets.require(dataset_id).rows
+        return self.run_by_size(max(table.stat().st_size, INDEX_ROW_BYTES * rows), _index_of, table, columns)
 
     def _log(self, name: str) -> ReviewLog:
         return ReviewLog(self._store, digest(name))
+
+
+def _index_of(table: Path, columns: tuple[str, ...]) -> "RowIndex":
+    # A worker's own process has no use for the numerical libraries.
+    from chowline.review.row_index import RowIndex
+    from chowline.tables.table import Table
+
+    return RowIndex.of(Table.load(table), columns)
