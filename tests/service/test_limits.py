@@ -100,9 +100,10 @@ def test_a_full_queue_refuses_jobs_until_one_ends(strict):
     ("limit", "words"),
     [
         ({"max_job_seconds": 0.5}, "time limit of 0.5 seconds"),
-        ({"max_job_memory": "10MiB"}, "memory limit of 10.0 MiB"),
+        ({"max_job_memory": "10MiB"}, "stopped at its memory limit of 10.0 MiB"),
+        ({"max_job_memory": "1KiB"}, "needs at least 1.2 KiB"),
     ],
-    ids=["time", "memory"],
+    ids=["time", "memory", "plainly too large"],
 )
 def test_a_job_is_stopped_at_its_limit(strict, tmp_path, limit, words):
     """On a worker of its own, so that a slow machine cannot push the other tests' jobs past the limit."""

@@ -26,6 +26,10 @@ MOST_DEFAULT_WORKERS = 4  # each may hold a whole table; a job uses the other co
 MODELS_PART = 20
 BODY_GROWTH = 3  # a body is held beside its table
 READING_GROWTH = 5  # a reader's peak over the size of the table that it makes; up to 4.2 was measured
+# The least that a fit holds: a single-precision number for each cell that is sure to be kept dense.
+FIT_CELL_BYTES = 4
+MOST_HELD_ROWS = 1_000_000
+MOST_DENSE_COLUMNS = 255  # a wider table may be counts, which are kept sparse
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,11 @@ class Budget:
 def within_budget(settings: Settings) -> Settings:
     most = ByteSize(min(settings.max_unpacked_bytes, Budget.of(settings).table))
     return settings.model_copy(update={"max_unpacked_bytes": most})
+
+
+def least_fit_bytes(rows: int, columns: int) -> int:
+    """A lower bound, so that no job is refused that would have fitted."""
+    return FIT_CELL_BYTES * min(rows, MOST_HELD_ROWS) * min(columns, MOST_DENSE_COLUMNS)
 
 
 def default_workers(settings: Settings) -> int:

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from chowline_workers.assignment import Assignment, Finished, Progress
-from chowline_workers.budget import PROCESS_BYTES, Budget, in_bytes, in_words
+from chowline_workers.budget import PROCESS_BYTES, Budget, in_bytes, in_words, least_fit_bytes
 from chowline_workers.claims import Claim
 from chowline_workers.dispatch import Dispatch
 from chowline_workers.errors import DamagedError, UnavailableError
@@ -61,6 +61,12 @@ class Runner:
         """Wait for memory, and again each time that older work needs it back."""
         room, limit = self._budget.jobs, self._settings.max_job_memory
         claim = Claim(self._catalog.store.scratch, PROCESS_BYTES, min(in_bytes(limit), room) if limit else room, room)
+        dataset = self._catalog.datasets.records.find(job.spec.dataset_id)
+        least = least_fit_bytes(dataset.rows, len(dataset.columns) - len(set(job.spec.ignore))) if dataset else 0
+        if least > claim.most:
+            error = self._too_large(claim, f"needs at least {in_words(least)}, which is more than")
+            self._dispatch.end(job.id, Outcome(status="failed", error=error))
+            return
         while True:
             self.ready_horse()
             with claim.on(self._horse) as fits:
@@ -93,7 +99,7 @@ class Runner:
                 log("job.gave_way" if claim.gave_way else "job.interrupted", logging.WARNING, job_id=job.id)
                 if not (claim.too_large or claim.gave_way):
                     return
-                result = Finished(self._too_large(claim)) if claim.too_large else None
+                result = Finished(self._too_large(claim, "was stopped at")) if claim.too_large else None
             finally:
                 self._horse.kill()
         if result is None:
@@ -143,10 +149,10 @@ class Runner:
         except UnavailableError:
             return False  # a short outage should not cost a long fit
 
-    def _too_large(self, claim: Claim) -> str:
+    def _too_large(self, claim: Claim, what: str) -> str:
         budget = f"a fit's part of the budget of {in_words(self._budget.total)}, CHOWLINE_MEMORY"
         source = "CHOWLINE_MAX_JOB_MEMORY" if claim.most < self._budget.jobs else budget
         return (
-            f"The job was stopped at its memory limit of {in_words(claim.most)} ({source}). "
+            f"The job {what} its memory limit of {in_words(claim.most)} ({source}). "
             "Allow more, or train on fewer rows or columns."
         )
