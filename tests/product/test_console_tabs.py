@@ -138,3 +138,14 @@ def test_every_tab_opens_for_the_models_of_the_first_release(page, tmp_path):
                 expect(page.locator(shown).first).to_be_visible()
                 expect(page.get_by_role("alert")).to_have_count(0)
             assert service.http.get(f"/models/{model['id']}/audit").is_success
+
+
+def test_a_name_whose_versions_are_all_held_back_can_be_made_to_serve(page, service, dataset_id):
+    first = service.train(dataset_id, name="stranded", test_dataset_id=service.upload(small_table(200, seed=1)))
+    worse = [service.train(dataset_id, name="stranded", ignore=["a"]) for _ in range(2)]
+    service.call("DELETE", f"/models/{first}")
+    page.goto(f"{service.url}/#/models/{worse[0]}")
+    page.get_by_role("link", name="no version is serving").click()
+    expect(page.get_by_role("heading", name="On the same 200 rows")).to_be_visible()
+    button(page, "Serve version 2").click()
+    expect(page.locator(".title")).to_contain_text("serving, pinned")

@@ -1,5 +1,6 @@
 """Proving a version on labelled rows, and screening new ones."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +20,7 @@ from chowline_service.routes.parameters import REFERENCE, Reference, Service
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.services import services_of
 from chowline_service.serving import Served
+from chowline_workers.errors import DamagedError
 from chowline_workers.storage.catalog import Catalog
 
 router = APIRouter(tags=["evaluation"])
@@ -75,9 +77,11 @@ def _test_table(catalog: Catalog, *versions: Served) -> str | None:
     records = [each.record for each in versions]
     if len({(record.target, record.task) for record in records}) > 1:
         return None
-    known = [catalog.serving(records[0].name), *(record.gate for record in records)]
-    ids = (each.test_dataset_id for each in known if each and each.test_dataset_id)
-    return next(filter(catalog.datasets.records.find, ids), None)
+    with suppress(DamagedError):
+        if present := catalog.test_table_of(records[0].name):
+            return present
+    tested_on = (record.gate.test_dataset_id for record in records if record.gate)
+    return next(filter(catalog.datasets.records.find, tested_on), None)
 
 
 def _test(catalog: Catalog, this: ModelRecord, other: ModelRecord, table: Path) -> PairedTest:

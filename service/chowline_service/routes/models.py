@@ -44,7 +44,7 @@ def get_model(record: StoredModel, services: Service) -> ModelRecord:
 
 @router.delete("/models/{model}", status_code=204)
 def delete_model(model: Reference, services: Service) -> None:
-    """Delete one version, with its report and review. Refused with 409 while its name is pinned to it."""
+    """Delete one version and its report. The review goes with the name's last version. 409 while it is pinned."""
     services.catalog.delete_model(model)
     services.serving.forget()
 

@@ -8,7 +8,7 @@ from chowline_schemas.models import ModelRecord
 from chowline_service.services import Services, services_of
 
 DEFAULT_LIMIT = 100
-REFERENCE = "A model's id; or its name, for the pinned or else the newest version; or `name@version`."
+REFERENCE = "An id; `name@version`; or a name, for its pinned version or else the newest that was not held back."
 
 Limit = Annotated[int, Query(ge=0, le=10_000, description="The most items to return.")]
 Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")]

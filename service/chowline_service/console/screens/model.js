@@ -25,7 +25,10 @@ const TABS = new Map([
 export async function modelScreen({ id, tab, ...visit }) {
   const current = TABS.has(tab) ? tab : "";
   const model = await get(`models/${encodeURIComponent(id)}`);
-  const serving = await get(`models/${model.id}/pin`);
+  const serving = await get(`models/${model.id}/pin`).catch((error) => {
+    if (error.status !== 409) throw error;
+    return {}; // no version can serve, and the page must open so that one can be pinned
+  });
   const tabs = [...TABS].map(([name, [title]]) =>
     el(
       "a",
@@ -41,13 +44,7 @@ export async function modelScreen({ id, tab, ...visit }) {
         "div.actions",
         el("h1", model.name),
         el("span.badge", `version ${model.version}`),
-        serving.model_id === model.id
-          ? el("span.badge.good", serving.pinned ? "serving, pinned" : "serving")
-          : el(
-              "a.badge",
-              { href: modelLink({ id: serving.model_id }, current) },
-              `version ${serving.version} is serving`,
-            ),
+        servingBadge(model, serving, current),
       ),
       el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")}`),
       el("nav.tabs", { "aria-label": "Model" }, tabs),
@@ -55,6 +52,12 @@ export async function modelScreen({ id, tab, ...visit }) {
     current !== "versions" && model.gate?.passed === false && serving.model_id !== model.id && heldBack(model),
     await TABS.get(current)[1]({ model, serving, ...visit }),
   );
+}
+
+function servingBadge(model, { model_id: id, version, pinned }, tab) {
+  if (!id) return el("a.badge.bad", { href: modelLink(model, "versions") }, "no version is serving");
+  if (id === model.id) return el("span.badge.good", pinned ? "serving, pinned" : "serving");
+  return el("a.badge", { href: modelLink({ id }, tab) }, `version ${version} is serving`);
 }
 
 function heldBack(model) {

@@ -20,14 +20,13 @@ export async function versionsTab({ model, serving, query, refresh }) {
     });
 
   function askToDelete({ id, name, version }) {
-    const successor =
-      versions.total > 1
-        ? "It is serving, so another version takes its place."
-        : "It is the only version, so the name stops answering.";
+    const successor = "It is serving. The newest other version that was not held back, if any, takes its place. ";
     const effect = el(
       "p",
-      id === serving.model_id && `${successor} `,
-      "Its report and review go with it. This cannot be undone.",
+      versions.total === 1
+        ? "It is the only version, so the name stops answering, and its review is deleted too. "
+        : [id === serving.model_id && successor, "The name's review is kept. "],
+      "This cannot be undone.",
     );
     confirmThen(`Delete version ${version} of ${name}?`, effect, "Delete", async () => {
       await send("DELETE", `models/${id}`);
