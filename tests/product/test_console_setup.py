@@ -156,6 +156,11 @@ def test_every_value_of_every_setting_reaches_the_job(page, idle):
     page.get_by_label("Weight", exact=True).first.fill("2.5")
     spec = submit(page, idle)
     assert (spec["test_dataset_id"], spec["class_weight"]) == (checked, {"no": 2.5, "yes": 1})
+    for typed, expected in ((("0.15", "7"), (0.15, 7)), (("", ""), (None, 0))):
+        for label, text in zip(("Largest share of bad rows", "Seed"), typed, strict=True):
+            page.get_by_role("spinbutton", name=label).fill(text)
+        spec = submit(page, idle)
+        assert (spec["noise_rate"], spec["seed"]) == expected
     page.get_by_label("Upload a test table").set_input_files(csv_file("later.csv", visits(30).write_csv().encode()))
     expect(page.get_by_text("is the test table")).to_be_visible()
     assert idle.call("GET", f"/datasets/{submit(page, idle)['test_dataset_id']}")["name"] == "later.csv"

@@ -16,6 +16,8 @@ export const LABELS = {
   hypothesis: "Kind of model",
   loss: "Loss",
   filter: "Look for bad rows",
+  noise_rate: "Largest share of bad rows",
+  seed: "Seed",
   decimal: "Decimal mark",
   day_first: "Order of dates",
   column_types: "Read as",

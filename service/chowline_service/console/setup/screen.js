@@ -57,7 +57,8 @@ export async function setupScreen({ id, query, signal }) {
     el("summary", "More settings"),
     el("div.stack", moreSettings(dataset, draft, tables.items, signal)),
   );
-  more.open = [...more.querySelectorAll("select")].some((control) => control.selectedIndex > 0);
+  const isChanged = (control) => control.selectedIndex > 0 || control.valueAsNumber > 0;
+  more.open = [...more.querySelectorAll("select, input")].some(isChanged);
   return el(
     "div.stack",
     el(

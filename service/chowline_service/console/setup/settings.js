@@ -69,6 +69,8 @@ export function moreSettings(dataset, draft, tables, signal) {
         [true, "Yes"],
         [false, "No, trust every row"],
       ]),
+      numberSetting(draft, "noise_rate", null, "any", "Under 0.5. No more rows than this are flagged."),
+      numberSetting(draft, "seed", 0, 1, "The same table, settings and seed give the same model."),
     ),
     group(
       "Cells that can be read two ways",
@@ -104,10 +106,17 @@ function setting(draft, name, options, hint) {
   );
 }
 
+/** An empty box stands for `unset`, the service's default. */
+function numberSetting(draft, name, unset, step, hint) {
+  const oninput = ({ target }) => draft.set({ [name]: target.value ? target.valueAsNumber : unset });
+  const attributes = { type: "number", min: 0, step, value: draft.spec[name], placeholder: unset, oninput };
+  return field(LABELS[name], el("input", attributes), hint);
+}
+
 function testTable(dataset, draft, tables, signal) {
   const names = new Set(dataset.columns.map(({ name }) => name));
   const alike = tables.filter(({ id, columns }) => id !== dataset.id && columns.some(({ name }) => names.has(name)));
-  const options = [[null, "The name's last one, if any"], ...alike.map((table) => [table.id, tableName(table)])];
+  const options = [[null, "As before, or none"], ...alike.map((table) => [table.id, tableName(table)])];
   const chosen = draft.spec.test_dataset_id;
   if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, chosen]);
   const holder = el("div");
