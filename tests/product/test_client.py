@@ -113,6 +113,8 @@ def test_errors_have_types_and_name_the_cause(client, model_id, dataset_id):
         client.model(model_id).predict([{"a": "abc", "b": 1, "colour": "red"}])
     with pytest.raises(InputError, match="`name`: use only A to Z"):
         client.train("never-opened.csv", "label", name="two words")
+    with pytest.raises(InputError, match="`apend` is not a known"):
+        client.model(model_id).retrain(client.dataset(dataset_id), apend=True)
     with pytest.raises(InputError, match="in a list"):
         client.model(model_id).predict(NEW.row(0, named=True))
     for rows in (np.array([True, False]), 5, NEW):

@@ -109,4 +109,5 @@ def test_numbered_bands_from_pandas_come_back_as_numbers(service):
     with Client(service.url) as client:
         model = client.train(frame, "band", hypothesis="linear", filter=False)
         (newest,) = client.models(limit=1)
+        assert model.retrain(frame).summary.classes == list(range(12))
     assert (newest.id, service.call("GET", f"/models/{model.id}")["classes"]) == (model.id, list(range(12)))

@@ -257,3 +257,9 @@ def test_rows_of_a_long_table_are_found_by_a_helper_process(service, table, mode
         job = service.call("POST", f"{model}/retrain", json={"dataset_id": long})
         service.call("POST", f"/jobs/{job['id']}/cancel")
     assert actions(job["spec"]["decisions"]) == {len(others): "drop"}
+
+
+def test_a_retrain_forgets_the_settings_of_columns_that_the_new_table_lacks(service, table):
+    first = service.train(service.upload(table.write_csv()), ignore=["note"], column_types={"colour": "category"})
+    second = retrained(service, f"/models/{first}", dataset_id=service.upload(table.drop("note", "colour").write_csv()))
+    assert [column["name"] for column in service.call("GET", second)["columns"]] == ["a", "b"]

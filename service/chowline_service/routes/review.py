@@ -188,7 +188,8 @@ async def retrain_model(
         )
     names = {column.name for column in dataset.columns}
     ignore = [name for name in record.spec.ignore if name in names]
-    spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, retrain_of=record.id)
+    types = {name: kind for name, kind in record.spec.column_types.items() if name in names}
+    spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, column_types=types, retrain_of=record.id)
     review, _ = await run_sync(services.catalog.reviews.with_revision, record.name, spec)
     return await run_sync(submit, services, spec.model_copy(update={"decisions": list(review.standing)}), key, response)
 

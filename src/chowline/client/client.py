@@ -1,17 +1,16 @@
 """Uploading, training, and finding what the service holds."""
 
 import os
-from pathlib import Path
 from typing import Any, Self
 
-from chowline.client import jobs
+from chowline.client import jobs, uploads
 from chowline.client.connection import PAGE, Connection, path_of
 from chowline.client.errors import pass_on
-from chowline.client.frames import Library, Source, as_file, has_typed_levels, is_pandas, with_plain_labels
+from chowline.client.frames import Library, Source, has_typed_levels, is_pandas
 from chowline.client.remote_model import RemoteModel
 from chowline.core.checking import checked
 from chowline.errors import InputError
-from chowline_schemas.datasets import LONGEST_NAME, Dataset, Upload
+from chowline_schemas.datasets import Dataset
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
@@ -75,11 +74,7 @@ class Client:
 
         `name` is by default the file's. The others say what a file may not show of itself; see `ReadOptions`.
         """
-        if name is None and isinstance(table, str | os.PathLike):
-            name = Path(table).name.encode(errors="replace").decode()[:LONGEST_NAME]
-        about = checked(Upload, {"name": name, "encoding": encoding, "sheet": sheet, "header": header})
-        with as_file(table) as file:
-            return self._connection.call(Dataset, "POST", "/datasets", file=file, params=about.model_dump())
+        return uploads.upload(self._connection, table, name, encoding=encoding, sheet=sheet, header=header)
 
     def train(self, table: Source | Dataset, target: str, **settings: Any) -> RemoteModel:
         """Upload if need be, train, and wait. Ctrl-C cancels the job.
@@ -104,9 +99,7 @@ class Client:
         spec = checked(JobSpec, {**settings, "target": target} | dict.fromkeys(tables, ""))  # before a long upload
         body = spec.model_dump(mode="json", exclude_unset=True)
         for field, each in tables.items():
-            body[field] = (
-                each if isinstance(each, Dataset) else self.upload(with_plain_labels(each, target), **options)
-            ).id
+            body[field] = uploads.dataset_id_of(self._connection, each, target, **options)
         return self._connection.call(Job, "POST", "/jobs", json=body)
 
     def wait(self, job: Job | str, timeout: float | None = None) -> RemoteModel:

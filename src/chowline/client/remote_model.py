@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 from pydantic import BaseModel
 
-from chowline.client import jobs
+from chowline.client import jobs, uploads
 from chowline.client.answers import answer_frame, contribution_frame
 from chowline.client.connection import PAGE, Answer, Connection, path_of
 from chowline.client.errors import pass_on
@@ -168,12 +168,10 @@ class RemoteModel:
 
         With `table`, it learns from that in place of this version's table or, with `append`, from both.
         """
-        if table is not None and not isinstance(table, Dataset):
-            with as_file(table) as file:
-                table = self._connection.call(
-                    Dataset, "POST", "/datasets", file=file, params=_query(ReadOptions, reading)
-                )
-        body = checked(Retraining, {"dataset_id": None if table is None else table.id, "append": append})
+        options, dataset_id = _query(ReadOptions, reading), None
+        if table is not None:
+            dataset_id = uploads.dataset_id_of(self._connection, table, self.summary.target, **options)
+        body = checked(Retraining, {"dataset_id": dataset_id, "append": append})
         job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump())
         record = jobs.follow_own(self._connection, job, self._progress)
         pass_on(record.warnings)
