@@ -252,7 +252,7 @@ def test_what_is_taken_back_returns_to_the_version_that_judged_it(service):
 def test_rows_of_a_long_table_are_found_by_a_helper_process(service, table, model):
     decide(service, model, (0, "drop"))
     others = table.sample(MOST_THREAD_BYTES // INDEX_ROW_BYTES, with_replacement=True, seed=0).with_columns(note=None)
-    long = service.upload(pl.concat([others, table.head(1)]).write_csv())
+    long = service.upload(pl.concat([others, table.head(1)], how="vertical_relaxed").write_csv())
     with suspended(service.child("worker")):
         job = service.call("POST", f"{model}/retrain", json={"dataset_id": long})
         service.call("POST", f"/jobs/{job['id']}/cancel")
