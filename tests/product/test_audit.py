@@ -38,6 +38,12 @@ def test_the_page_stands_alone_and_keeps_text_as_text(page, tmp_path):
     assert (again.returncode, "--force" in again.stderr) == (1, True)
 
 
+def test_a_table_that_was_not_searched_is_not_called_sound(service, dataset_id):
+    page = service.http.get(f"/models/{service.train(dataset_id, filter=False)}/audit").text
+    assert "was not checked" in page
+    assert "Nothing was found wrong" not in page
+
+
 def test_a_histograms_bins_lie_where_their_edges_say():
     edges = [1.0, 10.0, 100.0]
     series = [

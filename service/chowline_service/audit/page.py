@@ -25,13 +25,14 @@ ReadCells = Callable[[list[int]], list[dict[str, Any]]]
 _STYLES = [
     Path(__file__).parents[1] / "console/styles" / f"{name}.css" for name in ("base", "controls", "charts", "findings")
 ]
+_NOT_CHECKED = "The search for bad rows was switched off, so this table was not checked."
 _HEAD = (
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 )
 
 
-def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCells | None) -> bytes:
+def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCells | None, *, filtered: bool) -> bytes:
     """`read_cells` gives the table's rows by number. Without it, the examples have reasons but no cells."""
     findings, summary = model.findings() or findings_by_kind(model.summary), model.summary
     examples = _examples(report, read_cells) if findings else {}
@@ -39,7 +40,7 @@ def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCe
     title = f"Audit of {name}"
     body = el(
         "main.stack.audit",
-        el("header.stack.tight", el("h1", title), el("p", _overview(summary, findings))),
+        el("header.stack.tight", el("h1", title), el("p", _overview(summary, findings) if filtered else _NOT_CHECKED)),
         _contents(findings) if len(findings) > 1 else None,
         [_finding(at, each, examples.get(each.id, []), telling) for at, each in enumerate(findings, 1)],
         _notes(summary.warnings) if summary.warnings else None,
@@ -72,7 +73,7 @@ def _overview(summary: ModelSummary, findings: Sequence[Finding]) -> Child:
     return [
         checked,
         el("strong", count(len(findings), "finding")),
-        f". Flagged as more likely wrong than right: {flagged}.",
+        f". Flagged as probably wrong, or as having no label: {flagged}.",
     ]
 
 

@@ -8,7 +8,7 @@ from chowline.core.phrases import count
 from chowline.training import train
 from chowline_service.audit.page import audit_page
 from chowline_service.cli.files import check_outputs, table_of, write_file
-from chowline_service.cli.text import say
+from chowline_service.cli.text import say, warn
 from chowline_service.cli.train import spec_of
 
 
@@ -20,7 +20,8 @@ def run(arguments: Namespace) -> None:
         show(0, "Reading the table")
         table = table_of(arguments)
         trained = train(table, spec, show)
-    page = audit_page(file.name, trained.model, trained.report.lazy(), table.records)
+    page = audit_page(file.name, trained.model, trained.report.lazy(), table.records, filtered=spec.filter)
     write_file(output, lambda path: path.write_bytes(page), arguments.force)
     findings = trained.model.findings()
+    warn(trained.model.summary.warnings)
     say([*(each.text for each in findings), f"Wrote {count(len(findings), 'finding')} to {output}"])

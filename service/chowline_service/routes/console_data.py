@@ -47,7 +47,9 @@ async def download_audit_page(record: StoredModel, services: Service) -> Respons
         read_cells = None
         with suppress(ConflictError):  # a model outlives its table
             read_cells = Table.load(catalog.datasets.table_file(record.spec.dataset_id)).records
-        return audit_page(f"{record.name}, version {record.version}", model, report, read_cells)
+        return audit_page(
+            f"{record.name}, version {record.version}", model, report, read_cells, filtered=record.spec.filter
+        )
 
     attachment = {"Content-Disposition": f'attachment; filename="{record.id}-audit.html"'}
     return Response(await run_sync(write), headers=attachment, media_type="text/html")
