@@ -17,7 +17,7 @@ class LearningSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     hypothesis: HypothesisName = Field(
-        default="auto", description="The kind of model. `auto` blends the kinds that validate best on trusted rows."
+        default="auto", description="The kind of model. `auto` blends the kinds that validate best on unflagged rows."
     )
     degree: int = Field(default=2, ge=1, le=6, description="The degree of a `polynomial`.")
     halfspaces: int = Field(default=2, ge=1, le=8, description="How many halfspaces an `intersection` has.")

@@ -66,7 +66,7 @@ class ModelSummary(BaseModel):
 
 
 class Histogram(BaseModel):
-    """How many trusted and flagged rows have a suspicion between each two edges."""
+    """How many unflagged (`trusted`) and flagged rows have a suspicion between each two edges."""
 
     edges: list[float]
     trusted: list[int]

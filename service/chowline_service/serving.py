@@ -27,7 +27,7 @@ from chowline_workers.errors import NotFoundError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.models import MODEL_FILE
 
-__all__ = ["Responder", "Served", "Serving"]
+__all__ = ["Served", "Serving"]
 
 # How long another replica's retrain, pin or deletion can go unseen. This replica's own are seen at once.
 RECHECK_SECONDS = 1.0

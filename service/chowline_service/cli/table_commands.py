@@ -95,7 +95,7 @@ def _screen(parser: argparse.ArgumentParser) -> None:
     _add_file(parser)
     _add_output(parser, "write the verdict on each row here")
     _add_keep(parser)
-    parser.add_argument("--tolerance", metavar="SHARE", help="the most rows that may be flagged (default 0.03)")
+    parser.add_argument("--tolerance", metavar="SHARE", help="the largest share of flagged rows (default 0.03)")
 
 
 def _retrain(parser: argparse.ArgumentParser) -> None:

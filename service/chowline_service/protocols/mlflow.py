@@ -10,7 +10,7 @@ from chowline.errors import InputError
 from chowline.tables.json_table import check_json_size, parse_json
 from chowline.tables.limits import check_shape
 from chowline_schemas.tables import ColumnInfo, TableLimits
-from chowline_service.serving import Served
+from chowline_service.served import Served
 
 FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 

@@ -12,7 +12,7 @@ from chowline.tables.json_table import check_json_size, parse_json
 from chowline_schemas.inference import Datatype, InferenceRequest, TensorMetadata
 from chowline_schemas.summary import ModelSummary
 from chowline_service.protocols.tensors import rows_from
-from chowline_service.serving import Served
+from chowline_service.served import Served
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 

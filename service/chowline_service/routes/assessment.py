@@ -18,8 +18,8 @@ from chowline_schemas.screening import ScreenedBatch, ScreenedRow
 from chowline_schemas.tables import ReadOptions
 from chowline_service.routes.parameters import REFERENCE, Reference, Service
 from chowline_service.routes.row_bodies import query_of, takes_rows
+from chowline_service.served import Served
 from chowline_service.services import services_of
-from chowline_service.serving import Served
 from chowline_workers.errors import DamagedError
 from chowline_workers.storage.catalog import Catalog
 

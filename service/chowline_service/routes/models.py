@@ -92,7 +92,7 @@ def _with_threshold(services: Services, record: ModelRecord, threshold: float | 
 
 @router.get("/models/{model}/insights")
 async def get_insights(model: Reference, services: Service) -> Insights:
-    """The spread of suspicion, the columns that matter, and a picture of trusted and flagged rows."""
+    """The spread of suspicion, the columns that matter, and a picture of the rows."""
     if (insights := (await services.serving.find(model)).model.insights) is None:
         raise NotFoundError("This model has no insights.")
     return insights

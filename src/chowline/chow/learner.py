@@ -12,7 +12,7 @@ from chowline.chow.localisation import Concept
 from chowline.chow.parameters import monomial_means
 from chowline.chow.search import Found, search
 from chowline.chow.statement import Statement, read_statement
-from chowline.chow.verdicts import broken_cells, doubts, judge
+from chowline.chow.verdicts import broken_cells, judge, misstatement_warnings
 from chowline.core.matrix import Mask
 from chowline.core.problem import Problem, Progress, ignore_progress
 from chowline.core.result import ChowVector, HeldOut, Learned, Predictor
@@ -55,20 +55,20 @@ def learn_concept(problem: Problem, progress: Progress = ignore_progress) -> Lea
     unseen_scores = found.unseen.scores(points[held])
     calibration = calibrate((unseen_scores * y[held])[kept[held]] if held.any() else (scores * y)[kept])
     cells = broken_cells(x, sample, statement)
-    audit = judge(sample, found.filtered, scores, y, calibration, cells, spec.noise_rate if spec.filter else 0)
+    verdicts = judge(sample, found.filtered, scores, y, calibration, cells, spec.noise_rate if spec.filter else 0)
     slope = calibration.slope if spec.filter else 1.0
     held_out = HeldOut(np.flatnonzero(held), slope * unseen_scores[:, None], plain.scores(points[held])[:, None])
     return Learned(
         _predictor(replace(found.concept, faces=slope * found.concept.faces), statement, spec),
-        audit,
+        verdicts,
         held_out if held.any() else None,
         hypothesis="linear" if spec.hypothesis == "auto" else spec.hypothesis,
         loss="logistic",
         choice=_choice(spec),
-        corrupted_share=min(float(audit.suspicion.mean()), 1.0 if spec.noise_rate is None else spec.noise_rate),
+        corrupted_share=min(float(verdicts.suspicion.mean()), 1.0 if spec.noise_rate is None else spec.noise_rate),
         rounds=found.filtered.rounds,
         chow=ChowVector(statement.basis.terms, monomial_means(x, y, sample.filtered.kept, statement.basis.terms)),
-        warnings=doubts(sample, found.filtered, scores, y, statement),
+        warnings=misstatement_warnings(sample, found.filtered, scores, y, statement),
     )
 
 

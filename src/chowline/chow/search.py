@@ -12,7 +12,7 @@ from chowline.chow.intersections import intersection_starts
 from chowline.chow.localisation import NOISE, Concept, filter_band, last_width, race, refit
 from chowline.chow.spectral import Filtered
 from chowline.chow.statement import Statement
-from chowline.chow.thresholds import level, threshold_starts
+from chowline.chow.thresholds import threshold_starts, to_one_length
 from chowline.core.matrix import Floats, Mask
 from chowline.core.problem import Progress
 
@@ -37,7 +37,7 @@ def search(
 ) -> Found:
     """Learn a threshold function, or an intersection if there are several `halfspaces`, from labels of ±1."""
     filtered = sample.filtered
-    points = level(sample.points) if statement.degree > 1 else sample.points
+    points = to_one_length(sample.points) if statement.degree > 1 else sample.points
     rows = rng.permutation(np.flatnonzero(filtered.kept & ~held))
     progress(0.3, "Starting from the Chow parameters")
     concept = _best_start(points[rows], y[rows], statement.degree, halfspaces, rng)

@@ -12,20 +12,20 @@ SHARES = (0.1, 0.2, 0.35, 0.55, 0.8)
 GROWING_WIDTH = 0.03
 
 
-def level(points: Floats) -> Floats:
+def to_one_length(points: Floats) -> Floats:
     """Give every row the same length. No sign changes, and no row has more leverage than another."""
-    levelled: Floats = points / np.sqrt(np.einsum("ij,ij->i", points, points) / points.shape[1])[:, None]
-    return levelled
+    scaled: Floats = points / np.sqrt(np.einsum("ij,ij->i", points, points) / points.shape[1])[:, None]
+    return scaled
 
 
 def threshold_starts(points: Floats, y: Floats) -> list[Concept]:
-    """From levelled rows in random order: one guess reconstructed from the Chow vector, and one grown outwards."""
+    """From rows of one length, in random order: one guess reconstructed from the Chow vector, and one grown outwards."""
     few = max(ROWS, ROWS_A_COEFFICIENT * points.shape[1])
     return [_reconstructed(points, y, few), _grown(points, y, few)]
 
 
 def _reconstructed(points: Floats, y: Floats, few: int) -> Concept:
-    basis = points / points[:, :1]  # the constant column holds the factor that levelled each row
+    basis = points / points[:, :1]  # the constant column holds the factor by which each row was scaled
     sampling_error = float(np.sqrt(points.shape[1] / len(y)))
     found = reconstruct(y @ basis / len(y), basis[:few], sampling_error, RECONSTRUCTION_STEPS)
     return at_width(found.polynomial, 0.25)

@@ -59,7 +59,7 @@ def broken_cells(x: Floats, sample: WhitenedRows, statement: Statement) -> Broke
     return BrokenCells(pruned[rows], columns, np.fmin.reduce(others)[columns], np.fmax.reduce(others)[columns])
 
 
-def doubts(
+def misstatement_warnings(
     sample: WhitenedRows, filtered: Filtered, scores: Floats, y: Floats, statement: Statement
 ) -> tuple[str, ...]:
     """Warnings for signs of a misstated distribution that corruption could also explain."""

@@ -17,28 +17,28 @@ OPERATOR_SETS = {"": 17, ML: 3}
 
 def to_onnx(model: Model) -> bytes:
     """The outputs are `predictions` and, for classes, `probabilities`."""
-    rule = model.pipeline
-    graph = Graph(reserved=rule.encoder.columns)
-    scored = scores(rule.predictor, graph, encode(graph, rule.encoder))
-    if rule.classes is None:
+    pipeline = model.pipeline
+    graph = Graph(reserved=pipeline.encoder.columns)
+    scored = scores(pipeline.predictor, graph, encode(graph, pipeline.encoder))
+    if pipeline.classes is None:
         values = graph.add("Reshape", scored, graph.constant([-1], np.int64), output="predictions")
         outputs = [helper.make_tensor_value_info(values, TensorProto.DOUBLE, ["rows"])]
     else:
-        logits = graph.add("Mul", scored, graph.constant([-0.5, 0.5])) if len(rule.classes) == 2 else scored
+        logits = graph.add("Mul", scored, graph.constant([-0.5, 0.5])) if len(pipeline.classes) == 2 else scored
         probabilities = graph.add("Softmax", logits, axis=1, output="probabilities")
         best = _chosen(graph, probabilities, model.summary.threshold)
-        labels = graph.add("Gather", graph.constant(rule.labels, rule.labels.dtype), best, output="predictions")
+        labels = graph.add("Gather", graph.constant(pipeline.labels, pipeline.labels.dtype), best, output="predictions")
         outputs = [
-            helper.make_tensor_value_info(labels, helper.np_dtype_to_tensor_dtype(rule.labels.dtype), ["rows"]),
-            helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, ["rows", len(rule.classes)]),
+            helper.make_tensor_value_info(labels, helper.np_dtype_to_tensor_dtype(pipeline.labels.dtype), ["rows"]),
+            helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, ["rows", len(pipeline.classes)]),
         ]
     exported = helper.make_model(
-        helper.make_graph(graph.nodes, "chowline", inputs_of(rule.encoder), outputs, graph.constants),
+        helper.make_graph(graph.nodes, "chowline", inputs_of(pipeline.encoder), outputs, graph.constants),
         producer_name="chowline",
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid(*pair) for pair in OPERATOR_SETS.items()],
     )
-    helper.set_model_props(exported, {"target": model.summary.target, "classes": json.dumps(rule.classes)})
+    helper.set_model_props(exported, {"target": model.summary.target, "classes": json.dumps(pipeline.classes)})
     return bytes(exported.SerializeToString())
 
 

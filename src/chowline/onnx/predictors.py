@@ -122,10 +122,12 @@ def _non_negative(predictor: NonNegative, graph: Graph, x: Blocks) -> str:
 @scores.register
 def _floored(predictor: Floored, graph: Graph, x: Blocks) -> str:
     constant, is_binary = graph.constant, len(predictor.floors) == 2
-    sharp = graph.add("Mul", scores(predictor.inner, graph, x), constant(predictor.inverse_temperature))
-    logits = graph.add("Add", sharp, constant(predictor.bias))
-    sure = graph.add("Softmax", graph.add("Mul", logits, constant([-0.5, 0.5])) if is_binary else logits, axis=1)
-    shares = graph.add("Add", graph.add("Mul", sure, constant(1 - predictor.floors.sum())), constant(predictor.floors))
+    tempered = graph.add("Mul", scores(predictor.inner, graph, x), constant(predictor.inverse_temperature))
+    logits = graph.add("Add", tempered, constant(predictor.bias))
+    unfloored = graph.add("Softmax", graph.add("Mul", logits, constant([-0.5, 0.5])) if is_binary else logits, axis=1)
+    shares = graph.add(
+        "Add", graph.add("Mul", unfloored, constant(1 - predictor.floors.sum())), constant(predictor.floors)
+    )
     logs = graph.add("Log", shares)
     return graph.add("MatMul", logs, constant([[-1], [1]])) if is_binary else logs
 

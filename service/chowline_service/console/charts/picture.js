@@ -3,7 +3,7 @@
 import { el, svg } from "../lib/dom.js";
 import { cellText, KINDS } from "../lib/words.js";
 
-const NAMES = { trusted: "Trusted", ...KINDS };
+const NAMES = { trusted: "Not flagged", ...KINDS };
 const MARGIN = 5; // percent
 
 export function picture({ points, x_axis, y_axis }) {
@@ -46,7 +46,7 @@ export function picture({ points, x_axis, y_axis }) {
     });
   }
 
-  const label = `Trusted and flagged rows, by the ${x_axis} and the ${y_axis}`;
+  const label = `Flagged and other rows, by the ${x_axis} and the ${y_axis}`;
   return el("figure.picture", svg("svg", { role: "img", "aria-label": label }, groups), el("figcaption.legend", keys));
 }
 

@@ -16,7 +16,7 @@ const PLAIN_NUMBER = /^-?\d{1,15}(\.\d+)?$/;
 const POINT_OR_THOUSANDS = /^-?\d{1,3}\.\d{3}$/;
 
 export async function predictTab({ model }) {
-  const samples = await trustedRows(model);
+  const samples = await unflaggedRows(model);
   const row = new Map(model.columns.map(({ name }) => [name, samples[0]?.[name] ?? null]));
   const plain = `models/${model.name}@${model.version}/predict?explain=true`;
   let path = `${plain}&interval=${COVERAGE}`;
@@ -86,12 +86,12 @@ export async function predictTab({ model }) {
   };
   await predict();
   return el(
-    "div.trial",
+    "div.prediction",
     card(["Predicted ", el("code", model.target)], null, answer),
     card(
       "Try a row",
       samples.length
-        ? "It starts as a trusted row of your table. Change any cell."
+        ? "It starts as a typical row of your table. Change any cell."
         : "Fill in the cells that you know.",
       fields,
       model.columns.length > SHOWN_FIELDS &&
@@ -109,7 +109,7 @@ function meant(typed, shown) {
 }
 
 /** A model outlives its dataset, and then there are no cells to start from. */
-async function trustedRows(model) {
+async function unflaggedRows(model) {
   const limit = model.columns.length > SHOWN_FIELDS ? 1 : 50;
   const offset = Math.floor((model.rows - model.flagged) / 2); // typical rows: neither doubtful nor vouched for
   const page = await get(`models/${model.id}/rows`, { flagged: false, cells: true, limit, offset }).catch(() => null);
@@ -117,7 +117,7 @@ async function trustedRows(model) {
 }
 
 function outcome({ predictions: [prediction], classes, probabilities, intervals, sets, warnings: messages }) {
-  const chances = (classes ?? []).map((label, at) => ({
+  const classBars = (classes ?? []).map((label, at) => ({
     label: cellText(label),
     value: probabilities[0][at],
     text: percent(probabilities[0][at]),
@@ -132,7 +132,7 @@ function outcome({ predictions: [prediction], classes, probabilities, intervals,
         `${100 * COVERAGE}% set of labels: `,
         sets[0].length ? sets[0].map((label) => [el("code", cellText(label)), " "]) : "none is likely enough",
       ),
-    classes && bars(chances.sort((a, b) => b.value - a.value).slice(0, SHOWN_CLASSES), 1),
+    classes && bars(classBars.sort((a, b) => b.value - a.value).slice(0, SHOWN_CLASSES), 1),
     warnings(messages),
   ];
 }
