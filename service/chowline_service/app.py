@@ -22,6 +22,7 @@ from chowline_service.routes import (
     models,
     predict,
     reference,
+    report,
     review,
     v2,
 )
@@ -47,6 +48,7 @@ ROUTERS = (
     jobs.router,
     models.router,
     assessment.router,
+    report.router,
     review.router,
     downloads.router,
     health.router,

@@ -1,17 +1,15 @@
-"""The row report and the findings, a person's decisions on them, and training again with those decisions."""
+"""A person's decisions, and what follows from them: the next version and the cleaned table."""
 
 from functools import partial
 from itertools import islice
 from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
+from fastapi import APIRouter, Query, Response
 
 from chowline.core.phrases import quote
 from chowline.errors import InputError
-from chowline.reporting.earlier_reports import SUFFIX, findings_by_kind
-from chowline.reporting.report_file import Order, Wanted, report_page
+from chowline.reporting.earlier_reports import SUFFIX
 from chowline.review.corrections import check_corrections, check_values
 from chowline.review.following import rows_of
 from chowline.review.standing import Standing
@@ -20,105 +18,27 @@ from chowline_schemas.findings import Finding
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
-from chowline_schemas.report import ReasonKind
 from chowline_schemas.review import (
     Decision,
     DecisionPage,
     Retraining,
     ReviewChange,
-    ReviewedFinding,
-    ReviewedRow,
     ReviewStatus,
     UnmatchedDecision,
 )
 from chowline_service import tablework
 from chowline_service.routes.jobs import submit
 from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service, StoredModel
+from chowline_service.routes.report import MEDIA_TYPES, find_finding, findings_of
 from chowline_service.services import Services
 from chowline_service.web.bodies import JsonRoute
 from chowline_service.web.files import file_response
 from chowline_service.web.openapi import download
 from chowline_workers.errors import ConflictError
-from chowline_workers.storage.models import REPORT_FILE
 
 router = APIRouter(tags=["review"], route_class=JsonRoute)
 
-_MEDIA_TYPES: dict[tablework.TableFormat, str] = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 _SAME_TABLE = Retraining()
-
-Flagged = Annotated[bool | None, Query(description="Only flagged rows, or only the others.")]
-Kind = Annotated[ReasonKind | None, Query(description="Only rows flagged for this kind of reason.")]
-InFinding = Annotated[str | None, Query(description="Only the rows of the finding with this id.")]
-Numbered = Annotated[
-    list[Annotated[int, Field(ge=0, lt=2**31)]] | None, Query(description="Only this row; repeat it for several.")
-]
-Decided = Annotated[bool, Query(description="Only rows on which the review has a decision.")]
-Ordered = Annotated[Order, Query(description="The most suspect first, or those whose review teaches most.")]
-Cells = Annotated[bool, Query(description="Include each row's cells, which needs the dataset.")]
-
-
-@router.get("/models/{model}/findings")
-async def list_findings(
-    record: StoredModel, services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
-) -> Page[ReviewedFinding]:
-    """What is wrong with the training table, the most consequential first."""
-    findings = await _findings(services, record)
-    decided = (await run_sync(services.catalog.reviews.of, record)).standing.findings
-    items = [ReviewedFinding(decision=decided.get(each.id), **dict(each)) for each in findings[offset : offset + limit]]
-    return Page(items=items, total=len(findings))
-
-
-@router.get("/models/{model}/rows", response_model=Page[ReviewedRow], responses=download(*_MEDIA_TYPES.values()))
-async def list_rows(
-    request: Request,
-    response: Response,
-    record: StoredModel,
-    services: Service,
-    flagged: Flagged = None,
-    kind: Kind = None,
-    finding: InFinding = None,
-    row: Numbered = None,
-    decided: Decided = False,
-    order: Ordered = "suspicion",
-    cells: Cells = False,
-    limit: Limit = DEFAULT_LIMIT,
-    offset: Offset = 0,
-) -> Page[ReviewedRow] | Response:
-    """The verdict on each training row, most suspect first.
-
-    If `Accept` asks for CSV, the file has all that match, unpaged. So has Parquet, unless there is a `limit`.
-    """
-    catalog = services.catalog
-    if finding is not None:
-        _find(finding, await _findings(services, record))
-    report = await run_sync(catalog.models.file, record.id, REPORT_FILE)
-    standing = (await run_sync(catalog.reviews.of, record)).standing
-    among = [each for each in row or standing.rows() if standing.on_row(each)] if decided else row
-    wanted = Wanted(flagged=flagged, kind=kind, finding=finding, among=among, order=order)
-    response.headers["Vary"] = "Accept"
-    for form, media_type in _MEDIA_TYPES.items():
-        if media_type in request.headers.get("accept", "").lower():
-            export = partial(tablework.export_report, report, standing, form, **wanted)
-            if form == "parquet" and "limit" in request.query_params:
-                export = partial(export, limit=limit, offset=offset)
-            write = partial(services.offload.by_size, report.stat().st_size, export)
-            file = await file_response(catalog.store, write, media_type, f"{record.id}-rows.{form}")
-            file.headers.update(response.headers)
-            return file
-
-    page = await run_sync(partial(report_page, report, limit=limit, offset=offset, **wanted))
-    items = [
-        ReviewedRow(decision=standing.on_row(item.row), corrections=standing.cells(item.row), **dict(item))
-        for item in page.items
-    ]
-    if cells:
-        table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)
-        found = await services.offload.by_size(
-            table.stat().st_size, tablework.read_cells, table, [i.row for i in items]
-        )
-        for item, uploaded in zip(items, found, strict=True):
-            item.cells = uploaded
-    return Page(items=items, total=page.total)
 
 
 @router.get("/models/{model}/review")
@@ -160,7 +80,7 @@ def list_unmatched_decisions(
 async def change_decisions(change: ReviewChange, record: StoredModel, services: Service) -> DecisionPage:
     """Decide on rows, cells and findings, for all of the name's versions. No model changes until it is retrained."""
     if on_findings := [each for each in change.decisions if each.finding is not None]:
-        findings = await _findings(services, record)
+        findings = await findings_of(services, record)
         for decision in on_findings:
             _check_finding(decision, findings)
     await run_sync(_add, services, record, change)
@@ -194,7 +114,7 @@ async def retrain_model(
     return await run_sync(submit, services, spec.model_copy(update={"decisions": list(review.standing)}), key, response)
 
 
-@router.get("/models/{model}/cleaned", response_class=Response, responses=download(*_MEDIA_TYPES.values()))
+@router.get("/models/{model}/cleaned", response_class=Response, responses=download(*MEDIA_TYPES.values()))
 async def download_cleaned_table(
     record: StoredModel, services: Service, form: Annotated[tablework.TableFormat, Query(alias="format")] = "csv"
 ) -> Response:
@@ -203,7 +123,7 @@ async def download_cleaned_table(
     size = await run_sync(_size, services, record.spec.dataset_id)
     spec = _next_spec(record, list((await run_sync(catalog.reviews.of, record)).standing))
     write = partial(services.offload.by_size, size, tablework.export_cleaned, catalog, record, spec, form)
-    return await file_response(catalog.store, write, _MEDIA_TYPES[form], f"{record.id}-cleaned.{form}")
+    return await file_response(catalog.store, write, MEDIA_TYPES[form], f"{record.id}-cleaned.{form}")
 
 
 def _size(services: Services, *dataset_ids: str) -> int:
@@ -213,19 +133,8 @@ def _size(services: Services, *dataset_ids: str) -> int:
     return sum(max(datasets.table_file(each.id).stat().st_size, 8 * each.rows * len(each.columns)) for each in tables)
 
 
-async def _findings(services: Services, record: ModelRecord) -> list[Finding]:
-    return (await services.serving.find(record.id)).model.findings() or findings_by_kind(record)
-
-
-def _find(finding_id: str | None, findings: list[Finding]) -> Finding:
-    for finding in findings:
-        if finding.id == finding_id:
-            return finding
-    raise InputError(f"This version has no finding {quote(finding_id)}.")
-
-
 def _check_finding(decision: Decision, findings: list[Finding]) -> None:
-    finding = _find(decision.finding, findings)
+    finding = find_finding(decision.finding, findings)
     if finding.id.endswith(SUFFIX):
         raise ConflictError("This version is older than findings. Decide on its rows, or retrain it first.")
     if decision.action == "repair" and not finding.repairable:

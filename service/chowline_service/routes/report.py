@@ -1,0 +1,116 @@
+"""What a fit found: its findings, and its verdict on each row."""
+
+from functools import partial
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+
+from chowline.core.phrases import quote
+from chowline.errors import InputError
+from chowline.reporting.earlier_reports import findings_by_kind
+from chowline.reporting.report_file import Order, Wanted, report_page
+from chowline_schemas.findings import Finding
+from chowline_schemas.models import ModelRecord
+from chowline_schemas.pages import Page
+from chowline_schemas.report import ReasonKind
+from chowline_schemas.review import (
+    ReviewedFinding,
+    ReviewedRow,
+)
+from chowline_service import tablework
+from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Service, StoredModel
+from chowline_service.services import Services
+from chowline_service.web.files import file_response
+from chowline_service.web.openapi import download
+from chowline_workers.storage.models import REPORT_FILE
+
+router = APIRouter(tags=["review"])
+
+MEDIA_TYPES: dict[tablework.TableFormat, str] = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+
+Flagged = Annotated[bool | None, Query(description="Only flagged rows, or only the others.")]
+Kind = Annotated[ReasonKind | None, Query(description="Only rows flagged for this kind of reason.")]
+InFinding = Annotated[str | None, Query(description="Only the rows of the finding with this id.")]
+Numbered = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**31)]] | None, Query(description="Only this row; repeat it for several.")
+]
+Decided = Annotated[bool, Query(description="Only rows on which the review has a decision.")]
+Ordered = Annotated[Order, Query(description="The most suspect first, or those whose review teaches most.")]
+Cells = Annotated[bool, Query(description="Include each row's cells, which needs the dataset.")]
+
+
+@router.get("/models/{model}/findings")
+async def list_findings(
+    record: StoredModel, services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+) -> Page[ReviewedFinding]:
+    """What is wrong with the training table, the most consequential first."""
+    findings = await findings_of(services, record)
+    decided = (await run_sync(services.catalog.reviews.of, record)).standing.findings
+    items = [ReviewedFinding(decision=decided.get(each.id), **dict(each)) for each in findings[offset : offset + limit]]
+    return Page(items=items, total=len(findings))
+
+
+@router.get("/models/{model}/rows", response_model=Page[ReviewedRow], responses=download(*MEDIA_TYPES.values()))
+async def list_rows(
+    request: Request,
+    response: Response,
+    record: StoredModel,
+    services: Service,
+    flagged: Flagged = None,
+    kind: Kind = None,
+    finding: InFinding = None,
+    row: Numbered = None,
+    decided: Decided = False,
+    order: Ordered = "suspicion",
+    cells: Cells = False,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+) -> Page[ReviewedRow] | Response:
+    """The verdict on each training row, most suspect first.
+
+    If `Accept` asks for CSV, the file has all that match, unpaged. So has Parquet, unless there is a `limit`.
+    """
+    catalog = services.catalog
+    if finding is not None:
+        find_finding(finding, await findings_of(services, record))
+    report = await run_sync(catalog.models.file, record.id, REPORT_FILE)
+    standing = (await run_sync(catalog.reviews.of, record)).standing
+    among = [each for each in row or standing.rows() if standing.on_row(each)] if decided else row
+    wanted = Wanted(flagged=flagged, kind=kind, finding=finding, among=among, order=order)
+    response.headers["Vary"] = "Accept"
+    for form, media_type in MEDIA_TYPES.items():
+        if media_type in request.headers.get("accept", "").lower():
+            export = partial(tablework.export_report, report, standing, form, **wanted)
+            if form == "parquet" and "limit" in request.query_params:
+                export = partial(export, limit=limit, offset=offset)
+            write = partial(services.offload.by_size, report.stat().st_size, export)
+            file = await file_response(catalog.store, write, media_type, f"{record.id}-rows.{form}")
+            file.headers.update(response.headers)
+            return file
+
+    page = await run_sync(partial(report_page, report, limit=limit, offset=offset, **wanted))
+    items = [
+        ReviewedRow(decision=standing.on_row(item.row), corrections=standing.cells(item.row), **dict(item))
+        for item in page.items
+    ]
+    if cells:
+        table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)
+        found = await services.offload.by_size(
+            table.stat().st_size, tablework.read_cells, table, [i.row for i in items]
+        )
+        for item, uploaded in zip(items, found, strict=True):
+            item.cells = uploaded
+    return Page(items=items, total=page.total)
+
+
+async def findings_of(services: Services, record: ModelRecord) -> list[Finding]:
+    return (await services.serving.find(record.id)).model.findings() or findings_by_kind(record)
+
+
+def find_finding(finding_id: str | None, findings: list[Finding]) -> Finding:
+    for finding in findings:
+        if finding.id == finding_id:
+            return finding
+    raise InputError(f"This version has no finding {quote(finding_id)}.")
