@@ -200,4 +200,4 @@ def test_help_imports_nothing_heavy():
     ended = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "argparse" in imported
-    assert not imported & {"httpx", "numpy", "polars", "pydantic"}
+    assert not imported & {"fastapi", "httpx", "numpy", "polars", "pydantic", "rq"}

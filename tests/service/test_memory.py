@@ -64,7 +64,7 @@ def small(tmp_path_factory):
 
 
 @contextmanager
-def watched(service, killing=False):
+def watched(service):
     """Small predictions go on, the whole family's resident memory stays in the budget, and no process is lost."""
     done, seen = threading.Event(), len(service.output)
 
@@ -88,11 +88,10 @@ def watched(service, killing=False):
             yield
         finally:
             done.set()
-    print(f"peak {max(sizes.result()) / 1e6:.0f} MB, {len(answers.result())} small predictions")
     assert max(sizes.result()) < BUDGET
     assert all(answer == ANSWERS for answer in answers.result())
     assert ".died" not in service.output[seen:]
-    assert killing or "helper.stopped" not in service.output[seen:]
+    assert "helper.stopped" not in service.output[seen:]
 
 
 @pytest.mark.parametrize("make", EXPANDING.values(), ids=EXPANDING)

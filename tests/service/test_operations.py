@@ -2,7 +2,6 @@ import os
 import re
 import stat
 import subprocess
-import sys
 
 import psutil
 import pytest
@@ -108,12 +107,6 @@ def test_a_start_that_cannot_work_says_why(service, tmp_path):
     assert "Another `chowline serve`" in complaint("serve", "--data-dir", service.data_dir, port=0)
     assert "CHOWLINE_MAX_UPLOAD_BYTES" in complaint("serve", max_upload_bytes="lots")
     assert "CHOWLINE_REDIS_URL" in complaint("worker")
-
-
-def test_help_loads_no_heavy_library():
-    script = "import sys, chowline_service.cli; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"fastapi", "httpx", "numpy", "polars", "pydantic", "rq"} & set(loaded)
 
 
 def test_the_operations_page_lists_every_setting(pytestconfig):
