@@ -199,3 +199,11 @@ def test_selectors_get_one_weight_a_column(selector, third):
     x[:: 1 if third == "all missing" else 9, 0] = np.nan
     base = quick(RobustRegressor).set_params(hypothesis="trees" if third == "trees" else "linear")
     assert selector(base).fit(x, VALUES).get_support().tolist() == [False, True, True]
+
+
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning")
+def test_columns_are_selected_by_importance_where_some_are_categories():
+    frame = pd.DataFrame({"colour": np.resize(["red", "green", "blue"], len(X)), "u": X[:, 0], "v": X[:, 1]})
+    selector = SelectFromModel(quick(RobustRegressor), threshold=0.05, importance_getter="feature_importances_")
+    assert list(selector.fit(frame, VALUES).transform(frame).shape) == [len(X), 2]
+    assert list(selector.get_feature_names_out()) == ["u", "v"]
