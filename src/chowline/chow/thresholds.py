@@ -19,7 +19,7 @@ def to_one_length(points: Floats) -> Floats:
 
 
 def threshold_starts(points: Floats, y: Floats) -> list[Concept]:
-    """From rows of one length, in random order: one guess reconstructed from the Chow vector, and one grown outwards."""
+    """One guess reconstructed from the Chow vector, and one grown outwards, from shuffled rows of one length."""
     few = max(ROWS, ROWS_A_COEFFICIENT * points.shape[1])
     return [_reconstructed(points, y, few), _grown(points, y, few)]
 

@@ -78,7 +78,7 @@ def check_store(catalog: Catalog) -> Iterator[Fault]:
         key = jobs.outcomes.key(job_id)
         if key not in listed and not (jobs.is_open(job_id) or store.exists(key)) and jobs.records.exists(job_id):
             yield Fault(key, True, _deletion(key))
-    for name_digest in sorted({found[1] for key in keys if (found := re.match(f"reviews/({DIGEST})/", key))}):
+    for name_digest in sorted({key.split("/")[1] for key in keys if re.match(f"reviews/{DIGEST}/", key)}):
         unreadable = ReviewLog(store, name_digest).unreadable()
         yield from (Fault(key, True, _REVIEW) for key in unreadable if not store.exists(key))
 
