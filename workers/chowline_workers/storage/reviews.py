@@ -1,12 +1,13 @@
 """Each name's review, as it applies to any of the name's tables."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chowline.review.following import Followed, Follower, Origin, keys_of
 from chowline.review.standing import Standing
@@ -25,10 +26,9 @@ from chowline_workers.storage.store import Store
 if TYPE_CHECKING:
     from chowline.review.row_index import RowIndex
 
-__all__ = ["FOLDER", "Reviews"]
-
 CACHED_READINGS = 64
-CACHED_INDEXES = 8  # each takes 16 bytes a row
+CACHED_INDEXES = 8
+INDEX_ROW_BYTES = 16
 ALL_VERSIONS = 2**31
 
 
@@ -42,18 +42,34 @@ class _Reading:
     only: str | None = None  # a deleted or damaged dataset, in which the rows of others cannot be looked for
     entries: int = 0
     origins: dict[str, Origin] = field(default_factory=dict)
+    unreadable: dict[str, tuple[Records[Any], str]] = field(default_factory=dict)  # by key: its folder and its name
     lock: Lock = field(default_factory=Lock)
 
     def catch_up(self) -> tuple[Followed, str]:
         """The review, and its revision."""
         with self.lock:
-            for changes in self.log.read(self.entries):
-                self.origins |= self.log.origins.find_all({each.origin for each in changes} - self.origins.keys())
-                for each in changes:
-                    if (origin := self.origins.get(each.origin)) and self.only in (None, origin.dataset_id):
-                        self.follower.apply(each.change, origin, each.keys)
+            for name, entry in self.log.read(self.entries):
+                if entry is None:
+                    self._skip(self.log.entries, name)
+                else:
+                    self._apply(entry.changes)
                 self.entries += 1
-            return self.follower.so_far(), f"{self.edition}-{self.entries}"
+            review = replace(self.follower.so_far(), damaged=list(self.unreadable))
+            return review, f"{self.edition}-{self.entries}-{len(self.unreadable)}"
+
+    def skipped_what_is_now_restored(self) -> bool:
+        return any(records.find_all([name]) for records, name in list(self.unreadable.values()))
+
+    def _apply(self, changes: list[Logged]) -> None:
+        self.origins |= self.log.origins.find_all({each.origin for each in changes} - self.origins.keys())
+        for each in changes:
+            if (origin := self.origins.get(each.origin)) is None:
+                self._skip(self.log.origins, each.origin)
+            elif self.only in (None, origin.dataset_id):
+                self.follower.apply(each.change, origin, each.keys)
+
+    def _skip(self, records: Records[Any], name: str) -> None:
+        self.unreadable[records.key(name)] = records, name
 
 
 class Reviews:
@@ -61,6 +77,8 @@ class Reviews:
         self._store, self._models, self._datasets = store, models, datasets
         self._reading = lru_cache(CACHED_READINGS)(self._new_reading)
         self._index = lru_cache(CACHED_INDEXES)(self._new_index)
+        # Runs a function that reads a table of some size. The API sends a large one to a helper process.
+        self.run_by_size: Callable[..., RowIndex] = lambda size, function, *arguments: function(*arguments)
 
     def of(self, model: ModelRecord) -> Followed:
         """The review of this model's name, on its table."""
@@ -72,7 +90,10 @@ class Reviews:
             return Followed(Standing(spec.target), Standing(spec.target), [], 0), ""
         if self._datasets.records.exists(spec.dataset_id):
             with suppress(DamagedError):
-                return self._reading(name, edition, spec.dataset_id, spec.target).catch_up()
+                reading = partial(self._reading, name, edition, spec.dataset_id, spec.target)
+                if reading().skipped_what_is_now_restored():
+                    self._reading.cache_clear()
+                return reading().catch_up()
         log = self._log(name)
         origins = log.origins.find_all(log.origins.names()).values()
         columns = {column for origin in origins for column in origin.columns}.union(spec.ignore)
@@ -183,11 +204,16 @@ class Reviews:
         return _Reading(self._log(name), edition, follower)
 
     def _new_index(self, dataset_id: str, columns: tuple[str, ...]) -> "RowIndex":
-        # A worker's own process has no use for the numerical libraries.
-        from chowline.review.row_index import RowIndex
-        from chowline.tables.table import Table
-
-        return RowIndex.of(Table.load(self._datasets.table_file(dataset_id)), columns)
+        table, rows = self._datasets.table_file(dataset_id), self._datasets.require(dataset_id).rows
+        return self.run_by_size(max(table.stat().st_size, INDEX_ROW_BYTES * rows), _index_of, table, columns)
 
     def _log(self, name: str) -> ReviewLog:
         return ReviewLog(self._store, digest(name))
+
+
+def _index_of(table: Path, columns: tuple[str, ...]) -> "RowIndex":
+    # A worker's own process has no use for the numerical libraries.
+    from chowline.review.row_index import RowIndex
+    from chowline.tables.table import Table
+
+    return RowIndex.of(Table.load(table), columns)
