@@ -134,3 +134,11 @@ def test_a_rule_on_one_column_is_found_among_thousands():
     x = np.random.default_rng(0).normal(size=(500, 3100))
     y = abs(x[:, 1234]) > 0.7
     assert RobustClassifier().fit(x[:300], y[:300]).score(x[300:], y[300:]) > 0.95
+
+
+def test_a_number_that_names_a_shop_is_learned_value_by_value():
+    rng = np.random.default_rng(0)
+    shop, size = rng.integers(400, size=6000), rng.normal(size=6000)
+    x, y = pl.DataFrame({"shop": shop, "size": size}), rng.normal(size=400)[shop] + 0.3 * size
+    model = RobustRegressor().fit(x[:4000], y[:4000])
+    assert model.score(x[4000:], y[4000:]) > 0.9

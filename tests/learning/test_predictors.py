@@ -56,5 +56,5 @@ def test_asinh_is_numpys():
 def test_trees_are_given_their_sparse_columns_in_order():
     cells, none = sparse.random_array((40, 30), density=0.05, format="csr", dtype=np.float32, rng=0), np.arange(0)
     columns = np.array([29, 3, 0, 17, 8])
-    inputs = TreeInputs(none, np.empty((2, 0), int), none, columns, none, np.empty((30, 0)))
+    inputs = TreeInputs(none, np.empty((2, 0), int), none, columns, none, np.empty((30, 0)), ())
     assert np.array_equal(inputs.apply(Matrix(np.empty((40, 0)), cells)).dense, cells.toarray()[:, columns])

@@ -62,6 +62,13 @@ def test_onnxruntime_predicts_what_the_model_does(train_on, hypothesis, target, 
     assert_reproduced(model, pl.concat([TABLE, ODD_ROWS]))
 
 
+def test_a_number_that_names_a_shop(train_on):
+    shops = pl.DataFrame({"shop": RNG.integers(60, size=900) * 1.0, "a": RNG.normal(size=900)})
+    model = train_on(shops.with_columns(y=RNG.normal(size=60)[shops["shop"].cast(int)]), hypothesis="trees").model
+    assert "LabelEncoder" in str(onnx.load_from_string(to_onnx(model)).graph.node)
+    assert_reproduced(model, pl.concat([shops, pl.DataFrame({"shop": [30.5, 99, None], "a": [0.0] * 3})]))
+
+
 def test_wide_counts(train_on):
     counts = pl.DataFrame(RNG.poisson(0.05, (300, 260)).astype(float)).with_columns(a=A)
     assert_reproduced(train_on(counts.with_columns(y=A + counts[:, :20].sum_horizontal() > 1)).model, counts)

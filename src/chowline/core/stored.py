@@ -25,6 +25,16 @@ def stored(name: str) -> Callable[[type[T]], type[T]]:
     return register
 
 
+def retired(name: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Let a function make today's equal of a part that an earlier format stored under this name."""
+
+    def register(migrate: Callable[..., T]) -> Callable[..., T]:
+        _CLASSES[name] = migrate
+        return migrate
+
+    return register
+
+
 def pack(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     """`value` as JSON data, with its arrays moved into `arrays`. Sequences come back from `unpack` as tuples."""
     if isinstance(value, np.ndarray):

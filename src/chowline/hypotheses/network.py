@@ -9,10 +9,11 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Matrix
 from chowline.core.result import Predictor
-from chowline.core.stored import stored
+from chowline.core.stored import retired, stored
 from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.path import Choice, Hypothesis, Step
-from chowline.hypotheses.ramps import Ramps, asinh
+from chowline.hypotheses.ramps import Ramps
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 from chowline_schemas.learning import LearningSpec
@@ -43,10 +44,10 @@ class BlockDiagonal:
 Layer = Linear | BlockDiagonal
 
 
-@stored("network")
+@stored("multilayer")
 @dataclass(frozen=True)
 class Network:
-    """Dense inputs pass through asinh, which tames long tails; every layer but the last is followed by max(0, ·)."""
+    """Every layer but the last is followed by max(0, ·)."""
 
     layers: tuple[Layer, ...]
 
@@ -59,7 +60,14 @@ class Network:
         layers = self._in_float64 if x.dense.dtype == float else self.layers
         starts = range(0, len(x), SCORED_ROWS)
         parts = (x[start : start + SCORED_ROWS] for start in starts) if len(starts) > 1 else [x]
-        return np.concatenate([_forward(layers, _tamed(part))[1] for part in parts], dtype=float)
+        return np.concatenate([_forward(layers, part)[1] for part in parts], dtype=float)
+
+
+@retired("network")
+def _first_format(layers: tuple[Layer, ...]) -> Predictor:
+    """Those networks took their dense inputs through asinh, as `Ramps` do."""
+    none = np.arange(0)
+    return Mapped(Ramps(0, none, none * 1.0, none * 1.0, none * 1.0, 1.0), Network(layers))
 
 
 def pulled_back(layer: Layer, pull: Floats) -> Floats:
@@ -87,7 +95,6 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
     batch_rows = min(max(32, len(sample) // BATCHES_AN_EPOCH), LARGEST_BATCH)
     epoch_rows = min(len(sample), 100 * batch_rows)
-    sample, held = (replace(each, x=_tamed(each.x)) for each in (sample, held))
     steps = 0
     for epoch in range(1, MOST_EPOCHS + 1):
         for rows in np.array_split(rng.permutation(len(sample))[:epoch_rows], max(1, epoch_rows // batch_rows)):
@@ -125,10 +132,6 @@ def _mean_of(networks: Sequence[Network]) -> Network:
 
 
 NETWORK = Hypothesis(_path, _bagged, PATIENCE, partial(Ramps.fit, height=1.0), MOST_ROWS)
-
-
-def _tamed(x: Matrix) -> Matrix:
-    return Matrix(asinh(x.dense), x.sparse)
 
 
 def _as_layers(flat: Floats, sizes: tuple[int, ...]) -> tuple[Linear, ...]:

@@ -10,6 +10,7 @@ from chowline.core.stored import stored
 from chowline.hypotheses.ramps import many_valued
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.screening import strongest_dense, strongest_sparse
+from chowline.hypotheses.target_encoding import ValueEncoding, encode_levels, naming_columns
 
 MOST_CELLS = 1000  # dense columns × outputs: each output grows its own trees, and each tree scans every column
 FEWEST_DENSE = 32
@@ -17,8 +18,6 @@ MOST_SPARSE = 48
 MOST_CONTRASTS = 8
 LEAST_CORRELATION = 0.6
 FEWEST_LEVELS = 8  # of a category that is also given as its levels' mean targets
-PRIOR_ROWS = 10
-ENCODING_FOLDS = 5
 ROWS = 5000
 
 
@@ -33,6 +32,7 @@ class TreeInputs:
     sparse: Ints  # counted, as `pairs` and `encoded` are, among all the given columns
     encoded: Ints  # for each encoding, the first column of its category or text
     encodings: Floats  # given columns × encodings: what each indicator adds when it is set
+    by_value: tuple[ValueEncoding, ...]
 
     @classmethod
     def fit(cls, sample: Sample, rng: np.random.Generator) -> tuple["TreeInputs", Floats]:
@@ -44,11 +44,14 @@ class TreeInputs:
         encodings, by_row = np.zeros((x.width, len(many), sample.outputs + 1), np.float32), []
         for at, columns in enumerate(many):
             cells = x.dense[:, columns] if columns[0] < split else x.sparse[:, columns - split]  # type: ignore[index]
-            encodings[columns, at], own = _target_encoding(sparse.csr_array(cells > 0, dtype=np.float32), sample, rng)
+            encodings[columns, at], own = encode_levels(sparse.csr_array(cells > 0, dtype=np.float32), sample, rng)
             by_row.append(own)
         encoded = np.repeat([columns[0] for columns in many], sample.outputs + 1).astype(np.intp)
+        by_value = [ValueEncoding.fit(sample, column, rng) for column in naming_columns(sample, dense)]
+        by_row += [own for _, own in by_value]
         picked = split + strongest_sparse(sample, MOST_SPARSE)
-        inputs = cls(dense, pairs, slopes, picked, encoded, encodings.reshape(x.width, len(encoded)))
+        flat = encodings.reshape(x.width, len(encoded))
+        inputs = cls(dense, pairs, slopes, picked, encoded, flat, tuple(each for each, _ in by_value))
         return inputs, np.concatenate([*inputs._unencoded(x), *by_row], axis=1, dtype=np.float32)
 
     def apply(self, x: Matrix) -> Matrix:
@@ -56,10 +59,12 @@ class TreeInputs:
         if len(self.encoded):
             present = None if x.sparse is None else x.sparse.sign().astype(float)
             parts.append(Matrix((x.dense > 0).astype(float), present).times(self.encodings))
+        parts += [each.of(x.dense) for each in self.by_value]
         return Matrix(np.concatenate(parts, axis=1, dtype=np.float32))
 
     def origins(self, width: int) -> Ints:
-        return np.array([np.concatenate([self.dense, side, self.sparse, self.encoded]) for side in self.pairs])
+        named = np.array([each.column for each in self.by_value for _ in each.means.T], np.intp)
+        return np.array([np.concatenate([self.dense, side, self.sparse, self.encoded, named]) for side in self.pairs])
 
     def _unencoded(self, x: Matrix) -> list[Floats]:
         parts = [x.dense if len(self.dense) == x.dense.shape[1] else x.dense.take(self.dense, axis=1)]
@@ -92,22 +97,5 @@ def _correlated_pairs(sample: Sample, columns: Ints) -> tuple[Ints, Floats]:
     first, second = np.nonzero((abs(correlations) > LEAST_CORRELATION) & (abs(correlations) < 0.9999))
     best = np.argsort(-abs(correlations[first, second]), kind="stable")[:MOST_CONTRASTS]
     first, second = first[best], second[best]
-    return columns[varied][np.array([first, second])], np.sign(correlations[first, second]) * sizes[first] / sizes[
-        second
-    ]
-
-
-def _target_encoding(present: Sparse, sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Each indicator's shrunken mean target and its share of the rows; and their sums for each row, out of fold."""
-    weights = sample.weights[:, None].astype(np.float32)
-    facts = np.hstack([sample.centred_targets() * weights, weights])
-    totals, by_row = present.T @ facts, np.empty_like(facts)
-    folds = rng.integers(ENCODING_FOLDS, size=len(sample))
-    for rows in (np.flatnonzero(folds == fold) for fold in range(ENCODING_FOLDS)):
-        own = present[rows]
-        others = totals - own.T @ facts[rows]
-        by_row[rows] = own @ (others / (others[:, -1:] + PRIOR_ROWS))
-    table = totals / (totals[:, -1:] + PRIOR_ROWS)
-    table[:, -1] = totals[:, -1] / len(sample)
-    by_row[:, -1] = present @ table[:, -1]
-    return table, by_row
+    slopes = np.sign(correlations[first, second]) * sizes[first] / sizes[second]
+    return columns[varied][np.array([first, second])], slopes

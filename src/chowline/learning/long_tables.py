@@ -39,7 +39,8 @@ class Division:
         sizes = np.maximum(np.bincount(labels), 1)
         least = MOST_LEARNED_ROWS * min(LEAST_CLASS_SHARE, 1 / len(sizes))
         rates = np.clip(least / sizes, MOST_LEARNED_ROWS / len(rows), 1)
-        chosen = np.random.default_rng(spec.seed).random(len(rows)) < rates[labels]
+        # Not the plain seed, whose stream may be the very one that a drawn table's first column holds.
+        chosen = np.random.default_rng([spec.seed, len(rows)]).random(len(rows)) < rates[labels]
         chosen |= np.isin(rows, [*review.trusted, *review.relabelled])
         return cls(rows[chosen], 1 / rates[labels[chosen]], rows[~chosen])
 

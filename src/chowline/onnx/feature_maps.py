@@ -7,8 +7,9 @@ import numpy as np
 from chowline.errors import InputError
 from chowline.hypotheses.markers import Markers
 from chowline.hypotheses.ramps import Ramps
+from chowline.hypotheses.target_encoding import ValueEncoding
 from chowline.hypotheses.tree_inputs import TreeInputs
-from chowline.onnx.graph import Blocks, Graph
+from chowline.onnx.graph import ML, Blocks, Graph
 
 
 def asinh(graph: Graph, tensor: str) -> str:
@@ -59,7 +60,21 @@ def _tree_inputs(features: TreeInputs, graph: Graph, x: Blocks) -> Blocks:
     if len(features.encoded):
         present = graph.double(graph.add("Greater", cells, graph.constant(0)))
         parts.append(graph.add("MatMul", present, graph.constant(features.encodings)))
+    parts += [_by_value(graph, each, cells) for each in features.by_value]
     return Blocks(graph.beside(parts))
+
+
+def _by_value(graph: Graph, encoding: ValueEncoding, cells: str) -> str:
+    column, values = graph.single(graph.columns(cells, encoding.column)), encoding.values.tolist()
+    places = graph.add(
+        "LabelEncoder",
+        column,
+        domain=ML,
+        keys_floats=values,
+        values_int64s=range(len(values)),
+        default_int64=len(values),
+    )
+    return graph.add("Gather", graph.constant(encoding.means), places, axis=0)
 
 
 def _squashed(graph: Graph, tensor: str) -> str:

@@ -17,7 +17,7 @@ from chowline.hypotheses.network import BlockDiagonal, Network
 from chowline.hypotheses.polynomial import Polynomial
 from chowline.hypotheses.scaled import LARGEST, Scaled, Scaling
 from chowline.hypotheses.trees import Trees
-from chowline.onnx.feature_maps import asinh, mapped
+from chowline.onnx.feature_maps import mapped
 from chowline.onnx.graph import ML, Blocks, Graph
 
 
@@ -87,7 +87,6 @@ def _block_diagonal(predictor: BlockDiagonal, graph: Graph, x: Blocks) -> str:
 
 @scores.register
 def _network(predictor: Network, graph: Graph, x: Blocks) -> str:
-    x = Blocks(asinh(graph, x.dense), x.sparse)
     for layer in predictor.layers[:-1]:
         x = Blocks(graph.add("Max", scores(layer, graph, x), graph.constant(0)))
     return scores(predictor.layers[-1], graph, x)

@@ -15,7 +15,6 @@ from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.network import Network, pulled_back
 from chowline.hypotheses.polynomial import Polynomial, expand
-from chowline.hypotheses.ramps import asinh
 from chowline.hypotheses.scaled import Scaled
 from chowline.hypotheses.trees import Trees, _joined
 from chowline.prediction.tree_shap import shapley_values
@@ -163,20 +162,19 @@ def _by_xgboost(predictor: Trees, inputs: Inputs) -> Attribution:
 def _network(predictor: Network, inputs: Inputs) -> Attribution:
     """DeepLIFT's rescale rule (Shrikumar, Greenside and Kundaje, 2017): each unit is taken as a line between its
     typical input and this row's."""
-    tamed = inputs.mapped(lambda x: Matrix(asinh(x.dense.astype(float)), x.sparse))
-    x, typical, slopes = tamed.x, tamed.typical, []
+    x, typical, slopes = inputs.x, inputs.typical, []
     for layer in predictor.layers[:-1]:
         own, usual = layer.scores(x), layer.scores(typical)
         x, typical = Matrix(np.maximum(own, 0)), Matrix(np.maximum(usual, 0))
         slopes.append(_slopes(x.dense - typical.dense, own - usual))
-    first, split, parts = predictor.layers[0].weights, tamed.x.dense.shape[1], []
+    first, split, parts = predictor.layers[0].weights, inputs.x.dense.shape[1], []
     for weights in predictor.layers[-1].weights.T:
         pull = weights * slopes[-1]
         for layer, slope in zip(predictor.layers[-2:0:-1], slopes[-2::-1], strict=True):
             pull = pulled_back(layer, pull) * slope
-        part = (pull @ first[:split].T * (tamed.x.dense - tamed.typical.dense)) @ inputs.shares[:split]
-        if tamed.x.sparse is not None:
-            cells = tamed.x.sparse.tocoo()
+        part = (pull @ first[:split].T * (inputs.x.dense - inputs.typical.dense)) @ inputs.shares[:split]
+        if inputs.x.sparse is not None:
+            cells = inputs.x.sparse.tocoo()
             values = cells.data * np.einsum("ij,ij->i", pull[cells.row], first[split + cells.col])
             part += (sparse.csr_array((values, cells.coords), cells.shape) @ inputs.shares[split:]).toarray()
         parts.append(part)

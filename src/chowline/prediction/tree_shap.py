@@ -22,16 +22,25 @@ def shapley_values(forest: Forest, cells: Floats) -> Floats:
     for level in _paths_to_leaves(forest):
         for part in blocks(level.shape[1], len(level) * len(cells)):
             paths = level[:, part]
-            table, patterns = _table(forest, paths), np.zeros((paths.shape[1], len(cells)), np.uint16)
+            patterns = np.zeros((paths.shape[1], len(cells)), np.uint16)
             for nodes in paths[::-1]:
                 patterns *= 2
                 patterns += by_column[forest.columns[nodes]] >= forest.thresholds[nodes, None]
-            found = table.reshape(len(paths), -1).take(patterns + table.shape[2] * np.arange(len(patterns))[:, None], 1)
+            found = _looked_up(forest, paths, patterns)
             owners = forest.outputs_of(paths[0]) * len(by_column) + forest.columns[paths]
             used, places = np.unique(owners.ravel(), return_inverse=True)
             adding = sparse.csc_array((np.ones(owners.size, np.float32), places, np.arange(owners.size + 1)))
             totals[used] += adding @ found.reshape(owners.size, -1)
     return totals.reshape(outputs, len(by_column), -1).swapaxes(1, 2)
+
+
+def _looked_up(forest: Forest, paths: Ints, patterns: Ints) -> Floats:
+    """Steps × paths × rows. Rows that are fewer than the possible patterns are worked out one by one."""
+    every = np.arange(2 ** len(paths))
+    if patterns.shape[1] <= len(every):
+        return _table(forest, paths, patterns)
+    table = _table(forest, paths, every).reshape(len(paths), -1)
+    return np.asarray(table.take(patterns + len(every) * np.arange(len(patterns))[:, None], 1))
 
 
 def _paths_to_leaves(forest: Forest) -> Iterator[Ints]:
@@ -43,14 +52,14 @@ def _paths_to_leaves(forest: Forest) -> Iterator[Ints]:
         paths = np.vstack([np.tile(paths, 2), np.concatenate([lefts, lefts + 1])])
 
 
-def _table(forest: Forest, paths: Ints) -> Floats:
+def _table(forest: Forest, paths: Ints, patterns: Ints) -> Floats:
     """Steps × paths × patterns: what a path's leaves give to each step's column. A pattern's set bits turn right."""
     steps, columns = len(paths), forest.columns[paths]
-    bits, patterns = 1 << np.arange(steps)[:, None], np.arange(2**steps)
+    bits = 1 << np.arange(steps)[:, None]
     # A column's first step stands for all of its steps. The others then have no conditions, and get nothing.
     stands_for = (columns[:, None] == columns).argmax(axis=0) == np.arange(steps)[:, None, None]
     conditions = (stands_for * bits).sum(axis=1)[..., None]
-    table = np.zeros((*paths.shape, len(patterns)), np.float32)
+    table = np.zeros((*paths.shape, patterns.shape[-1]), np.float32)
     for leaves in (forest.lefts[paths[-1]], forest.lefts[paths[-1]] + 1):
         children = np.vstack([paths[1:], leaves])
         turns = ((children - forest.lefts[paths]) * bits).sum(axis=0)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -39,18 +38,21 @@ class ListRows(Rows):
     def __len__(self) -> int:
         return len(self.data)
 
+    @cached_property
+    def _columns(self) -> list[tuple[Any, ...]]:
+        return list(zip(*self.data, strict=True))
+
     def numbers(
         self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats:
         places = positions.tolist()
-        picked = map(itemgetter(*places), self.data)
-        cells = list(chain.from_iterable(picked) if len(places) > 1 else picked)
-        if set(map(type, cells)) <= _PLAIN:
+        columns = [self._columns[place] for place in places]
+        if set(map(type, chain.from_iterable(columns))) <= _PLAIN:
             with suppress(OverflowError):  # a whole number too large for a double
-                return np.array(cells, float).reshape(-1, len(places))
+                return np.ascontiguousarray(np.array(columns, float).T)
         block = np.empty((len(self.data), len(places)))
         for at, (place, name, unit) in enumerate(zip(places, names, units, strict=True)):
-            column = cells[at :: len(places)]
+            column = columns[at]
             texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
             decimal = self._decimal(list(texts), place, marks[at], notes) if marks else "."
             read = {text: read_number(text, decimal, unit) for text in texts}
@@ -74,12 +76,17 @@ class ListRows(Rows):
 
     @cached_property
     def _notation(self) -> Notation:
-        columns = zip(self._titles, zip(*self.data, strict=True), strict=True)
+        columns = zip(self._titles, self._columns, strict=True)
         return find_notation(Sheet(pl.DataFrame([series_of(cells).alias(title) for title, cells in columns])))
 
     def cells(self, position: int) -> Cells:
-        column = [row[position] for row in self.data]
-        if len(column) < _WORTH_GROUPING or not set(map(type, column)) <= {str, type(None)}:
+        column = self._columns[position]
+        if len(column) < _WORTH_GROUPING:
             return Cells(column)
-        codes = {cell: code for code, cell in enumerate(dict.fromkeys(column))}
+        try:
+            codes = {cell: code for code, cell in enumerate(dict.fromkeys(column))}
+        except TypeError:  # a cell holds a list
+            return Cells(column)
+        if not set(map(type, codes)) <= {str, type(None)}:  # 1 and true are one key, but not one cell
+            return Cells(column)
         return Cells(list(codes), np.fromiter(map(codes.__getitem__, column), np.intp, len(column)))
