@@ -142,3 +142,10 @@ def test_a_number_that_names_a_shop_is_learned_value_by_value():
     x, y = pl.DataFrame({"shop": shop, "size": size}), rng.normal(size=400)[shop] + 0.3 * size
     model = RobustRegressor().fit(x[:4000], y[:4000])
     assert model.score(x[4000:], y[4000:]) > 0.9
+
+
+def test_a_curve_that_bends_with_the_trend_is_no_finding():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 1, size=(2000, 3))
+    y = x[:, 0] + 30 * np.maximum(x[:, 0] - 0.85, 0) + 0.03 * rng.normal(size=2000)
+    assert not RobustRegressor().fit(x, y).findings_

@@ -12,9 +12,10 @@ from chowline.hypotheses.sample import Sample
 PRIOR_ROWS = 10
 FOLDS = 5
 SEARCHED_ROWS = 30_000
-FEWEST_VALUES = 20  # trees can split fewer one by one
+FEWEST_VALUES = 50  # trees can split fewer one by one
 MOST_COLUMNS = 3
-LEAST_ROUGHNESS, SIGMAS = 1.5, 4.0
+LEAST_ROUGHNESS = 0.02  # of the target's variance
+SIGMAS = 3.0
 
 
 def encode_levels(present: Sparse, sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -59,22 +60,29 @@ class ValueEncoding:
 def naming_columns(sample: Sample, among: Ints) -> list[int]:
     """The columns whose values repeat, and whose mean target jumps from one value to the next."""
     few = sample.thinned(SEARCHED_ROWS)
+    few = few[few.weights >= few.weights.max() / 100]
     ordered = np.sort(few.x.dense[:, among].T, axis=1)
     distinct = 1 + np.count_nonzero(np.diff(ordered, axis=1), axis=1)
-    repeating, targets = (distinct >= FEWEST_VALUES) & (distinct <= len(few) / 2), few.centred_targets()
-    roughness = np.array([_roughness(few.x.dense[:, at], targets, few.weights) for at in among[repeating].tolist()])
-    is_rough = roughness > LEAST_ROUGHNESS + SIGMAS * np.sqrt(3 / distinct[repeating])
-    return list(among[repeating][is_rough][np.argsort(-roughness[is_rough], kind="stable")[:MOST_COLUMNS]].tolist())
+    repeating, targets = among[(distinct >= FEWEST_VALUES) & (distinct <= len(few) / 2)], few.centred_targets()
+    roughness = {at: _roughness(few.x.dense[:, at], targets) for at in repeating.tolist()}
+    rough = [at for at, share in roughness.items() if share > LEAST_ROUGHNESS]
+    return sorted(rough, key=roughness.__getitem__, reverse=True)[:MOST_COLUMNS]
 
 
-def _roughness(cells: Floats, targets: Floats, weights: Floats) -> float:
-    """Von Neumann's mean square successive difference of the values' means, over what their noise would give.
+def _roughness(cells: Floats, targets: Floats) -> float:
+    """The share of the variance by which each value's mean differs from its two neighbours'; 0 if that may be chance.
 
-    It is about 1 for any smooth curve, with a variance of 3 over the number of values.
+    Each value's rows are dealt into two halves. Noise differs between them, so only true differences correlate.
     """
-    places = np.unique(cells, return_inverse=True)[1]
-    sizes = np.bincount(places, weights) + 1e-9
-    means = np.column_stack([np.bincount(places, each * weights) for each in targets.T]) / sizes[:, None]
-    noise = weights @ np.square(targets - means[places]).sum(axis=1) / max(weights.sum() - len(sizes), 1)
-    steps = np.square(np.diff(means, axis=0)).sum(axis=1) / (1 / sizes[1:] + 1 / sizes[:-1])
-    return float(steps.mean() / (noise + 1e-9))
+    order = np.argsort(cells, kind="stable")
+    _, starts, sizes = np.unique(cells[order], return_index=True, return_counts=True)
+    is_odd, repeats = np.arange(len(order))[:, None] % 2, sizes > 1
+    if np.count_nonzero(repeats) < FEWEST_VALUES:
+        return 0.0
+    bends = [
+        np.diff(np.add.reduceat(targets[order] * half, starts)[repeats] / np.add.reduceat(half, starts)[repeats], 2, 0)
+        for half in (is_odd, 1 - is_odd)
+    ]
+    products = (bends[0] * bends[1]).sum(axis=1) / 6  # a second difference has six times the variance
+    is_clear = products.sum() > SIGMAS * np.linalg.norm(products)
+    return float(is_clear * products.mean() / (targets.var(axis=0).sum() + 1e-12))

@@ -78,6 +78,7 @@ class _Boosting:
             "subsample": 0.8,
             "colsample_bynode": 0.7 if cells.shape[1] <= FEW_COLUMNS else 0.5,
             "seed": spec.seed,
+            "seed_per_iteration": True,  # its generator belongs to the thread, which other folds use too
         }
         self.booster, self.rounds = xgboost.Booster(settings, [self.rows]), 0
 
@@ -129,7 +130,7 @@ def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Pr
     return boosting.predictor(boosting.rounds)
 
 
-TREES = Hypothesis(_path, _refit, PATIENCE)
+TREES = Hypothesis(_path, _refit, PATIENCE, threaded_cells=10_000)
 
 
 def _joined(x: Matrix) -> Any:

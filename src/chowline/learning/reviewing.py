@@ -79,7 +79,7 @@ def review_gain(problem: Problem, judged: Judged, is_unsettled: bool | None) -> 
         text += f" They show the same of {count(corrected, 'other row')}."
     if is_unsettled is None:
         groups = judged.groups
-        disputed = (opinion.doubt > 0.5) | (groups.member & ~groups.refuted & ~groups.upheld)
+        disputed = (opinion.doubt > 0.5) | (groups.stark & ~groups.refuted & ~groups.upheld)
         is_open = bool((disputed & (opinion.bad <= 0.5) & ~problem.checked).any())
         is_unsettled = is_open or (wrong > 0 and problem.classes > 0 and checked < FEWEST_CHECKS)
     text += " More checks would still change the model." if is_unsettled else " More checks would now change little."

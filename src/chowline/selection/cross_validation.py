@@ -1,11 +1,13 @@
 """Choosing a hypothesis's complexity, and scoring rows by fits that did not see them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chowline.core.matrix import Floats, evenly
 from chowline.core.result import Predictor
+from chowline.core.threads import side_by_side
 from chowline.hypotheses.mapped import FeatureMap, Mapped
 from chowline.hypotheses.path import Choice, Hypothesis, Step
 from chowline.hypotheses.sample import Sample
@@ -48,22 +50,32 @@ def cross_validate(
         paths.append(hypothesis.path(rows, held, loss, spec.model_copy(update={"seed": spec.seed + fold})))
         shares.append(held.weights.sum() + 1e-9)
 
-    best: tuple[Step, ...] = ()
-    lowest, waited = np.inf, 0
-    for done, steps in enumerate(zip(*paths, strict=True)):
-        error = np.average([step.error for step in steps], weights=shares)
-        waited += 1
-        is_hopeless = hypothesis.patience > 1 and error - STEPS_AHEAD * (lowest - error) > NEAR_RIVAL * rival
-        if not best or error < lowest * (1 - LEAST_GAIN) - LEAST_ERROR * (1 if sample.classes else 0.02):
-            best, lowest, waited = steps, error, 0
-        if waited >= hypothesis.patience or (is_hopeless and done >= hypothesis.patience):
-            break
+    is_worth_threads = len(plan.pairs[0][0]) * sample.x.dense.shape[1] * sample.outputs >= hypothesis.threaded_cells
+    with side_by_side(len(paths) if is_worth_threads else 1) as each_of:
+        in_step = iter(lambda: list(each_of(lambda path: next(path, None), paths)), [None] * len(paths))
+        best = _best_steps(in_step, shares, hypothesis.patience, rival, LEAST_ERROR * (1 if sample.classes else 0.02))
 
     predictors = [step.predictor() for step in best]
     scores = np.full((len(sample), sample.outputs), np.nan, np.float32)
     for predictor, (_, test) in zip(predictors, plan.pairs, strict=True):
         scores[test] = _mapped(predictor, features).scores(sample.x[test])
     return Validated(hypothesis, features, Choice(best[0].complexity, predictors, len(plan.pairs[0][0])), scores)
+
+
+def _best_steps(
+    in_step: Iterable[list[Step]], shares: list[float], patience: int, rival: float, least_gain: float
+) -> list[Step]:
+    best: list[Step] = []
+    lowest, waited = np.inf, 0
+    for done, steps in enumerate(in_step):
+        error = np.average([step.error for step in steps], weights=shares)
+        waited += 1
+        is_hopeless = patience > 1 and error - STEPS_AHEAD * (lowest - error) > NEAR_RIVAL * rival
+        if not best or error < lowest * (1 - LEAST_GAIN) - least_gain:
+            best, lowest, waited = steps, error, 0
+        if waited >= patience or (is_hopeless and done >= patience):
+            break
+    return best
 
 
 def _prepared(sample: Sample, features: FeatureMap | None) -> Sample:

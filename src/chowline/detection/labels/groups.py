@@ -8,8 +8,11 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import Problem
 from chowline.core.result import Reason
 from chowline.detection.labels.suspects import Suspects
+from chowline.losses.logistic import class_probabilities
 
 FEWEST_ROWS = 5
+# A group is stark if the trend gives its class less than this probability, or puts its values in the other tail.
+UNLIKELY_CLASS, OTHER_TAIL = 0.01, 0.25
 SETTLING_CHECKS = 3
 SCATTERED_CHECKS = 10  # one row of a group says more of the others than one stray label does
 SETTLING_SHARE = 0.7  # of the checked members
@@ -21,6 +24,7 @@ class Groups:
 
     key: Ints  # for each row: its class; or 1 above the trend, and 0 below
     member: Mask
+    stark: Mask  # members of groups that oppose the trend; the others may be no more than a curve that it cannot follow
     upheld: Mask  # members of groups that a review found right, and the rows in their pockets
     refuted: Mask  # members of groups that a review found wrong
 
@@ -28,16 +32,25 @@ class Groups:
     def of(cls, problem: Problem, suspects: Suspects) -> "Groups":
         key = group_keys(problem.written, suspects.expected, problem.classes)
         member = (suspects.bad > 0.5) & suspects.pockets.inside & (suspects.cluster_size == 0)
-        upheld, refuted = np.zeros((2, len(key)), bool)
+        stark, upheld, refuted = np.zeros((3, len(key)), bool)
         for each in np.unique(key[member]).tolist():
             rows = member & (key == each)
             if np.count_nonzero(rows) < FEWEST_ROWS:
                 member &= ~rows
-            elif (is_right := found_right(problem, (Reason.CONTRARY_GROUP, each), rows)) is True:
+                continue
+            stark[rows] = _is_stark(suspects, rows, each, problem.classes)
+            if (is_right := found_right(problem, (Reason.CONTRARY_GROUP, each), rows)) is True:
                 upheld |= (suspects.pockets.isolation < 1) & (key == each)
             elif is_right is False:
                 refuted |= rows
-        return cls(key, member, upheld, refuted)
+        return cls(key, member, stark, upheld, refuted)
+
+
+def _is_stark(suspects: Suspects, rows: Mask, key: int, classes: int) -> bool:
+    if classes:
+        return bool(class_probabilities(suspects.scores[rows])[:, key].mean() < UNLIKELY_CLASS)
+    rank = np.mean(suspects.expected < np.median(suspects.expected[rows]))
+    return bool((rank if key else 1 - rank) < OTHER_TAIL)
 
 
 def group_keys(y: Floats, expected: Floats, classes: int) -> Ints:

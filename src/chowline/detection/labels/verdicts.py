@@ -11,6 +11,7 @@ from chowline.detection.labels.near_duplicates import most_similar
 from chowline.losses.logistic import class_probabilities
 from chowline.selection.target_scale import predictions
 
+MILD = 0.5  # of the doubt in a group that is not stark, which ranks its rows but makes no finding
 MOST_COMPARED = 2000  # rows whose reasons show their neighbours
 WRITTEN_ODDS = 6.0  # that a label is right, in choosing rows before any is checked
 ANY_ROW = 0.05
@@ -23,12 +24,12 @@ def verdicts_of(
 ) -> Verdicts:
     suspects, flagged = case.suspects, opinion.bad > 0.5
     # A flexible fit that has learned a group no longer doubts it, so the robust linear model speaks for those rows.
-    disputed = groups.member & ~flagged & ~groups.upheld
+    disputed = (groups.member & ~flagged & ~groups.upheld) * np.where(groups.stark, 1, MILD)
     doubt = np.where(flagged, opinion.bad, np.maximum(opinion.doubt * ~groups.upheld, suspects.bad * disputed))
     suspicion = (0.998 * doubt + 0.001 * (1 + np.tanh(opinion.depth / 5))) * ~problem.checked
     clustered = (suspects.cluster_size > 0) & (doubt > 0.5)
     reasons = [Reason.NONE, Reason.PLANTED_GROUP, Reason.CONTRARY_GROUP, Reason.WRONG_LABEL]
-    grouped, likeliest = groups.member, predictions(scores, problem.classes)
+    grouped, likeliest = groups.stark | (groups.member & flagged), predictions(scores, problem.classes)
     if opinion.truth is not None:  # the review speaks of each row
         grouped, likeliest = grouped & (groups.refuted | ~flagged), opinion.truth.argmax(axis=1) * 1.0
     reason = np.select([problem.checked, clustered, grouped, doubt > 0.5], reasons, Reason.NONE)
