@@ -14,7 +14,7 @@ FOLDS = 5
 SEARCHED_ROWS = 30_000
 FEWEST_VALUES = 50  # trees can split fewer one by one
 MOST_COLUMNS = 3
-LEAST_ROUGHNESS = 0.02  # of the target's variance
+LEAST_ROUGHNESS = 0.25  # of the target's variance; a weaker encoding is mostly noise, which greedy trees would follow
 SIGMAS = 3.0
 
 

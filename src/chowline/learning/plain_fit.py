@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Mask
+from chowline.core.matrix import Floats, Ints, Mask, evenly
 from chowline.core.problem import Problem
 from chowline.core.result import HeldOut
 from chowline.losses.base import Loss
+from chowline.selection.cross_validation import FOLD_ROWS
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.splits import SplitPlan
 from chowline.selection.standardise import standardised
@@ -17,11 +18,17 @@ COMPARED_ROWS = 1000
 CLEARLY = 3.0  # standard errors
 
 
-def plain_scores(problem: Problem, plan: SplitPlan, names: Sequence[str]) -> Floats:
-    """Out of fold, for the plan's first folds; NaN for the other rows."""
+def plain_scores(problem: Problem, plan: SplitPlan, names: Sequence[str], wanted: Ints) -> Floats:
+    """Out of fold, for the `wanted` rows that are in the plan's first folds; NaN for the other wanted ones."""
     plain = problem.unfiltered or problem
-    _, sample = standardised(plain, plain.weights)
-    scores = Ensemble.fit(sample, plan.first(COMPARED_ROWS), problem.spec, names).scores
+    pairs = [
+        (train[evenly(len(train), FOLD_ROWS)], np.intersect1d(test, wanted))
+        for train, test in plan.first(COMPARED_ROWS).pairs
+    ]
+    rows = np.unique(np.concatenate([wanted, *(train for train, _ in pairs)]))
+    _, sample = standardised(plain, plain.weights, rows)
+    own_plan = SplitPlan(tuple((rows.searchsorted(train), rows.searchsorted(test)) for train, test in pairs))
+    scores = Ensemble.fit(sample, own_plan, problem.spec, names).scores[rows.searchsorted(wanted)]
     return np.maximum(scores, 0) if problem.spec.hypothesis == "auto" and never_negative(sample) else scores
 
 

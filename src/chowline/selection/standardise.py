@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Mask, Sparse, evenly
+from chowline.core.matrix import Floats, Ints, Mask, Sparse, evenly
 from chowline.core.problem import Problem
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaling
 
 ROWS = 20_000
+EVERY_ROW = slice(None)
 LARGEST_CELL = 1e150  # sums of such cells are still finite
 
 
-def standardised(problem: Problem, weights: Floats) -> tuple[Scaling, Sample]:
-    """The problem's rows, scaled by those of them that have weight."""
+def standardised(problem: Problem, weights: Floats, rows: Ints | slice = EVERY_ROW) -> tuple[Scaling, Sample]:
+    """These of the problem's rows, scaled by all that have weight."""
     scaling = _fit_scaling(problem, weights >= weights.max() / 10)
-    return scaling, Sample(scaling.apply(problem.x), problem.y, weights, problem.classes, problem.indicators)
+    return scaling, Sample(
+        scaling.apply(problem.x[rows]), problem.y[rows], weights[rows], problem.classes, problem.indicators
+    )
 
 
 def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:

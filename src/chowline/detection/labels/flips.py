@@ -64,9 +64,12 @@ def _in_every_class(model: Floors, scores: Floats, held: Sample) -> bool:
     if held.classes > 2:
         return True
     rate = model.floors[0]
-    for label, anchors in enumerate((model.sure(scores) > SURE).T):
+    for label, sure in enumerate(model.sure(scores).T):
+        anchors = sure > SURE
         rows, contrary = int(anchors.sum()), int(np.count_nonzero(held.y[anchors] != label))
-        too_few, too_many = bdtr(contrary, rows, rate / UNEVEN), bdtrc(contrary - 1, rows, min(rate * UNEVEN, 1))
+        honest = (1 - sure[anchors]).sum() / max(rows, 1)  # among many rows, even this share is significant
+        too_few = bdtr(contrary, rows, rate / UNEVEN)
+        too_many = bdtrc(contrary - 1, rows, min(rate * UNEVEN + honest, 1))
         if rows < FEWEST_ANCHORS or min(too_few, too_many) < SIGNIFICANCE:
             return False
     return True
