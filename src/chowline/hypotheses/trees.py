@@ -29,6 +29,9 @@ PATIENCE = 4
 RATE = 0.15
 ROUNDS_A_LEVEL = 40  # a fit that still gains after so many has fine detail to learn, so its trees grow a level deeper
 DEEPEST = 8
+# Steps that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
+FINAL_ROUNDS, MOST_SUBSTEPS = 120, 4
+FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
 
@@ -59,10 +62,11 @@ class Trees:
 class _Boosting:
     """A model that grows a round at a time."""
 
-    def __init__(self, sample: Sample, loss: Loss, spec: LearningSpec) -> None:
+    def __init__(self, sample: Sample, loss: Loss, spec: LearningSpec, substeps: int = 1) -> None:
         import xgboost
 
         self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
+        self.rounds_a_level = ROUNDS_A_LEVEL * substeps
         self.inputs, cells = TreeInputs.fit(sample, np.random.default_rng([spec.seed, len(sample)]))
         bins = 255 if cells.shape[1] * sample.outputs <= FEW_COLUMNS else 96 if sample.classes else 160
         cuts = xgboost.QuantileDMatrix(_cuts(cells, bins), max_bin=bins)
@@ -72,7 +76,7 @@ class _Boosting:
             "num_target": sample.outputs,
             "base_score": 0.0,
             "max_bin": bins,
-            "eta": RATE,
+            "eta": RATE / substeps,
             "lambda": 3,
             "min_child_weight": 0.3 if sample.classes else np.clip(len(sample) / 600, 2, 10),
             "subsample": 0.8,
@@ -88,8 +92,8 @@ class _Boosting:
             scores = self.scores(self.rows)
             if self.rounds % ROUNDS_A_STEP == 0:
                 self.loss = self.loss.rescaled(scores, y, weights)
-            if self.rounds % ROUNDS_A_LEVEL == 0:
-                depth = max(4, int(np.log2(len(y)) / 2.1)) + self.rounds // ROUNDS_A_LEVEL
+            if self.rounds % self.rounds_a_level == 0:
+                depth = max(4, int(np.log2(len(y)) / 2.1)) + self.rounds // self.rounds_a_level
                 self.booster.set_param({"max_depth": min(depth, DEEPEST)})
             gradient, curvature = (each * weights[:, None] for each in self.loss.derivatives(scores, y))
             self.booster.boost(self.rows, self.rounds, grad=gradient, hess=curvature)
@@ -125,8 +129,10 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
 
 def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
-    boosting = _Boosting(sample, loss, spec)
-    boosting.grow(round(choice.complexity * np.sqrt(len(sample) / choice.rows)))  # more rows bear more rounds
+    substeps = int(np.clip(FINAL_ROUNDS // choice.complexity, 1, MOST_SUBSTEPS))
+    rounds = FURTHER * choice.complexity * np.sqrt(len(sample) / choice.rows)  # more rows bear more rounds
+    boosting = _Boosting(sample, loss, spec, substeps)
+    boosting.grow(round(substeps * rounds))
     return boosting.predictor(boosting.rounds)
 
 
