@@ -30,7 +30,7 @@ RATE = 0.15
 ROUNDS_A_LEVEL = 40  # a fit that still gains after so many has fine detail to learn, so its trees grow a level deeper
 DEEPEST = 8
 # Steps that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
-FINAL_ROUNDS, MOST_SUBSTEPS = 120, 4
+FINAL_ROUNDS, MOST_SUBSTEPS = 150, 4
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
@@ -129,7 +129,7 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
 
 def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
-    substeps = int(np.clip(FINAL_ROUNDS // choice.complexity, 1, MOST_SUBSTEPS))
+    substeps = min(max(1, round(FINAL_ROUNDS / choice.complexity)), MOST_SUBSTEPS)
     rounds = FURTHER * choice.complexity * np.sqrt(len(sample) / choice.rows)  # more rows bear more rounds
     boosting = _Boosting(sample, loss, spec, substeps)
     boosting.grow(round(substeps * rounds))

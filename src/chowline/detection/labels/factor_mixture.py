@@ -108,9 +108,8 @@ class FactorMixture:
 
 def _two_piece(away: Floats, scales: Floats) -> Floats:
     """Up to a constant that all the parts share."""
-    return np.asarray(
-        (1 + (away / np.where(away > 0, scales[1], scales[0])) ** 2 / TAIL) ** (-(TAIL + 1) / 2) / scales.sum()
-    )
+    base = 1 + np.square(away / np.where(away > 0, scales[1], scales[0])) / TAIL
+    return np.asarray(1 / (base * base * base * scales.sum()))  # to the power of -(TAIL + 1) / 2, many times sooner
 
 
 def _habits(sizes: Floats, zeros: Ints, honest: Floats, bins: int) -> Floats:
