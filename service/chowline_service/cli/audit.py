@@ -8,6 +8,7 @@ from chowline.core.phrases import count
 from chowline.training import train
 from chowline_service.audit.page import audit_page
 from chowline_service.cli.files import check_outputs, table_of, write_file
+from chowline_service.cli.quick_start import load_xgboost_alone
 from chowline_service.cli.text import say, warn
 from chowline_service.cli.train import spec_of
 
@@ -18,6 +19,7 @@ def run(arguments: Namespace) -> None:
     check_outputs([output], [arguments.file], arguments.force)
     with progress_bar() as show:
         show(0, "Reading the table")
+        load_xgboost_alone()
         table = table_of(arguments)
         trained = train(table, spec, show)
     page = audit_page(file.name, trained.model, trained.report.lazy(), table.records, filtered=spec.filter)

@@ -12,6 +12,7 @@ from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.tables.reading import DEFAULT_LIMITS
 from chowline_schemas.tables import ReadOptions
+from chowline_service.cli.quick_start import load_xgboost_alone
 from chowline_service.cli.table_commands import service_url
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def local_model(reference: str, arguments: Namespace) -> "Model | None":
         return None
     from chowline.model import Model
 
+    load_xgboost_alone()
     return Model.load(reference)
 
 

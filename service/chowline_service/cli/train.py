@@ -21,6 +21,7 @@ from chowline_schemas.summary import ModelSummary
 from chowline_schemas.training import TrainingSpec
 from chowline_service.cli.files import check_outputs, reading_of, source_of, write_file, write_frame
 from chowline_service.cli.models import connected
+from chowline_service.cli.quick_start import load_xgboost_alone
 from chowline_service.cli.summary import SHOWN_ROWS, describe
 from chowline_service.cli.table_commands import SETTINGS, WORSE_MODEL, service_url
 from chowline_service.cli.text import say, warn
@@ -102,6 +103,7 @@ def _train_here(source: Path | bytes, test: Path | bytes | None, spec: TrainingS
         from chowline.reporting.row_evidence import EVIDENCE
         from chowline.training import train
 
+        load_xgboost_alone()
         table, test_table = read_table(source, **reading), None if test is None else read_table(test, **reading)
         trained = train(table, spec, show)
     model, report = trained.model, trained.report

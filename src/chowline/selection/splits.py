@@ -21,14 +21,14 @@ class SplitPlan:
     @classmethod
     def covering(cls, y: Floats, classes: int, copies: Ints | None, seed: int, folds: int | None = None) -> "SplitPlan":
         """Test every row once. Rows that share a number in `copies`, which counts from 0, share a fold."""
-        from sklearn.model_selection import StratifiedKFold
-
         firsts = np.arange(len(y)) if copies is None else np.unique(copies, return_index=True)[1]
         folds = min(folds or _folds(len(y)), len(firsts))
-        splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
+        # Shuffled within each stratum, and dealt out in turn.
+        shuffled = np.random.default_rng([seed, len(y)]).permutation(len(firsts))
         fold_of = np.empty(len(firsts), np.int8)
-        for fold, (_, test) in enumerate(splitter.split(firsts, _strata(y[firsts], classes, folds))):
-            fold_of[test] = fold
+        fold_of[shuffled[np.argsort(_strata(y[firsts], classes)[shuffled], kind="stable")]] = (
+            np.arange(len(firsts)) % folds
+        )
         by_row = fold_of if copies is None else fold_of[copies]
         return cls(tuple((np.flatnonzero(by_row != fold), np.flatnonzero(by_row == fold)) for fold in range(folds)))
 
@@ -70,9 +70,7 @@ def _folds(rows: int) -> int:
     return next((folds for most, folds in FOLDS_UP_TO_ROWS if rows <= most), 2)
 
 
-def _strata(y: Floats, classes: int, folds: int) -> Ints:
-    """Each row's class or band. One too small to reach every fold joins the largest, as scikit-learn requires."""
+def _strata(y: Floats, classes: int) -> Ints:
+    """Each row's class or band."""
     cuts = np.quantile(y[:: 1 + len(y) // 100_000], np.arange(1, BANDS) / BANDS, method="lower")
-    strata = y.astype(np.intp) if classes else np.searchsorted(cuts, y)
-    sizes = np.bincount(strata)
-    return np.where(sizes[strata] < folds, sizes.argmax(), strata)
+    return y.astype(np.intp) if classes else np.searchsorted(cuts, y)

@@ -47,7 +47,9 @@ class Suspects:
                 doubt = verdict.bad
 
         exceptions = np.zeros(len(sample), bool)
-        if problem.spec.hypothesis != "linear" or not sample.classes:  # a linear boundary has no room for them
+        may_be_strict = problem.spec.sets_groups_aside or problem.checked.any() or problem.decisions
+        has_room = problem.spec.hypothesis != "linear" or not sample.classes  # a linear boundary has none for them
+        if may_be_strict and has_room:
             rules = find_rules(few.dense, verdict.bad[fitted] > 0.5, noise.unremarkable(fit.scores))
             exceptions = under_any(rules, sample.x.dense)
         bad = noise.confirm(scores, verdict) * usable
