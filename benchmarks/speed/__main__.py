@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed [SECTION ...] [--scale 0.05]
 
-It needs Linux, wrk, curl, uv and the `benchmarks` extra. It runs on loopback, on tables that it draws itself.
-`stalls` and `overheads` measure time on the clock, and need an idle machine. The rest measure CPU time.
+It needs Linux, wrk, curl, uv and the `benchmarks` extra. It runs on loopback, on drawn and public tables.
+`training`, `stalls` and `overheads` measure time on the clock, and need an idle machine. The rest measure CPU time.
 """
 
 import argparse

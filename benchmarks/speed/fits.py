@@ -15,12 +15,12 @@ def fit_default(frame, **spec):
     return train(read_table(tables.as_parquet(frame)), TrainingSpec(target="label", **spec))
 
 
-def fit_catboost(frame):
-    """Its defaults on one thread, stopped early on a fifth of the rows."""
+def fit_catboost(frame, threads=1):
+    """Its defaults, stopped early on a fifth of the rows."""
     x, y, held = frame.drop("label").to_pandas(), frame["label"].to_numpy(), len(frame) // 5
     levels = frame.drop("label").select(pl.col(pl.String)).columns
     model = CatBoostClassifier(
-        cat_features=levels, early_stopping_rounds=40, thread_count=1, silent=True, allow_writing_files=False
+        cat_features=levels, early_stopping_rounds=40, thread_count=threads, silent=True, allow_writing_files=False
     )
     return model.fit(x[held:], y[held:], eval_set=(x[:held], y[:held]))
 
