@@ -9,6 +9,7 @@ FindingKind = Literal[
     "missing_code",
     "wrong_unit",
     "swapped_columns",
+    "stuck_value",
     "unlikely_cell",
     "misspelt_level",
     "bad_source",

@@ -46,9 +46,8 @@ class PairScreen:
         def changes(table: Floats, places: Ints) -> tuple[Floats, Floats]:
             """In `table` at `first` and at each of `others`, once it holds the other's cell."""
             own, theirs, starts = places[first, rows], places[others, rows], others[:, None] * table.shape[1]
-            return table[first].take(theirs) - table[first].take(own), table.take(starts + own) - table.take(
-                starts + theirs
-            )
+            at_first = table[first].take(theirs) - table[first].take(own)
+            return at_first, table.take(starts + own) - table.take(starts + theirs)
 
         ratios = np.add(*changes(self.log_masses, self.bins))
         moved, back = changes(self.scores_at, self.points)
