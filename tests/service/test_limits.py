@@ -101,7 +101,7 @@ def test_a_full_queue_refuses_jobs_until_one_ends(strict):
     [
         ({"max_job_seconds": 0.5}, "time limit of 0.5 seconds"),
         ({"max_job_memory": "10MiB"}, "stopped at its memory limit of 10.0 MiB"),
-        ({"max_job_memory": "1KiB"}, "needs at least 1.2 KiB"),
+        ({"max_job_memory": "1KiB"}, "needs at least 3.8 KiB"),
     ],
     ids=["time", "memory", "plainly too large"],
 )

@@ -19,7 +19,7 @@ class Assignment:
 
 
 @dataclass(frozen=True)
-class Progress:
+class Advanced:
     share: float
     step: str
 

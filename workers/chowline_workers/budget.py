@@ -27,7 +27,7 @@ MODELS_PART = 20
 BODY_GROWTH = 3  # a body is held beside its table
 READING_GROWTH = 5  # a reader's peak over the size of the table that it makes; up to 4.2 was measured
 # The least that a fit holds: a single-precision number for each cell that is sure to be kept dense.
-FIT_CELL_BYTES = 4
+FIT_CELL_BYTES = 12  # as read, in float64, and standardised, in float32
 MOST_HELD_ROWS = 1_000_000
 MOST_DENSE_COLUMNS = 255  # a wider table may be counts, which are kept sparse
 

@@ -4,7 +4,7 @@ import logging
 import time
 from datetime import UTC, datetime
 
-from chowline_workers.assignment import Assignment, Finished, Progress
+from chowline_workers.assignment import Advanced, Assignment, Finished
 from chowline_workers.budget import PROCESS_BYTES, Budget, in_bytes, in_words, least_fit_bytes
 from chowline_workers.claims import Claim
 from chowline_workers.dispatch import Dispatch
@@ -121,7 +121,7 @@ class Runner:
         started = last_tick = time.monotonic()
         while True:
             message = self._horse.receive(TICK_SECONDS)
-            if isinstance(message, Progress):
+            if isinstance(message, Advanced):
                 lease.progress, lease.step = message.share, message.step
             elif isinstance(message, Finished):
                 return message

@@ -6,14 +6,14 @@ from multiprocessing.connection import Connection
 from polars.exceptions import PanicException
 from threadpoolctl import ThreadpoolController
 
-from chowline.core.problem import Progress as ProgressCallback
+from chowline.core.problem import Progress
 from chowline.errors import ChowlineError
 from chowline.learning import learner
 from chowline.reporting.report_file import save_report
 from chowline.tables.table import Table
 from chowline.training import train
 from chowline_workers import gate
-from chowline_workers.assignment import Assignment, Finished, Progress
+from chowline_workers.assignment import Advanced, Assignment, Finished
 from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_message
 from chowline_workers.patience import patiently
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
@@ -35,7 +35,7 @@ def serve(pipe: Connection) -> None:
         _pools.limit(limits=assignment.catalog.settings.threads or min(threads, _most_threads))
 
     def report(share: float, step: str) -> None:
-        pipe.send(Progress(float(share), step))
+        pipe.send(Advanced(float(share), step))
         while pipe.poll():
             use_threads(pipe.recv())
 
@@ -53,7 +53,7 @@ def serve(pipe: Connection) -> None:
         pipe.send(Finished())
 
 
-def _train(assignment: Assignment, report: ProgressCallback) -> None:
+def _train(assignment: Assignment, report: Progress) -> None:
     catalog, job, workspace = assignment.catalog, assignment.job, assignment.workspace
 
     def table(dataset_id: str) -> Table:

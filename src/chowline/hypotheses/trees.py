@@ -27,8 +27,6 @@ MOST_ROUNDS = 300
 ROUNDS_A_STEP = 5
 PATIENCE = 4
 RATE = 0.15
-ROUNDS_A_LEVEL = 40  # a fit that still gains after so many has fine detail to learn, so its trees grow a level deeper
-DEEPEST = 8
 # Steps that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
 FINAL_ROUNDS, MOST_SUBSTEPS = 150, 4
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
@@ -66,7 +64,6 @@ class _Boosting:
         import xgboost
 
         self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
-        self.rounds_a_level = ROUNDS_A_LEVEL * substeps
         self.inputs, cells = TreeInputs.fit(sample, np.random.default_rng([spec.seed, len(sample)]))
         bins = 255 if cells.shape[1] * sample.outputs <= FEW_COLUMNS else 96 if sample.classes else 160
         cuts = xgboost.QuantileDMatrix(_cuts(cells, bins), max_bin=bins)
@@ -76,6 +73,7 @@ class _Boosting:
             "num_target": sample.outputs,
             "base_score": 0.0,
             "max_bin": bins,
+            "max_depth": int(np.clip(np.log2(len(sample)) / 2.1, 4, 8)),
             "eta": RATE / substeps,
             "lambda": 3,
             "min_child_weight": 0.3 if sample.classes else np.clip(len(sample) / 600, 2, 10),
@@ -92,9 +90,6 @@ class _Boosting:
             scores = self.scores(self.rows)
             if self.rounds % ROUNDS_A_STEP == 0:
                 self.loss = self.loss.rescaled(scores, y, weights)
-            if self.rounds % self.rounds_a_level == 0:
-                depth = max(4, int(np.log2(len(y)) / 2.1)) + self.rounds // self.rounds_a_level
-                self.booster.set_param({"max_depth": min(depth, DEEPEST)})
             gradient, curvature = (each * weights[:, None] for each in self.loss.derivatives(scores, y))
             self.booster.boost(self.rows, self.rounds, grad=gradient, hess=curvature)
             self.rounds += 1

@@ -19,6 +19,8 @@ from chowline.hypotheses.scaled import Scaled
 from chowline.hypotheses.trees import Trees, _joined
 from chowline.prediction.tree_shap import shapley_values
 
+FEW_ROWS = 8
+
 
 @runtime_checkable
 class MapsInputs(Protocol):
@@ -141,8 +143,8 @@ def _intersection(predictor: Intersection, inputs: Inputs) -> Attribution:
 
 @attribute.register
 def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
-    """TreeSHAP: XGBoost's own for a few rows, and from tables for as many as repay making those."""
-    if inputs.x.sparse is not None or len(inputs.x) < 2**predictor.forest.depth:
+    """TreeSHAP: XGBoost's own for a few rows, and ours, which works on all rows at once, for more."""
+    if inputs.x.sparse is not None or len(inputs.x) < FEW_ROWS:
         return _by_xgboost(predictor, inputs)
     parts = np.array([own @ inputs.shares for own in shapley_values(predictor.forest, inputs.x.dense)])
     base = _by_xgboost(predictor, replace(inputs, x=inputs.x[:1])).base

@@ -49,7 +49,8 @@ class ListRows(Rows):
         columns = [self._columns[place] for place in places]
         if set(map(type, chain.from_iterable(columns))) <= _PLAIN:
             with suppress(OverflowError):  # a whole number too large for a double
-                return np.ascontiguousarray(np.array(columns, float).T)
+                cells = np.fromiter(chain.from_iterable(columns), float, len(places) * len(self.data))
+                return np.ascontiguousarray(cells.reshape(len(places), -1).T)
         block = np.empty((len(self.data), len(places)))
         for at, (place, name, unit) in enumerate(zip(places, names, units, strict=True)):
             column = columns[at]
