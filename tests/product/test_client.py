@@ -61,6 +61,22 @@ def test_pandas_in_gives_pandas_out_with_its_index_and_labels(client):
     assert answer["prediction"].to_dict() == {199: "7b", 198: "007"}
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.cut(np.arange(90), 3),
+        pd.period_range("2024-01", periods=3, freq="M").repeat(30),
+        pd.to_timedelta([1, 2, 3], "D").repeat(30).astype("category"),
+    ],
+    ids=["intervals", "periods", "durations"],
+)
+def test_pandas_labels_come_back_as_given(client, labels):
+    table = pd.DataFrame({"x": np.arange(90) // 30 * 10 + np.arange(90) % 7 / 7, "y": labels})
+    with warnings.catch_warnings(action="ignore", category=ServiceWarning):
+        model = client.train(table, "y", hypothesis="linear", filter=False)
+    assert model.predict(table[["x"]])["prediction"].tolist() == table["y"].tolist()
+
+
 def test_findings_and_cells_can_be_reviewed(client):
     model = client.train(damaged(), "label", hypothesis="linear")
     (broken,) = (finding for finding in model.findings() if finding.columns == ["a"])

@@ -7,7 +7,15 @@ from typing import Any, Self
 from chowline.client import jobs
 from chowline.client.connection import PAGE, Connection, path_of
 from chowline.client.errors import pass_on
-from chowline.client.frames import Library, Source, as_file, has_typed_levels, is_pandas, with_plain_labels
+from chowline.client.frames import (
+    Library,
+    Source,
+    as_file,
+    has_typed_levels,
+    is_pandas,
+    label_objects,
+    with_plain_labels,
+)
 from chowline.client.remote_model import RemoteModel
 from chowline.core.checking import checked
 from chowline.errors import InputError
@@ -89,7 +97,9 @@ class Client:
         """
         record = jobs.follow_own(self._connection, self.submit(table, target, **settings), self._progress)
         pass_on(record.warnings)
-        return RemoteModel(record, self._connection, "pandas" if is_pandas(table) else self._frames, self._progress)
+        frames = "pandas" if is_pandas(table) else self._frames
+        objects = label_objects(table, target) if record.classes else {}
+        return RemoteModel(record, self._connection, frames, self._progress, objects)
 
     def submit(self, table: Source | Dataset, target: str, **settings: Any) -> Job:
         """As `train`, without waiting."""

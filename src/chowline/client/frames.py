@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
@@ -11,6 +11,7 @@ from typing import IO, Any, Literal, TypeAlias
 import polars as pl
 
 from chowline.errors import InputError
+from chowline.tables.cells.levels import cased_key
 from chowline.tables.series import frame_from, frame_of, series_of
 from chowline_schemas.tables import Label
 
@@ -33,6 +34,28 @@ def has_typed_levels(source: Source, target: str) -> bool:
 
 def with_plain_labels(source: Source, target: str) -> Source:
     return source.assign(**{target: source[target].astype(object)}) if has_typed_levels(source, target) else source
+
+
+def label_objects(source: Source, target: str) -> dict[str, Any]:
+    """A pandas target's labels that reach the service as text, such as intervals and periods, by that text's key."""
+    if not is_pandas(source) or list(source.columns).count(target) != 1 or source[target].dtype.kind in "biuf":
+        return {}
+    labels = [label for label in source[target].dropna().drop_duplicates() if not isinstance(label, str | int | float)]
+    return dict(zip(map(cased_key, series_of(labels)), labels, strict=True))
+
+
+def with_label_objects(answers: Frame, objects: Mapping[str, Any]) -> Frame:
+    """A pandas frame of predictions, with each class as the object that it was in training."""
+    if not objects or not is_pandas(answers):
+        return answers
+
+    def given(label: Label) -> Any:
+        return objects.get(cased_key(label), label)
+
+    answers["prediction"] = answers["prediction"].map(given)
+    if "set" in answers:
+        answers["set"] = answers["set"].map(lambda labels: list(map(given, labels)))
+    return answers
 
 
 @contextmanager

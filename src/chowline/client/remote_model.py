@@ -1,7 +1,7 @@
 """One version of a model on the service."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import orjson
@@ -12,7 +12,7 @@ from chowline.client import jobs
 from chowline.client.answers import answer_frame, contribution_frame
 from chowline.client.connection import PAGE, Answer, Connection, path_of
 from chowline.client.errors import pass_on
-from chowline.client.frames import Frame, Library, Source, as_file, in_library, is_pandas
+from chowline.client.frames import Frame, Library, Source, as_file, in_library, is_pandas, with_label_objects
 from chowline.core.checking import checked, plain
 from chowline.core.phrases import quote
 from chowline.errors import InputError
@@ -50,6 +50,7 @@ class RemoteModel:
     _connection: Connection
     _frames: Library
     _progress: bool | None
+    _label_objects: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
@@ -98,7 +99,7 @@ class RemoteModel:
         """
         answer = self.answer(rows, interval=interval, **reading)
         pass_on(answer.warnings)
-        return self._like(rows, answer_frame(answer))
+        return with_label_objects(self._like(rows, answer_frame(answer)), self._label_objects)
 
     def explain(self, rows: Rows, **reading: Any) -> Frame:
         """Each column's contribution, and `baseline`. A row adds up to its value or its predicted class's log-odds."""
