@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.tables import TableLimits
 from tests.tables.files import as_parquet, as_workbook, written
 
+WORKBOOKS = Path(__file__).with_name("workbooks")
 FRAME = pl.DataFrame({"a": range(3000), "b": 1, "c": "x"})
 WRITERS = ["write_csv", "write_parquet", "write_ipc", "write_ipc_stream", "write_json", "write_ndjson", "write_excel"]
 
@@ -81,8 +83,8 @@ def arrow_file(array, compression=None):
     return written(write)
 
 
-def ods(rows):
-    cell = '<table:table-cell table:number-columns-repeated="1000" office:value-type="float" office:value="1"/>'
+def ods(rows, text=""):
+    cell = f'<table:table-cell table:number-columns-repeated="999" office:value="1">{text}</table:table-cell>'
     row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
     return zipped({"mimetype": "", "content.xml": f'<table:table table:name="s">{row}</table:table>'})
 
@@ -126,6 +128,9 @@ SMALL_FILES = {
     ),
     "sparse ARFF": lambda: b"@relation r\n@attribute a {%s}\n@data\n" % (b"x" * 100_000) + b"{}\n" * 10_000,
     "ods repeats": lambda: ods(50_000),
+    "ods spaces": lambda: ods(1, '<text:s text:c="1000000"/>'),
+    "xls far corner": (WORKBOOKS / "far.xls").read_bytes,
+    "xlsb shared text": (WORKBOOKS / "repeated.xlsb").read_bytes,
     "JSON of empty lists": lambda: b'{"data": [%s[]]}' % (b"[]," * 10**6),
     "xz": lambda: lzma.compress(b"x" * 2**25, preset=0),
 }

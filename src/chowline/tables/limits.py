@@ -4,6 +4,7 @@ from chowline.errors import LimitError
 from chowline_schemas.tables import TableLimits
 
 CELL_BYTES = 8  # what a cell takes in memory, however short it is in the file
+SHEET_CELL_BYTES = 32  # the spreadsheet library takes this for each cell around a sheet's values, empty or not
 SPARE_ROWS = 1000  # blank rows and totals are read, but do not count against the limit
 
 
