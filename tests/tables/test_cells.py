@@ -67,7 +67,14 @@ def test_other_mixtures_are_no_numbers(cells):
             (form, "401h")
             for form in ("%d%b%Y:%H:%M:%S", "%a %b %d %H:%M:%S UTC %Y", "%d/%b/%Y:%H:%M:%S +0000", "%Y%m%dT%H%M%SZ")
         ),
-        ("%b %d, %Y at %I %p", "401h"),
+        *(
+            (form, "401h")
+            for form in ("%b %d, %Y at %I %p", "%d-%b-%y %I.%M.%S.%f %p", "%Y%m%d_%H%M%S", "%Y:%m:%d %H:%M:%S")
+        ),
+        ("%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)", "401h"),
+        ("%Y-%m-%dT%H:%M+00:00[Europe/London]", "401h"),
+        ("%Y%m%d %H:%M", "401h"),
+        ("%Y%b%d", "17D"),
     ],
 )
 def test_dates_as_written(form, step):
@@ -82,6 +89,8 @@ def test_dates_as_written(form, step):
     [
         ("2023Q2", (2023, 4, 1)),
         ("Q4 2023", (2023, 10, 1)),
+        ("4Q2023", (2023, 10, 1)),
+        ("1er mai 2023 14h58", (2023, 5, 1, 14, 58)),
         ("3. März 2023", (2023, 3, 3)),
         ("3 de mayo de 2023", (2023, 5, 3)),
         ("1 févr. 2023", (2023, 2, 1)),
@@ -100,7 +109,7 @@ def test_what_is_no_date(text):
     assert read_date(text, day_first=False) is None
 
 
-@pytest.mark.parametrize("form", ["%H:%M", "%H:%M:%S", "%I:%M %p"])
+@pytest.mark.parametrize("form", ["%H:%M", "%H:%M:%S", "%I:%M %p", "%Hh%M", "%H:%M Uhr"])
 def test_times_of_day(form):
     column = Column([(datetime(2024, 1, 1) + timedelta(minutes=14 * row)).strftime(form) for row in range(100)])
     assert column.info.type == "date"
@@ -130,6 +139,23 @@ def test_numbers_stated_to_be_dates(write):
     column = Column([write(moment) for moment in moments], "date")
     assert column.values.tolist() == [days(*moment.timetuple()[:3]) for moment in moments]
     assert column.read([write(pd.Timestamp("2025-06-01")), "2025-06-01"]) == ([days(2025, 6, 1)] * 2, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "day"),
+    [
+        ("joined", 45292, "2024-01-01"),
+        ("OrderDate", 20231001, "2023-10-01"),
+        ("created_at", 1_700_000_000, "2023-11-14"),
+        ("salary", 45292, None),
+        ("birth_year", 1990, None),
+        ("time_ns", 5_000_000, None),
+    ],
+)
+def test_numbers_that_may_be_dates_are_pointed_out(name, first, day):
+    info = read_table(as_csv({name: range(first, first + 20)})).info
+    assert info.columns[0].type == "number"
+    assert [f"may stand for {day}" in warning for warning in info.warnings] == ([True] if day else [])
 
 
 @pytest.mark.parametrize(

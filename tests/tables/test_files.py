@@ -6,7 +6,9 @@ import lzma
 import pickle
 import subprocess
 import sys
+import unicodedata
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ import pytest
 
 from chowline import InputError, TrainingSpec, read_table
 from chowline.tables.table import standing_warnings
+from chowline_schemas.tables import TableLimits
 from tests.tables.files import as_csv, as_workbook, cells_of, trained, written
 
 PLANTS = {"size": [5.1, 4.9, 6.3], "leaves": [3, None, 7], "kind": ["wild rose", "fern", "fern"]}
@@ -36,8 +39,9 @@ ARFF = """% Three plants
         '"size" "leaves" "kind"\n"1" 5.1 3 "wild rose"\n"2" 4.9 NA "fern"\n"3" 6.3 7 "fern"\n',
         ARFF + "5.1,3,'wild rose'\n% a comment\n4.9, ?, fern\n6.3,7,\"fern\",{2}\n",
         ARFF + "{0 5.1, 1 3}\n{0 4.9,1 ?,2 fern}\n{0 6.3, 1 7, 2 'fern'}\n",
+        ARFF + "5.1 3 'wild rose'\n4.9,<null>,fern % doubtful\n6.3 7 fern\n",
     ],
-    ids=["spaces", "aligned", "R", "ARFF", "sparse ARFF"],
+    ids=["spaces", "aligned", "R", "ARFF", "sparse ARFF", "untidy ARFF"],
 )
 def test_formats_in_which_tables_are_shared(text):
     table = read_table(text.encode())
@@ -233,18 +237,43 @@ def test_formatting_far_out_is_no_data(far):
     assert read_table(with_dimension(as_workbook(fill), b'ref="A1:XFD1048576"')).frame().shape == (10, 2)
 
 
-def test_an_ods_file():
-    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
-    blanks = '<table:table-cell table:number-columns-repeated="1000"/>'
-    cells = "".join(f"<table:table-row>{cell.format(value)}{blanks}</table:table-row>" for value in (5.5, 8))
+WORKBOOKS = Path(__file__).with_name("workbooks")
 
+
+@pytest.mark.parametrize("name", ["regions.xls", "regions.xlsb", "regions.ods"])
+def test_other_workbooks(name):
+    """In the xls and ods files, `north` is one merged cell."""
+    table = read_table(WORKBOOKS / name, TableLimits(max_unpacked_bytes=2**20))
+    assert cells_of(table) == {"region": ["north", "north", "south"], "n": [1.5, 3, 4.5]}
+
+
+def test_an_ods_file_that_stops_within_a_row():
     def write(file):
-        with zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-            archive.writestr("META-INF/manifest.xml", "<manifest/>")
-            archive.writestr("content.xml", f'<table:table table:name="s">{cells}</table:table>')
+        with zipfile.ZipFile(WORKBOOKS / "regions.ods") as old, zipfile.ZipFile(file, "w") as new:
+            for name in old.namelist():
+                new.writestr(name, old.read(name).partition(b"south")[0])
 
-    assert cells_of(read_table(written(write))) == {"column_1": [5.5, 8]}
+    with pytest.raises(InputError, match="damaged"):
+        read_table(written(write))
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [lambda text: unicodedata.normalize("NFD", text), lambda text: text.replace(" ", "\xa0")],
+    ids=["accents stored apart", "no-break spaces"],
+)
+def test_spellings_that_look_alike_give_the_same_model(respell):
+    columns = {
+        "town": RNG.choice(["Köln", "Kyiv", "São Paulo"], 60).tolist(),
+        "note": [f"très bien {ANSWERS[row]} {row}" for row in range(60)],
+        "gewählte Art": RNG.choice(["kühl genug", "kurz", "kx"], 60).tolist(),
+    }
+    clean = as_csv(columns)
+    other = respell(clean.decode()).encode()
+    first, second = (trained(data, target="gewählte Art").model for data in (clean, other))
+    assert second.summary.classes == list(map(respell, first.summary.classes))
+    for model, data in [(first, other), (second, clean), (second, other)]:
+        np.testing.assert_allclose(model.predict(data).probabilities, first.predict(clean).probabilities, atol=1e-6)
 
 
 HALF = pd.DataFrame({"x": RNG.normal(size=30), "z": RNG.normal(size=30), "y": RNG.normal(size=30)})
@@ -259,8 +288,9 @@ BOTH = pd.concat([HALF, HALF * 2])
         written(pd.concat([HALF, HALF * 2], keys=["old", "new"]).to_parquet),
         written(BOTH.to_feather),
         BOTH.to_csv().encode(),
+        BOTH.set_axis(range(100, 40, -1)).rename_axis("line").to_json(orient="table").encode(),
     ],
-    ids=["after concat", "named", "two levels", "Arrow", "CSV"],
+    ids=["after concat", "named", "two levels", "Arrow", "CSV", "JSON"],
 )
 def test_an_index_is_no_feature(data):
     assert [column.name for column in trained(data).model.summary.columns] == ["x", "z"]

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import tarfile
+import unicodedata
 import zipfile
 from datetime import date, timedelta
 
@@ -17,6 +18,8 @@ from chowline.encoding.encoder import fit_encoder
 from chowline.encoding.rows.base import Notes
 from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.inputs import from_body
+from chowline.tables.sheet import as_typed
+from tests.tables.files import written
 
 NAMES = ["amount", "visits", "town", "member", "joined", "note", "plan"]
 TYPES = ["number", "number", "category", "boolean", "date", "text", "category"]
@@ -43,11 +46,6 @@ def csv(separator=",", amount=str, day=str, quote_all=False):
         return f'"{text}"' if quote_all or separator.strip(" ") in text else text
 
     return "".join(separator.join(map(cell, row)) + "\n" for row in [NAMES, *ROWS])
-
-
-def written(write):
-    write(buffer := io.BytesIO())
-    return buffer.getvalue()
 
 
 def workbook(top=(), notes=False):
@@ -84,6 +82,12 @@ FILES = {
     "tabs": csv("\t"),
     "bars": csv("|"),
     "semicolons": csv(";"),
+    "double colons": csv("::"),
+    "tildes": csv("~"),
+    "each line in quotes": "".join('"{}"\n'.format(line.replace('"', '""')) for line in CLEAN.splitlines()),
+    "accents stored apart": unicodedata.normalize("NFD", CLEAN),
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
+    "currency codes": csv(amount="USD {}".format),
     "decimal commas": csv(";", amount=lambda value: str(value).replace(".", ",")),
     "thousands points": csv(";", amount=german),
     "thousands commas": csv(amount="{:,}".format),
@@ -132,6 +136,7 @@ FILES = {
     "json under a key": json.dumps({"count": 24, "results": RECORDS}, default=str),
     "json rows": json.dumps({"rows": RECORDS}, default=str),
     "json split": json.dumps({"columns": NAMES, "data": ROWS}, default=str),
+    "json from a database": json.dumps({"columns": NAMES, "rows": ROWS}, default=str),
     "json columns": json.dumps(FRAME.to_dict(as_series=False), default=str),
     "json as pandas writes it": json.dumps({name: dict(enumerate(FRAME[name])) for name in NAMES}, default=str),
     "json by row number": json.dumps(dict(enumerate(RECORDS)), default=str),
@@ -174,14 +179,16 @@ def test_upload(name):
     encoder, x = encoded(table)
     clean_encoder, expected = encoded(read_table(CLEAN.encode()))
     assert [column.type for column in table.info.columns] == TYPES
-    assert encoder.layout.labels == clean_encoder.layout.labels
+    assert list(map(as_typed, encoder.layout.labels)) == list(clean_encoder.layout.labels)
     assert_same(x, expected)
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_predict(name):
     # A unit is accepted only if training had it.
-    encoder, expected = encoded(read_table(content(name) if name in ("units", "currency") else CLEAN.encode()))
+    encoder, expected = encoded(
+        read_table(content(name) if name in ("units", "currency", "currency codes") else CLEAN.encode())
+    )
     assert_same(*encoder.encode(from_body(content(name)), Notes(strict=True)), expected)
 
 
@@ -216,6 +223,10 @@ def test_what_was_skipped_or_assumed_is_said(name, warning):
         (b'a,b\n1,2\n3,"open\n5,6\n', "quotation mark on line 3"),
         (b'[{"a": 1},\n{"a": }]', "line 2, column 7"),
         (b'{"a": 1}\n{"a": 2}\n{"a": 3,}\n', "line 3"),
+        (b'[{"a": 1},\n]', "no comma before a closing bracket"),
+        (b'{"a": 1}\n{"a": 2, }\n', "no comma before a closing bracket"),
+        (b'// people\n[{"a": 1}]', "cannot have comments"),
+        (b"{'a': 1, 'b': 2}\n{'a': 3, 'b': 4}\n", "needs double quotes"),
         (b'[{"a": 1}, 5]', "Row 1 is not a JSON object"),
         (b'{"columns": ["a", "b"], "data": [[1, 2], [3]]}', "Row 1 has 1 cell"),
         (b'[{"a": %s}]' % (b"[" * 1000 + b"]" * 1000), "nested too deeply"),
@@ -250,6 +261,7 @@ def test_a_bad_file_names_the_cause(data, message):
         (b"5.1,x\n4.9,x\n", {"column_1": [5.1, 4.9], "column_2": ["x", "x"]}),
         (b"weight\n1,5\n2,25\n", {"weight": ["1,5", "2,25"]}),
         (b"text\nhi, you\nok\n", {"text": ["hi, you", "ok"]}),
+        (b'"town, state, land"\n"Austin, TX, US"\n', {"town, state, land": ["Austin, TX, US"]}),
         (b"a\nabc\n1\n2\n3\n", {"a": ["abc", "1", "2", "3"]}),
         (b"400,402,404\n1,5,2\n", {"400": [1], "402": [5], "404": [2]}),
         (b"# of rooms,b\n1,2\n", {"# of rooms": [1], "b": [2]}),
@@ -264,6 +276,11 @@ def test_a_bad_file_names_the_cause(data, message):
 )
 def test_odd_but_clear_files(data, columns):
     assert read_table(data).frame().to_dict(as_series=False) == columns
+
+
+def test_json_lists_that_are_left_out_are_named():
+    (warning,) = read_table(b'{"train": [{"a": 1}, {"a": 2}], "test": [{"a": 3}], "count": 3}').info.warnings
+    assert warning == "Read the records under `train`, and left out `test`."
 
 
 def test_a_short_row_is_pointed_out():

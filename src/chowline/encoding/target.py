@@ -18,6 +18,7 @@ from chowline.tables.cells.column import Cells
 from chowline.tables.cells.levels import MISSING, level_key, level_keys
 from chowline.tables.cells.missing import MISSING_NUMBER_WORDS
 from chowline.tables.cells.numbers import read_number
+from chowline.tables.sheet import as_typed
 from chowline_schemas.tables import Label
 
 MOST_CLASSES = 1000
@@ -80,7 +81,7 @@ def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label
 
     commonest = [written.most_common(1)[0][0] for written in spellings.values()]
     labels = dict(zip(spellings, _of_one_type(commonest, numeric), strict=True))
-    order = sorted(labels, key=labels.__getitem__)
+    order = sorted(labels, key=lambda key: as_typed(label) if isinstance(label := labels[key], str) else label)
     numbers = {key: number for number, key in enumerate(order)}
     y = np.array([numbers.get(key, np.nan) for key in keys], float)
 

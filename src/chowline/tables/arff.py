@@ -19,6 +19,8 @@ _START = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@relation\b", re.IGNORECASE)
 _QUOTED = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*+{mark}" for mark in "'\"")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _CELL = re.compile(rf"[ ]*+((?:\d++\s++)??(?:{_QUOTED})(?=\s*+(?:[,\t%]|$))|[^,\t]*+)[ ]*+(?:(,\t*|\t++,?)|%.*|$)")
+_SPACED_CELL = re.compile(rf"{_QUOTED}|\S+")
+_MISSING = ("?", "<null>")  # the second is KEEL's
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -71,18 +73,20 @@ def _rows(lines: Iterator[tuple[int, str]], attributes: list[_Attribute]) -> Ite
                 row[int(place)] = cell[0]
         else:
             row = _cells(line)
+            if len(row) == 1 and len(attributes) > 1:  # Weka also takes spaces between cells
+                row = _SPACED_CELL.findall(row[0])
             if len(row) == len(attributes) + 1 and row[-1][:1] in ("", "{"):  # a spare comma, or the row's weight
                 row.pop()
             if len(row) != len(attributes):
                 raise InputError(
                     f"Line {number:,} has {count(len(row), 'cell')}, but there are {len(attributes):,} attributes."
                 )
-        yield ["" if cell == "?" else _unquoted(cell) for cell in row]
+        yield ["" if cell in _MISSING else _unquoted(cell) for cell in row]
 
 
 def _cells(line: str) -> list[str]:
     if not ("'" in line or '"' in line or "\t" in line):
-        return [cell.strip() for cell in line.split(",")]
+        return [cell.strip() for cell in line.partition(" %")[0].split(",")]
     cells = []
     for found in _CELL.finditer(line):
         cells.append(found[1].strip())

@@ -11,8 +11,9 @@ import polars as pl
 
 from chowline.core.matrix import Mask
 from chowline.core.phrases import count, quote
+from chowline.tables.cells.calendar import usual_date
 from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
-from chowline.tables.cells.dates import order_doubt, read_date, shown_day_first, shown_orders, unclear_date
+from chowline.tables.cells.dates import order_doubt, read_date, shown_day_first, shown_orders, unclear_date, write_date
 from chowline.tables.cells.levels import MISSING, TRUTH, level_keys
 from chowline.tables.cells.missing import MISSING_WORDS, is_missing
 from chowline.tables.cells.numbers import EXACT_WHOLE, read_number
@@ -32,6 +33,11 @@ _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]
 _LONG_CODE = re.compile(r"\d{16,}")  # more digits than a double holds
 _SPELT_CODE = re.compile(r"0\d|\d{16,}$")
 _PADDED_CODE = re.compile(r"0\d+")
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_DATE_WORD = re.compile(
+    r".*(?:date|datum|timestamp)|dt|ts|day|time|fecha|when|since|due|start|end|born|birth(?:day)?|dob"
+    r"|joined|created|updated|modified|opened|closed|started|ended|hired|ordered|shipped|expires"
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
     if _holds_long_codes(column):
         return _levels(column, "category")
     if column.dtype.is_numeric():
-        return Typed(column, _number_info(column))
+        return Typed(column, _number_info(column), _date_doubts(column))
     if column.dtype == pl.Boolean or column.dtype.is_temporal():
         kind: ColumnType = "boolean" if column.dtype == pl.Boolean else "date"
         return Typed(column, _info(column, kind, column.null_count()))
@@ -66,6 +72,20 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
         or _vectors(column, sample)
         or _words(column, sample)
     )
+
+
+def _date_doubts(column: pl.Series) -> list[Assumption]:
+    """A spreadsheet's dates become day numbers when they lose their format. Only the name tells them from prices."""
+    if not any(_DATE_WORD.fullmatch(word.lower()) for word in _NAME_WORD.findall(column.name)):
+        return []
+    numbers = column.filter(column.is_finite()).head(100).to_list()
+    if (days := usual_date(numbers)) is None:
+        return []
+    text = (
+        f"Column {quote(column.name)} was read as numbers, but {quote(numbers[0])} may stand for {write_date(days)}. "
+        "If so, give it the type `date` in `column_types`."
+    )
+    return [Assumption(column=column.name, setting="column_types", text=text)]
 
 
 def _holds_long_codes(column: pl.Series) -> bool:
@@ -126,8 +146,9 @@ def _mostly(sample: Sequence[str], read: Callable[[str], object]) -> bool:
     """A quick look that spares reading a whole column as the wrong type. A word such as `pending` counts once."""
 
     def holds(texts: Sequence[str]) -> bool:
-        some = texts[:: max(1, len(texts) // 30)]
-        return bool(some) and sum(read(text) is not None for text in some) * 3 >= len(some) * 2
+        some = Counter(texts[:: max(1, len(texts) // 30)])
+        readable = sum(times for text, times in some.items() if read(text) is not None)
+        return readable > 0 and readable * 3 >= some.total() * 2
 
     return holds(sample) or holds(list(dict.fromkeys(sample)))
 
@@ -197,10 +218,15 @@ def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
 def _vectors(column: pl.Series, sample: list[str]) -> Typed | None:
     if not _mostly(sample, read_vector):
         return None
-    lengths = np.array(
-        [0 if is_missing(text) else -1 if (cell := read_vector(text)) is None else len(cell) for text in column]
-    )
-    return _of_one_length(column, lengths)
+    return _of_one_length(column, np.array([_vector_length(text) for text in column]))
+
+
+def _vector_length(text: str | None) -> int:
+    """0 for a missing cell, and -1 for one that is no vector."""
+    if is_missing(text):
+        return 0
+    vector = read_vector(text)
+    return -1 if vector is None else len(vector)
 
 
 def _lists(column: pl.Series) -> Typed:
@@ -258,7 +284,7 @@ def _levels(column: pl.Series, kind: ColumnType | None = None) -> Typed:
     typed = Typed(column, ColumnInfo(name=column.name, type=kind, missing=missing, distinct=distinct))
     slips = [f"{quote(slip)} as {quote(usual)}" for usual, *others in spellings.values() for slip in others]
     if slips and kind == "category":
-        more = f", and {len(slips) - 3:,} more spellings likewise" * (len(slips) > 3)
+        more = f", and {len(slips) - 3:,} more spellings likewise" if len(slips) > 3 else ""
         text = f"In column {quote(column.name)}, read {', '.join(slips[:3])}{more}."
         typed.assumptions.append(Assumption(column=column.name, text=text))
     return typed

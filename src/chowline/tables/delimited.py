@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +11,7 @@ import polars as pl
 
 from chowline.core.phrases import count
 from chowline.errors import InputError
-from chowline.tables.dialect import SEPARATORS, SPACE, Dialect, QuoteError, find_separator
+from chowline.tables.dialect import HEAD_BYTES, SEPARATORS, SPACE, Dialect, QuoteError, find_dialect
 from chowline.tables.export import restored
 from chowline.tables.header import HEAD_ROWS, Header, find_header, is_blank
 from chowline.tables.layout import trim
@@ -20,16 +19,9 @@ from chowline.tables.limits import SPARE_ROWS, check_shape, check_unpacked, most
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import TableLimits
 
-HEAD_BYTES = 2**20
-
-_SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
-
 
 def read_delimited(data: bytes, limits: TableLimits, has_header: bool | None) -> Sheet:
-    stated = _SEPARATOR_LINE.match(data)
-    if stated:
-        data = b"\n" + data[stated.end() :]
-    dialect = Dialect(stated[1].decode() if stated else find_separator(data[:HEAD_BYTES]))
+    data, dialect = find_dialect(data)
     head = list(islice(dialect.rows(data[: 8 * HEAD_BYTES]), HEAD_ROWS))
     header = find_header([row for _, row in head], has_header)
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
@@ -37,14 +29,15 @@ def read_delimited(data: bytes, limits: TableLimits, has_header: bool | None) ->
         return trim(pl.DataFrame(schema=_schema(len(header.cells))), header)
     first_line, first_row = head[header.first_data_row]
     if dialect.separator == SPACE and len(first_row) == len(header.cells) + 1:
-        header = replace(header, cells=["", *header.cells])
+        header = replace(header, cells=["", *header.cells])  # R writes no name above its rows' names
     frame = _read_body(data, dialect, header, first_line, limits)
     if b"'" in data:
         frame = pl.DataFrame([restored(column) for column in frame])
         header = replace(header, cells=restored(pl.Series(header.cells)).to_list())
     sheet = trim(frame, header)
     notes = _short_rows(data, dialect, header, sheet.frame)
-    return replace(sheet, warnings=sheet.warnings + notes, semicolons=dialect.separator == ";")
+    commas = (b'"' if dialect.separator == "," else b",") in data  # between commas, only a quoted cell can hold one
+    return replace(sheet, warnings=sheet.warnings + notes, semicolons=dialect.separator == ";", commas=commas)
 
 
 def _schema(width: int) -> dict[str, type[pl.DataType]]:
@@ -100,14 +93,11 @@ def _fitted_rows(data: bytes, dialect: Dialect, header: Header) -> Iterator[list
         # Between spaces nothing marks an empty cell, so a short row's cells could be in any column.
         short = dialect.separator == SPACE and 0 < len(row) < width and not row[0].startswith("#")
         if short or not all(map(is_blank, row[width:])):
-            raise InputError(
-                f"Line {line:,} has {count(len(row), 'cell')}, but the header has {width:,}. "
-                + (
-                    "Between spaces, write `NA` for a missing cell."
-                    if short
-                    else f"A cell that holds {SEPARATORS.get(dialect.separator, 'a space')} must be in quotes."
-                )
-            )
+            if short:
+                advice = "Between spaces, write `NA` for a missing cell."
+            else:
+                advice = f"A cell that holds {SEPARATORS.get(dialect.separator, 'the separator')} must be in quotes."
+            raise InputError(f"Line {line:,} has {count(len(row), 'cell')}, but the header has {width:,}. {advice}")
         yield row[:width]
 
 

@@ -17,7 +17,10 @@ from chowline.tables.header import HEAD_ROWS
 SEPARATORS = {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}
 SPACE = " "  # any run of spaces and tabs
 NO_SEPARATOR = "\x1f"  # for a file of one column
+HEAD_BYTES = 2**20  # how much of a file is looked at
 
+_RARE_SEPARATORS = ("::", "~", "^")
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
 _ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
 
 
@@ -67,7 +70,32 @@ class Dialect:
             ) from error
 
 
-def find_separator(head: bytes) -> str:
+def find_dialect(data: bytes) -> tuple[bytes, Dialect]:
+    """The text that is to be parsed, with its lines where they were, and how."""
+    if stated := _SEPARATOR_LINE.match(data):
+        return b"\n" + data[stated.end() :], Dialect(stated[1].decode())
+    head = data[:HEAD_BYTES]
+    separator = _common_separator(head)
+    first_rows = _first_rows(head.lstrip().partition(b"\n")[0], separator)
+    if any(len(row) > 1 for row in first_rows) or (inner := _inner_separator(head)) is None:
+        return data, Dialect(separator)
+    if inner in SEPARATORS:  # a spreadsheet that showed each line in one cell has saved it in quotes
+        return "\n".join("".join(row) for _, row in Dialect(NO_SEPARATOR).rows(data)).encode(), Dialect(inner)
+    return data.replace(inner.encode(), NO_SEPARATOR.encode()), Dialect(NO_SEPARATOR)
+
+
+def _inner_separator(head: bytes) -> str | None:
+    """Where the first line seems to be one cell: a mark that cuts every line into three or more."""
+    lines = [row[0] for row in _first_rows(head, NO_SEPARATOR)]
+    for mark in (*SEPARATORS, *_RARE_SEPARATORS) if len(lines) > 1 else ():
+        marks = lines[0].count(mark)
+        is_value = f"{mark} " in lines[0] or lines[0].startswith(("[", "{")) or _is_number(lines[0])
+        if marks > 1 and not is_value and all(line.count(mark) >= marks for line in lines):
+            return mark
+    return None
+
+
+def _common_separator(head: bytes) -> str:
     """The mark that cuts most of the first rows into the same number of cells; of equals, the most cells."""
     if _ONE_COLUMN_OF_DECIMALS.fullmatch(head[:2000].rpartition(b"\n")[0]):
         return NO_SEPARATOR
@@ -95,20 +123,27 @@ def _is_spaced(head: bytes, rival: str) -> bool:
     others = [row for row in _first_rows(head, rival) if not row[0].startswith("#")]
     if not others:
         return False
-    if len(others[0]) > 1:  # numbers in aligned columns, and then a tab before a name
-        words = others[-1][0].split()
-        if rival != "\t" or len(words) < 3 or read_number(others[-1][0]) is not None or not all(map(_is_number, words)):
-            return False
+    # Some old files have numbers in aligned columns, and then a tab before a name.
+    if len(others[0]) > 1 and not (rival == "\t" and _is_several_numbers(others[-1][0])):
+        return False
     rows = [row for row in _first_rows(head, SPACE) if not row[0].startswith("#")]
     widths = Counter(map(len, rows[1:]))
     width, agreeing = widths.most_common(1)[0] if widths else (0, 0)
     if width < 2 or agreeing < 0.9 * widths.total():
         return False
-    numbers = sum(all(_is_number(row[at]) for row in rows[-5:][1:] if len(row) == width) for at in range(width))
+    last_rows = [row for row in rows[-5:][1:] if len(row) == width]
+    numbers = sum(all(_is_number(row[at]) for row in last_rows) for at in range(width))
     if len(rows[0]) == width:
-        return width > 2 or bool(numbers) or len({row[-1] for row in rows}) * 4 < len(rows)  # not `full name` alone
+        # Two words may be one column, such as `full name`, unless one of them is a number or a recurring label.
+        ends_in_labels = len({row[-1] for row in rows}) * 4 < len(rows)
+        return width > 2 or numbers > 0 or ends_in_labels
     # R leaves out the name of its rows' names. A title may also stand above the header.
     return len(rows[0]) > 1 and numbers > 1 and not _is_number(others[-1][0])
+
+
+def _is_several_numbers(cell: str) -> bool:
+    words = cell.split()
+    return len(words) > 2 and not _is_number(cell) and all(map(_is_number, words))
 
 
 def _is_number(cell: str) -> bool:

@@ -100,8 +100,9 @@ def _is_data(row: Sequence[Any], below: Grid) -> bool | None:
         return False
     if repeated * 2 >= len(words):
         return True
+    # Numbers that are names are whole and all different, or else in order, as wavelengths are.
     unlike_names = len(set(numbers)) < len(numbers) or any("." in str(cell) for cell in row if is_number(cell))
-    if len(numbers) > len(words) and unlike_names and min(steps) < 0 < max(steps):  # nor in order, as wavelengths are
+    if len(numbers) > len(words) and unlike_names and min(steps) < 0 < max(steps):
         return all(_belongs(row[at], _column(below, at)) is not False for at in words[:MOST_JUDGED_COLUMNS])
     return len(numbers) > 1 and _are_levels(row, below)
 
@@ -109,7 +110,7 @@ def _is_data(row: Sequence[Any], below: Grid) -> bool | None:
 def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
     """Whether a first row's words belong to their columns, as a word above numbers does not."""
     others = [other for other in below if list(other) != list(row)]  # joined files repeat their header
-    if len(below) - len(others) > len(below) / 10 > 1:
+    if len(below) > 10 and len(others) < 0.9 * len(below):  # too many repeats for that
         others = list(below)
     cells = [(at, cell) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_missing(cell)]
     if any(not is_number(cell) and _are_numbers(_column(others[:10], at)) for at, cell in cells):
@@ -120,7 +121,7 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
         return False
     if not any(_is_date(cell) or cell in _column(others, at) for at, cell in cells):
         return False
-    return belong * 2 > len(votes) or None
+    return True if belong * 2 > len(votes) else None
 
 
 def _column(rows: Grid, position: int) -> list[Any]:
@@ -128,20 +129,22 @@ def _column(rows: Grid, position: int) -> list[Any]:
 
 
 def _belongs(cell: Any, column: list[Any]) -> bool | None:
+    """Whether a cell is like those of `column`; None if that cannot be told."""
     different = set(column)
     if len(different) < 2:
         return None
     if cell in different:
         return True
     if _are_numbers(column[:10]):
-        return is_number(cell) and None  # a number may be a name too, such as a year
+        return None if is_number(cell) else False  # a number may be a name too, such as a year
     if all(map(_is_date, column[:10])):
         return _is_date(cell)
     if len(different) * 2 <= len(column):
         return False
     # In a column of codes or sentences, a cell belongs if it has their digits or their spaces.
-    shapes = [_shape(each) for each in column]
-    return False if _shape(cell) not in shapes else any(_shape(cell)) or None
+    if _shape(cell) not in map(_shape, column):
+        return False
+    return True if any(_shape(cell)) else None
 
 
 def _are_numbers(cells: list[Any]) -> bool:

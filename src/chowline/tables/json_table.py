@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -10,6 +11,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from chowline.core.phrases import quote, quote_some
 from chowline.errors import InputError
 from chowline.tables.cells.numbers import EXACT_WHOLE
 from chowline.tables.limits import check_shape, check_unpacked
@@ -21,6 +23,8 @@ TOO_DEEP = "A cell holds lists or objects that are nested too deeply."
 BATCH_CELLS = 400_000  # bounds the Python objects that JSON Lines needs at once
 _FEWEST_BATCH_COLUMNS = 20
 _VALUE_BYTES, _NESTING_BYTES = 16, 32
+_ROW_KEYS = ("data", "rows", "values")  # beside `columns`
+_SPARE_COMMA = re.compile(r",\s*[\]}]")
 
 
 def parse_json(data: bytes, first_line: int = 1) -> Any:
@@ -31,9 +35,21 @@ def parse_json(data: bytes, first_line: int = 1) -> Any:
         return json.loads(data)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise InputError(f"The JSON is not valid at line {line:,}, column {error.colno:,}: {error.msg}.") from error
+        raise InputError(f"The JSON is not valid at line {line:,}, column {error.colno:,}: {_cause(error)}.") from error
     except (RecursionError, ValueError) as error:
         raise InputError("The JSON is nested too deeply, or holds a number or a byte that cannot be read.") from error
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """For the slips of people who type JSON, the library says only what it expected."""
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "JSON cannot have comments"
+    if error.doc.startswith("'", error.pos):
+        return "JSON needs double quotes around text"
+    comma = error.doc.rfind(",", 0, error.pos + 1)
+    if comma >= 0 and (spare := _SPARE_COMMA.match(error.doc, comma)) and spare.end() > error.pos:
+        return "there must be no comma before a closing bracket"
+    return error.msg
 
 
 def check_json_size(data: bytes, limits: TableLimits) -> None:
@@ -68,7 +84,12 @@ def read_json(data: bytes, limits: TableLimits, has_header: bool | None) -> Shee
     if len(head) == 2 and head[0][1].strip().startswith(b"{") and head[0][1].strip().endswith(b"}"):
         return Sheet(_from_records(_json_lines(chain(head, lines), limits), limits))
     check_json_size(data, limits)
-    return Sheet(_from_document(parse_json(data), limits, has_header))
+    document = parse_json(data)
+    return (
+        Sheet(_from_array(document, limits, has_header))
+        if isinstance(document, list)
+        else _from_object(document, limits)
+    )
 
 
 def _json_lines(lines: Iterable[tuple[int, bytes]], limits: TableLimits) -> Iterator[Any]:
@@ -77,26 +98,44 @@ def _json_lines(lines: Iterable[tuple[int, bytes]], limits: TableLimits) -> Iter
         yield parse_json(line.rstrip(), number)
 
 
-def _from_document(document: Any, limits: TableLimits, has_header: bool | None) -> pl.DataFrame:
-    if isinstance(document, list):
-        if document and isinstance(document[0], list):
-            if all(isinstance(cell, str) for cell in document[0]) if has_header is None else has_header:
-                return _from_lists(document[0], document[1:], limits)
-            return _from_lists(numbered_names(len(document[0])), document, limits)
-        return _from_records(document, limits)
+def _from_array(items: list[Any], limits: TableLimits, has_header: bool | None) -> pl.DataFrame:
+    if not (items and isinstance(items[0], list)):
+        return _from_records(items, limits)
+    if has_header is None:
+        has_header = all(isinstance(cell, str) for cell in items[0])
+    if has_header:
+        return _from_lists(items[0], items[1:], limits)
+    return _from_lists(numbered_names(len(items[0])), items, limits)
+
+
+def _from_object(document: dict[str, Any], limits: TableLimits) -> Sheet:
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
+    rows_key = next((key for key in _ROW_KEYS if isinstance(document.get(key), list) and key not in tables), None)
+    if rows_key and "columns" in lists and "columns" not in tables:
+        return Sheet(_from_lists(lists["columns"], document[rows_key], limits))
+    if tables:
+        return _records_under(max(reversed(tables), key=lambda key: len(lists[key])), document, limits)
     values = list(document.values())
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return _from_lists(document["columns"], document["data"], limits)
-    if tables := [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]:
-        return _from_records(sorted(tables, key=len)[-1], limits)
     if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         if _are_row_names(list(document), list(values[0])):
-            return _from_records(values, limits)
+            return Sheet(_from_records(values, limits))
         values = [[value[key] for key in values[0]] for value in values]  # pandas writes this by default
     if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         check_shape(len(values[0]), len(values), limits)
-        return frame_of(list(document), [series_of(value) for value in values])
-    return _from_records([document], limits)
+        return Sheet(frame_of(list(document), [series_of(value) for value in values]))
+    return Sheet(_from_records([document], limits))
+
+
+def _records_under(key: str, document: dict[str, Any], limits: TableLimits) -> Sheet:
+    others = [
+        name for name, value in document.items() if name not in (key, "columns") and isinstance(value, list) and value
+    ]
+    warnings = [f"Read the records under {quote(key)}, and left out {quote_some(others)}."] if others else []
+    schema = document.get("schema")
+    index = schema.get("primaryKey") if isinstance(schema, dict) and "pandas_version" in schema else None
+    frame = _from_records(document[key], limits)
+    return Sheet(frame, warnings, index=tuple(map(str, index)) if isinstance(index, list) else ())
 
 
 def _are_row_names(outer: list[str], inner: list[str]) -> bool:

@@ -18,8 +18,10 @@ class Notation:
 
 
 def find_notation(sheet: Sheet) -> Notation:
+    """A comma, if it is the only mark that the columns show, or if semicolons separate cells such as `1,234`."""
     texts = [column for column in sheet.frame if column.dtype == pl.String]
-    if not sheet.semicolons and not (texts and pl.concat(texts).str.contains(",", literal=True).any()):
+    has_commas = sheet.commas and texts and pl.concat(texts).str.contains(",", literal=True).any()
+    if not (has_commas or sheet.semicolons):
         return Notation(".", {})
     marks = {column.name: column_decimal(column) for column in texts if has_digits(column)}
     unclear = {name: cell for name, mark in marks.items() if not mark and (cell := unclear_number(sheet.frame[name]))}

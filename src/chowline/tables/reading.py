@@ -11,7 +11,7 @@ from chowline.tables.delimited import read_delimited
 from chowline.tables.json_table import TOO_DEEP, read_json
 from chowline.tables.limits import check_shape, check_unpacked
 from chowline.tables.other_formats import refuse_binary, refuse_by_name
-from chowline.tables.sheet import Sheet
+from chowline.tables.sheet import Sheet, as_typed, column_names
 from chowline.tables.table import Table
 from chowline.tables.text import as_utf8
 from chowline.tables.unpacking import ZIP, unpacked
@@ -25,7 +25,7 @@ _COLUMNAR = re.compile(rb"PAR[1E][\x00-\x08\x15\x19\x1c]|ARROW1\0|\xff{4}")
 _WORKBOOK = (b"\xd0\xcf\x11\xe0", ZIP)
 _LONE_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")  # old Macs, and Excel on new ones, end lines so
 _FENCE = re.compile(rb"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)
-_JSON_START = re.compile(rb'\s*+(//.*+\s*+)?(\{\s*["}]|\[\s*([\[{]|\]\s*$))')
+_JSON_START = re.compile(rb'\s*+(//.*+\s*+)?(\{\s*["\'}]|\[\s*([\[{]|\]\s*$))')
 
 
 def read_table(
@@ -53,6 +53,7 @@ def read_sheet(source: Path | str | bytes, limits: TableLimits, options: ReadOpt
             sheet = read_columnar(data, limits)
         else:
             sheet = (read_workbook if data.startswith(_WORKBOOK) else _read_text)(data, limits, options)
+            sheet.frame.columns = column_names(map(as_typed, sheet.frame.columns))
     except RecursionError as error:
         raise InputError(TOO_DEEP) from error
     check_shape(*sheet.frame.shape, limits)

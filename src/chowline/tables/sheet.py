@@ -1,6 +1,7 @@
 """What each format's reader hands over."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ class Sheet:
     frame: pl.DataFrame
     warnings: list[str] = field(default_factory=list)
     semicolons: bool = False  # files from countries with a decimal comma have them
+    commas: bool = True  # false if no cell can hold one, which spares a search of them all
     index: tuple[str, ...] = ()  # the columns that were a data frame's index
     sheets: tuple[str, ...] = ()  # a workbook's
 
@@ -23,6 +25,11 @@ class Sheet:
 def numbered_names(width: int) -> list[str]:
     """For a table with no header."""
     return [f"column_{position + 1}" for position in range(width)]
+
+
+def as_typed(name: str) -> str:
+    """A name as a user would type it: with plain spaces, and each accent joined to its letter."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").replace("\u202f", " ")
 
 
 def column_names(header: Iterable[object]) -> list[str]:

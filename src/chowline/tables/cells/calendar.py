@@ -20,6 +20,7 @@ _SPREADSHEET_EPOCH = 25569  # its number for 1 January 1970
 _SPREADSHEET_DAYS = (10_000, 80_000)  # the years 1927 to 2119
 _DIGIT_FORMS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PLAUSIBLE_DAYS = (-200 * YEAR_DAYS, 200 * YEAR_DAYS)
+_EARLIEST_TICKED_DAY, _LATEST_USUAL_DAY = 20 * YEAR_DAYS, 90 * YEAR_DAYS  # 1990 and 2060
 _LONG_YEAR = re.compile(r"\d{4}")
 
 
@@ -61,6 +62,16 @@ def counted_in(cells: Sequence[object]) -> str:
     return next((unit for unit in coarsest_first if size / TICKS_A_DAY[unit] < _PLAUSIBLE_DAYS[1]), "")
 
 
+def usual_date(numbers: Sequence[float]) -> float | None:
+    """The first number as days, if all of them could be dates of our time. A bare year is a fine number."""
+    if not (unit := counted_in(numbers)) or min(numbers) < _SPREADSHEET_DAYS[0]:
+        return None
+    days = [read_count(float(number), unit) for number in numbers]
+    # Ticks that end near 1970 are more likely a duration.
+    earliest = _EARLIEST_TICKED_DAY if unit in TICKS_A_DAY else _PLAUSIBLE_DAYS[0]
+    return days[0] if all(day is not None and earliest < day < _LATEST_USUAL_DAY for day in days) else None
+
+
 def read_counted(cell: object, unit: str, span: Sequence[float]) -> float | None:
     """A bare number as days: in the column's own `unit`, or else in the one that brings it nearest to `span`."""
     if (value := _bare_number(cell)) is None:
@@ -69,7 +80,9 @@ def read_counted(cell: object, unit: str, span: Sequence[float]) -> float | None
         return days
     if 0 < abs(value) < _FEWEST_TICKS and unit not in TICKS_A_DAY:
         return None
-    units = [*[unit] * (unit in TICKS_A_DAY), DIGITS, *TICKS_A_DAY]
+    units = [DIGITS, *TICKS_A_DAY]
+    if unit in TICKS_A_DAY:
+        units.insert(0, unit)  # of equally near readings, the first is taken
     readings = [days for each in units if (days := read_count(value, each)) is not None]
     if not span:
         return next(iter(readings), None)

@@ -45,6 +45,14 @@ _CLOCK = re.compile(
     r"(?:^|(?<=\d)[t:_]|,? (?:at )?)(?P<hour>\d\d?)(?:(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?:z|utc|[a-z]{1,3}t)\b)?(?: ?(?P<zone>[-+]\d\d)(?::?(?P<minutes>\d\d))?)?"
 )
+# Programs' and countries' own ways to write a moment, rewritten so that `_CLOCK` finds its time.
+_CLOCK_REWRITES = [
+    (re.compile(r" \([a-z ]+ time\)$|\[[a-z_/]+\]$| uhr$"), ""),  # JavaScript and Java add the zone's name
+    (re.compile(r" (\d\d)\.(\d\d)\.(\d\d(\.\d+)?( [ap]m)?)$"), r" \1:\2:\3"),  # Oracle
+    (re.compile(r"^(\d{4}):?(\d\d):?(\d\d)[ _-](\d\d):?(\d\d)(?::?(?=\d\d))"), r"\1-\2-\3 \4:\5:"),  # cameras, logs
+    (re.compile(r"^(\d{4})(\d\d)(\d\d) (?=\d\d?:)"), r"\1-\2-\3 "),
+    (re.compile(r"\b(\d\d?)[h時时](\d\d)分?$"), r"\1:\2"),
+]
 # The parser finds a date in nearly anything, such as `12` or `1st`, so it sees only these forms.
 _YEAR_FIRST = re.compile(r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|(1[89]|2[01])\d\d[-/]\d\d")
 _YEAR_LAST = re.compile(rf"([a-z]+,? )?{_DAY_OR_MONTH_FIRST.pattern}|\d\d?[-/](1[89]|2[01])\d\d")
@@ -54,8 +62,13 @@ _REWRITES = [
     (re.compile(r"(\d{4}) ?[年년m] ?(\d\d?)[月월]?"), r"\1-\2-1"),
     (re.compile(r"(\d{4}) ?[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]"), r"\1-\2-\3"),
     (re.compile(rf"({_MONTH})[-'/](\d\d)"), r"1 \1 \2"),  # a spreadsheet's month and year
-    *((re.compile(rf"(\d{{4}})[- ]?q{quarter}"), rf"\1-{3 * quarter - 2}-1") for quarter in range(1, 5)),
-    *((re.compile(rf"q{quarter}[- /]?(\d{{4}})"), rf"\1-{3 * quarter - 2}-1") for quarter in range(1, 5)),
+    *(
+        (re.compile(form.replace("N", str(quarter))), rf"\1-{3 * quarter - 2}-1")
+        for form in (r"(\d{4})[- ]?qN", r"(?:qN|Nq)[- /]?(\d{4})")
+        for quarter in range(1, 5)
+    ),
+    (re.compile(rf"(\d{{4}})({_MONTH})(\d\d)"), r"\3 \2 \1"),
+    (re.compile(r"1er (.+)"), r"1 \1"),
 ]
 
 
@@ -108,7 +121,11 @@ def _parse(text: str, day_first: bool, first_year: int) -> datetime | time | Non
 
 
 def without_clock(text: str) -> tuple[str, re.Match[str] | None]:
+    """The day as it is written, and the time of day if there is one."""
     text = fold(text)
+    for form, new in _CLOCK_REWRITES:
+        if form.search(text):
+            text = form.sub(new, text)
     clock = _CLOCK.search(text)
     return (text if clock is None else text[: clock.start()] + text[clock.end() :]).strip(" ."), clock
 
@@ -183,7 +200,7 @@ def _parts(cell: object) -> re.Match[str] | None:
 
 
 def is_time_of_day(cell: object) -> bool:
-    return isinstance(cell, time) or (isinstance(cell, str) and ":" in cell[:4] and not without_clock(cell)[0])
+    return isinstance(cell, time) or (isinstance(cell, str) and not without_clock(cell)[0])
 
 
 def write_date(days: float) -> str:

@@ -14,10 +14,18 @@ from chowline_schemas.tables import DecimalMark
 
 EXACT_WHOLE = 2**53  # from here up, a double cannot hold every whole number
 
+_CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₦₱"
+# Other letters before a number make it a code, such as `PC 17599`.
+_CURRENCY = rf"(?:us|[acr])\$|[{_CURRENCY_SIGNS}]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?"
 _WRITTEN = re.compile(
-    r"(?P<sign>[-+]?) ?(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
-    r"(?P<last_sign>-?) ?(?P<after>[$€£¥₹%]|°?[^\W\d_]{1,12}(?:/[^\W\d_]{1,4})?[23]?)?",
+    rf"(?P<sign>[-+]?) ?(?P<before>(?:{_CURRENCY})?) ?(?P<late_sign>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
+    r"(?:,[-–]|(?<=\.)–)?"  # a price with no cents, as in `12,-`
+    r"(?P<last_sign>-?) ?"
+    rf"(?P<after>[{_CURRENCY_SIGNS}%‰°]|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,4}})?[23]?)?",
 )
+# Typeset and Arabic marks, and the invisible ones that web pages and right-to-left programs put around a number.
+_PLAIN_MARKS = str.maketrans("−’٫٬", "-'.'", "\u200b\u200e\u200f\u061c\u202a\u202c\ufeff")
 _GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?"),
@@ -30,7 +38,9 @@ _LONGEST = 400
 
 def _readings(text: str) -> tuple[dict[DecimalMark, float], str]:
     """The value under each decimal mark that fits, and the unit."""
-    text = fold(text).replace("−", "-").replace("’", "'")
+    text = fold(text)
+    if not text.isascii():
+        text = re.sub("^–", "-", text.translate(_PLAIN_MARKS))
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     parts = _WRITTEN.fullmatch(text) if len(text) <= _LONGEST else None
@@ -88,4 +98,4 @@ def common_unit(texts: Iterable[str]) -> str:
             votes[unit] += times
     unit = votes.most_common(1)[0][0] if votes else ""
     # Beside a bare 500, `1.2k` is not 1.2 of something.
-    return "" if votes[""] and unit.lstrip("$€£¥₹") in _MULTIPLIERS else unit
+    return "" if votes[""] and unit.lstrip(_CURRENCY_SIGNS) in _MULTIPLIERS else unit
