@@ -247,6 +247,12 @@ def test_other_workbooks(name):
     assert cells_of(table) == {"region": ["north", "north", "south"], "n": [1.5, 3, 4.5]}
 
 
+def test_a_workbook_that_makes_the_library_panic(monkeypatch):
+    monkeypatch.setenv("RUST_BACKTRACE", "1")
+    with pytest.raises(InputError, match="damaged"):
+        read_table(WORKBOOKS / "damaged.xlsb", TableLimits(max_unpacked_bytes=2**24))
+
+
 def test_an_ods_file_that_stops_within_a_row():
     def write(file):
         with zipfile.ZipFile(WORKBOOKS / "regions.ods") as old, zipfile.ZipFile(file, "w") as new:

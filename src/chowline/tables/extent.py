@@ -3,6 +3,7 @@
 The library holds the whole rectangle around a sheet's values, and a copy of a shared text for each cell that has it.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -20,6 +21,7 @@ _TRIAL_LOAD = Path(__file__).with_name("trial_load.py")
 _INTERPRETER_BYTES = 2**24
 _TRIAL_SECONDS = 2  # of CPU time, and one more for each `_BYTES_A_SECOND` of the file
 _BYTES_A_SECOND = 2**18
+_SLOWDOWN = 30  # how much longer it may take on the clock of a busy machine
 
 # A sheet's stated dimension will not do: it may be absent or false, and it counts cells that are only formatted.
 # Each pattern starts with a plain character, which is searched for several times as fast.
@@ -39,7 +41,11 @@ def check_binary_workbook(data: bytes, limits: TableLimits) -> None:
     memory = limits.max_unpacked_bytes + _INTERPRETER_BYTES + 2 * len(data)
     seconds = _TRIAL_SECONDS + len(data) // _BYTES_A_SECOND
     command = [sys.executable, "-I", "-S", str(_TRIAL_LOAD), str(folder), str(memory), str(seconds)]
-    trial = subprocess.run(command, input=data, capture_output=True, check=False)
+    environment = os.environ | {"RUST_BACKTRACE": "0"}  # running out of memory within a backtrace deadlocks
+    try:
+        trial = subprocess.run(command, input=data, capture_output=True, env=environment, timeout=seconds * _SLOWDOWN)
+    except subprocess.TimeoutExpired as error:
+        raise InputError("The spreadsheet takes too long to read. Save it as xlsx or CSV.") from error
     if b"memory allocation of" in trial.stderr or b"MemoryError" in trial.stderr:
         check_unpacked(limits.max_unpacked_bytes + 1, limits)
     if trial.returncode:
