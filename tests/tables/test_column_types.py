@@ -25,6 +25,8 @@ COUNTS = [str(number) for number in range(100)]
         (["36 months", "60 months"], "number", 0),
         (["R$ 5,50", "R$ 7,00"], "number", 0),
         (["₩5000", "₩700"], "number", 0),
+        (["rs6265", "rs4680"], "category", 0),
+        (["1H23", "2H23"], "category", 0),
         (["1 kg", "500 g", "2 kg", "100 g"], "category", 0),
         (["1.2k", "3k", "7k", "500"], "category", 0),
         (["1" * 20, "2" * 20], "category", 0),

@@ -76,12 +76,13 @@ def find_dialect(data: bytes) -> tuple[bytes, Dialect]:
         return b"\n" + data[stated.end() :], Dialect(stated[1].decode())
     head = data[:HEAD_BYTES]
     separator = _common_separator(head)
-    first_rows = _first_rows(head.lstrip().partition(b"\n")[0], separator)
-    if any(len(row) > 1 for row in first_rows) or (inner := _inner_separator(head)) is None:
-        return data, Dialect(separator)
-    if inner in SEPARATORS:  # a spreadsheet that showed each line in one cell has saved it in quotes
+    first_line = _first_rows(head.lstrip().partition(b"\n")[0], separator)
+    inner = None if any(len(row) > 1 for row in first_line) else _inner_separator(head)
+    if inner and inner in _RARE_SEPARATORS:
+        return data.replace(inner.encode(), NO_SEPARATOR.encode()), Dialect(NO_SEPARATOR)
+    if inner and separator == NO_SEPARATOR:  # a spreadsheet that showed each line in one cell has saved it in quotes
         return "\n".join("".join(row) for _, row in Dialect(NO_SEPARATOR).rows(data)).encode(), Dialect(inner)
-    return data.replace(inner.encode(), NO_SEPARATOR.encode()), Dialect(NO_SEPARATOR)
+    return data, Dialect(separator)
 
 
 def _inner_separator(head: bytes) -> str | None:

@@ -48,10 +48,10 @@ _CLOCK = re.compile(
 # Programs' and countries' own ways to write a moment, rewritten so that `_CLOCK` finds its time.
 _CLOCK_REWRITES = [
     (re.compile(r" \([a-z ]+ time\)$|\[[a-z_/]+\]$| uhr$"), ""),  # JavaScript and Java add the zone's name
-    (re.compile(r" (\d\d)\.(\d\d)\.(\d\d(\.\d+)?( [ap]m)?)$"), r" \1:\2:\3"),  # Oracle
+    (re.compile(r"(?<=\d) (\d\d)\.(\d\d)\.(\d\d(\.\d+)?( [ap]m)?)$"), r" \1:\2:\3"),  # Oracle
     (re.compile(r"^(\d{4}):?(\d\d):?(\d\d)[ _-](\d\d):?(\d\d)(?::?(?=\d\d))"), r"\1-\2-\3 \4:\5:"),  # cameras, logs
     (re.compile(r"^(\d{4})(\d\d)(\d\d) (?=\d\d?:)"), r"\1-\2-\3 "),
-    (re.compile(r"\b(\d\d?)[h時时](\d\d)分?$"), r"\1:\2"),
+    (re.compile(r"(?!^[12]h)\b(\d\d?)[h時时](\d\d)分?$"), r"\1:\2"),  # `2H23` is half a year
 ]
 # The parser finds a date in nearly anything, such as `12` or `1st`, so it sees only these forms.
 _YEAR_FIRST = re.compile(r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?|(1[89]|2[01])\d\d[-/]\d\d")

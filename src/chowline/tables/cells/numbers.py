@@ -15,8 +15,8 @@ from chowline_schemas.tables import DecimalMark
 EXACT_WHOLE = 2**53  # from here up, a double cannot hold every whole number
 
 _CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₦₱"
-# Other letters before a number make it a code, such as `PC 17599`.
-_CURRENCY = rf"(?:us|[acr])\$|[{_CURRENCY_SIGNS}]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?"
+# Other letters before a number make it a code, such as `PC 17599` or `rs6265`.
+_CURRENCY = rf"(?:us|[acr])\$|[{_CURRENCY_SIGNS}]|(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?)(?= )"
 _WRITTEN = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>(?:{_CURRENCY})?) ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
