@@ -52,33 +52,52 @@ def check_binary_workbook(data: bytes, limits: TableLimits) -> None:
         raise InputError("The spreadsheet is damaged. If it opens in your program, save it again as xlsx or CSV.")
 
 
-def check_xlsx(archive: zipfile.ZipFile, limits: TableLimits) -> None:
-    """A sheet can have any name in the archive, so every part is measured."""
+def check_xlsx(archive: zipfile.ZipFile, limits: TableLimits) -> bool:
+    """Returns whether any cells are merged. A sheet can have any name in the archive, so every part is measured."""
     shared = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
     lengths = [len(text) for name in shared for text in _SHARED_TEXT.split(archive.read(name))[1:]]
+    has_merged = False
     for name in set(archive.namelist()).difference(shared):
-        _check_sheet(archive.read(name), lengths, limits)
+        sheet = archive.read(name)
+        _check_rectangle(sheet, limits)
+        _check_shared_text(sheet, lengths, limits)
+        has_merged = has_merged or b"mergeCell" in sheet
+    return has_merged
 
 
-def _check_sheet(sheet: bytes, lengths: list[int], limits: TableLimits) -> None:
-    """`lengths` are those of the shared texts."""
+def _check_rectangle(sheet: bytes, limits: TableLimits) -> None:
+    has_unplaced = _UNPLACED_CELL.search(sheet) is not None
+    if not (has_unplaced or _has_far_cell(sheet, limits)):
+        return
     rows: list[int] = []  # the first and the last that have a value
     columns: set[int] = set()
-    text = 0
     for start, end in _pieces(sheet):
         if values := _PLACED_VALUE.findall(sheet, start, end):
             rows += map(int, {number for _, number in values})
             rows = [min(rows), max(rows)]
             columns.update(map(_column_number, {letters for letters, _ in values}))
             check_unpacked((rows[1] - rows[0] + 1) * (max(columns) - min(columns) + 1) * SHEET_CELL_BYTES, limits)
-        text += sum(lengths[at] for at in map(int, _SHARED_VALUE.findall(sheet, start, end)) if at < len(lengths))
-        check_unpacked(text, limits)
-    if _UNPLACED_CELL.search(sheet):  # such a cell follows the one before it, as does a row with no number
+    if has_unplaced:  # such a cell follows the one before it, as does a row with no number
         _, *parts = _ROW.split(sheet)
         numbers, contents = parts[::2], parts[1::2]
         height = max([*rows, *(int(number or 0) for number in numbers)], default=0) + numbers.count(None)
         width = max(columns, default=0) + max((len(_UNPLACED_CELL.findall(row)) for row in contents), default=0)
         check_unpacked(height * width * SHEET_CELL_BYTES, limits)
+
+
+def _has_far_cell(sheet: bytes, limits: TableLimits) -> bool:
+    """Whether a cell lies past column ZZ, or in a row with too many digits for that width to be surely in the limit."""
+    safe_rows = limits.max_unpacked_bytes // (_column_number(b"ZZ") * SHEET_CELL_BYTES)
+    far = _PLACE + rb"(?:[A-Za-z]{3}|[A-Za-z]{1,2}+\d{%d})" % len(str(safe_rows))
+    return re.search(far, sheet) is not None
+
+
+def _check_shared_text(sheet: bytes, lengths: list[int], limits: TableLimits) -> None:
+    """`lengths` are those of the shared texts."""
+    size = 0
+    for start, end in _pieces(sheet):
+        size += sum(lengths[at] for at in map(int, _SHARED_VALUE.findall(sheet, start, end)) if at < len(lengths))
+        check_unpacked(size, limits)
 
 
 def _pieces(sheet: bytes) -> Iterator[tuple[int, int]]:

@@ -26,19 +26,19 @@ from chowline_schemas.tables import ReadOptions, TableLimits
 
 def read_workbook(data: bytes, limits: TableLimits, options: ReadOptions) -> Sheet:
     """The sheet that is named, or else the largest visible one."""
-    ods_ranges = _measure(data, limits)
+    known_ranges = _measure(data, limits)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         visible = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
         names = visible if options.sheet is None else [_named(options.sheet, [about.name for about in sheets])]
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=ods_ranges is None) for name in names)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=known_ranges is None) for name in names)
         chosen = max(loaded, key=lambda sheet: sheet.height * sheet.width, default=None)
         if chosen is None:
             raise InputError("The spreadsheet has no visible sheet.")
         check_shape(chosen.height - HEAD_ROWS, chosen.width, limits)
         grid = chosen.to_python(empty_as_none=True)
-        ranges = chosen.merged_cell_ranges if ods_ranges is None else ods_ranges.get(chosen.name, [])
+        ranges = chosen.merged_cell_ranges if known_ranges is None else known_ranges.get(chosen.name, [])
     except BaseException as error:
         # A panic in the library is no `Exception`, and its class cannot be imported.
         if not isinstance(error, CalamineError | OverflowError) and type(error).__name__ != "PanicException":
@@ -57,7 +57,10 @@ def read_workbook(data: bytes, limits: TableLimits, options: ReadOptions) -> She
 
 
 def _measure(data: bytes, limits: TableLimits) -> dict[str, list[Range]] | None:
-    """Refuse a workbook that would take too much memory. For ods, return each sheet's merged ranges."""
+    """Refuse a workbook that would take too much memory. Returns the sheets' merged ranges, if that shows them.
+
+    The library gives none for ods, and parses an xlsx sheet a second time to find them.
+    """
     try:
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
         names = [] if archive is None else archive.namelist()
@@ -65,8 +68,8 @@ def _measure(data: bytes, limits: TableLimits) -> dict[str, list[Range]] | None:
             check_binary_workbook(data, limits)
         elif CONTENT in names:
             return scan_ods(archive, limits)
-        else:
-            check_xlsx(archive, limits)
+        elif not check_xlsx(archive, limits):
+            return {}
     except InputError:
         raise
     except DAMAGE as error:
