@@ -65,7 +65,7 @@ def test_a_stated_hypothesis_learns_from_every_row(faulty, tmp_path):
 def test_a_rare_class_keeps_its_rows_and_its_rate():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(5 * ROWS, 3))
-    y = rng.random(len(x)) < expit(3 * x[:, 0] - 11)
+    y = rng.random(len(x)) < expit(1.5 * x[:, 0] - 7.7)
     model = RobustClassifier().fit(x, y)
     assert y.sum() > 40
     assert model.predict_proba(x)[:, 1].sum() == pytest.approx(y.sum(), rel=0.2)

@@ -6,7 +6,7 @@ from typing import Any, Self
 from chowline.client import jobs, uploads
 from chowline.client.connection import PAGE, Connection, path_of
 from chowline.client.errors import pass_on
-from chowline.client.frames import Library, Source, has_typed_levels, is_pandas
+from chowline.client.frames import Library, Source, has_typed_levels, is_pandas, label_objects
 from chowline.client.remote_model import RemoteModel
 from chowline.core.checking import checked
 from chowline.errors import InputError
@@ -84,7 +84,9 @@ class Client:
         """
         record = jobs.follow_own(self._connection, self.submit(table, target, **settings), self._progress)
         pass_on(record.warnings)
-        return RemoteModel(record, self._connection, "pandas" if is_pandas(table) else self._frames, self._progress)
+        frames = "pandas" if is_pandas(table) else self._frames
+        objects = label_objects(table, target) if record.classes else {}
+        return RemoteModel(record, self._connection, frames, self._progress, objects)
 
     def submit(self, table: Source | Dataset, target: str, **settings: Any) -> Job:
         """As `train`, without waiting."""
