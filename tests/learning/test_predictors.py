@@ -11,6 +11,7 @@ from chowline.hypotheses.network import NETWORK
 from chowline.hypotheses.path import Choice
 from chowline.hypotheses.ramps import asinh
 from chowline.hypotheses.sample import Sample
+from chowline.hypotheses.target_encoding import naming_columns
 from chowline.hypotheses.tree_inputs import TreeInputs
 from chowline.hypotheses.trees import TREES
 from chowline.losses.logistic import Logistic
@@ -58,3 +59,12 @@ def test_trees_are_given_their_sparse_columns_in_order():
     columns = np.array([29, 3, 0, 17, 8])
     inputs = TreeInputs(none, np.empty((2, 0), int), none, columns, none, np.empty((30, 0)), ())
     assert np.array_equal(inputs.apply(Matrix(np.empty((40, 0)), cells)).dense, cells.toarray()[:, columns])
+
+
+@pytest.mark.parametrize(("copied", "named"), [(False, [0]), (True, [])])
+def test_a_column_names_things_only_if_different_rows_share_its_values(copied, named):
+    rng = np.random.default_rng(0)
+    shop = rng.integers(200, size=1500)
+    other = rng.normal(size=200)[shop] if copied else rng.normal(size=1500)
+    sample = Sample(Matrix(np.column_stack([shop, other])), rng.normal(size=200)[shop], np.ones(1500), 0)
+    assert naming_columns(sample, np.arange(2)) == named

@@ -63,7 +63,10 @@ def naming_columns(sample: Sample, among: Ints) -> list[int]:
     few = few[few.weights >= few.weights.max() / 100]
     ordered = np.sort(few.x.dense[:, among].T, axis=1)
     distinct = 1 + np.count_nonzero(np.diff(ordered, axis=1), axis=1)
-    repeating, targets = among[(distinct >= FEWEST_VALUES) & (distinct <= len(few) / 2)], few.centred_targets()
+    if not len(repeating := among[(distinct >= FEWEST_VALUES) & (distinct <= len(few) / 2)]):
+        return []
+    few = few[np.sort(np.unique(few.x.row_hashes(), return_index=True)[1])]  # copies would make any column look so
+    targets = few.centred_targets()
     roughness = {at: _roughness(few.x.dense[:, at], targets) for at in repeating.tolist()}
     rough = [at for at, share in roughness.items() if share > LEAST_ROUGHNESS]
     return sorted(rough, key=roughness.__getitem__, reverse=True)[:MOST_COLUMNS]

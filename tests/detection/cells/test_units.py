@@ -89,3 +89,12 @@ def test_a_larger_kind_of_row_stays(rng):
 )
 def test_honest_columns_stay(rng, draw):
     assert not findings(Units, batch_of(patients(rng) | {"amount": draw(rng, 2000)}))
+
+
+def test_a_few_small_values_make_no_second_unit_however_often_their_rows_are_copied():
+    rng = np.random.default_rng(1)  # its second column has four values near 0.001
+    a, b = rng.normal(size=(600, 2)).T
+    side = rng.random(600) < 0.5
+    y = 1.0 * (a + np.where(side, 1, -1) * b / 2 + rng.normal(size=600) > 0)
+    times = np.where(side, 5, rng.integers(0, 2, 600))
+    assert not findings(Units, batch_of({"a": a.repeat(times), "b": b.repeat(times)}, y.repeat(times)))
