@@ -6,6 +6,10 @@ import pytest
 from scipy.special import expit
 
 from chowline import RobustClassifier, RobustRegressor, TrainingSpec, read_table, train
+from chowline.core.review import Review
+from chowline.detection.evidence import Evidence
+from chowline.detection.gathering import Gathering
+from chowline.encoding.target import Target
 from chowline.learning import long_tables
 from chowline.tables.table import Table
 
@@ -80,3 +84,31 @@ def test_wrong_values_are_flagged_in_every_part_and_honest_ones_in_none():
     flagged = RobustRegressor().fit(x, y).flagged_
     assert flagged[wrong].mean() > 0.97
     assert flagged[~wrong].mean() < 0.002
+
+
+def divided(review):
+    y = np.zeros(ROWS)
+    return long_tables.Division.of(Target("y", y, None, y), review, TrainingSpec(target="y"))
+
+
+def test_an_absurd_value_is_flagged_though_the_sample_has_none():
+    rng = np.random.default_rng(0)
+    x, absurd = rng.normal(size=(ROWS, 3)), divided(Review()).others[[0, 1, -1]]
+    y = np.exp(3 + x[:, 0] / 2 + rng.normal(size=ROWS) / 5)
+    y[absurd] = 1e9, -9999, 1e300
+    assert np.flatnonzero(RobustRegressor().fit(x, y).flagged_).tolist() == absurd.tolist()
+
+
+def test_dropping_a_row_leaves_the_rest_of_the_sample():
+    before = divided(Review()).used
+    assert np.isin(before[1:], divided(Review(dropped=(before[0],))).used).all()
+
+
+def test_a_row_that_one_part_flags_is_flagged_though_another_only_disputes():
+    gathering = Gathering(4)
+    for part, treatment in (([0, 1], "disputed"), ([2, 3], "set_aside")):
+        found = Evidence("wrong_label", "", ("y",), treatment, np.array([0]), np.array([0.9]), "", "", "", "")
+        gathering.add(np.array(part), [found])
+    audit = gathering.audit()
+    assert audit.flagged.tolist() == [False, False, True, False]
+    assert audit.suspicion[0] > 0.4

@@ -25,7 +25,9 @@ class Gathering:
         for each in evidence:
             if each.doubts is not None:
                 self._doubts[part] = np.maximum(self._doubts[part], each.doubts)
-            self._pieces[each.id, seen[each.id]].append((len(part), replace(each, rows=part[each.rows], doubts=None)))
+            rows = part[each.rows]
+            self._doubts[rows] = np.maximum(self._doubts[rows], each.suspicion)  # in case the finding leaves them out
+            self._pieces[each.id, seen[each.id]].append((len(part), replace(each, rows=rows, doubts=None)))
             seen[each.id] += 1
 
     def audit(self) -> Audit:
@@ -33,8 +35,8 @@ class Gathering:
 
 
 def _joined(found: list[tuple[int, Evidence]]) -> Evidence:
-    """The first part that has the fault words the finding, and decides its treatment."""
-    size, first = next((each for each in found if len(each[1].rows)), found[0])
+    """The first part that flags a row, or else that has any, words the finding and decides its treatment."""
+    size, first = max(found, key=lambda each: (each[1].flagged.any(), len(each[1].rows) > 0))
     pieces = [each for _, each in found if len(each.rows) and each.treatment == first.treatment]
     if len(pieces) < 2:
         return first

@@ -40,7 +40,9 @@ class Division:
         least = MOST_LEARNED_ROWS * min(LEAST_CLASS_SHARE, 1 / len(sizes))
         rates = np.clip(least / sizes, MOST_LEARNED_ROWS / len(rows), 1)
         # Not the plain seed, whose stream may be the very one that a drawn table's first column holds.
-        chosen = np.random.default_rng([spec.seed, len(rows)]).random(len(rows)) < rates[labels]
+        # Every row of the table has its draw, so that dropping one in a review does not redraw the others.
+        draws = np.random.default_rng([spec.seed, len(target.y)]).random(len(target.y))
+        chosen = draws[rows] < rates[labels]
         chosen |= np.isin(rows, [*review.trusted, *review.relabelled])
         return cls(rows[chosen], 1 / rates[labels[chosen]], rows[~chosen])
 

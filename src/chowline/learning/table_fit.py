@@ -74,9 +74,8 @@ def fit_table(
     labels = label_evidence(learned.verdicts, inspection.batch, used, review.findings)
     gathering.add(used, inspection.with_all(labels, settle).evidence)
     if is_inspected:
-        for part, evidence in division.audit_others(
-            rows, target, inspection, learned, Settling.among(others, review, spec)
-        ):
+        unchecked = Settling.among(others, review, spec)  # every checked row is in the sample
+        for part, evidence in division.audit_others(rows, target, inspection, learned, unchecked):
             gathering.add(part, evidence)
             within(progress, learned_at, 1)(part[-1] / len(rows), "Auditing the other rows")
     audit = gathering.audit()
