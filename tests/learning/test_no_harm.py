@@ -83,12 +83,13 @@ def test_units_do_not_change_the_flags(rng):
     assert (flags == flags[0]).all()
 
 
-@pytest.mark.parametrize("classes", [0, 2])
-def test_the_same_seed_gives_the_same_model_with_any_number_of_threads(rng, classes):
+@pytest.mark.parametrize(("classes", "hypothesis"), [(0, "auto"), (2, "auto"), (2, "trees")])
+def test_the_same_seed_gives_the_same_model_with_any_number_of_threads(rng, classes, hypothesis):
+    """The table is large enough for the folds of trees to run side by side; `auto` may give them no weight."""
     x, y, _ = labelled(rng, 2500, classes, width=40)
     scores = []
     for threads in (1, 2):
         with threadpool_limits(threads):
-            learned = fit(x, y, classes)
+            learned = fit(x, y, classes, hypothesis=hypothesis)
         scores.append(np.append(learned.predictor.scores(matrix(x)), learned.verdicts.suspicion))
     np.testing.assert_array_equal(*scores)

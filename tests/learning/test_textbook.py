@@ -5,8 +5,10 @@ from scipy.special import softmax
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from chowline.hypotheses.scaled import in_user_units
-from chowline.losses import LOSSES
-from chowline_schemas.learning import LearningSpec
+from chowline.losses.huber import Huber
+from chowline.losses.logistic import Logistic
+from chowline.losses.squared import Squared
+from chowline.losses.tweedie import Tweedie
 from tests.learning.draws import features, fit, matrix
 
 
@@ -57,10 +59,11 @@ def test_nothing_is_flagged_or_blanked(table):
     np.testing.assert_allclose(coefficients(learned)[2:], LinearRegression().fit(x, y).coef_[1:], rtol=1e-3)
 
 
-@pytest.mark.parametrize(("name", "outputs"), [("squared", 1), ("huber", 1), ("logistic", 1), ("logistic", 4)])
-def test_slopes_match_finite_differences(name, outputs):
+@pytest.mark.parametrize(
+    ("loss", "outputs"), [(Squared(), 1), (Huber(0.5), 1), (Tweedie(), 1), (Logistic(), 1), (Logistic(), 4)]
+)
+def test_gradients_match_finite_differences(loss, outputs):
     rng = np.random.default_rng(0)
-    loss = LOSSES[name](LearningSpec(huber_threshold=0.5))
     scores, y = 3 * rng.normal(size=(50, outputs)), rng.integers(max(2, outputs), size=50) * 1.0
     for step in 1e-6 * np.eye(outputs):
         measured = (loss.values(scores + step, y) - loss.values(scores - step, y)) / 2e-6

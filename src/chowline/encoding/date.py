@@ -10,8 +10,7 @@ from chowline.core.matrix import Floats
 from chowline.core.stored import stored
 from chowline.encoding.feature import missing_label, read_each
 from chowline.encoding.rows.base import Notes
-from chowline.tables.cells.calendar import YEAR_DAYS as YEAR_DAYS
-from chowline.tables.cells.calendar import counted_in, first_year_of, read_counted
+from chowline.tables.cells.calendar import YEAR_DAYS, counted_in, first_year_of, read_counted
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.dates import (
     POSIX_FIRST_YEAR,

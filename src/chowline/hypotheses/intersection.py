@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from chowline.core.matrix import Floats, Matrix
+from chowline.core.matrix import Floats, Mask, Matrix
 from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.path import Choice, Hypothesis, Step
@@ -60,7 +60,7 @@ def fit_intersection(x: Matrix, y: Floats, weights: Floats, halfspaces: int, rng
 
 
 def _descend(
-    x: Matrix, within: np.ndarray, weights: Floats, start: Floats, steepness: float, steps: int
+    x: Matrix, within: Mask, weights: Floats, start: Floats, steepness: float, steps: int
 ) -> tuple[float, Floats]:
     """The loss reached and the faces, as (width + 1, halfspaces) with the biases last."""
     from scipy.optimize import minimize  # slow to import, and prediction does not need it

@@ -57,10 +57,8 @@ def judge_labels(
     for turn in range(1 if len(sample) > LONG_ROWS else most_fits):
         ensemble = Ensemble.fit(sample, plan, problem.spec, names, within(fits, 1 - 3**-turn, 1 - 3 ** -(turn + 1)))
         opinion = _settled(judge.again(opinion, ensemble.scores, sample.weights), problem, case, exempt, groups)
-        before, sample = (
-            sample.weights,
-            sample.weighted(_trust(problem, opinion) * _precision(problem, ensemble, sample)),
-        )
+        before = sample.weights
+        sample = sample.weighted(_trust(problem, opinion) * _precision(problem, ensemble, sample))
         # Probabilities are calibrated on the last fit, which must be as sharp as the final one.
         is_first_conviction = (
             not (turn or is_strict) and problem.classes > 0 and bool((before - sample.weights > 0.5).any())

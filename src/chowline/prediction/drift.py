@@ -88,9 +88,8 @@ class _Counts:
         """`name` gives a property's column, and the start of a sentence on it."""
         was, now = self.old / np.maximum(self.old_rows, 1), self.new / np.maximum(self.new_rows, 1)
         pooled = (self.old + self.new) / np.maximum(self.old_rows + self.new_rows, 1)
-        log_ratio = self.old_rows * (_entropy(pooled) - _entropy(was)) + self.new_rows * (
-            _entropy(pooled) - _entropy(now)
-        )
+        entropy = _entropy(pooled)
+        log_ratio = self.old_rows * (entropy - _entropy(was)) + self.new_rows * (entropy - _entropy(now))
         effect = 2 * abs(np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(was)))
         large = (abs(now - was) >= LEAST_SHARE_CHANGE) & (effect >= LEAST_SHARE_EFFECT)
         for at in np.flatnonzero(large & (log_ratio > surprise)).tolist():
@@ -165,10 +164,8 @@ def _features(old: Profile, new: Profile, encoder: Encoder, surprise: float) -> 
                 yield from shifts(name, old.present[columns[:1]], new.present[columns[:1]], lambda _: "is true")
     first = len(old.blank)
     columns = np.arange(first, first + len(encoder.numbers.sparse))
-    counts, labels = (
-        _Counts(old.present[columns], old.numbers.rows, new.present[columns], new.numbers.rows),
-        encoder.layout.labels,
-    )
+    counts = _Counts(old.present[columns], old.numbers.rows, new.present[columns], new.numbers.rows)
+    labels = encoder.layout.labels
     yield from counts.shifts(surprise, lambda at: (labels[first + at], f"{quote(labels[first + at])} is above 0"))
 
 

@@ -93,9 +93,8 @@ def _class_figures(outcomes: Outcomes) -> dict[str, float]:
         "log_loss": outcomes.mean(outcomes.losses("log_loss")),
     }
     # Two classes are ranked by the second; more are each ranked against the rest, and averaged.
-    ranked = [
-        at for at in sizes.nonzero()[0] if (at == 1 if probabilities.shape[1] == 2 else at < probabilities.shape[1])
-    ]
+    rankable = [1] if probabilities.shape[1] == 2 else range(probabilities.shape[1])
+    ranked = [at for at in sizes.nonzero()[0].tolist() if at in rankable]
     if ranked and np.count_nonzero(sizes) > 1:
         rankings = (_Ranking.of(probabilities[:, at], labels == at, weights) for at in ranked)
         found["auc"], found["average_precision"] = np.mean([(r.auc, r.average_precision) for r in rankings], axis=0)
@@ -143,15 +142,10 @@ def _precision_recall(ranking: _Ranking) -> list[ThresholdPoint]:
 
 
 def _by_class(classes: tuple[Label, ...], labels: Ints, chosen: Ints, weights: Floats) -> list[ClassFigures]:
-    rows, having, given, right = (
-        np.bincount(among, counted, len(classes)).tolist()
-        for among, counted in (
-            (labels, None),
-            (labels, weights),
-            (chosen, weights),
-            (labels, weights * (labels == chosen)),
-        )
-    )
+    rows = np.bincount(labels, minlength=len(classes)).tolist()
+    having = np.bincount(labels, weights, len(classes)).tolist()
+    given = np.bincount(chosen, weights, len(classes)).tolist()
+    right = np.bincount(labels, weights * (labels == chosen), len(classes)).tolist()
     return [
         ClassFigures(
             label=label,

@@ -25,10 +25,9 @@ class SplitPlan:
         folds = min(folds or _folds(len(y)), len(firsts))
         # Shuffled within each stratum, and dealt out in turn.
         shuffled = np.random.default_rng([seed, len(y)]).permutation(len(firsts))
+        order = shuffled[np.argsort(_strata(y[firsts], classes)[shuffled], kind="stable")]
         fold_of = np.empty(len(firsts), np.int8)
-        fold_of[shuffled[np.argsort(_strata(y[firsts], classes)[shuffled], kind="stable")]] = (
-            np.arange(len(firsts)) % folds
-        )
+        fold_of[order] = np.arange(len(firsts)) % folds
         by_row = fold_of if copies is None else fold_of[copies]
         return cls(tuple((np.flatnonzero(by_row != fold), np.flatnonzero(by_row == fold)) for fold in range(folds)))
 

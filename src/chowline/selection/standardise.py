@@ -15,9 +15,8 @@ LARGEST_CELL = 1e150  # sums of such cells are still finite
 def standardised(problem: Problem, weights: Floats, rows: Ints | slice = EVERY_ROW) -> tuple[Scaling, Sample]:
     """These of the problem's rows, scaled by all that have weight."""
     scaling = _fit_scaling(problem, weights >= weights.max() / 10)
-    return scaling, Sample(
-        scaling.apply(problem.x[rows]), problem.y[rows], weights[rows], problem.classes, problem.indicators
-    )
+    x = scaling.apply(problem.x[rows])
+    return scaling, Sample(x, problem.y[rows], weights[rows], problem.classes, problem.indicators)
 
 
 def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:

@@ -82,11 +82,8 @@ class FarValues:
         for group in (*self.groups, *(Group(np.array([at]), None) for at in far)):
             cells = {}
             for at in sorted(far.keys() & set(group.places.tolist())):
-                own = (
-                    np.full(len(far[at]), True)
-                    if group.code is None
-                    else dense[far[at], self.columns[at]] == group.code
-                )
+                values = dense[far[at], self.columns[at]]
+                own = np.ones(len(values), bool) if group.code is None else values == group.code
                 if own.any():
                     cells[at], far[at] = far[at][own], far[at][~own]
             if cells:
@@ -100,8 +97,8 @@ class FarValues:
         first = next(iter(cells))
         column = int(self.columns[first])
         values, write = batch.x.dense[:, column], writer(batch, column)
-        where, alone = f"{count(len(rows), 'row')}", len(group.places) == 1
-        subject = quote(batch.encoder.layout.labels[column]) if alone else f"{count(len(names), 'column')}"
+        where, alone = count(len(rows), "row"), len(group.places) == 1
+        subject = quote(batch.encoder.layout.labels[column]) if alone else count(len(names), "column")
         if group.code is not None:
             text = f"{write(group.code)} stands for a missing value of {subject} in {where}"
         else:
@@ -109,6 +106,7 @@ class FarValues:
         own, said = values[cells[first]], self._sentences(batch, cells)
         # Only a whole table cell can be made blank, and one number of a vector is less than that.
         whole = all(batch.encoder.layout.labels[at] in names for at in self.columns[group.places].tolist())
+        is_date = names[0] in date_names(batch)
         return Evidence(
             kind="broken_cell" if group.code is None else "missing_code",
             key="far" if group.code is None else repr(group.code),
@@ -124,9 +122,7 @@ class FarValues:
             reasons=[_joined(said[row]) for row in rows.tolist()],
             named=None if alone else [tuple(said[row]) for row in rows.tolist()],
             repairs=tuple(self._blanks(batch, at, rows, group.code) for at in group.places.tolist()) if whole else (),
-            plot=None
-            if names[0] in date_names(batch)
-            else histogram(column_name(batch, column), values, cells[first], "far"),
+            plot=None if is_date else histogram(column_name(batch, column), values, cells[first], "far"),
         )
 
     def _blanks(self, batch: Batch, at: int, rows: Ints, code: float | None) -> Repair:

@@ -76,10 +76,8 @@ class MissingCodes:
             # Measurements tend to be missing together, and one code must not vouch for another as genuine.
             alike = [other for other, each in heaps if each.apart and each.code == heap.code and other != place]
             if chance := _chance(batch, sample, heap, np.array([place, *alike])):
-                column, ends = (
-                    sample.columns.item(place),
-                    [each.code for at, each in heaps if at == place and each.apart],
-                )
+                column = sample.columns.item(place)
+                ends = [each.code for at, each in heaps if at == place and each.apart]
                 values = batch.x.dense[:, column]
                 others = values[~np.isin(values, [*ends, heap.code])]
                 least, most = float(np.nanmin(others)), float(np.nanmax(others))

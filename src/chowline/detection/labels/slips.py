@@ -68,10 +68,8 @@ class Slips:
         y, logs = batch.y[rows], batch.x[rows].by_blocks(self.logarithm.scores)[:, 0]
         posteriors = self.law.posteriors(y, np.log(abs(y)) - logs)
         doubts, expected = np.zeros(len(batch)), batch.y.copy()
-        doubts[rows], expected[rows] = (
-            0.999 * posteriors.sum(axis=0),
-            np.sign(y) * np.exp(logs.clip(None, np.log(LARGEST))),
-        )
+        doubts[rows] = 0.999 * posteriors.sum(axis=0)
+        expected[rows] = np.sign(y) * np.exp(logs.clip(None, np.log(LARGEST)))
         slipped = doubts[rows] > 0.5
         rows, factors = rows[slipped], self.law.factors[posteriors.argmax(axis=0)[slipped]]
         repaired = np.array([float(f"{value:.12g}") for value in batch.y[rows] / factors])
@@ -111,9 +109,8 @@ def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
     law, best = FactorMixture.fit(y, residuals, POWERS)
     shifts = np.log(np.append(CONVERSIONS, 1 / CONVERSIONS))
     width = honest.scales.mean()
-    piled = np.count_nonzero(abs(residuals - honest.centre - shifts[:, None]) < width, axis=1) * (
-        abs(shifts) > 4 * width
-    )
+    is_near = abs(residuals - honest.centre - shifts[:, None]) < width
+    piled = np.count_nonzero(is_near, axis=1) * (abs(shifts) > 4 * width)
     if piled.max() > 5:
         factors = np.exp(shifts[piled.argmax()]) * np.array([1, NEARBY, 1 / NEARBY])
         exact, *nearby = (FactorMixture.fit(y, residuals, np.append(POWERS, factor)) for factor in factors)

@@ -103,7 +103,9 @@ def _groups(verdicts: Verdicts, batch: Batch, decided: Mapping[str, FindingActio
         rows, name = np.flatnonzero(members & (keys == key)), _group_name(batch, key)
         is_set_aside = bool(verdicts.flagged[rows].any())
         rows = rows[verdicts.flagged[rows] == is_set_aside]
-        kinds: list[FindingKind] = ["planted_group", "disputed_group"][:: 1 if is_set_aside else -1]  # type: ignore[assignment]
+        kinds: list[FindingKind] = ["planted_group", "disputed_group"]
+        if not is_set_aside:
+            kinds.reverse()
         # A finding that was decided keeps its id.
         kind = next((kind for kind in kinds if finding_id(kind, (batch.target,), name) in decided), kinds[0])
         target, where = quote(batch.target), describe_region(batch, rows)

@@ -87,7 +87,9 @@ class Clusters:
 
 def _evidence(clusters: list[Cluster], rows: Ints) -> Evidence:
     probability, convicted = max(each.probability for each in clusters), clusters[0].convicted
-    claim = "contradicts the rows around it" if convicted else "is unusual for the rows around it"
+    claim, action = "is unusual for the rows around it", "Kept, since they could be one thing measured often."
+    if convicted:
+        claim, action = "contradicts the rows around it", "The model did not learn from them."
     return Evidence(
         kind="planted_group" if convicted else "disputed_group",
         key="cluster",
@@ -96,9 +98,7 @@ def _evidence(clusters: list[Cluster], rows: Ints) -> Evidence:
         rows=rows,
         suspicion=np.full(len(rows), SURE if convicted else DISPUTED),
         text=f"In a tight cluster of {count(len(rows), 'row')}, the target {claim}.",
-        action="The model did not learn from them."
-        if convicted
-        else "Kept, since they could be one thing measured often.",
+        action=action,
         support="They lie far closer together than other rows do, and share a target to which a model of the other "
         f"rows gives a chance of at most {max(probability, 0.01):.0%}.",
         reasons="one of many near-identical rows that contradict the rest",
@@ -128,7 +128,7 @@ def _isolated_balls(points: Floats, rng: np.random.Generator) -> Iterator[tuple[
         inside, within_twice = apart < radius, apart < 4 * radius
         is_open[leader] = False
         is_open &= ~within_twice[leaders]
-        is_isolated = FEWEST_ROWS <= inside.sum() >= within_twice.sum() / (1 + STRAGGLERS)
+        is_isolated = inside.sum() >= max(FEWEST_ROWS, within_twice.sum() / (1 + STRAGGLERS))
         # Far from all other rows, a model of those cannot speak.
         if is_isolated and np.count_nonzero(apart[~within_twice] < np.quantile(nearest, AMONG_OTHERS)) >= FEWEST_ROWS:
             yield within_twice, centre, 2 * radius

@@ -148,8 +148,10 @@ def _errors(groups: Ints, labels: Ints) -> int:
 
 
 def _hedged(claim: str, wrong: int) -> str:
-    return claim if not wrong else claim.replace("is a", "is nearly a") if claim.startswith("is") else f"nearly {claim}"
+    if not wrong:
+        return claim
+    return claim.replace("is a", "is nearly a") if claim.startswith("is") else f"nearly {claim}"
 
 
 def _share(wrong: int, rows: int) -> str:
-    return f"in {f'{rows - wrong:,} of' if wrong else 'all'} {rows:,} rows checked"
+    return f"in {rows - wrong:,} of {rows:,} rows checked" if wrong else f"in all {rows:,} rows checked"

@@ -72,9 +72,9 @@ class RowSample:
             surprisal = row_surprisal(values, x, np.ones(len(rows), bool), np.zeros(len(rows)))
             kept |= surprisal < np.log(len(rows)) + BEYOND_CHANCE / 2
             rows, x, values = rows[kept], x[kept], values.of_rows(kept)
-        return (
-            cls(rows, x, batch.y[rows], len(batch.classes or ()), columns, values) if len(rows) >= FEWEST_ROWS else None
-        )
+        if len(rows) < FEWEST_ROWS:
+            return None
+        return cls(rows, x, batch.y[rows], len(batch.classes or ()), columns, values)
 
     def __len__(self) -> int:
         return len(self.rows)
