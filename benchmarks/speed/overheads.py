@@ -4,16 +4,19 @@ import subprocess
 import time
 from functools import partial
 
+import orjson
 import polars as pl
 import psutil
 
 from benchmarks.speed import tables
 from benchmarks.speed.figures import Figure, in_turns, seconds
-from benchmarks.speed.jobs import finish, upload, warm_up
+from benchmarks.speed.jobs import finish, train_default, upload, warm_up
+from benchmarks.speed.load import load_for
 from chowline import RobustClassifier
 from tests.harness import Service, until
 
 QUEUED_JOBS = 16
+LOAD_SECONDS, CONNECTIONS = 4, 32
 
 
 def measure(setting):
@@ -22,6 +25,7 @@ def measure(setting):
         yield _small_job(service)
         yield from _uploads(service, setting)
     yield from _queues(setting)
+    yield _api_processes(setting)
 
 
 def _starting(setting):
@@ -33,6 +37,21 @@ def _starting(setting):
 
     times = in_turns(setting.scaled(3), partial(until_ready, 1), partial(until_ready, 0))
     return Figure("chowline serve, until a worker can start a fit", *times, "s", "until /health/ready")
+
+
+def _api_processes(setting):
+    (body := setting.directory / "row.json").write_bytes(
+        orjson.dumps({"rows": tables.mixed(9).drop("label")[:1].to_dicts()})
+    )
+
+    def requests_a_second(processes):
+        with Service(setting.directory / f"processes-{processes}", api_processes=processes) as service:
+            url = f"{service.url}/models/{train_default(service, upload(service, tables.mixed(1000)))}/predict"
+            load_for(LOAD_SECONDS, url, body, CONNECTIONS)  # each process loads the model
+            return load_for(LOAD_SECONDS, url, body, CONNECTIONS).requests / LOAD_SECONDS
+
+    cores = psutil.cpu_count()
+    return Figure(f"single rows, {cores} API processes", *map(requests_a_second, (cores, 1)), "a second", "one process")
 
 
 def _small_job(service):
