@@ -83,3 +83,14 @@ def panel(rng):
 @pytest.mark.parametrize("draw", [few_levels, mostly_blank, panel, lambda rng: orders(rng, ROWS)])
 def test_rows_that_are_honestly_alike_are_no_copies(rng, draw):
     assert not findings(Copies, batch_of(draw(rng), (rng.random(ROWS) < 0.3).astype(float)))
+
+
+def test_a_survey_of_a_few_related_questions_has_no_copies(rng):
+    grade = rng.integers(9, 13, 3000)
+    table = {"grade": grade * 1.0, "age": grade + 6.0 + (rng.random(3000) < 0.4)}
+    table |= {name: 1.0 * (rng.random(3000) < (grade - 8) / 5) for name in ("drives", "smokes", "works")}
+    y = 1.0 * (rng.random(3000) < 0.75)
+    for name, cells in table.items():  # the youngest all answer alike
+        cells[:140] = {"grade": 9, "age": 14}.get(name, 0)
+    y[:140] = np.arange(140) < 12
+    assert not findings(Copies, batch_of(table, y))

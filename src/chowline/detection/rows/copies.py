@@ -19,6 +19,7 @@ SEARCHED = 3  # times as many rows as other detectors search, since a near copy 
 MOST_NEAR_COLUMNS = 128
 MOST_RECORDS = 20_000  # that are judged, the most copied first
 RARE = 0.05  # of a record's copies that chance may account for
+MOST_HONEST_REPEATS = 0.5  # of the rows
 FAR_BEYOND = 5.0  # times the repeats that chance would give
 
 NO_HASHES: Ints = np.zeros(0, np.uint64)
@@ -73,7 +74,8 @@ class Copies:
         are_copies = bool(repeats > FAR_BEYOND * expected and seen >= merely_alike / 2)
         are_copies = are_copies and are_any_rows(rarity, usual_rarity)
         by_chance = np.sort(records[entries.row[entries.leading[~rare]]]) if are_copies else NO_HASHES
-        if not rare.any():
+        # Where most rows honestly repeat, the columns are too coarse for independence to say which records are rare.
+        if not rare.any() or (not are_copies and repeats > MOST_HONEST_REPEATS * len(batch)):
             return cls()
 
         entries = entries.of_records(rare)
