@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from polars.exceptions import PanicException
 
 from chowline.errors import ChowlineError
+from chowline_service.quick_start import load_xgboost_alone
 from chowline_workers.errors import is_disk_full, trace_without_message
 
 for _module in (
@@ -18,6 +19,7 @@ for _module in (
     "chowline.tables.columnar",
 ):
     import_module(_module)
+load_xgboost_alone()
 
 
 def serve(pipe: Connection) -> None:

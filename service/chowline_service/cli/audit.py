@@ -8,9 +8,9 @@ from chowline.core.phrases import count
 from chowline.training import train
 from chowline_service.audit.page import audit_page
 from chowline_service.cli.files import check_outputs, table_of, write_file
-from chowline_service.cli.quick_start import load_xgboost_alone
 from chowline_service.cli.text import say, warn
 from chowline_service.cli.train import spec_of
+from chowline_service.quick_start import load_xgboost_alone
 
 
 def run(arguments: Namespace) -> None:

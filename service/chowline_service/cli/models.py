@@ -12,8 +12,8 @@ from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.tables.reading import DEFAULT_LIMITS
 from chowline_schemas.tables import ReadOptions
-from chowline_service.cli.quick_start import load_xgboost_alone
 from chowline_service.cli.table_commands import service_url
+from chowline_service.quick_start import load_xgboost_alone
 
 if TYPE_CHECKING:
     from chowline.client import Client, RemoteModel

@@ -21,10 +21,10 @@ from chowline_schemas.summary import ModelSummary
 from chowline_schemas.training import TrainingSpec
 from chowline_service.cli.files import check_outputs, reading_of, source_of, write_file, write_frame
 from chowline_service.cli.models import connected
-from chowline_service.cli.quick_start import load_xgboost_alone
 from chowline_service.cli.summary import SHOWN_ROWS, describe
 from chowline_service.cli.table_commands import SETTINGS, WORSE_MODEL, service_url
 from chowline_service.cli.text import say, warn
+from chowline_service.quick_start import load_xgboost_alone
 
 if TYPE_CHECKING:
     from chowline.client import RemoteModel

@@ -12,6 +12,7 @@ import uvicorn
 from chowline_schemas.settings import Settings
 from chowline_service.app import create_app
 from chowline_service.news import News
+from chowline_service.quick_start import load_xgboost_alone
 from chowline_service.services import Services
 from chowline_service.startup.listening import api_key, listen, url_of
 from chowline_workers.logs import log
@@ -44,6 +45,7 @@ def run_api(settings: Settings, socket_fd: int | None, news_file: Path | None) -
     if key and not settings.api_key:
         log("api.key_required", logging.WARNING, key_file=f"{store.location}/{KEY_FILE}")
     log("api.started", url=url_of(listener), pid=os.getpid())
+    load_xgboost_alone()
     # The collector would walk all that is loaded, and every record of a long page, again and again.
     gc.freeze()
     gc.set_threshold(50_000)
