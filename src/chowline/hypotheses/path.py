@@ -35,4 +35,4 @@ class Hypothesis:
     patience: int = 1  # how many steps without a gain end the search
     features: Callable[[Sample], FeatureMap] | None = None  # derived columns, which all the folds share
     most_rows: int = 2**62  # a longer table is thinned
-    threaded_cells: int = 1_000_000  # folds run side by side from this many rows × columns × outputs each
+    threaded_cells: int = 100_000  # folds run side by side from this many rows × columns × outputs each
