@@ -27,6 +27,13 @@ def evenly(rows: int, most: int) -> Ints:
     return np.arange(rows) if rows <= most else np.linspace(0, rows - 1, most).astype(np.intp)
 
 
+def are_first(keys: Ints) -> Mask:
+    """Which keys equal no earlier one."""
+    firsts = np.zeros(len(keys), bool)
+    firsts[np.unique(keys, return_index=True)[1]] = True
+    return firsts
+
+
 @dataclass(frozen=True)
 class Matrix:
     """Rows of numbers in two blocks. Columns count through `dense` first, then `sparse`.

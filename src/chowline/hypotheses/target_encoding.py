@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from chowline.core.matrix import Floats, Ints, Sparse
+from chowline.core.matrix import Floats, Ints, Sparse, are_first
 from chowline.core.stored import stored
 from chowline.hypotheses.sample import Sample
 
@@ -65,7 +65,7 @@ def naming_columns(sample: Sample, among: Ints) -> list[int]:
     distinct = 1 + np.count_nonzero(np.diff(ordered, axis=1), axis=1)
     if not len(repeating := among[(distinct >= FEWEST_VALUES) & (distinct <= len(few) / 2)]):
         return []
-    few = few[np.sort(np.unique(few.x.row_hashes(), return_index=True)[1])]  # copies would make any column look so
+    few = few[are_first(few.x.row_hashes())]  # copies would make any column look so
     targets = few.centred_targets()
     roughness = {at: _roughness(few.x.dense[:, at], targets) for at in repeating.tolist()}
     rough = [at for at, share in roughness.items() if share > LEAST_ROUGHNESS]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Mask, Matrix
+from chowline.core.matrix import Floats, Matrix, are_first
 from chowline.detection.batch import Batch
 from chowline.detection.cells.bumps import Bump, find_bumps
 from chowline.detection.cells.context import LABEL, MOST_MISTAKEN, Context
@@ -53,7 +53,8 @@ def find_candidates(batch: Batch, sample: CellSample, rng: np.random.Generator) 
         if factor := traced_factor(values):
             yield Candidate(place, factor, np.full(len(values), FIRST_SHARE), traced=True, certain=True)
     logs = np.transpose([_centred_logs(values, rng) for values in cells])
-    logs[_repeats(sample)] = np.nan  # a few records, each copied often, would make a mode
+    records = Matrix(np.column_stack([sample.cells, sample.y])).row_hashes()
+    logs[~are_first(records)] = np.nan  # a few records, each copied often, would make a mode
     reach = MOST_SPREADS * abs(known(logs)).sum(axis=0) / (1 + (~np.isnan(logs)).sum(axis=0))
     clipped = np.clip(logs, -reach, reach)
     # Near zero a logarithm is all noise, so the residuals of a column that changes sign are not searched.
@@ -63,13 +64,6 @@ def find_candidates(batch: Batch, sample: CellSample, rng: np.random.Generator) 
             for bump in find_bumps(offsets[:, place], LEAST_SHIFT):
                 if found := _judged(batch, sample, place, logs[:, place], bump):
                     yield found
-
-
-def _repeats(sample: CellSample) -> Mask:
-    """The rows that equal an earlier one."""
-    is_repeat = np.ones(len(sample.y), bool)
-    is_repeat[np.unique(Matrix(np.column_stack([sample.cells, sample.y])).row_hashes(), return_index=True)[1]] = False
-    return is_repeat
 
 
 def _centred_logs(values: Floats, rng: np.random.Generator) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Mask, Matrix, are_first
 from chowline.detection.batch import Batch
 from chowline.detection.rows.columns import Column, plain_columns
 
@@ -66,8 +66,7 @@ class RowSample:
             return None
         x, columns = batch.x if len(rows) == len(batch) else batch.x[rows], plain_columns(batch)
         values = Values.of(columns, x)
-        kept = np.zeros(len(rows), bool)
-        kept[np.unique(with_labels(x.row_hashes(), batch.y[rows]), return_index=True)[1]] = True
+        kept = are_first(with_labels(x.row_hashes(), batch.y[rows]))
         if not kept.all():
             surprisal = row_surprisal(values, x, np.ones(len(rows), bool), np.zeros(len(rows)))
             kept |= surprisal < np.log(len(rows)) + BEYOND_CHANCE / 2
