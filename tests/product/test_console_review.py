@@ -154,7 +154,7 @@ def test_a_finding_is_decided_and_a_cell_corrected(page, service, classes):
     assert stored(service, model) == {BROKEN: {"a": "1.25"}}
     row.press("c")
     page.keyboard.type("9999\n")
-    expect(row.locator("ins")).to_have_count(0)
+    expect(row.locator("mark")).to_have_text("9999")
     assert stored(service, model) == {}
 
 
