@@ -32,6 +32,8 @@ FINAL_ROUNDS, MOST_SUBSTEPS = 150, 4
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
+# XGBoost's own equals of these losses, each with the base score that stands for 0. They keep Python out of a round.
+OBJECTIVES = {"logistic": ("binary:logistic", 0.5), "squared": ("reg:squarederror", 0.0)}
 
 
 @stored("trees")
@@ -68,10 +70,15 @@ class _Boosting:
         bins = 255 if cells.shape[1] * sample.outputs <= FEW_COLUMNS else 96 if sample.classes else 160
         cuts = xgboost.QuantileDMatrix(_cuts(cells, bins), max_bin=bins)
         self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins, ref=cuts)
+        self.is_built_in = sample.outputs == 1 and loss.name in OBJECTIVES
+        if self.is_built_in:
+            labels = sample.y if sample.y.ndim == 1 else sample.y[:, 1]
+            self.rows.set_info(label=labels, weight=sample.weights, base_margin=np.repeat(self.bias, len(sample)))
+        objective, base_score = OBJECTIVES[loss.name if self.is_built_in else "squared"]
         settings = {
-            "objective": "reg:squarederror",  # unused: the derivatives come from `loss`
+            "objective": objective,
             "num_target": sample.outputs,
-            "base_score": 0.0,
+            "base_score": base_score,
             "max_bin": bins,
             "max_depth": int(np.clip(np.log2(len(sample)) / 2.1, 4, 8)),
             "eta": RATE / substeps,
@@ -85,14 +92,19 @@ class _Boosting:
         self.booster, self.rounds = xgboost.Booster(settings, [self.rows]), 0
 
     def grow(self, rounds: int) -> None:
-        y, weights = self.sample.y, self.sample.weights
         for _ in range(rounds):
-            scores = self.scores(self.rows)
-            if self.rounds % ROUNDS_A_STEP == 0:
-                self.loss = self.loss.rescaled(scores, y, weights)
-            gradient, curvature = (each * weights[:, None] for each in self.loss.derivatives(scores, y))
-            self.booster.boost(self.rows, self.rounds, grad=gradient, hess=curvature)
+            if self.is_built_in:
+                self.booster.update(self.rows, self.rounds)
+            else:
+                self._boost_by_derivatives()
             self.rounds += 1
+
+    def _boost_by_derivatives(self) -> None:
+        scores, y, weights = self.scores(self.rows), self.sample.y, self.sample.weights
+        if self.rounds % ROUNDS_A_STEP == 0:
+            self.loss = self.loss.rescaled(scores, y, weights)
+        gradient, curvature = (each * weights[:, None] for each in self.loss.derivatives(scores, y))
+        self.booster.boost(self.rows, self.rounds, grad=gradient, hess=curvature)
 
     def scores(self, rows: "xgboost.DMatrix") -> Floats:
         """XGBoost remembers its sums for a matrix, and adds only the new trees."""
