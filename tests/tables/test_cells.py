@@ -219,6 +219,25 @@ def test_slips_are_merged_and_said(counts):
     assert all(f"`{level}`" in column.warnings[0] for level in counts)
 
 
+@pytest.mark.parametrize("marked", ["Bern\u200b", "\u200eBern", "Be\u00adrn", "\u2066Bern\u2069", "B\ufeffern"])
+def test_an_invisible_mark_makes_no_other_level_or_class(marked):
+    cells = ["Bern", marked, "Oslo"] * 30
+    assert Column(cells).info.distinct == 2
+    assert len(trained(as_csv({"x": range(90), "y": cells})).model.summary.classes) == 2
+
+
+def test_a_joiner_is_part_of_a_spelling():
+    assert Column(["👩\u200d🔬", "👩🔬"] * 30).info.distinct == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("12.-", 12), ("12.--", 12), ("12,—", 12), ("1'200.–", 1200), ("-12.-", -12), ("12.00-", -12), ("12-", -12)],
+)
+def test_a_dash_in_place_of_the_cents_is_no_sign(text, value):
+    assert read_number(text) == read_number(f"Fr. {text}", unit="fr.") == value
+
+
 def test_a_word_in_two_cases_is_two_levels_if_both_are_common_but_one_class():
     cells = ["Polish", "polish", "other"] * 30
     assert Column(cells).info.distinct == 3

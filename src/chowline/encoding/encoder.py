@@ -47,7 +47,7 @@ class Encoder:
         """The matrix, some rows at a time: a large batch's would take longer to allocate than to score."""
         binding = self._bind(rows.names, rows.width)
         notes.warnings += binding.warnings
-        notes.untidy = self.untidy
+        notes.untidy, notes.dash_is_sign = self.untidy, not self.numbers.marks
         if rows.absent and (
             lacking := [(rows.absent[at], name) for name, at in binding.by_name.items() if at in rows.absent]
         ):

@@ -21,6 +21,7 @@ class Notes:
     stray_rows: dict[str, Ints] = field(default_factory=dict)  # by column, every row with a stray cell
     unseen: dict[str, Ints] = field(default_factory=dict)  # by column, the rows whose level training never saw
     untidy: Container[str] = ()  # the columns that had stray cells in training, and so may have them again
+    dash_is_sign: bool = False  # see `read_number`
 
     def stray(self, column: str, rows: Ints, first: object, expected: str) -> None:
         if self.strict and column not in self.untidy:

@@ -67,7 +67,7 @@ class FrameRows(TrainingRows):
         if column.dtype in (pl.String, pl.Categorical):
             column = column.cast(pl.String)
             decimal = decimal_for(column, marks, lambda: Notation(self.decimal, dict(self.doubts)), notes)
-        values, stray = numbers_under(column, decimal, unit)
+        values, stray = numbers_under(column, decimal, unit, notes.dash_is_sign)
         if len(rows := np.flatnonzero(stray)):
             notes.stray(name, rows, column.slice(int(rows[0]), 1).to_list()[0], "a number")
         return pl.Series(column.name, values)

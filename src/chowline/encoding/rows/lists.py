@@ -56,7 +56,7 @@ class ListRows(Rows):
             column = columns[at]
             texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
             decimal = self._decimal(list(texts), place, marks[at], notes) if marks else "."
-            read = {text: read_number(text, decimal, unit) for text in texts}
+            read = {text: read_number(text, decimal, unit, notes.dash_is_sign) for text in texts}
             if not marks:  # with no notation to go by, a comma is not guessed at
                 read |= dict.fromkeys(text for text in texts if "," in text and reads_both_ways(text))
             values = [read[cell] if isinstance(cell, str) else read_number(cell) for cell in column]

@@ -100,7 +100,9 @@ def read_numbers(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Fl
     return numbers_under(series, (series.dtype == pl.String and column_decimal(series)) or decimal, unit)
 
 
-def numbers_under(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Floats, Mask]:
+def numbers_under(
+    series: pl.Series, decimal: DecimalMark, unit: str, dash_is_sign: bool = False
+) -> tuple[Floats, Mask]:
     """`read_number` for a whole column: the values, and which cells are no number. Polars takes the plain cells."""
     values, unreadable = np.full(len(series), np.nan), np.zeros(len(series), bool)
     if series.dtype == pl.String:
@@ -110,7 +112,7 @@ def numbers_under(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[F
         values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if len(rest := np.flatnonzero(~np.isfinite(values) & series.is_not_null().to_numpy())):
         cells = Cells.of(series.gather(rest))
-        read = [read_number(cell, decimal, unit) for cell in cells.values]
+        read = [read_number(cell, decimal, unit, dash_is_sign) for cell in cells.values]
         values[rest] = cells.by_row(np.array(read, float))
         unreadable[rest] = cells.by_row(np.array([value is None for value in read]))
     return values, unreadable

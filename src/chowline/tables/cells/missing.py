@@ -2,6 +2,8 @@
 
 import unicodedata
 
+import regex
+
 MISSING_WORDS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "n.a", "nan", "null", "<na>", "nat", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
@@ -9,6 +11,8 @@ MISSING_WORDS = frozenset(
 # These can be real levels of a category, but never a number, a date or a vector.
 MISSING_NUMBER_WORDS = MISSING_WORDS | {"-", "--", "–", "—", ".", "none", "nil", "missing", "unknown"}
 _PANDAS_MISSING = ("NAType", "NaTType")
+# What web pages and right-to-left programs leave in text. Not the two joiners, which are part of a spelling.
+_INVISIBLE = regex.compile("[\0\u00ad\u200b\u2060\ufeff\\p{Bidi_Control}]")
 
 
 def fold(text: str) -> str:
@@ -17,8 +21,8 @@ def fold(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """`text` without differences of spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+    """`text` without differences of spacing, invisible marks and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
 
 
 def is_missing(cell: object) -> bool:

@@ -16,16 +16,15 @@ EXACT_WHOLE = 2**53  # from here up, a double cannot hold every whole number
 
 _CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₦₱"
 # Other letters before a number make it a code, such as `PC 17599` or `rs6265`.
-_CURRENCY = rf"(?:us|[acr])\$|[{_CURRENCY_SIGNS}]|(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?)(?= )"
+_CURRENCY = rf"(?:us|[acr])\$|[{_CURRENCY_SIGNS}]|(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?|s?fr\.)(?= )"
 _WRITTEN = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>(?:{_CURRENCY})?) ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
-    r"(?:,[-–]|(?<=\.)–)?"  # a price with no cents, as in `12,-`
+    r"(?:(?:,|(?<=\.))[-–—]{1,2})?"  # a price with no cents, as in `12,-` or `12.-`
     r"(?P<last_sign>-?) ?"
     rf"(?P<after>[{_CURRENCY_SIGNS}%‰°]|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,4}})?[23]?)?",
 )
-# Typeset and Arabic marks, and the invisible ones that web pages and right-to-left programs put around a number.
-_PLAIN_MARKS = str.maketrans("−’٫٬", "-'.'", "\u200b\u200e\u200f\u061c\u202a\u202c\ufeff")
+_PLAIN_MARKS = str.maketrans("−’٫٬", "-'.'")  # typeset and Arabic
 _GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?"),
@@ -55,15 +54,16 @@ def _readings(text: str) -> tuple[dict[DecimalMark, float], str]:
     return values, parts["before"] + (parts["after"] or "")
 
 
-def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "") -> float | None:
+def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "", dash_is_sign: bool = False) -> float | None:
     """The cell's value; NaN for a missing cell or an infinity; None if it is no number.
 
     `decimal` settles only cells that can be read both ways. A cell may carry `unit`, but no other.
+    Models of the first format learned `12.-` as -12, and go on reading it so with `dash_is_sign`.
     """
     if is_missing(cell):
         return math.nan
     if isinstance(cell, str):
-        values, written_unit = _readings(cell)
+        values, written_unit = _readings(cell.replace(".-", ".0-") if dash_is_sign else cell)
         if not values or written_unit not in ("", unit):
             return math.nan if _INFINITE.fullmatch(fold(cell)) else None
         cell = values[decimal] if decimal in values else next(iter(values.values()))
