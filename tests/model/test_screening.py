@@ -107,6 +107,14 @@ def test_flipped_labels_and_other_units_are_caught_in_new_rows(train_on):
     assert screening.drift[0].column == "weight"
 
 
+def test_a_single_row_does_not_drift(train_on):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=8000)
+    model = train_on(pl.DataFrame({"x": x, "y": x + rng.normal(size=8000)}), hypothesis="linear").model
+    assert model.screen([{"x": None}]).drift == []
+    assert [each.column for each in model.screen([{"x": None}] * 2).drift] == ["x"]
+
+
 def test_a_new_level_is_noted_and_not_flagged(model):
     rows = trips(20, 1).to_dicts()
     rows[2]["paid"] = "voucher"

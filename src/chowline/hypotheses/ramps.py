@@ -38,13 +38,14 @@ class Ramps:
         return cls(len(cells), columns, starts, widths, means, height)
 
     def apply(self, x: Matrix) -> Matrix:
-        ramps = x.dense.take(self.columns, axis=1)
+        cells = x.dense.astype(np.float32, copy=False)  # as they were standardised; a logarithm then takes far less
+        ramps = cells.take(self.columns, axis=1)
         ramps -= self.starts
         ramps /= self.widths
         np.minimum(np.maximum(ramps, 0, out=ramps), 1, out=ramps)
         ramps -= self.means
         ramps *= self.height
-        return Matrix(np.concatenate([asinh(x.dense), ramps], axis=1), x.sparse)
+        return Matrix(np.concatenate([asinh(cells), ramps], axis=1, dtype=x.dense.dtype), x.sparse)
 
     def origins(self, width: int) -> Ints:
         return np.insert(np.arange(width), self.split, self.columns)

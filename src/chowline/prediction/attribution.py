@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -57,8 +57,13 @@ class Inputs:
 
 def equal_shares(origins: Ints, width: int) -> Sparse:
     """New columns × the `width` old ones, from an array as `MapsInputs.origins` gives it."""
-    ways, columns = np.atleast_2d(origins).shape
-    places = (np.tile(np.arange(columns), ways), origins.ravel())
+    return _equal_shares(origins.astype(np.intp).tobytes(), np.atleast_2d(origins).shape, width)
+
+
+@lru_cache(maxsize=32)  # for a few rows, making these takes longer than using them
+def _equal_shares(content: bytes, shape: tuple[int, int], width: int) -> Sparse:
+    (ways, columns), origins = shape, np.frombuffer(content, np.intp)
+    places = (np.tile(np.arange(columns), ways), origins)
     shares = sparse.csr_array((np.ones(origins.size), places), shape=(columns, width))
     shares.data = np.repeat(1 / np.diff(shares.indptr), np.diff(shares.indptr))
     return shares

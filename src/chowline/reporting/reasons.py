@@ -18,6 +18,6 @@ def reason_columns(audit: Audit) -> tuple[Ints, pl.DataFrame]:
     columns = [
         pl.Series("kind", [None, *audit.kinds(reasons.rows)], pl.String),
         pl.Series("reason", [None, *reasons.texts], pl.String),
-        pl.Series("columns", [list(names) for names in codes], pl.List(pl.String)).gather(named),
+        pl.Series("columns", [list(names) for names in codes], pl.List(pl.String))[named],
     ]
     return entry, pl.DataFrame(columns)

@@ -54,10 +54,11 @@ def screen(
     audit = Audit.of(evidence, len(rows))
 
     warnings = reading_warnings(rows, encoder, notes.warnings) + [NO_DETECTORS] * (not detectors)
+    drift: list[Drift] = []
     if reference.profile is None:
         drift = shifted_means(reference.typical, summary.rows, x.dense[~audit.flagged], encoder)
         warnings.append(NO_PROFILE)
-    else:
+    elif len(rows) > 1:  # a single row can be odd, but it cannot drift
         profile = Profile.of(encoder, x, labels.y, len(classes or ()))
         drift = find_drift(reference.profile, profile, encoder, target, classes, reference.moving)
     flagged = int(audit.flagged.sum())

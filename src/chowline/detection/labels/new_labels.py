@@ -37,6 +37,8 @@ class NewClasses:
         return cls(convicted, float(RATES[_log_likelihoods(own[known], flipped[known]).argmax()]))
 
     def score(self, batch: Batch) -> list[Evidence]:
+        if np.isnan(batch.y).all():
+            return []
         own, flipped = _likelihoods(batch)
         known = ~np.isnan(own)
         by_rate = _log_likelihoods(own[known], flipped[known])
