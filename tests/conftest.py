@@ -1,6 +1,12 @@
+import numpy as np
 import pytest
 
 from tests.harness import Service
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import polars as pl
 
 import chowline.detection.registry  # and every kind of detector
 import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
+from chowline.core.blas import steady_blas
 from chowline.core.checking import checked
 from chowline.core.matrix import Matrix
 from chowline.core.phrases import quote
@@ -63,16 +64,17 @@ class Model:
     @classmethod
     def of(cls, fit: TableFit, x: Matrix, warnings: Sequence[str]) -> "Model":
         """`x` holds the used rows as they were given, and `warnings` those from before the fit."""
-        ranges, reference = remember(fit, x)
-        return cls(
-            replace(fit.pipeline, ranges=ranges),
-            summarise(fit, warnings),
-            reference,
-            find_insights(fit, x),
-            fit.detectors,
-            calibrate(fit, x),
-            tuple(list_findings(fit)),
-        )
+        with steady_blas():
+            ranges, reference = remember(fit, x)
+            return cls(
+                replace(fit.pipeline, ranges=ranges),
+                summarise(fit, warnings),
+                reference,
+                find_insights(fit, x),
+                fit.detectors,
+                calibrate(fit, x),
+                tuple(list_findings(fit)),
+            )
 
     def findings(self) -> list[Finding]:
         """What is wrong with the training table, the most consequential first."""

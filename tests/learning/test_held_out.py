@@ -10,11 +10,6 @@ from chowline.selection.splits import SplitPlan
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize("jitter", [0, 0.005])
 def test_repeated_rows_do_not_make_random_labels_look_learnable(rng, jitter):
     x = np.repeat(rng.normal(size=(300, 8)), 2, axis=0) + jitter * rng.normal(size=(600, 8))

@@ -6,11 +6,6 @@ from threadpoolctl import threadpool_limits
 from tests.learning.draws import error, features, fit, labelled, matrix, predict
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize("classes", [0, 2, 4])
 def test_a_clean_table_has_almost_no_flags(rng, classes):
     x, y, _ = labelled(rng, 1500, classes)

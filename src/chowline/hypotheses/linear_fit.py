@@ -87,7 +87,9 @@ def solve(sample: Sample, loss: Loss, complexity: float, start: Linear | None, t
     point: Floats = np.zeros((x.width + 1, sample.outputs))
     point[:-1], point[-1] = (start.weights, start.bias) if start else (0, sample.constant_scores())
     ridge = np.append(np.full(x.width, 1 / complexity), 0)[:, None]
-    scores = x.times(point[:-1]) + point[-1]
+    # A class's loss takes an exponential, which costs a quarter as much in the precision that the cells have.
+    precision = x.dense.dtype if sample.classes else np.dtype(float)
+    y, scores = y.astype(precision), (x.times(point[:-1]) + point[-1]).astype(precision, "F")
     history: list[tuple[Floats, Floats]] = []
     last_step, last_gradient, restart_at = point, point, 0
 
@@ -97,7 +99,7 @@ def solve(sample: Sample, loss: Loss, complexity: float, start: Linear | None, t
             value = weights @ loss.values(scores, y) + np.vdot(ridge * point, point) / 2
             restart_at, history = count + 7 + count, []
         derivatives = loss.derivatives(scores, y)
-        pull = derivatives.gradient * weights[:, None]
+        pull = derivatives.gradient * weights[:, None].astype(precision)
         gradient = np.concatenate([x.transposed_times(pull), pull.sum(axis=0, keepdims=True)]) + ridge * point
         if restarting:
             inverse = _InverseHessian(x, weights * derivatives.curvature.mean(axis=1), 1 / complexity)
@@ -109,7 +111,7 @@ def solve(sample: Sample, loss: Loss, complexity: float, start: Linear | None, t
                 break
             restart_at = count + 1
             continue
-        change = x.times(step[:-1]) + step[-1]
+        change = (x.times(step[:-1]) + step[-1]).astype(precision, "F")
         for _ in range(30):
             moved = point + step
             reached = weights @ loss.values(scores + change, y) + np.vdot(ridge * moved, moved) / 2

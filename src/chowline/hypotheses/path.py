@@ -14,7 +14,7 @@ from chowline_schemas.learning import LearningSpec
 class Step:
     """One fit along a path."""
 
-    complexity: float  # 1 / penalty, boosting rounds or epochs
+    complexity: float  # 1 / penalty, boosting rounds × their rate, or epochs
     error: float  # on the held-out rows
     predictor: Callable[[], Predictor]  # called only for the step that is chosen
 
@@ -35,4 +35,4 @@ class Hypothesis:
     patience: int = 1  # how many steps without a gain end the search
     features: Callable[[Sample], FeatureMap] | None = None  # derived columns, which all the folds share
     most_rows: int = 2**62  # a longer table is thinned
-    threaded_cells: int = 100_000  # folds run side by side from this many rows × columns × outputs each
+    threaded_cells: int = 1_000_000  # folds run side by side from this many rows × columns × outputs each

@@ -23,12 +23,11 @@ from chowline_schemas.learning import LearningSpec
 if TYPE_CHECKING:
     import xgboost
 
-MOST_ROUNDS = 300
-ROUNDS_A_STEP = 5
-PATIENCE = 4
-RATE = 0.15
-# Steps that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
-FINAL_ROUNDS, MOST_SUBSTEPS = 150, 4
+# The search measures the held-out error once a step. A step's length is its rounds times their learning rate.
+STEP, ROUNDS_A_STEP, MOST_STEPS = 0.75, 4, 60
+PATIENCE = 3
+# Rounds that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
+FINAL_ROUNDS, LEAST_RATE, MOST_RATE = 150, 0.0375, 0.15
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
@@ -62,7 +61,7 @@ class Trees:
 class _Boosting:
     """A model that grows a round at a time."""
 
-    def __init__(self, sample: Sample, loss: Loss, spec: LearningSpec, substeps: int = 1) -> None:
+    def __init__(self, sample: Sample, loss: Loss, spec: LearningSpec, rate: float) -> None:
         import xgboost
 
         self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
@@ -81,7 +80,7 @@ class _Boosting:
             "base_score": base_score,
             "max_bin": bins,
             "max_depth": int(np.clip(np.log2(len(sample)) / 2.1, 4, 8)),
-            "eta": RATE / substeps,
+            "eta": rate,
             "lambda": 3,
             "min_child_weight": 0.3 if sample.classes else np.clip(len(sample) / 600, 2, 10),
             "subsample": 0.8,
@@ -127,19 +126,19 @@ def _cuts(cells: Floats, bins: int) -> Floats:
 def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
     import xgboost
 
-    boosting = _Boosting(sample, loss, spec)
+    boosting = _Boosting(sample, loss, spec, STEP / ROUNDS_A_STEP)
     rows = xgboost.DMatrix(boosting.inputs.apply(held.x).dense)
-    while boosting.rounds < MOST_ROUNDS:
+    for steps in range(1, MOST_STEPS + 1):
         boosting.grow(ROUNDS_A_STEP)
         error = held.error(boosting.scores(rows), loss)
-        yield Step(boosting.rounds, error, partial(boosting.predictor, boosting.rounds))
+        yield Step(steps * STEP, error, partial(boosting.predictor, boosting.rounds))
 
 
 def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
-    substeps = min(max(1, round(FINAL_ROUNDS / choice.complexity)), MOST_SUBSTEPS)
-    rounds = FURTHER * choice.complexity * np.sqrt(len(sample) / choice.rows)  # more rows bear more rounds
-    boosting = _Boosting(sample, loss, spec, substeps)
-    boosting.grow(round(substeps * rounds))
+    rate = float(np.clip(choice.complexity / FINAL_ROUNDS, LEAST_RATE, MOST_RATE))
+    length = FURTHER * choice.complexity * np.sqrt(len(sample) / choice.rows)  # more rows bear more rounds
+    boosting = _Boosting(sample, loss, spec, rate)
+    boosting.grow(round(length / rate))
     return boosting.predictor(boosting.rounds)
 
 

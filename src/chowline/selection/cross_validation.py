@@ -1,7 +1,9 @@
 """Choosing a hypothesis's complexity, and scoring rows by fits that did not see them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,6 +24,8 @@ NEAR_RIVAL = 1.08
 STEPS_AHEAD = 6  # what is left to gain, in multiples of the last gain
 LEAST_ERROR = 1e-4  # a gain below this is none; an exact fit would otherwise gain for ever
 
+Rivals: TypeAlias = Sequence[Future[float]]  # the errors of other hypotheses, which may still be running
+
 
 @dataclass(frozen=True)
 class Validated:
@@ -36,46 +40,58 @@ class Validated:
 
 
 def cross_validate(
-    hypothesis: Hypothesis, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec, rival: float = np.inf
+    hypothesis: Hypothesis, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec, rivals: Rivals = ()
 ) -> Validated:
     """All folds walk their paths in step, and stop where their summed error is least.
 
-    A slow hypothesis also stops once it cannot come near the error of its `rival`.
+    A slow hypothesis also stops once it cannot come near the least error of its `rivals`.
     """
     features = None if hypothesis.features is None else hypothesis.features(sample)
-    paths, shares = [], []
-    for fold, (train, test) in enumerate(plan.pairs):
+    scores = np.full((len(sample), sample.outputs), np.nan, np.float32)
+
+    def begin(fold: int) -> tuple[Iterator[Step], float]:
+        train, test = plan.pairs[fold]
         rows = _prepared(sample[train[evenly(len(train), min(hypothesis.most_rows, FOLD_ROWS))]], features)
         held = _prepared(sample[test[evenly(len(test), TUNING_ROWS)]], features)
-        paths.append(hypothesis.path(rows, held, loss, spec.model_copy(update={"seed": spec.seed + fold})))
-        shares.append(held.weights.sum() + 1e-9)
+        return hypothesis.path(rows, held, loss, spec.model_copy(update={"seed": spec.seed + fold})), held.weights.sum()
 
-    is_worth_threads = len(plan.pairs[0][0]) * sample.x.dense.shape[1] * sample.outputs >= hypothesis.threaded_cells
-    with side_by_side(len(paths) if is_worth_threads else 1) as each_of:
-        in_step = iter(lambda: list(each_of(lambda path: next(path, None), paths)), [None] * len(paths))
-        best = _best_steps(in_step, shares, hypothesis.patience, rival, LEAST_ERROR * (1 if sample.classes else 0.02))
-
-    predictors = [step.predictor() for step in best]
-    scores = np.full((len(sample), sample.outputs), np.nan, np.float32)
-    for predictor, (_, test) in zip(predictors, plan.pairs, strict=True):
+    def finish(fold: int) -> Predictor:
+        predictor, (_, test) = best[fold].predictor(), plan.pairs[fold]
         scores[test] = _mapped(predictor, features).scores(sample.x[test])
+        return predictor
+
+    folds = range(len(plan.pairs))
+    is_worth_threads = len(plan.pairs[0][0]) * sample.x.dense.shape[1] * sample.outputs >= hypothesis.threaded_cells
+    with side_by_side(len(folds) if is_worth_threads else 1) as each_of:
+        paths, shares = zip(*each_of(begin, folds), strict=True)
+        in_step = iter(lambda: list(each_of(lambda path: next(path, None), paths)), [None] * len(paths))
+        best = _best_steps(in_step, shares, hypothesis.patience, rivals, LEAST_ERROR * (1 if sample.classes else 0.02))
+        predictors = list(each_of(finish, folds))
     return Validated(hypothesis, features, Choice(best[0].complexity, predictors, len(plan.pairs[0][0])), scores)
 
 
 def _best_steps(
-    in_step: Iterable[list[Step]], shares: list[float], patience: int, rival: float, least_gain: float
+    in_step: Iterable[list[Step]], shares: Sequence[float], patience: int, rivals: Rivals, least_gain: float
 ) -> list[Step]:
+    """While a rival is still running the search goes on, and is afterwards cut back to where it would have stopped."""
     best: list[Step] = []
     lowest, waited = np.inf, 0
+    exits: list[tuple[float, list[Step]]] = []  # at each step, the rival's error below which the search is hopeless
     for done, steps in enumerate(in_step):
-        error = np.average([step.error for step in steps], weights=shares)
+        error = np.average([step.error for step in steps], weights=np.add(shares, 1e-9))
         waited += 1
-        is_hopeless = patience > 1 and error - STEPS_AHEAD * (lowest - error) > NEAR_RIVAL * rival
+        hope = error - STEPS_AHEAD * (lowest - error)
         if not best or error < lowest * (1 - LEAST_GAIN) - least_gain:
             best, lowest, waited = steps, error, 0
-        if waited >= patience or (is_hopeless and done >= patience):
+        if patience > 1 and done >= patience:
+            exits.append((hope / NEAR_RIVAL, best))
+        if waited >= patience or _first_exit(exits, [each for each in rivals if each.done()]):
             break
-    return best
+    return _first_exit(exits, rivals) or best
+
+
+def _first_exit(exits: list[tuple[float, list[Step]]], rivals: Rivals) -> list[Step] | None:
+    return next((best for bound, best in exits if any(each.result() < bound for each in rivals)), None)
 
 
 def _prepared(sample: Sample, features: FeatureMap | None) -> Sample:

@@ -11,11 +11,11 @@ from chowline.core.phrases import roughly
 from chowline.core.problem import Progress, ignore_progress
 from chowline.core.result import Predictor
 from chowline.hypotheses.blend import blended
-from chowline.hypotheses.registry import HYPOTHESES
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 from chowline.selection.candidates import hypotheses_to_try, loss_for
-from chowline.selection.cross_validation import Validated, cross_validate
+from chowline.selection.cross_validation import Validated
+from chowline.selection.race import race
 from chowline.selection.splits import SplitPlan
 from chowline.selection.stacking import stacking_weights
 from chowline.selection.target_scale import TargetScale
@@ -49,12 +49,7 @@ class Ensemble:
         suitable = hypotheses_to_try(sample, spec)
         names = [name for name in suitable if names is None or name in names] or suitable
         rows = plan.tested[evenly(len(plan.tested), STACKING_ROWS)]
-        held, tried, rival = sample[rows], {}, np.inf
-        for done, name in enumerate(names):
-            progress(done / len(names), f"Fitting the {name} model")
-            tried[name] = cross_validate(HYPOTHESES[name], sample, plan, loss, spec, rival)
-            rival = min(rival, held.error(tried[name].scores[rows], loss))
-
+        held, tried = sample[rows], race(names, sample, plan, loss, spec, rows, progress)
         scores = [each.scores[rows] for each in tried.values()]
         shares = np.ones(1) if spec.is_textbook else stacking_weights(scores, held, loss)
         weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}

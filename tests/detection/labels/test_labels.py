@@ -10,11 +10,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS, BAD = 1000, 40
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def table(rng):
     return pl.DataFrame(rng.normal(size=(ROWS, 3)).round(3), schema=list("abc"))
 

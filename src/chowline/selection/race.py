@@ -1,0 +1,61 @@
+"""Cross-validating several hypotheses, of which a slow one gives up once it cannot come near those before it."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+import numpy as np
+
+from chowline.core.matrix import Ints
+from chowline.core.problem import Progress
+from chowline.core.threads import in_background
+from chowline.hypotheses.registry import HYPOTHESES
+from chowline.hypotheses.sample import Sample
+from chowline.losses.base import Loss
+from chowline.selection.cross_validation import Validated, cross_validate
+from chowline.selection.splits import SplitPlan
+from chowline_schemas.learning import LearningSpec
+
+# In a smaller table, threads only wait for each other. In a larger one, each hypothesis fills the cores alone.
+OVERLAPPED_CELLS = range(10_000, 5_000_000)
+
+
+def race(
+    names: Sequence[str],
+    sample: Sample,
+    plan: SplitPlan,
+    loss: Loss,
+    spec: LearningSpec,
+    rows: Ints,
+    progress: Progress,
+) -> dict[str, Validated]:
+    """Errors are compared on `rows`. The results are those of running in order, whatever the number of threads."""
+    held, errors = sample[rows], {name: Future[float]() for name in names}
+
+    def run(name: str) -> Validated:
+        rivals = [errors[earlier] for earlier in names[: names.index(name)]]
+        try:
+            validated = cross_validate(HYPOTHESES[name], sample, plan, loss, spec, rivals)
+            errors[name].set_result(held.error(validated.scores[rows], loss))
+            return validated
+        finally:
+            _abandon(errors[name])
+
+    # Trees grow outside the interpreter, so they can have the other cores while the rest take turns in it.
+    early = ["trees"] if "trees" in names[1:] and sample.x.dense.size * sample.outputs in OVERLAPPED_CELLS else []
+    with in_background(run, early) as started:
+        try:
+            tried = {}
+            for done, name in enumerate(names):
+                progress(done / len(names), f"Fitting the {name} model")
+                if name not in started:
+                    tried[name] = run(name)
+            return {name: started[name].result() if name in started else tried[name] for name in names}
+        finally:
+            for name in errors.keys() - started.keys():
+                _abandon(errors[name])
+
+
+def _abandon(error: Future[float]) -> None:
+    """After a failure or an interrupt, no hypothesis may wait for this one, or go on for long."""
+    if not error.done():
+        error.set_result(-np.inf)
