@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import xgboost
 
 # The search measures the held-out error once a step. A step's length is its rounds times their learning rate.
-STEP, ROUNDS_A_STEP, MOST_STEPS = 0.75, 4, 60
+STEP, ROUNDS_A_STEP, MOST_STEPS = 0.75, 5, 60
 PATIENCE = 3
 # Rounds that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
 FINAL_ROUNDS, LEAST_RATE, MOST_RATE = 150, 0.0375, 0.15
