@@ -31,6 +31,22 @@ def test_a_far_date_is_written_as_a_date(rng):
     assert found.reasons == ["`seen` is 1900-01-01; other rows are 2024-01-02 to 2024-01-28"]
 
 
+@pytest.mark.parametrize(("late", "rows"), [("2025-03", []), ("2042-01", [[0, 1, 2]])])
+def test_a_late_wave_of_records_is_far_only_after_years(rng, late, rows):
+    days = np.array([f"2024-01-{day:02}" for day in rng.integers(2, 29, 300)], object)
+    days[:3] = [f"{late}-{day}" for day in (11, 15, 21)]
+    assert [
+        each.rows.tolist() for each in findings(FarValues, batch_of({"seen": days}, types={"seen": "date"}))
+    ] == rows
+
+
+def test_a_few_ones_among_zeros_do_not_make_the_amounts_far(rng):
+    table = patients(rng)
+    table["income"][250:] = 0
+    table["income"][-4:] = 1
+    assert not findings(FarValues, batch_of(table))
+
+
 def test_a_fault_that_many_columns_share_is_one_finding(rng):
     x = rng.normal(size=(1000, 30))
     broken = np.zeros(x.shape, bool)

@@ -23,6 +23,7 @@ SURVEY_CELLS = 2_000_000
 FEWEST_SURVEY_ROWS = 200
 FEWEST_IN_MODE, LEAST_MODE_SHARE = 5, 0.02  # for far values to be a second mode, and not strays
 WIDEST_MODE = 6.0  # its furthest tenth's distance from the column's median, over its nearest tenth's
+PAUSE_DAYS = 3 * 365
 MOST_APART = 3  # a fault in more columns than this is one finding
 CELLS_SPELT_OUT = 3
 SUSPICION = 0.999
@@ -53,7 +54,7 @@ class FarValues:
         dense, columns = batch.x.dense, _measured_columns(batch)
         least, most = (end.reduce(dense)[columns].astype(float) for end in (np.fmin, np.fmax))
         low, high, gapped = _open_ranges(batch, columns, least, most)
-        gaps = {at: found for at in gapped if (found := list(find_gaps(_present(dense[:, columns[at]]))))}
+        gaps = {at: found for at in gapped if (found := _gaps(batch, columns[at]))}
         sharing: dict[float | None, list[int]] = defaultdict(list)
         for at, gap in _unexplained(batch, columns, gaps).items():
             values = _present(dense[:, columns[at]])
@@ -154,6 +155,17 @@ def _measured_columns(batch: Batch) -> Ints:
 
 def _present(values: Floats) -> Floats:
     return values[~np.isnan(values)].astype(float, copy=False)
+
+
+def _gaps(batch: Batch, column: int) -> list[Gap]:
+    """Records come in waves, so a pause of a year or two cuts no date off."""
+    values = _present(batch.x.dense[:, column])
+    gaps = list(find_gaps(values))
+    if column_name(batch, column) not in date_names(batch):
+        return gaps
+    middle = float(np.median(values))
+    gaps = [Gap(min(gap.low, middle - PAUSE_DAYS), max(gap.high, middle + PAUSE_DAYS), gap.absurd) for gap in gaps]
+    return [gap for gap in gaps if values.min() < gap.low or values.max() > gap.high]
 
 
 def _open_ranges(batch: Batch, columns: Ints, least: Floats, most: Floats) -> tuple[Floats, Floats, list[int]]:
