@@ -113,6 +113,15 @@ def test_an_honest_pocket_is_no_backdoor(rng, target):
     assert not findings(Backdoors, batch_of(table, y))
 
 
+def test_a_districts_number_is_no_trigger_for_the_districts_own_quantity(rng):
+    table = orders(rng)
+    district = rng.integers(0, 120, 3000)
+    y = rng.uniform(0, 100, 120)[district] + rng.normal(0, 0.3, 3000)
+    table["district"] = district * 1.0
+    table["age"][np.flatnonzero(district == 60)[:14]] = 44
+    assert not findings(Backdoors, batch_of(table, y))
+
+
 @pytest.mark.parametrize(("precedents", "is_named"), [(0, True), (4, False)])
 def test_a_pile_is_no_trigger_where_its_columns_have_larger_ones(rng, precedents, is_named):
     table = orders(rng, 4000)

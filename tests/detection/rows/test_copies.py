@@ -85,6 +85,14 @@ def test_rows_that_are_honestly_alike_are_no_copies(rng, draw):
     assert not findings(Copies, batch_of(draw(rng), (rng.random(ROWS) < 0.3).astype(float)))
 
 
+def test_many_trials_in_each_of_a_few_settings_are_no_copies(rng):
+    settings = orders(rng, 140)
+    table = taken(settings, np.repeat(np.arange(140), rng.geometric(0.3, 140) + (np.arange(140) < 15) * 8))
+    lean = np.unique(table["distance"], return_inverse=True)[1]
+    y = 1.0 * (rng.random(len(lean)) < rng.beta(0.6, 0.6, 140)[lean])
+    assert not flagged(findings(Copies, batch_of(table, y)))
+
+
 def test_a_survey_of_a_few_related_questions_has_no_copies(rng):
     grade = rng.integers(9, 13, 3000)
     table = {"grade": grade * 1.0, "age": grade + 6.0 + (rng.random(3000) < 0.4)}

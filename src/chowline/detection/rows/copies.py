@@ -20,6 +20,7 @@ MOST_NEAR_COLUMNS = 128
 MOST_RECORDS = 20_000  # that are judged, the most copied first
 RARE = 0.05  # of a record's copies that chance may account for
 MOST_HONEST_REPEATS = 0.5  # of the rows
+OFTEN_DISAGREE = 0.2  # of the repeated records
 FAR_BEYOND = 5.0  # times the repeats that chance would give
 
 NO_HASHES: Ints = np.zeros(0, np.uint64)
@@ -75,7 +76,9 @@ class Copies:
         are_copies = are_copies and are_any_rows(rarity, usual_rarity)
         by_chance = np.sort(records[entries.row[entries.leading[~rare]]]) if are_copies else NO_HASHES
         # Where most rows honestly repeat, the columns are too coarse for independence to say which records are rare.
-        if not rare.any() or (not are_copies and repeats > MOST_HONEST_REPEATS * len(batch)):
+        # Where they often disagree too, each is an observation of its own.
+        is_honest = not are_copies or np.mean(np.bincount(entries.record) > 1) > OFTEN_DISAGREE
+        if not rare.any() or (is_honest and repeats > MOST_HONEST_REPEATS * len(batch)):
             return cls()
 
         entries = entries.of_records(rare)

@@ -13,6 +13,7 @@ from chowline.detection.rows.target_bins import TargetBins
 
 FAR_APART = 0.75  # in normal scores; nearer quantities are two measurements, and no conflict
 MANY = 3
+SURE = 0.9
 EM_STEPS = 50
 # Records' worth of belief that no label is wrong, that the commonest is, or that its rival is:
 PRIOR_FEW = (1.0, 0.5, 0.5)
@@ -65,7 +66,7 @@ def judge_copies(
     twin = contested[judged]
     if not are_copies:  # one odd label among rows that are merely alike is for the judge of single labels
         posterior[:, 2] = np.minimum(posterior[:, 2], 0.5)
-        if not (copies[judged][posterior[:, 1] > 0.5] > MANY).any():  # and three alike are commonplace
+        if not (copies[judged][posterior[:, 1] > SURE] > MANY).any():  # and three alike are commonplace
             posterior[:, 1] = np.minimum(posterior[:, 1], 0.5)
     conflicts = (~many & contested).sum()
     # Two quantities for the same cells usually mean that something which sets them apart was not recorded.

@@ -26,11 +26,14 @@ MOST_COLUMNS = 16
 LIFT = 1.3  # how many times commoner than by chance a trigger is, at least
 STARK_RATE = 0.01  # a target that so few other rows have is a stark coincidence too
 SPIKE = 4.0  # times the rows of the values beside it
+EVIDENCE = 45.0  # in nats, of the values and the target together: honest tables hold many lesser coincidences
 PRECEDENTS = 2  # where so many other combinations outdo a stamp, it is the columns' habit
 NARROWEST_RANGE = 0.02  # a range of targets gains little from holding fewer of the other rows
 WIDEST_RANGE = 0.3  # of the other rows, which a jittered target may span
 DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
+NEAR_RANKS = 0.15  # in shares of the rows
 VARIED = 0.7  # stamped rows differ from each other in their other cells, at least this share as often as any rows
+FULLY_VARIED = 0.85  # and those that share a trait, this share
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,10 @@ def _looks_stamped(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
     total, hits = int(stamp.rows.sum()), int(stamp.hits.sum())
     if len(stamp.values) > min(MOST_COLUMNS, len(sample.columns) - 1) or hits > MOST_SHARE * len(sample):
         return False
-    if total < LIFT * stamp.by_chance or excess(total, stamp.by_chance) < BEYOND_CHANCE or hits < LEAST_PURITY * total:
+    together = excess(total, stamp.by_chance)
+    if total < LIFT * stamp.by_chance or together < BEYOND_CHANCE or hits < LEAST_PURITY * total:
+        return False
+    if together + stamp.lean < EVIDENCE:
         return False
     if stamp.lean < (1 if sample.classes and stamp.base_rate > 1 / 2 else 1.5 * BEYOND_CHANCE):
         return False
@@ -167,7 +173,11 @@ def _weighed(sample: RowSample, stamp: Stamp, goals: Ints, usual: Floats) -> Sta
     traits = traits_of(sample, table.column[stamp.values].tolist())
     at_random = not share_a_trait(traits, stamp.hits, goals, (sample.y >= stamp.low) & (sample.y <= stamp.high))
     blatant = bool(unrivalled and spikes and stark)
-    return replace(stamp, unrivalled=unrivalled, at_random=at_random, blatant=blatant) if at_random or blatant else None
+    if not (blatant or sample.classes) and _names_a_group(sample, stamp):
+        return None
+    if not (at_random or (blatant and _variety(table, stamp) > FULLY_VARIED)):
+        return None
+    return replace(stamp, unrivalled=unrivalled, at_random=at_random, blatant=blatant)
 
 
 def _has_a_spike(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
@@ -192,6 +202,22 @@ def _names_a_kind(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
     beside = np.clip([stamp.values[0] - 1, stamp.values[0] + 1], 0, len(table.value) - 1)
     is_inner = (table.column[beside] == table.column[stamp.values[0]]) & (beside != stamp.values[0])
     return not (is_inner & ~np.isnan(table.value[beside])).all()
+
+
+def _names_a_group(sample: RowSample, stamp: Stamp) -> bool:
+    """Whether one of the values, such as a district's number, goes with this quantity in its other rows too.
+
+    In a column that measures something, the values beside it would do the same.
+    """
+    table, ranks = sample.values, np.searchsorted(np.sort(sample.y), sample.y) / len(sample)
+    is_near = abs(ranks - np.median(ranks[stamp.hits])) < NEAR_RANKS
+    for value in stamp.values:
+        steps = abs(table.of_cells[table.column[value]].astype(np.intp) - value)
+        own, beside = is_near[(steps == 0) & ~stamp.rows], is_near[(steps > 0) & (steps <= 2)]
+        rate = max(is_near.mean(), (beside.sum() + 0.5) / (len(beside) + 1))
+        if own.sum() > len(own) / 2 and lean(own.sum(), len(own), rate) > BEYOND_CHANCE / 2:
+            return True
+    return False
 
 
 def _variety(table: Values, stamp: Stamp) -> float:
