@@ -7,6 +7,7 @@ from scipy.special import expit
 from sklearn.metrics import d2_log_loss_score, r2_score
 
 from chowline import RobustClassifier, RobustRegressor
+from chowline.detection.labels.value_noise import ValueNoise
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -103,6 +104,44 @@ def test_a_few_categories_keep_their_observed_rates():
     model = RobustClassifier().fit(x, y)
     assert not model.flagged_.any()
     assert model.predict_proba(x.filter(sex="m"))[:, 1].mean() == pytest.approx(0.12, abs=0.03)
+
+
+def test_a_column_of_names_does_not_make_a_few_categories_convict(rng):
+    first, last = (["".join(rng.choice(list("aeioulmnrst"), 6)) for _ in range(count)] for count in (150, 400))
+    names = [f"{rng.choice(last)}, {rng.choice(first)} {rng.choice(first)} {rng.choice(last)}" for _ in range(1300)]
+    x = pl.DataFrame({"name": names, "sex": rng.choice(["f", "m"], 1300), "age": rng.integers(1, 70, 1300)})
+    y = outcomes(rng, np.where((x["sex"] == "f") | (x["age"] < 10), 0.92, 0.08))
+    assert not RobustClassifier(column_types={"name": "text"}).fit(x, y).flagged_.any()
+
+
+def often_carried_over(rng, x):
+    return np.where(
+        rng.random(len(x)) < 0.68, 20 + 9 * x["a"] + 0.3 * rng.normal(size=len(x)), rng.uniform(0, 45, len(x))
+    )
+
+
+def slight_detours(rng, x):
+    return 100 * x["a"].to_numpy() + np.where(rng.random(len(x)) < 0.1, rng.normal(0, 12, len(x)), 0.1 * x["b"])
+
+
+def either_way_in_a_corner(rng, x):
+    corner = (x["b"] > 0.8) & (x["c"] > 0)
+    return 10 * np.cos(2 * x["a"].to_numpy()) + np.where(
+        corner, rng.choice([-12, 0, 12], len(x)), rng.normal(size=len(x))
+    )
+
+
+@pytest.mark.parametrize("law", [often_carried_over, slight_detours, either_way_in_a_corner])
+def test_rows_that_fit_exactly_do_not_make_the_others_wrong(rng, law):
+    x = pl.DataFrame(columns(rng, 1500))
+    assert RobustRegressor().fit(x, law(rng, x)).flagged_.mean() < 0.02
+
+
+def test_a_fit_that_has_shrunk_onto_a_minority_does_not_find_the_rest_wrong(rng):
+    noise = ValueNoise.of(rng.normal(size=2000))
+    is_exact = np.arange(2000) < 900
+    scores = np.where(is_exact, noise.y, rng.permutation(noise.y))[:, None]
+    assert np.mean(noise.judge(scores, 1.0 - is_exact).bad > 0.5) < 0.35
 
 
 def test_a_linear_model_keeps_levels_that_lie_far_apart():

@@ -49,6 +49,13 @@ def test_a_long_tail_has_no_slips_however_it_is_rounded(rng, written):
     assert not RobustRegressor().fit(x, written(amounts(rng, x, 1.3))).flagged_.any()
 
 
+def test_a_change_that_is_next_to_nothing_is_no_slip(rng):
+    x = table(rng)
+    y = 2 + 2 * x["a"].to_numpy() + rng.normal(0, 7, ROWS)
+    y[:25] = rng.normal(0, 0.004, 25)  # no change, but for rounding in a conversion
+    assert "wrong_unit" not in [finding.kind for finding in RobustRegressor().fit(x, y).findings_]
+
+
 def test_wild_values_on_both_sides_are_set_aside(rng):
     x = table(rng)
     y = 10 * x["a"].to_numpy() + rng.normal(size=ROWS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from chowline.core.matrix import Floats, Ints, evenly
+from chowline.core.matrix import Floats, Ints, Matrix, evenly
 from chowline.core.problem import SMALLEST_AUDITED_CLASS
 from chowline.hypotheses.sample import Sample
 from chowline.losses.logistic import margins
@@ -19,6 +19,7 @@ UNEVEN = 1.5  # how far a class's rate of contrary labels may be from the common
 LOPSIDED_EVIDENCE = 1.5  # in nats
 SIGNIFICANCE = 0.02
 LEAST_DISTINCT = 0.5  # the share of rows whose cells are their own
+LEAST_MOVED = 0.25  # of the scores' variance
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,7 @@ class Flips:
             none.nats - shared.nats > EVIDENCE
             and not _is_lopsided(shared, each)
             and _in_every_class(shared, scores, held)
-            # With a few coarse columns, rows that are alike have unlike outcomes as a matter of course.
-            and len(np.unique(held.x.row_hashes())) > LEAST_DISTINCT * len(held)
+            and not _is_coarse(scores, held)
         )
         shares = np.bincount(held.y.astype(np.intp), minlength=held.classes) / len(held)
         return cls(each, (each.floors + shared.floors) / 2 + LEAST_FLOOR * shares, is_accidental)
@@ -48,6 +48,20 @@ class Flips:
         sure, floors = self.model.sure(scores)[np.arange(len(y)), labels], self.floors[labels]
         chance = floors * (1 - sure) / (floors + (1 - self.floors.sum()) * sure)
         return chance * (np.bincount(labels) >= SMALLEST_AUDITED_CLASS)[labels], -margins(scores, y)
+
+
+def _is_coarse(scores: Floats, held: Sample) -> bool:
+    """Whether the scores follow from a few coarse columns. Rows that are so alike honestly have unlike outcomes.
+
+    A column of names or remarks makes every row differ, but counts only if it moves the scores.
+    """
+    if len(np.unique(held.x.row_hashes())) <= LEAST_DISTINCT * len(held):
+        return True
+    _, alike, sizes = np.unique(Matrix(held.x.dense).row_hashes(), return_inverse=True, return_counts=True)
+    if len(sizes) > LEAST_DISTINCT * len(held):
+        return False
+    within = sum(np.sum((each - (np.bincount(alike, each) / sizes)[alike]) ** 2) for each in scores.T)
+    return bool(within / (len(held) - len(sizes)) < LEAST_MOVED * scores.var(axis=0).sum())
 
 
 def _is_lopsided(shared: Floors, each: Floors) -> bool:

@@ -8,14 +8,19 @@ import numpy as np
 from chowline.core.matrix import Floats, Mask, evenly
 from chowline.detection.labels.flips import Flips
 from chowline.detection.labels.noise import Noise
+from chowline.detection.labels.pockets import MOST_ROWS, Pockets
 from chowline.detection.labels.suspects import Suspects
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 from chowline.selection.ensemble import STACKING_ROWS
 from chowline.selection.stacking import stacking_weights
+from chowline.selection.target_scale import TargetScale
 
 HARMLESS_SHIFT = 0.02  # of the targets' total
 FEWEST_ERRORS, LEAST_ERROR_SHARE = 10, 0.005
+MOST_ERROR_SHARE = 0.2
+SLIGHT = 0.5  # of the targets' spread: a smaller error does a model no harm
+MILD = 0.5  # of the doubt in rows that are spared, which ranks them but makes no finding
 GROSS = 6.0  # in flat contradictions
 TWO_SIDED = 0.25  # the least share of the errors on each side
 ABSURD = 10.0  # times the farthest other target from the median
@@ -75,11 +80,12 @@ class AgainstAdversary:
         return Opinion(bad, bad, depth)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ValueAccidents:
     """A wrong value stands alone, beyond the tail. It is convicted only if that cannot cost an honest table much."""
 
     case: Case
+    is_variation: bool = False  # whether any fit has found so many errors that they are how the target varies
 
     def first(self) -> Opinion:
         suspects = self.case.suspects
@@ -89,7 +95,12 @@ class ValueAccidents:
         opinion, y = AgainstAdversary(self.case).again(earlier, scores, weights), self.case.sample.y
         # Beside a cliff it is the flexible fit that errs, and the robust linear model speaks for the row.
         is_near_the_line = abs(y - self.case.suspects.expected) < abs(y - scores[:, 0]) / 2
-        return self._tempered(replace(opinion, bad=opinion.bad * ~is_near_the_line), scores[:, 0])
+        bad = opinion.bad * ~is_near_the_line
+        # The flexible fit has places of its own where it errs, in which its suspects can be foreseen.
+        usable, trend = np.flatnonzero(self.case.usable), self.case.noise.from_model(scores)
+        pockets = Pockets.find(self.case.sample, trend, bad > 0.5, usable[evenly(len(usable), MOST_ROWS)], 0)
+        tempered = self._tempered(replace(opinion, bad=bad * pockets.isolation), scores[:, 0])
+        return replace(tempered, doubt=np.maximum(tempered.doubt, MILD * bad))
 
     def _tempered(self, opinion: Opinion, expected: Floats) -> Opinion:
         suspects, y = self.case.suspects, self.case.sample.y
@@ -97,9 +108,11 @@ class ValueAccidents:
         alone = doubt > 0.5
         # Every real table has a few surprises, so where there are only a few they must be gross.
         is_common = np.count_nonzero(alone) >= max(FEWEST_ERRORS, LEAST_ERROR_SHARE * len(y))
-        errors = alone & (is_common | (opinion.depth > GROSS))
+        self.is_variation |= bool(alone.mean() > MOST_ERROR_SHARE)
+        matters = abs(y - expected) > SLIGHT * TargetScale.of_median(y).scale
+        errors = alone & matters & (is_common | (opinion.depth > GROSS)) & (not self.is_variation)
         convicted = _absurd(y, alone) | (errors & self._keeps_the_total(errors, expected))
-        bad = np.where(suspects.cluster_size > 0, suspects.bad, doubt * convicted)
+        bad = np.where(suspects.cluster_size > 0, suspects.bad * matters, doubt * convicted)
         return Opinion(bad, np.maximum(bad, doubt), opinion.depth)
 
     def _keeps_the_total(self, rows: Mask, expected: Floats) -> bool:

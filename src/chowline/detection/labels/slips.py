@@ -27,6 +27,7 @@ QUICK_ROWS, MOST_ROWS = 3000, 10_000
 HINT, EVIDENCE = 4.0, 12.0  # in nats: to look again with trees, and to convict
 FEWEST_SLIPPED = 1.5  # one row shows no pattern
 MOST_SLIPPED = 0.25
+EITHER_SIGN = 0.02  # the share of the values on each side of zero, in a target that crosses it
 NEARBY = 1.05  # a conversion must fit better than factors this much off
 LARGEST = 1e100
 
@@ -106,14 +107,17 @@ def _sized(batch: Batch) -> Ints:
 def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
     """Also its gain in log-likelihood over a table with no slips."""
     honest, baseline = FactorMixture.fit(y, residuals, np.empty(0))
-    law, best = FactorMixture.fit(y, residuals, POWERS)
-    shifts = np.log(np.append(CONVERSIONS, 1 / CONVERSIONS))
+    # A difference or a balance honestly comes as near to zero as it likes.
+    least = 1 if min(np.mean(y < 0), np.mean(y > 0)) > EITHER_SIGN else 0
+    powers, conversions = (each[each > least] for each in (POWERS, np.append(CONVERSIONS, 1 / CONVERSIONS)))
+    law, best = FactorMixture.fit(y, residuals, powers)
+    shifts = np.log(conversions)
     width = honest.scales.mean()
     is_near = abs(residuals - honest.centre - shifts[:, None]) < width
     piled = np.count_nonzero(is_near, axis=1) * (abs(shifts) > 4 * width)
     if piled.max() > 5:
         factors = np.exp(shifts[piled.argmax()]) * np.array([1, NEARBY, 1 / NEARBY])
-        exact, *nearby = (FactorMixture.fit(y, residuals, np.append(POWERS, factor)) for factor in factors)
+        exact, *nearby = (FactorMixture.fit(y, residuals, np.append(powers, factor)) for factor in factors)
         if exact[1] > max(best + EVIDENCE, *(likelihood for _, likelihood in nearby)):
             law, best = exact
     if best - baseline > HINT:  # slips must also explain the table as well as any habit of rounding does

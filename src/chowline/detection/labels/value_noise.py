@@ -13,6 +13,7 @@ from chowline.selection.target_scale import TargetScale
 
 ROUNDS = 3
 FLAT_CONTRADICTION = 3.0  # in scale units
+BREAKDOWN = 0.35  # the largest share of the values that can be found wrong
 COMMON_VALUE = 0.3  # a value with this share of the rows, such as no claim, is an outcome of its own
 TAIL_EVIDENCE = 300  # a few rows cannot show that a long tail is genuine, so their law is nearer the normal
 ROWS_A_BIN = 100
@@ -79,6 +80,8 @@ class ValueNoise:
         anywhere = self.strictness.readiness * self.judged * _student(np.minimum(abs(self.y), size) / 1.5, 1.0) / 1.5
         counted = self.judged * (1 - doubt) + 1e-9
         typical = np.quantile(size, 0.5, weights=counted, method="inverted_cdf")
+        if self.judged.any():  # or a fit could shrink onto a minority that it fits exactly, and find the rest wrong
+            finest = max(finest, np.quantile(size[self.judged], 1 - BREAKDOWN) / (FLAT_CONTRADICTION - 1))
         scale = np.full(len(size), max(finest, 1.35 * typical))
         rate = np.full(len(size), np.clip(doubt.mean(), 0.02, 0.2))
         for _ in range(ROUNDS):

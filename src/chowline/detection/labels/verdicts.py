@@ -6,12 +6,11 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import Problem
 from chowline.core.result import Reason, Verdicts
 from chowline.detection.labels.groups import SETTLING_CHECKS, Groups
-from chowline.detection.labels.judges import Case, Opinion
+from chowline.detection.labels.judges import MILD, Case, Opinion
 from chowline.detection.labels.near_duplicates import most_similar
 from chowline.losses.logistic import class_probabilities
 from chowline.selection.target_scale import predictions
 
-MILD = 0.5  # of the doubt in a group that is not stark, which ranks its rows but makes no finding
 MOST_COMPARED = 2000  # rows whose reasons show their neighbours
 WRITTEN_ODDS = 6.0  # that a label is right, in choosing rows before any is checked
 ANY_ROW = 0.05
