@@ -8,6 +8,8 @@ from chowline_schemas.learning import LearningSpec
 from chowline_schemas.review import Decision
 from chowline_schemas.tables import ColumnType, DecimalMark, Label
 
+MOST_LEARNED_ROWS = 1_000_000  # of a longer table, `auto` learns from a sample
+
 
 class TrainingSpec(LearningSpec):
     """Everything that decides a model, apart from the table."""

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import ByteSize
 
 from chowline_schemas.settings import Settings, Share
+from chowline_schemas.training import MOST_LEARNED_ROWS
 from chowline_workers.errors import SetupError
 from chowline_workers.machine import total_memory, usable_cores
 
@@ -28,7 +29,6 @@ BODY_GROWTH = 3  # a body is held beside its table
 READING_GROWTH = 5  # a reader's peak over the size of the table that it makes; up to 4.2 was measured
 # The least that a fit holds: a single-precision number for each cell that is sure to be kept dense.
 FIT_CELL_BYTES = 12  # as read, in float64, and standardised, in float32
-MOST_HELD_ROWS = 1_000_000
 MOST_DENSE_COLUMNS = 255  # a wider table may be counts, which are kept sparse
 
 
@@ -82,7 +82,7 @@ def within_budget(settings: Settings) -> Settings:
 
 def least_fit_bytes(rows: int, columns: int) -> int:
     """A lower bound, so that no job is refused that would have fitted."""
-    return FIT_CELL_BYTES * min(rows, MOST_HELD_ROWS) * min(columns, MOST_DENSE_COLUMNS)
+    return FIT_CELL_BYTES * min(rows, MOST_LEARNED_ROWS) * min(columns, MOST_DENSE_COLUMNS)
 
 
 def default_workers(settings: Settings) -> int:

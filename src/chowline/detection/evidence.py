@@ -11,6 +11,8 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.batch import Batch
 from chowline_schemas.findings import FindingKind, Plot, Treatment
 
+BY_ROW = ("rows", "suspicion", "reasons", "named", "suggested", "trust")  # the fields of `Evidence` that follow `rows`
+
 
 @dataclass(frozen=True)
 class Repair:

@@ -11,7 +11,7 @@ import numpy as np
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count
 from chowline.detection.audit import Audit
-from chowline.detection.evidence import Evidence
+from chowline.detection.evidence import BY_ROW, Evidence
 
 
 class Gathering:
@@ -40,10 +40,7 @@ def _joined(found: list[tuple[int, Evidence]]) -> Evidence:
     pieces = [each for _, each in found if len(each.rows) and each.treatment == first.treatment]
     if len(pieces) < 2:
         return first
-    by_row = {
-        name: _chained([getattr(each, name) for each in pieces], pieces)
-        for name in ("rows", "suspicion", "reasons", "named", "suggested", "trust")
-    }
+    by_row = {name: _chained([getattr(each, name) for each in pieces], pieces) for name in BY_ROW}
     repairs = tuple(
         replace(repair, values=_chained([each.repairs[at].values for each in pieces], pieces))
         for at, repair in enumerate(first.repairs)

@@ -11,7 +11,7 @@ from scipy import sparse
 from chowline.core.matrix import Floats, Ints, Mask, Matrix, Sparse
 from chowline.core.review import FindingAction
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.evidence import BY_ROW, Evidence, Repair
 from chowline.encoding.rows.base import Notes
 from chowline.tables.cells.column import Cells
 
@@ -67,9 +67,7 @@ def _only(evidence: Evidence, kept: Mask) -> Evidence:
             return values
         return values[kept] if isinstance(values, np.ndarray) else [values[at] for at in np.flatnonzero(kept)]
 
-    by_row = {
-        name: part(getattr(evidence, name)) for name in ("rows", "suspicion", "reasons", "named", "suggested", "trust")
-    }
+    by_row = {name: part(getattr(evidence, name)) for name in BY_ROW}
     return replace(evidence, **by_row, repairs=tuple(replace(r, values=part(r.values)) for r in evidence.repairs))
 
 

@@ -14,10 +14,9 @@ from chowline.detection.inspection import Inspection, Settle
 from chowline.detection.labels.by_analogy import Analogy
 from chowline.encoding.rows.base import Notes, TrainingRows
 from chowline.encoding.target import Target
-from chowline_schemas.training import TrainingSpec
+from chowline_schemas.training import MOST_LEARNED_ROWS, TrainingSpec
 
-MOST_LEARNED_ROWS = 1_000_000
-LEAST_CLASS_SHARE = 0.03  # of those: a class keeps this many rows, or all that it has
+LEAST_CLASS_SHARE = 0.03  # of the rows learned from: a class keeps this many rows, or all that it has
 PART_ROWS = 200_000
 
 
