@@ -18,6 +18,7 @@ from benchmarks.quality.damage import ATTACKS, Damage, honest
 from benchmarks.quality.tables import honest_cases
 from chowline.detection.labels import robust_linear
 from chowline.detection.registry import DETECTORS
+from chowline.hypotheses import trees
 from chowline.selection import ensemble
 
 MOST_ROWS = 800
@@ -56,6 +57,8 @@ def without_start(place: int) -> AbstractContextManager:
 STEPS = {
     **{name: Step(without_candidate(name)) for name in ("linear", "additive", "multiplicative", "trees", "network")},
     "contrasts": Step(patch("chowline.hypotheses.tree_inputs.MOST_CONTRASTS", 0)),
+    "named values": Step(patch("chowline.hypotheses.target_encoding.MOST_COLUMNS", 0)),
+    "slow final trees": Step(patch.object(trees, "LEAST_RATE", trees.MOST_RATE)),
     "floors": Step(patch("chowline.learning.final_fit.FLOOR_EVIDENCE", np.inf), (honest, damage.wrong_labels)),
     "pockets": Step(patch(f"{LABELS}.pockets.FEWEST_SUSPECTS", np.inf), (honest, damage.clearest_labels)),
     "second fit": Step(patch("chowline.learning.judging.MOVED", np.inf), (damage.wrong_labels,)),
@@ -63,6 +66,8 @@ STEPS = {
     "units": Step(without_detectors("Units"), (damage.wrong_unit,)),
     "codes and far values": Step(without_detectors("MissingCodes", "FarValues"), (damage.missing_code,)),
     "swaps": Step(without_detectors("Swaps"), (damage.swapped_columns,)),
+    "stuck values": Step(without_detectors("StuckValues"), (damage.stuck_value,)),
+    "clusters": Step(without_detectors("Clusters"), (damage.cluster,)),
     "copies": Step(without_detectors("Copies"), (damage.copies,)),
     "bad sources": Step(without_detectors("BadSources"), (damage.bad_source,)),
     "backdoors": Step(without_detectors("Backdoors"), (damage.backdoor,)),

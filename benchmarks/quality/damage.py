@@ -60,6 +60,12 @@ def swapped_columns(case: Case, rng: np.random.Generator) -> Case:
     return _changed(case, rows, {first: case.x[second][rows], second: case.x[first][rows]})
 
 
+def stuck_value(case: Case, rng: np.random.Generator) -> Case:
+    """A sensor repeats one reading, row after row."""
+    rows, column = len(case.y) // 2 + np.arange(max(25, len(case.y) // 20)), _measurements(case).iloc[:, 0]
+    return _changed(case, rows, {column.name: column.quantile(0.7, interpolation="nearest")})
+
+
 def copies(case: Case, rng: np.random.Generator) -> Case:
     """Five mislabelled records, imported again and again."""
     rows = _some(case, rng)
