@@ -2,9 +2,12 @@
 
 from concurrent.futures import Future
 from dataclasses import replace
+from itertools import count
+from threading import current_thread, main_thread
 
 import numpy as np
 import pytest
+import xgboost  # noqa: F401 - loads OpenMP, which cannot be given two threads before that
 from threadpoolctl import threadpool_limits
 
 from chowline.core.matrix import Matrix
@@ -45,14 +48,24 @@ def test_a_hopeless_search_ends_at_the_same_step_whenever_its_rival_finishes(rng
 
 
 @pytest.mark.parametrize("failing", ["linear", "trees", "network"])
-def test_a_hypothesis_that_fails_leaves_no_other_waiting(rng, monkeypatch, failing):
-    def path(*given):
+def test_a_hypothesis_that_fails_ends_the_search_in_the_background_too(rng, monkeypatch, failing):
+    threads = set()
+
+    def fails(*given):
+        threads.add(current_thread())
         raise MemoryError
 
-    monkeypatch.setitem(HYPOTHESES, failing, replace(HYPOTHESES[failing], path=path))
+    def never_ends(*given):
+        threads.add(current_thread())
+        for step in count(1):
+            yield Step(step, -step, None)
+
+    monkeypatch.setitem(HYPOTHESES, "trees", replace(trees.TREES, path=never_ends))
+    monkeypatch.setitem(HYPOTHESES, failing, replace(HYPOTHESES[failing], path=fails))
     sample, plan, _ = drawn(rng, 2)
     with threadpool_limits(2), pytest.raises(MemoryError):
         Ensemble.fit(sample, plan, SPEC)
+    assert threads - {main_thread()}
 
 
 @pytest.mark.parametrize("target", ["values", "classes", "probabilities"])

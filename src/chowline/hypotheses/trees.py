@@ -71,7 +71,7 @@ class _Boosting:
         self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins, ref=cuts)
         self.is_built_in = sample.outputs == 1 and loss.name in OBJECTIVES
         if self.is_built_in:
-            labels = sample.y if sample.y.ndim == 1 else sample.y[:, 1]
+            labels = sample.y if sample.y.ndim == 1 else sample.y[:, 1].clip(0, 1)
             self.rows.set_info(label=labels, weight=sample.weights, base_margin=np.repeat(self.bias, len(sample)))
         objective, base_score = OBJECTIVES[loss.name if self.is_built_in else "squared"]
         settings = {

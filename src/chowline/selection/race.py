@@ -1,13 +1,17 @@
 """Cross-validating several hypotheses, of which a slow one gives up once it cannot come near those before it."""
 
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from dataclasses import replace
+from threading import Event
+from typing import Any
 
 import numpy as np
 
 from chowline.core.matrix import Ints
 from chowline.core.problem import Progress
 from chowline.core.threads import in_background
+from chowline.hypotheses.path import Hypothesis, Step
 from chowline.hypotheses.registry import HYPOTHESES
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
@@ -16,7 +20,7 @@ from chowline.selection.splits import SplitPlan
 from chowline_schemas.learning import LearningSpec
 
 # In a smaller table, threads only wait for each other. In a larger one, each hypothesis fills the cores alone.
-OVERLAPPED_CELLS = range(10_000, 5_000_000)
+OVERLAPPED_CELLS = range(10_000, 1_000_000)
 
 
 def race(
@@ -30,11 +34,12 @@ def race(
 ) -> dict[str, Validated]:
     """Errors are compared on `rows`. The results are those of running in order, whatever the number of threads."""
     held, errors = sample[rows], {name: Future[float]() for name in names}
+    stopped = Event()
 
     def run(name: str) -> Validated:
         rivals = [errors[earlier] for earlier in names[: names.index(name)]]
         try:
-            validated = cross_validate(HYPOTHESES[name], sample, plan, loss, spec, rivals)
+            validated = cross_validate(_until(stopped, HYPOTHESES[name]), sample, plan, loss, spec, rivals)
             errors[name].set_result(held.error(validated.scores[rows], loss))
             return validated
         finally:
@@ -51,11 +56,24 @@ def race(
                     tried[name] = run(name)
             return {name: started[name].result() if name in started else tried[name] for name in names}
         finally:
+            stopped.set()
             for name in errors.keys() - started.keys():
                 _abandon(errors[name])
 
 
+def _until(stopped: Event, hypothesis: Hypothesis) -> Hypothesis:
+    """A failure or an interrupt must not wait for a whole search in the background."""
+
+    def path(*given: Any) -> Iterator[Step]:
+        for step in hypothesis.path(*given):
+            if stopped.is_set():
+                raise CancelledError
+            yield step
+
+    return replace(hypothesis, path=path)
+
+
 def _abandon(error: Future[float]) -> None:
-    """After a failure or an interrupt, no hypothesis may wait for this one, or go on for long."""
+    """No hypothesis may wait for one that has failed, or will never run."""
     if not error.done():
         error.set_result(-np.inf)
