@@ -62,7 +62,7 @@ class Category:
         """Each known spelling's level. `007` and `1.50` are also found as the numbers that JSON would make of them."""
         unknown = len(self.keys)
         own = {key: code for code, key in enumerate(self.keys)}
-        own = {self.finder.key(key): code for key, code in own.items()} | own
+        own = {found: code for key, code in own.items() if (found := self.finder.key(key)) != MISSING} | own
         numeric = Counter(map(_as_number, self.keys))
         aliases = {number: own[key] for key in self.keys if (number := _as_number(key)) and numeric[number] == 1}
         written = {text: code for code, text in enumerate(self.spellings)}

@@ -78,7 +78,9 @@ class LevelFinder:
     """Finds a cell among known levels or classes, by its case too where some of them differ only in that."""
 
     def __init__(self, levels: Sequence[object]) -> None:
-        self.cased = {key for key, times in Counter(map(level_key, levels)).items() if times > 1}
+        self.cased = {
+            key for key, times in Counter(map(str.casefold, set(map(cased_key, levels)))).items() if times > 1
+        }
 
     def key(self, cell: object) -> str:
         return cased_key(cell) if (key := level_key(cell)) in self.cased else key

@@ -35,11 +35,13 @@ _MULTIPLIERS = ("k", "m", "b", "mn", "bn")
 _LONGEST = 400
 
 
-def _readings(text: str) -> tuple[dict[DecimalMark, float], str]:
+def _readings(text: str, dash_is_sign: bool = False) -> tuple[dict[DecimalMark, float], str]:
     """The value under each decimal mark that fits, and the unit."""
     text = fold(text)
     if not text.isascii():
         text = re.sub("^–", "-", text.translate(_PLAIN_MARKS))
+    if dash_is_sign:
+        text = text.replace(".-", ".0-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     parts = _WRITTEN.fullmatch(text) if len(text) <= _LONGEST else None
@@ -63,7 +65,7 @@ def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "", dash_is_s
     if is_missing(cell):
         return math.nan
     if isinstance(cell, str):
-        values, written_unit = _readings(cell.replace(".-", ".0-") if dash_is_sign else cell)
+        values, written_unit = _readings(cell, dash_is_sign)
         if not values or written_unit not in ("", unit):
             return math.nan if _INFINITE.fullmatch(fold(cell)) else None
         cell = values[decimal] if decimal in values else next(iter(values.values()))
