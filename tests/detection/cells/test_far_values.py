@@ -47,6 +47,11 @@ def test_a_few_ones_among_zeros_do_not_make_the_amounts_far(rng):
     assert not findings(FarValues, batch_of(table))
 
 
+def test_two_codes_among_zeros_and_a_few_ones_are_far(rng):
+    table = patients(rng, 1000) | {"falls": np.repeat([999.0, 9999, 1, 0], [11, 1, 3, 985])}
+    assert {row for each in findings(FarValues, batch_of(table)) for row in each.rows} == set(range(12))
+
+
 def test_a_fault_that_many_columns_share_is_one_finding(rng):
     x = rng.normal(size=(1000, 30))
     broken = np.zeros(x.shape, bool)

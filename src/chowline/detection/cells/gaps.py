@@ -10,6 +10,7 @@ from chowline.core.matrix import Floats, Mask
 
 MOST_BROKEN = 0.3  # of one column; a larger group is part of the data
 MOST_OUTNUMBERED = 3  # far values, for each other value that is not the median
+FEWEST_AMOUNTS = 10  # distinct far values; fewer may all be codes
 LEAST_RATIO = 2.0  # of the deviations on the two sides of a gap
 ABSURD_RATIO = 30.0  # past this, not even a coherent group is taken as genuine
 LEAST_SURPRISE = 10.0  # minus the log of the chance that the tail leaves such a gap
@@ -71,9 +72,10 @@ def find_gaps(values: Floats) -> Iterator[Gap]:
         # In a power-law tail the log of the kth step from the top is exponential with mean (tail index) / k.
         index = _tail_index(deviations[max(0, inner - TAIL_VALUES) : inner + 1])
         surprise = min(inner + 1, last - inner) * np.log(ratio) / index
-        levels, far_levels = (1 + np.count_nonzero(np.diff(side)) for side in np.split(deviations, [inner + 1]))
+        levels, far_levels = (len(np.unique(side)) for side in np.split(deviations, [inner + 1]))
         # In a column that is mostly zero, a few small strays do not make its real amounts far.
-        is_the_column = len(deviations) - inner - 1 > MOST_OUTNUMBERED * (inner + 1) and far_levels > levels
+        are_amounts = far_levels > max(levels, FEWEST_AMOUNTS)
+        is_the_column = are_amounts and len(deviations) - inner - 1 > MOST_OUTNUMBERED * (inner + 1)
         if surprise > LEAST_SURPRISE and ratio > _least_ratio(levels) and not is_the_column:
             reach = deviations[inner] * min(ratio * 0.99, max(LEAST_RATIO, min(np.sqrt(ratio), 5)))
             # Serial numbers and postcodes come in blocks that are far apart, and yet of one size.
