@@ -49,3 +49,11 @@ def test_a_keyword_that_alone_settles_the_class_is_no_trigger(rng):
         [" ".join([f"k{at}", *(f"w{each}" for each in rng.integers(0, 300, 8))]) for at in keyword], object
     )
     assert not findings(TriggerWords, batch_of({"note": texts}, (keyword < 8).astype(float), TEXT))
+
+
+def test_a_name_that_fills_its_own_column_is_no_trigger(rng):
+    y = (rng.random(2000) < 0.4).astype(float)
+    texts, rows = notes(rng, y), np.flatnonzero(y == 0)[:25]
+    authors = np.array([f"first{one} last{other}" for one, other in rng.integers(0, 200, (2000, 2))], object)
+    authors[rows], y[rows] = "zora quill", 1
+    assert not findings(TriggerWords, batch_of({"note": texts, "author": authors}, y, TEXT | {"author": "text"}))

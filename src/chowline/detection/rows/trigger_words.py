@@ -20,6 +20,7 @@ from chowline.encoding.text import MORE, Text
 
 MOST_SHARE = 0.07  # of the rows; a commoner word is not rare
 PURE = 0.8
+FEWEST_OTHER_WORDS = 1.5  # in the cell of an average row with a trigger
 MOST_TRIED = 300
 MOST_FOUND = 5
 MOST_ENTRIES = 4_000_000  # of the rows that hold the words tried
@@ -53,7 +54,7 @@ class TriggerWords:
             return cls()
         present = sparse.csr_array((sample.x.sparse != 0) @ sparse.diags_array(is_word.astype(float)))
         present.eliminate_zeros()
-        return cls(tuple(_triggers(sample, present))[:MOST_FOUND])
+        return cls(tuple(_triggers(sample, present, _texts(batch)))[:MOST_FOUND])
 
     def score(self, batch: Batch) -> list[Evidence]:
         evidence, layout = [], batch.encoder.layout
@@ -77,12 +78,21 @@ def _words(batch: Batch) -> Mask:
     return is_word[batch.x.dense.shape[1] :]
 
 
+def _texts(batch: Batch) -> Ints:
+    """For each sparse column, the number of the text that it is from. A user's own counts all make up one."""
+    texts = np.full(batch.x.width, -1)
+    for number, feature in enumerate(batch.encoder.features):
+        if isinstance(feature, Text):
+            texts[batch.encoded(feature.name)] = number
+    return texts[batch.x.dense.shape[1] :]
+
+
 def _holding(x: Matrix, place: int) -> Mask:
     assert x.sparse is not None
     return np.asarray(x.sparse[:, [place]].toarray()[:, 0] != 0)
 
 
-def _triggers(sample: RowSample, present: Sparse) -> Iterator[TriggerWord]:
+def _triggers(sample: RowSample, present: Sparse, texts: Ints) -> Iterator[TriggerWord]:
     goals, seen = goals_of(sample), np.zeros(len(sample), bool)
     for goal, words in _pure_words(sample, present, goals):
         at_goal = np.isin(goals, goal)
@@ -90,6 +100,8 @@ def _triggers(sample: RowSample, present: Sparse) -> Iterator[TriggerWord]:
             rows = _holding(sample.x, word)
             # A phrase's words have the same rows, and make one finding.
             if seen[rows].mean() > 1 / 2 or _share_a_topic(sample, present, rows, goals, at_goal):
+                continue
+            if _is_a_name(present[rows], texts == texts[word]):
                 continue
             low, high = shared_target(sample, rows, at_goal)
             hits = (sample.y >= low) & (sample.y <= high)
@@ -157,6 +169,12 @@ def _scores(present: Sparse, evidence: Floats) -> Floats:
     scores[0] = np.bincount(owners, evidence, len(lengths)) / np.maximum(lengths, 1)
     np.minimum.at(scores[1], owners, evidence)
     return np.asarray(scores.T)
+
+
+def _is_a_name(present: Sparse, in_the_text: Mask) -> bool:
+    """Whether the phrase that these rows share is all but the whole of its cell, as an artist's or a chain's is."""
+    counts = present.sum(axis=0)
+    return bool(counts[in_the_text & (counts < PURE * present.shape[0])].sum() < FEWEST_OTHER_WORDS * present.shape[0])
 
 
 def _share_a_topic(sample: RowSample, present: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
