@@ -49,7 +49,8 @@ class Ensemble:
         suitable = hypotheses_to_try(sample, spec)
         names = [name for name in suitable if names is None or name in names] or suitable
         rows = plan.tested[evenly(len(plan.tested), STACKING_ROWS)]
-        held, tried = sample[rows], race(names, sample, plan, loss, spec, rows, progress)
+        held = sample[rows]
+        tried = race(names, sample, plan, loss, spec, lambda scores: held.error(scores[rows], loss), progress)
         scores = [each.scores[rows] for each in tried.values()]
         shares = np.ones(1) if spec.is_textbook else stacking_weights(scores, held, loss)
         weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}

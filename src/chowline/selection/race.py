@@ -1,6 +1,6 @@
 """Cross-validating several hypotheses, of which a slow one gives up once it cannot come near those before it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import replace
 from threading import Event
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chowline.core.matrix import Ints
+from chowline.core.matrix import Floats
 from chowline.core.problem import Progress
 from chowline.core.threads import in_background
 from chowline.hypotheses.path import Hypothesis, Step
@@ -29,18 +29,17 @@ def race(
     plan: SplitPlan,
     loss: Loss,
     spec: LearningSpec,
-    rows: Ints,
+    error_of: Callable[[Floats], float],
     progress: Progress,
 ) -> dict[str, Validated]:
-    """Errors are compared on `rows`. The results are those of running in order, whatever the number of threads."""
-    held, errors = sample[rows], {name: Future[float]() for name in names}
-    stopped = Event()
+    """`error_of` takes out-of-fold scores. The results are those of running in order, on any number of threads."""
+    errors, stopped = {name: Future[float]() for name in names}, Event()
 
     def run(name: str) -> Validated:
         rivals = [errors[earlier] for earlier in names[: names.index(name)]]
         try:
             validated = cross_validate(_until(stopped, HYPOTHESES[name]), sample, plan, loss, spec, rivals)
-            errors[name].set_result(held.error(validated.scores[rows], loss))
+            errors[name].set_result(error_of(validated.scores))
             return validated
         finally:
             _abandon(errors[name])

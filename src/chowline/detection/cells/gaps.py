@@ -72,11 +72,13 @@ def find_gaps(values: Floats) -> Iterator[Gap]:
         # In a power-law tail the log of the kth step from the top is exponential with mean (tail index) / k.
         index = _tail_index(deviations[max(0, inner - TAIL_VALUES) : inner + 1])
         surprise = min(inner + 1, last - inner) * np.log(ratio) / index
-        levels, far_levels = (len(np.unique(side)) for side in np.split(deviations, [inner + 1]))
+        if not surprise > LEAST_SURPRISE:
+            continue
+        levels, far_levels = (1 + int(np.count_nonzero(np.diff(side))) for side in np.split(deviations, [inner + 1]))
         # In a column that is mostly zero, a few small strays do not make its real amounts far.
         are_amounts = far_levels > max(levels, FEWEST_AMOUNTS)
         is_the_column = are_amounts and len(deviations) - inner - 1 > MOST_OUTNUMBERED * (inner + 1)
-        if surprise > LEAST_SURPRISE and ratio > _least_ratio(levels) and not is_the_column:
+        if ratio > _least_ratio(levels) and not is_the_column:
             reach = deviations[inner] * min(ratio * 0.99, max(LEAST_RATIO, min(np.sqrt(ratio), 5)))
             # Serial numbers and postcodes come in blocks that are far apart, and yet of one size.
             absurd = ratio > ABSURD_RATIO and deviations[inner + 1] > abs(median) / 2

@@ -99,9 +99,13 @@ def _triggers(sample: RowSample, present: Sparse, texts: Ints) -> Iterator[Trigg
         for word in _out_of_place(present, at_goal, words):
             rows = _holding(sample.x, word)
             # A phrase's words have the same rows, and make one finding.
-            if seen[rows].mean() > 1 / 2 or _share_a_topic(sample, present, rows, goals, at_goal):
+            if seen[rows].mean() > 1 / 2:
                 continue
-            if _is_a_name(present[rows], texts == texts[word]):
+            (outside_the_phrase,) = np.nonzero(present.T @ rows < PURE * rows.sum())
+            others = present[:, outside_the_phrase]
+            if _is_a_name(others[rows], texts[outside_the_phrase] == texts[word]):
+                continue
+            if share_a_trait(sparse.hstack([traits_of(sample), others], format="csr"), rows, goals, at_goal):
                 continue
             low, high = shared_target(sample, rows, at_goal)
             hits = (sample.y >= low) & (sample.y <= high)
@@ -171,13 +175,6 @@ def _scores(present: Sparse, evidence: Floats) -> Floats:
     return np.asarray(scores.T)
 
 
-def _is_a_name(present: Sparse, in_the_text: Mask) -> bool:
+def _is_a_name(other_words: Sparse, in_the_text: Mask) -> bool:
     """Whether the phrase that these rows share is all but the whole of its cell, as an artist's or a chain's is."""
-    counts = present.sum(axis=0)
-    return bool(counts[in_the_text & (counts < PURE * present.shape[0])].sum() < FEWEST_OTHER_WORDS * present.shape[0])
-
-
-def _share_a_topic(sample: RowSample, present: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
-    outside_the_phrase = np.flatnonzero(present.T @ rows < PURE * rows.sum())
-    traits = sparse.hstack([traits_of(sample), present[:, outside_the_phrase]], format="csr")
-    return share_a_trait(traits, rows, goals, at_goal)
+    return bool(other_words.sum(axis=0)[in_the_text].sum() < FEWEST_OTHER_WORDS * other_words.shape[0])
