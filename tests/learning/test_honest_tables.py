@@ -169,6 +169,15 @@ def test_a_far_value_follows_its_trend_and_a_code_is_learned_as_unknown():
     assert model.predict(pl.DataFrame({"income": [30_000, 150_000, 900_000, -9_999_999]})).tolist() == [1, 0, 0, 1]
 
 
+@pytest.mark.parametrize(("filler", "rows"), [(1_000_000, 4), (123_456, 1)])
+def test_a_filler_that_training_made_blank_is_blank_in_new_rows_too(rng, filler, rows):
+    savings = rng.normal(500, 100, 800).round()
+    worth = savings + rng.normal(0, 30, 800)
+    savings[:rows] = filler
+    model = RobustRegressor().fit(pl.DataFrame({"savings": savings}), worth)
+    assert model.predict(pl.DataFrame({"savings": [filler]}))[0] == pytest.approx(500, abs=300)
+
+
 def test_a_rule_on_one_column_is_found_among_thousands():
     x = np.random.default_rng(0).normal(size=(500, 3100))
     y = abs(x[:, 1234]) > 0.7

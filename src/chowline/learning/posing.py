@@ -74,7 +74,6 @@ def _markers(given: Batch, inspection: Inspection) -> tuple[Markers, Mask]:
             if len(rows):
                 columns.add(column)
                 blanked[rows] = True
-                if repair.code is not None:
-                    codes[column, repair.code] = None
+                codes |= dict.fromkeys((column, code) for code in repair.codes)
     coded = np.array([column for column, _ in codes], np.intp)
     return Markers(split, np.array(sorted(columns), np.intp), coded, np.array([code for _, code in codes])), blanked

@@ -12,7 +12,7 @@ from chowline.prediction.unusual import Ranges
 def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
     encoder, sound = fit.pipeline.encoder, ~fit.audit.flagged[fit.used] & (fit.weights > 0)
     repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
-    codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
+    codes = [(repair.column, code) for repair in repairs for code in repair.codes]
     profile = Profile.of(encoder, x, fit.labels, len(fit.target.classes or ()))
     moving = () if fit.spec.time_column is None else (fit.spec.time_column,)
     typical, notation = typical_row(x.dense, sound), (fit.target.unit, fit.target.marks)
