@@ -25,7 +25,8 @@ def verdicts_of(
     # A flexible fit that has learned a group no longer doubts it, so the robust linear model speaks for those rows.
     disputed = (groups.member & ~flagged & ~groups.upheld) * np.where(groups.stark, 1, MILD)
     doubt = np.where(flagged, opinion.bad, np.maximum(opinion.doubt * ~groups.upheld, suspects.bad * disputed))
-    suspicion = (0.998 * doubt + 0.001 * (1 + np.tanh(opinion.depth / 5))) * ~problem.checked
+    tie_break = np.tanh(opinion.depth / 5) * abs(2 * doubt - 1)  # never carries a row across a half
+    suspicion = (0.998 * doubt + 0.001 * (1 + tie_break)) * ~problem.checked
     clustered = (suspects.cluster_size > 0) & (doubt > 0.5)
     reasons = [Reason.NONE, Reason.PLANTED_GROUP, Reason.CONTRARY_GROUP, Reason.WRONG_LABEL]
     grouped, likeliest = groups.stark | (groups.member & flagged), predictions(scores, problem.classes)
