@@ -79,13 +79,14 @@ class Matrix:
 
     def times(self, weights: Floats) -> Floats:
         """The product with a (width, k) array."""
-        split = self.dense.shape[1]
-        product: Floats = self.dense @ weights[:split].astype(self.dense.dtype, copy=False)
+        split, weights = self.dense.shape[1], weights.astype(self.dense.dtype, copy=False)
+        product: Floats = self.dense @ weights[:split]
         return product if self.sparse is None else product + self.sparse @ weights[split:]
 
     def transposed_times(self, values: Floats) -> Floats:
         """The transpose's product with a (rows, k) array."""
-        product: Floats = self.dense.T @ values.astype(self.dense.dtype, copy=False)
+        values = values.astype(self.dense.dtype, copy=False)
+        product: Floats = self.dense.T @ values
         return product if self.sparse is None else np.vstack([product, self.sparse.T @ values])
 
 

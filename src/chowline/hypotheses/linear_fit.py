@@ -152,9 +152,13 @@ class _InverseHessian:
             diagonal = np.append(diagonal, x.sparse.power(2).T @ curvature)
         self.diagonal = diagonal[:, None] + ridge
 
-    def times(self, vector: Floats) -> Floats:
+    def damping(self, step: Floats, change: Floats) -> float:
+        """The diagonal overshoots, since words come together. The last step shows how far (Shanno and Phua, 1978)."""
+        return float(np.vdot(step, change) / np.vdot(change, self.times(change))) if len(self.diagonal) else 1.0
+
+    def times(self, vector: Floats, damping: float = 1.0) -> Floats:
         full, _ = lapack.dpotrs(self.factor, np.concatenate([vector[: self.split], vector[-1:]]))
-        return np.concatenate([full[:-1], vector[self.split : -1] / self.diagonal, full[-1:]])
+        return np.concatenate([full[:-1], vector[self.split : -1] * (damping / self.diagonal), full[-1:]])
 
 
 def _direction(gradient: Floats, history: list[tuple[Floats, Floats]], inverse: _InverseHessian) -> Floats:
@@ -163,7 +167,7 @@ def _direction(gradient: Floats, history: list[tuple[Floats, Floats]], inverse: 
     for step, change in reversed(history):
         shares.append(np.vdot(step, gradient) / np.vdot(step, change))
         gradient = gradient - shares[-1] * change
-    direction = inverse.times(gradient)
+    direction = inverse.times(gradient, inverse.damping(*history[-1]) if history else 1.0)
     for (step, change), share in zip(history, reversed(shares), strict=True):
         direction = direction + (share - np.vdot(change, direction) / np.vdot(step, change)) * step
     return direction

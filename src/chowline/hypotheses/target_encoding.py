@@ -22,12 +22,14 @@ def encode_levels(present: Sparse, sample: Sample, rng: np.random.Generator) -> 
     """Each indicator's shrunken mean target and its share of the rows; and their sums for each row, out of fold."""
     weights = sample.weights[:, None].astype(np.float32)
     facts = np.hstack([sample.centred_targets() * weights, weights])
-    totals, by_row = present.T @ facts, np.empty_like(facts)
-    folds = rng.integers(FOLDS, size=len(sample))
-    for rows in (np.flatnonzero(folds == fold) for fold in range(FOLDS)):
-        own = present[rows]
-        others = totals - own.T @ facts[rows]
-        by_row[rows] = own @ (others / (others[:, -1:] + PRIOR_ROWS))
+    folds, levels = rng.integers(FOLDS, size=len(sample)), present.shape[1]
+    # Each fold has its own copy of the columns, so that one product serves them all.
+    columns = present.indices + levels * np.repeat(folds, np.diff(present.indptr))
+    apart = sparse.csr_array((present.data, columns, present.indptr), shape=(len(sample), FOLDS * levels))
+    by_fold = (apart.T @ facts).reshape(FOLDS, levels, -1)
+    totals = by_fold.sum(axis=0)
+    others = (totals - by_fold).reshape(FOLDS * levels, -1)
+    by_row = apart @ (others / (others[:, -1:] + PRIOR_ROWS))
     table = totals / (totals[:, -1:] + PRIOR_ROWS)
     table[:, -1] = totals[:, -1] / len(sample)
     by_row[:, -1] = present @ table[:, -1]
