@@ -56,6 +56,16 @@ def test_without_the_filter_only_the_filtering_changes(rng):
     np.testing.assert_allclose(filtered.predict_proba(x), unfiltered.predict_proba(x), atol=1e-6)
 
 
+@pytest.mark.parametrize("class_weight", [None, {"no": 4}])
+def test_the_plain_figures_are_those_of_a_fit_with_no_filter(rng, class_weight):
+    x = rng.normal(size=(900, 3))
+    y = np.where((x[:, 0] * x[:, 1] > 0) ^ (rng.random(900) < 0.1), "yes", "no")
+    filtered, unfiltered = (RobustClassifier(filter=on, class_weight=class_weight).fit(x, y) for on in (True, False))
+    assert filtered.flagged_.sum() > 50
+    plain, own = filtered.summary_.metrics.all_rows.plain, unfiltered.summary_.metrics.all_rows.robust
+    assert plain["log_loss"] == pytest.approx(own["log_loss"], rel=0.04)
+
+
 def test_balanced_classes_raise_the_rare_one_and_flag_nothing(rng):
     x = rng.normal(size=(1500, 3))
     y = x[:, 0] + rng.logistic(size=1500) > 3

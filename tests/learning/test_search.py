@@ -68,6 +68,25 @@ def test_a_hypothesis_that_fails_ends_the_search_in_the_background_too(rng, monk
     assert threads - {main_thread()}
 
 
+def test_folds_go_on_to_new_labels_and_still_never_see_their_own_rows(rng):
+    sample, plan, loss = drawn(rng, 2)
+    first = cross_validate(HYPOTHESES["linear"], sample, plan, loss, SPEC)
+    own = plan.pairs[0][1]
+    swapped, spoilt = 1 - sample.y, 1 - sample.y
+    spoilt[own] = sample.y[own]
+    second, third = (first.again(replace(sample, y=y), plan, loss, SPEC).scores for y in (swapped, spoilt))
+    np.testing.assert_allclose(second, -first.scores, atol=0.15)
+    np.testing.assert_array_equal(second[own], third[own])
+
+
+def test_given_proportions_are_kept_and_only_their_total_is_fitted(rng):
+    sample, plan, _ = drawn(rng, 2)
+    given = {"linear": 0.3, "trees": 0.1}
+    weights = Ensemble.fit(sample, plan, SPEC, list(given), proportions=given).weights
+    assert weights["linear"] == pytest.approx(3 * weights["trees"])
+    assert sum(weights.values()) > 1
+
+
 @pytest.mark.parametrize("target", ["values", "classes", "probabilities"])
 def test_xgboosts_own_losses_are_ours(rng, monkeypatch, target):
     sample, plan, loss = drawn(rng, 0 if target == "values" else 2)

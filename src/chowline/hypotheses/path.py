@@ -26,6 +26,7 @@ class Choice:
     complexity: float
     predictors: Sequence[Predictor]  # one a fold
     rows: int  # how many a fold learned from
+    share: float = 1.0  # of the blend
 
 
 @dataclass(frozen=True)

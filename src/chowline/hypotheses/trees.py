@@ -28,6 +28,7 @@ STEP, ROUNDS_A_STEP, MOST_STEPS = 0.75, 5, 60
 PATIENCE = 3
 # Rounds that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
 FINAL_ROUNDS, LEAST_RATE, MOST_RATE = 150, 0.0375, 0.15
+MAJOR_SHARE = 0.5  # of the blend; with less, that noise counts for less
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
@@ -135,7 +136,7 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
 
 def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
-    rate = float(np.clip(choice.complexity / FINAL_ROUNDS, LEAST_RATE, MOST_RATE))
+    rate = min(max(choice.complexity / FINAL_ROUNDS, LEAST_RATE) * max(1, MAJOR_SHARE / choice.share), MOST_RATE)
     length = FURTHER * choice.complexity * np.sqrt(len(sample) / choice.rows)  # more rows bear more rounds
     boosting = _Boosting(sample, loss, spec, rate)
     boosting.grow(round(length / rate))

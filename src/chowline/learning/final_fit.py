@@ -15,6 +15,7 @@ from chowline.selection.calibration import Floors, calibration_rows
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.splits import SplitPlan
 from chowline.selection.target_scale import never_negative
+from chowline_schemas.learning import LearningSpec
 
 FLOOR_EVIDENCE = 2.0  # in nats, beyond one for each floor
 MOST_BALANCED_ROWS = 100_000  # in a longer table the total is already right
@@ -32,7 +33,7 @@ def final_fit(problem: Problem, sample: Sample, plan: SplitPlan, ensemble: Ensem
     if problem.spec.hypothesis != "auto":
         return FinalFit(predictor, scores)
     if sample.classes:
-        if sample.y.ndim == 1 and (floors := _floors(scores, sample, believed, plan)):
+        if floors := _floors(scores, sample, believed, plan):
             return FinalFit(floors.around(predictor), floors.link(scores))
         return FinalFit(predictor, scores)
     is_amount = never_negative(sample)
@@ -41,8 +42,19 @@ def final_fit(problem: Problem, sample: Sample, plan: SplitPlan, ensemble: Ensem
     return FinalFit(NonNegative(predictor), np.maximum(scores, 0)) if is_amount else FinalFit(predictor, scores)
 
 
+def finished_scores(scores: Floats, sample: Sample, plan: SplitPlan, spec: LearningSpec) -> Floats:
+    """Out-of-fold scores with the last steps that a final fit to these rows would have."""
+    if spec.hypothesis != "auto":
+        return scores
+    if floors := _floors(scores, sample, sample.weights, plan):
+        return floors.link(scores)
+    return np.maximum(scores, 0) if never_negative(sample) else scores
+
+
 def _floors(scores: Floats, sample: Sample, believed: Floats, plan: SplitPlan) -> Floors | None:
     """Always where rows that the fit left out are partly believed, since only floors then give them any chance."""
+    if not sample.classes or sample.y.ndim == 2:
+        return None
     rows = plan.tested[evenly(len(plan.tested), calibration_rows(sample))]
     held = sample.weighted(believed)[rows]
     without, floors = (Floors.fit(scores[rows], held, sharing) for sharing in ("none", "each"))

@@ -36,6 +36,7 @@ class Judged:
     sample: Sample  # weighted by the last opinion
     ensemble: Ensemble  # out of fold for every row
     is_strict: bool  # whether contrary groups are set aside
+    undoubted: Floats | None  # the first fit's scores, if it trusted every row in full
 
 
 def judge_labels(
@@ -53,9 +54,11 @@ def judge_labels(
 
     opinion = _settled(judge.first(), problem, case, exempt, groups)
     scaling, sample = standardised(problem, _trust(problem, opinion))
-    fits, names = within(progress, 0.15, 1), None
+    fits, names, undoubted = within(progress, 0.15, 1), None, None
     for turn in range(1 if len(sample) > LONG_ROWS else most_fits):
         ensemble = Ensemble.fit(sample, plan, problem.spec, names, within(fits, 1 - 3**-turn, 1 - 3 ** -(turn + 1)))
+        if not turn and (sample.weights == 1).all():
+            undoubted = ensemble.scores
         opinion = _settled(judge.again(opinion, ensemble.scores, sample.weights), problem, case, exempt, groups)
         before = sample.weights
         sample = sample.weighted(_trust(problem, opinion) * _precision(problem, ensemble, sample))
@@ -66,7 +69,7 @@ def judge_labels(
         if not (is_first_conviction or _has_moved(before, sample.weights)):
             break
         names = list(ensemble.weights) if is_strict else None  # wrong labels may have held a candidate back
-    return Judged(case, groups, opinion, scaling, sample, ensemble, is_strict)
+    return Judged(case, groups, opinion, scaling, sample, ensemble, is_strict, undoubted)
 
 
 def _case(problem: Problem, rng: np.random.Generator) -> Case:

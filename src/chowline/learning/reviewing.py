@@ -1,6 +1,7 @@
 """Learning from a review: checked rows teach a model of the label noise, which relabels the other rows softly."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from chowline.core.problem import Problem, Progress
 from chowline.core.result import Reason
 from chowline.detection.labels.judges import Opinion
 from chowline.detection.labels.teaching import true_classes
+from chowline.hypotheses.linear_fit import LINEAR
 from chowline.learning.judging import Judged
+from chowline.selection.cross_validation import cross_validate
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.splits import SplitPlan
 from chowline_schemas.report import ReviewGain
@@ -44,12 +47,16 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
         probabilities[as_written] = np.eye(problem.classes)[own[1][as_written]]
         return _within_bound(probabilities, problem)
 
-    scores = [judged.ensemble.scores]
+    first = judged.ensemble
+    scores, linear = [first.scores], first.tried.get("linear")
     for _ in range(ROUNDS):
         sample = replace(judged.sample, y=relabelled(scores, problem.checked), weights=weights)
-        scores[1:] = [Ensemble.fit(sample, plan, problem.spec, ["linear"]).scores]
+        # The penalty is chosen once: on labels that the model helped to make, a search would weaken it without end.
+        linear = (linear.again if linear else partial(cross_validate, LINEAR))(sample, plan, case.loss, problem.spec)
+        scores[1:] = [linear.scores]
     sample = replace(sample, y=relabelled(scores, problem.checked))
-    ensemble = Ensemble.fit(sample, plan, problem.spec, progress=progress)
+    # The new labels would favour the linear model that made them, so the blend keeps its proportions.
+    ensemble = Ensemble.fit(sample, plan, problem.spec, list(first.weights), progress, proportions=first.weights)
 
     fewer = relabelled(scores, problem.checked & (np.cumsum(problem.checked) % 4 > 0))
     is_unsettled = bool(np.mean(fewer.argmax(axis=1) != sample.y.argmax(axis=1)) > SETTLED)

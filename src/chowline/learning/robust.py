@@ -57,7 +57,7 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
 
     progress(0.9, "Comparing with a plain fit")
     assert learned.held_out is not None
-    plain = plain_scores(problem, _tested_plan(problem, plan), list(judged.ensemble.weights), learned.held_out.rows)
+    plain = plain_scores(problem, _tested_plan(problem, plan), judged, learned.held_out.rows)
     held_out = replace(learned.held_out, plain_scores=plain)
     kept = (problem.trust > 0.5) & ~verdicts.flagged
     if is_unconfirmed and verdicts.flagged.any() and is_clearly_better(held_out, problem, kept, judged.case.loss):

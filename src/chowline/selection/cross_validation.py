@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from chowline.core.matrix import Floats, evenly
+from chowline.core.matrix import Floats, Ints, evenly
 from chowline.core.result import Predictor
 from chowline.core.threads import side_by_side
 from chowline.hypotheses.mapped import FeatureMap, Mapped
@@ -34,9 +34,18 @@ class Validated:
     choice: Choice
     scores: Floats  # one a row of the sample; NaN where the plan tests none
 
-    def refit(self, sample: Sample, loss: Loss, spec: LearningSpec) -> Predictor:
+    def refit(self, sample: Sample, loss: Loss, spec: LearningSpec, share: float) -> Predictor:
         rows = _prepared(sample.thinned(self.hypothesis.most_rows), self.features)
-        return _mapped(self.hypothesis.refit(rows, loss, spec, self.choice), self.features)
+        return _mapped(self.hypothesis.refit(rows, loss, spec, replace(self.choice, share=share)), self.features)
+
+    def again(self, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec) -> "Validated":
+        """For the same rows with new labels: each fold goes on from its own fit, with no search."""
+        scores, predictors = self.scores.copy(), []
+        for (train, test), start in zip(plan.pairs, self.choice.predictors, strict=True):
+            rows = _prepared(_learned_from(sample, train, self.hypothesis), self.features)
+            predictors.append(self.hypothesis.refit(rows, loss, spec, replace(self.choice, predictors=[start])))
+            scores[test] = _mapped(predictors[-1], self.features).scores(sample.x[test])
+        return replace(self, choice=replace(self.choice, predictors=predictors), scores=scores)
 
 
 def cross_validate(
@@ -51,7 +60,7 @@ def cross_validate(
 
     def begin(fold: int) -> tuple[Iterator[Step], float]:
         train, test = plan.pairs[fold]
-        rows = _prepared(sample[train[evenly(len(train), min(hypothesis.most_rows, FOLD_ROWS))]], features)
+        rows = _prepared(_learned_from(sample, train, hypothesis), features)
         held = _prepared(sample[test[evenly(len(test), TUNING_ROWS)]], features)
         return hypothesis.path(rows, held, loss, spec.model_copy(update={"seed": spec.seed + fold})), held.weights.sum()
 
@@ -92,6 +101,10 @@ def _best_steps(
 
 def _first_exit(exits: list[tuple[float, list[Step]]], rivals: Rivals) -> list[Step] | None:
     return next((best for bound, best in exits if any(each.result() < bound for each in rivals)), None)
+
+
+def _learned_from(sample: Sample, train: Ints, hypothesis: Hypothesis) -> Sample:
+    return sample[train[evenly(len(train), min(hypothesis.most_rows, FOLD_ROWS))]]
 
 
 def _prepared(sample: Sample, features: FeatureMap | None) -> Sample:

@@ -41,8 +41,12 @@ class Ensemble:
         spec: LearningSpec,
         names: Sequence[str] | None = None,
         progress: Progress = ignore_progress,
+        proportions: Mapping[str, float] | None = None,
     ) -> "Ensemble":
-        """`sample` has its target in the user's units. Rows of no weight cannot win a candidate its place."""
+        """`sample` has its target in the user's units. Rows of no weight cannot win a candidate its place.
+
+        With `proportions`, only the total of the weights is fitted.
+        """
         loss = loss_for(spec, sample.classes)
         scale = TargetScale.of(sample, loss)
         sample = scale.apply(sample)
@@ -52,7 +56,11 @@ class Ensemble:
         held = sample[rows]
         tried = race(names, sample, plan, loss, spec, lambda scores: held.error(scores[rows], loss), progress)
         scores = [each.scores[rows] for each in tried.values()]
-        shares = np.ones(1) if spec.is_textbook else stacking_weights(scores, held, loss)
+        if proportions is None:
+            shares = np.ones(1) if spec.is_textbook else stacking_weights(scores, held, loss)
+        else:
+            shares = np.array([proportions[name] for name in names])
+            shares = shares * stacking_weights([np.tensordot(shares, scores, 1)], held, loss)
         weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}
         errors = [_measured(each, held, loss, scale) for each in (*scores, np.tensordot(shares, scores, 1))]
         return cls(tried, weights, loss, scale, _explanation(names, weights, errors, loss))
@@ -68,8 +76,8 @@ class Ensemble:
         return self.scale.restored(np.sum(parts, axis=0))
 
     def refit(self, sample: Sample, spec: LearningSpec) -> Predictor:
-        sample = self.scale.apply(sample)
-        parts = [self.tried[name].refit(sample, self.loss, spec) for name in self.weights]
+        sample, total = self.scale.apply(sample), sum(self.weights.values())
+        parts = [self.tried[name].refit(sample, self.loss, spec, each / total) for name, each in self.weights.items()]
         return blended(parts, [weight * self.scale.scale for weight in self.weights.values()], self.scale.centre)
 
 
