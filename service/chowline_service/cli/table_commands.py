@@ -156,7 +156,7 @@ def service_url(arguments: argparse.Namespace) -> str | None:
 
 def _run(command: str, arguments: argparse.Namespace) -> int:
     # Imports make many objects and little garbage; looking for cycles among them, and again at exit, is time lost.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     from chowline.client.errors import UnavailableError
 
