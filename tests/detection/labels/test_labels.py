@@ -49,6 +49,20 @@ def test_a_long_tail_has_no_slips_however_it_is_rounded(rng, written):
     assert not RobustRegressor().fit(x, written(amounts(rng, x, 1.3))).flagged_.any()
 
 
+def test_a_heap_of_graduates_is_no_other_unit(rng):
+    years = rng.choice([10, 10.5, 11, 11.5, 12, 12.5], ROWS, p=[0.1, 0.15, 0.3, 0.2, 0.15, 0.1])
+    years[:120] = rng.choice([17, 18], 120, p=[0.1, 0.9])
+    years[-8:] = years[:-8].mean()  # for those who did not say
+    assert "wrong_unit" not in [finding.kind for finding in RobustRegressor().fit(table(rng), years).findings_]
+
+
+def test_slips_of_a_list_price_are_no_heap(rng):
+    prices = rng.choice([19.99, 24.5, 29.99, 35.25, 42, 45, 17.5, 31, 27, 22], ROWS, p=[0.73, *[0.03] * 9])
+    prices[:BAD] *= 100
+    finding = RobustRegressor().fit(table(rng), prices).findings_[0]
+    assert (finding.kind, finding.rows) == ("wrong_unit", BAD)
+
+
 def test_a_change_that_is_next_to_nothing_is_no_slip(rng):
     x = table(rng)
     y = 2 + 2 * x["a"].to_numpy() + rng.normal(0, 7, ROWS)

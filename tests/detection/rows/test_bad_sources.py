@@ -116,6 +116,13 @@ def test_the_noisier_of_only_two_sources_is_disputed(rng):
     assert (found.treatment, found.columns, found.hidden) == ("disputed", ("lab",), ())
 
 
+def test_one_of_two_kinds_of_row_may_have_a_second_mode(rng):
+    table = orders(rng) | {"plan": levels(rng, "plan", 2, 3000)}
+    is_subsidised = (table["plan"] == "plan1") & (rng.random(3000) < 0.3)
+    y = np.where(is_subsidised, rng.normal(60, 5, 3000), price(rng, table, spread=2))
+    assert {each.treatment for each in findings(BadSources, batch_of(table, y))} == {"disputed"}
+
+
 def test_levels_that_each_have_their_own_spread_keep_their_weight(rng):
     for _ in range(4):
         table = orders(rng, 1000)

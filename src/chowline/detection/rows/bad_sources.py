@@ -156,6 +156,9 @@ def _judged(
         # Where two levels give opposite classes, nothing says which is right, or that either is wrong.
         if not bins.ordered and (suspects.peers < 2 or has_another_cause(probabilities, labels, likelihood)):
             convicted = False
+        # A quantity can be spread in any way in rows of another kind, or in one of only two levels.
+        if bins.ordered and (suspects.peers < 2 or not suspects.at_random) and over_all < STARK * len(labels):
+            convicted = False
         disputed = over_rates > (0 if is_plain else max(BEYOND_CHANCE, NATS_A_ROW * len(labels))) and suspects.at_random
         is_clear = gain + max(over_all, 0) > 3 * BEYOND_CHANCE and wrong_share > LEAST_WRONG and own_rule < SIGMAS
         if not (is_clear and (convicted or disputed)):
