@@ -50,9 +50,9 @@ def test_a_long_tail_has_no_slips_however_it_is_rounded(rng, written):
 
 
 def test_a_heap_of_graduates_is_no_other_unit(rng):
-    years = rng.choice([10, 10.5, 11, 11.5, 12, 12.5], ROWS, p=[0.1, 0.15, 0.3, 0.2, 0.15, 0.1])
-    years[:120] = rng.choice([17, 18], 120, p=[0.1, 0.9])
-    years[-8:] = years[:-8].mean()  # for those who did not say
+    years = rng.choice([9, 10, 10.5, 11, 11.5, 12], ROWS, p=[0.1, 0.15, 0.3, 0.2, 0.15, 0.1])
+    years[:120] = rng.choice([16, 17, 18], 120, p=[0.15, 0.05, 0.8])
+    years[-8:] = 11.312  # an average, for those who did not say
     assert "wrong_unit" not in [finding.kind for finding in RobustRegressor().fit(table(rng), years).findings_]
 
 
