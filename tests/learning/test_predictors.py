@@ -7,6 +7,7 @@ from scipy import sparse
 
 from chowline.core.matrix import Matrix
 from chowline.hypotheses.forest import Forest
+from chowline.hypotheses.leaves import Leaves
 from chowline.hypotheses.network import NETWORK
 from chowline.hypotheses.path import Choice
 from chowline.hypotheses.ramps import asinh
@@ -15,7 +16,7 @@ from chowline.hypotheses.target_encoding import naming_columns
 from chowline.hypotheses.tree_inputs import TreeInputs
 from chowline.hypotheses.trees import TREES
 from chowline.losses.logistic import Logistic
-from chowline.prediction.tree_shap import shapley_values
+from chowline.prediction.tree_shap import shapley_values, shapley_values_by_row
 from chowline_schemas.learning import LearningSpec
 
 
@@ -33,8 +34,11 @@ def test_a_forest_gives_the_sums_and_shapley_values_of_xgboost(classes, rows):
     expected = booster.inplace_predict(cells, predict_type="margin").reshape(len(cells), -1)
     forest = Forest.of(booster.save_raw("json"))
     assert np.array_equal(forest.sums(cells), expected)
-    parts = booster.predict(xgboost.DMatrix(cells), pred_contribs=True).reshape(*expected.shape, -1)[:, :, :-1]
-    np.testing.assert_allclose(shapley_values(forest, cells).swapaxes(0, 1), parts, atol=1e-5)
+    parts = booster.predict(xgboost.DMatrix(cells), pred_contribs=True).reshape(*expected.shape, -1)
+    leaves = Leaves.of(forest)
+    for found in (shapley_values(forest, cells), shapley_values_by_row(leaves, cells)):
+        np.testing.assert_allclose(found.swapaxes(0, 1), parts[:, :, :-1], atol=1e-5)
+    np.testing.assert_allclose(leaves.means, parts[0, :, -1], atol=1e-5)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

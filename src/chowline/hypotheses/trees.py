@@ -13,6 +13,7 @@ from chowline.core.matrix import Floats, Matrix, evenly
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.hypotheses.forest import FEW_ROWS, Forest
+from chowline.hypotheses.leaves import Leaves
 from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.path import Choice, Hypothesis, Step
 from chowline.hypotheses.sample import Sample
@@ -51,6 +52,10 @@ class Trees:
     @cached_property
     def forest(self) -> Forest:
         return Forest.of(self.booster.save_raw("json"))
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        return Leaves.of(self.forest)
 
     def scores(self, x: Matrix) -> Floats:
         if len(x) <= FEW_ROWS and x.sparse is None:

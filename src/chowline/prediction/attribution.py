@@ -1,7 +1,7 @@
 """Each predictor's scores, divided among the table's columns. The parts and the base always add up to the scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, singledispatch
 from typing import Any, Protocol, runtime_checkable
 
@@ -17,9 +17,9 @@ from chowline.hypotheses.network import Network, pulled_back
 from chowline.hypotheses.polynomial import Polynomial, expand
 from chowline.hypotheses.scaled import Scaled
 from chowline.hypotheses.trees import Trees, _joined
-from chowline.prediction.tree_shap import shapley_values
+from chowline.prediction.tree_shap import shapley_values, shapley_values_by_row
 
-FEW_ROWS = 8
+FEW_ROWS = 32
 
 
 @runtime_checkable
@@ -148,12 +148,13 @@ def _intersection(predictor: Intersection, inputs: Inputs) -> Attribution:
 
 @attribute.register
 def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
-    """TreeSHAP: XGBoost's own for a few rows, and ours, which works on all rows at once, for more."""
-    if inputs.x.sparse is not None or len(inputs.x) < FEW_ROWS:
+    """TreeSHAP. XGBoost's own is several times slower, and serves only the first format's sparse columns."""
+    if inputs.x.sparse is not None:
         return _by_xgboost(predictor, inputs)
-    parts = np.array([own @ inputs.shares for own in shapley_values(predictor.forest, inputs.x.dense)])
-    base = _by_xgboost(predictor, replace(inputs, x=inputs.x[:1])).base
-    return Attribution(parts, np.repeat(base, len(inputs.x), axis=0))
+    cells, leaves = inputs.x.dense, predictor.leaves
+    found = shapley_values_by_row(leaves, cells) if len(cells) < FEW_ROWS else shapley_values(predictor.forest, cells)
+    base = np.tile(leaves.means + predictor.bias, (len(cells), 1))
+    return Attribution(np.array([own @ inputs.shares for own in found]), base)
 
 
 def _by_xgboost(predictor: Trees, inputs: Inputs) -> Attribution:

@@ -1,7 +1,7 @@
-"""Exact TreeSHAP (Lundberg and others, 2020) for many rows at once.
+"""Exact TreeSHAP (Lundberg and others, 2020).
 
-What a leaf gives to each column depends only on which way a row would turn at each split above it. So that is worked
-out once for every pattern of turns and then looked up, as in Fast TreeSHAP v2 (Yang, 2021).
+What a leaf gives to each column depends only on which way a row would turn at each split above it. So for many rows,
+that is worked out once for every pattern of turns and then looked up, as in Fast TreeSHAP v2 (Yang, 2021).
 """
 
 from collections.abc import Iterator
@@ -11,8 +11,20 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy import sparse
 
-from chowline.core.matrix import Floats, Ints, blocks
+from chowline.core.matrix import Floats, Ints, Mask, blocks
 from chowline.hypotheses.forest import Forest
+from chowline.hypotheses.leaves import Leaves
+
+
+def shapley_values_by_row(leaves: Leaves, cells: Floats) -> Floats:
+    """The same as `shapley_values`, and sooner for a few rows."""
+    outputs, width = len(leaves.means), cells.shape[1]
+    owners, totals = (leaves.outputs * width + leaves.columns).ravel(), []
+    for row in cells.astype(np.float32):
+        met = row.take(leaves.columns)
+        parts = _divided(leaves.values, (met >= leaves.lows) & (met < leaves.highs), leaves.shares)
+        totals.append(np.bincount(owners, parts.ravel(), outputs * width))
+    return np.array(totals, float).reshape(len(cells), outputs, width).swapaxes(0, 1)
 
 
 def shapley_values(forest: Forest, cells: Floats) -> Floats:
@@ -63,16 +75,21 @@ def _table(forest: Forest, paths: Ints, patterns: Ints) -> Floats:
     for leaves in (forest.lefts[paths[-1]], forest.lefts[paths[-1]] + 1):
         children = np.vstack([paths[1:], leaves])
         turns = ((children - forest.lefts[paths]) * bits).sum(axis=0)
-        # The chance of passing a column's conditions if its cell is known, and if it is not.
         known = ((patterns ^ turns[:, None]) & conditions) == 0
         unknown = np.where(stands_for, forest.covers[children] / forest.covers[paths], 1).prod(axis=1)[..., None]
-        gains = known - unknown
-        values = np.where(forest.is_leaf[leaves], forest.values[leaves], 0)[:, None]
-        # Shapley's weights are Beta integrals of a polynomial, so Gauss-Legendre quadrature gives them exactly.
-        for point, weight in _quadrature(steps - 1):
-            factors = unknown + point * gains
-            table += gains / factors * (weight * values * factors.prod(axis=0))
+        table += _divided(np.where(forest.is_leaf[leaves], forest.values[leaves], 0)[:, None], known, unknown)
     return table
+
+
+def _divided(values: Floats, known: Mask, unknown: Floats) -> Floats:
+    """Leaves' values among their steps, from the chance of passing each if its cell is known, and if it is not."""
+    gains = known - unknown
+    parts = np.zeros_like(gains)
+    # Shapley's weights are Beta integrals of a polynomial, so Gauss-Legendre quadrature gives them exactly.
+    for point, weight in _quadrature(len(gains) - 1):
+        factors = unknown + point * gains
+        parts += weight * values * factors.prod(axis=0) / factors
+    return np.asarray(parts * gains)
 
 
 @cache
