@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import d2_log_loss_score, r2_score
 
-from chowline import RobustClassifier, RobustRegressor
+from chowline import RobustClassifier, RobustRegressor, TrainingSpec, read_table, train
 from chowline.detection.labels.value_noise import ValueNoise
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -169,13 +169,28 @@ def test_a_far_value_follows_its_trend_and_a_code_is_learned_as_unknown():
     assert model.predict(pl.DataFrame({"income": [30_000, 150_000, 900_000, -9_999_999]})).tolist() == [1, 0, 0, 1]
 
 
-@pytest.mark.parametrize(("filler", "rows"), [(1_000_000, 4), (123_456, 1)])
-def test_a_filler_that_training_made_blank_is_blank_in_new_rows_too(rng, filler, rows):
-    savings = rng.normal(500, 100, 800).round()
-    worth = savings + rng.normal(0, 30, 800)
-    savings[:rows] = filler
-    model = RobustRegressor().fit(pl.DataFrame({"savings": savings}), worth)
-    assert model.predict(pl.DataFrame({"savings": [filler]}))[0] == pytest.approx(500, abs=300)
+def with_fillers(rng):
+    savings, debts = rng.normal(500, 100, (2, 800)).round()
+    worth = savings - debts + rng.normal(0, 30, 800)
+    savings[:4], debts[4], debts[5] = 1_000_000, 1_000_000, 123_456
+    return pl.DataFrame({"savings": savings, "debts": debts, "worth": worth})
+
+
+def test_a_far_value_that_training_met_again_and_again_is_blank_in_new_rows_too(rng):
+    model = train(read_table(with_fillers(rng).write_csv().encode()), TrainingSpec(target="worth")).model
+    answer = model.predict({"savings": [1_000_000, 500, 500], "debts": [500, 1_000_000, 123_456]})
+    assert abs(answer.predictions[:2]).max() < 300
+    assert answer.predictions[2] < -50_000
+    assert ["this model takes it as missing" in each for each in answer.warnings] == [True, True]
+
+
+def test_a_far_value_that_a_review_trusts_is_used(rng):
+    table = with_fillers(rng)
+    table[0, "worth"] = 999_500
+    spec = TrainingSpec(target="worth", decisions=[{"row": 0, "action": "trust"}])
+    model = train(read_table(table.write_csv().encode()), spec).model
+    same, beside = model.predict({"savings": [1_000_000, 1_000_001], "debts": [500, 500]}).predictions
+    assert same == pytest.approx(beside, rel=0.01)
 
 
 def test_a_rule_on_one_column_is_found_among_thousands():

@@ -20,7 +20,7 @@ class Repair:
 
     column: str
     values: Floats | Sequence[str]  # numbers, with NaN to make a cell blank; or a category's levels
-    codes: Sequence[float] = ()  # numbers that stand for "missing" in this column, also when predicting
+    code: float | None = None  # a number that stands for "missing" in this column, also when predicting
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From an inspected table to the problem that a learner is given."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,8 @@ from chowline.hypotheses.markers import Markers
 from chowline.learning.roles import row_groups, row_times
 from chowline_schemas.learning import LearningSpec
 from chowline_schemas.training import TrainingSpec
+
+MOST_FILLERS = 3
 
 
 def posed(given: Batch, inspection: Inspection, spec: TrainingSpec, weights: Floats) -> tuple[Problem, Markers | None]:
@@ -65,6 +68,7 @@ def _markers(given: Batch, inspection: Inspection) -> tuple[Markers, Mask]:
     split, blanked = given.x.dense.shape[1], np.zeros(len(given), bool)
     columns: set[int] = set()
     codes: dict[tuple[int, float], None] = {}
+    far: list[tuple[int, float]] = []
     for evidence in inspection.evidence:
         for repair in evidence.repairs if evidence.treatment == "repaired" else ():
             if repair.column == given.target or not isinstance(repair.values, np.ndarray):
@@ -74,6 +78,17 @@ def _markers(given: Batch, inspection: Inspection) -> tuple[Markers, Mask]:
             if len(rows):
                 columns.add(column)
                 blanked[rows] = True
-                codes |= dict.fromkeys((column, code) for code in repair.codes)
+                if repair.code is not None:
+                    codes[column, repair.code] = None
+                elif evidence.kind == "broken_cell":
+                    far += [(column, value) for value in given.x.dense[rows, column].tolist()]
+    codes |= dict.fromkeys(_fillers(far, inspection.batch.x.dense))
     coded = np.array([column for column, _ in codes], np.intp)
     return Markers(split, np.array(sorted(columns), np.intp), coded, np.array([code for _, code in codes])), blanked
+
+
+def _fillers(far: list[tuple[int, float]], repaired: Floats) -> list[tuple[int, float]]:
+    """A far value that repeats will come again in new rows, though it looks like no code. A review can vouch for it."""
+    counts = Counter(value for _, value in far).most_common(MOST_FILLERS)
+    repeated = {value for value, cells in counts if cells > 1}
+    return [(at, value) for at, value in dict.fromkeys(far) if value in repeated and value not in repaired[:, at]]

@@ -25,8 +25,8 @@ def mapped(features: object, graph: Graph, x: Blocks) -> Blocks:
 @mapped.register
 def _markers(features: Markers, graph: Graph, x: Blocks) -> Blocks:
     dense = x.dense
-    for column, code in zip(features.coded.tolist(), features.codes.tolist(), strict=True):
-        codes = np.where(np.arange(features.split) == column, code, np.nan)
+    for code in np.unique(features.codes).tolist():
+        codes = np.where(np.isin(np.arange(features.split), features.coded[features.codes == code]), code, np.nan)
         dense = graph.add("Where", graph.add("Equal", dense, graph.constant(codes)), graph.constant(np.nan), dense)
     marked = graph.columns(dense, features.columns)
     blank = graph.add("Not", graph.add("Equal", marked, marked))

@@ -46,6 +46,7 @@ class Ranges:
     seen: Floats | None = None  # (2, columns): the least and the greatest in training, if they are known
     codes: tuple[tuple[int, float], ...] = ()  # columns, and numbers that stand for "missing" in them
     used: Floats | None = None  # (2, columns): outside these, the model puts the column's mean in a cell's place
+    blanked: tuple[tuple[int, float], ...] = ()  # columns, and all the numbers that the model takes as missing in them
 
     @classmethod
     def fit(cls, encoder: Encoder, dense: Floats, sound: Mask, codes: Sequence[tuple[str, float]]) -> "Ranges":
@@ -82,11 +83,9 @@ class Ranges:
         write = _as_date if column in date_columns(encoder) else roughly
         text = f"{quote(encoder.layout.labels[column])} is {write(value)}, far outside what training saw"
         if self.seen is not None:
-            least, greatest = map(write, self.seen[:, column].tolist())
-            return f"{text} ({least} to {greatest})"
-        if self.used is not None and not self.used[0, column] <= value <= self.used[1, column]:
-            return f"{text}, and this model takes it as missing"
-        return text
+            text += " ({} to {})".format(*map(write, self.seen[:, column].tolist()))
+        is_unused = self.used is not None and not self.used[0, column] <= value <= self.used[1, column]
+        return f"{text}, and this model takes it as missing" if is_unused or (column, value) in self.blanked else text
 
     def warnings(self, encoder: Encoder, far: FarCells) -> tuple[str, ...]:
         columns, firsts, sizes = (each.tolist() for each in np.unique(far.columns, True, return_counts=True))

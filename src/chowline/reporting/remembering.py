@@ -1,8 +1,13 @@
 """What a model keeps of its training table, to judge new rows by."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chowline.core.matrix import Floats, Matrix
+from chowline.core.result import Predictor
+from chowline.hypotheses.mapped import Mapped
+from chowline.hypotheses.markers import Markers
 from chowline.learning.result import TableFit
 from chowline.learning.roles import with_class_weights
 from chowline.prediction.profile import Profile, Reference, typical_row
@@ -12,12 +17,18 @@ from chowline.prediction.unusual import Ranges
 def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
     encoder, sound = fit.pipeline.encoder, ~fit.audit.flagged[fit.used] & (fit.weights > 0)
     repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
-    codes = [(repair.column, code) for repair in repairs for code in repair.codes]
+    codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
     profile = Profile.of(encoder, x, fit.labels, len(fit.target.classes or ()))
     moving = () if fit.spec.time_column is None else (fit.spec.time_column,)
     typical, notation = typical_row(x.dense, sound), (fit.target.unit, fit.target.marks)
     reference = Reference(typical, profile, moving, fit.spec.weight_column, class_weights(fit), notation)
-    return Ranges.fit(encoder, x.dense, sound, codes), reference
+    return replace(Ranges.fit(encoder, x.dense, sound, codes), blanked=_blanked(fit.pipeline.predictor)), reference
+
+
+def _blanked(predictor: Predictor) -> tuple[tuple[int, float], ...]:
+    if isinstance(predictor, Mapped) and isinstance(markers := predictor.features, Markers):
+        return tuple(zip(markers.coded.tolist(), markers.codes.tolist(), strict=True))
+    return ()
 
 
 def class_weights(fit: TableFit) -> Floats | None:

@@ -1,6 +1,6 @@
 """Cells far outside their column's range. One such value that many rows repeat is a code for missing."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask, blocks
 from chowline.core.phrases import count, quote, quote_some
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
-from chowline.detection.cells.codes import MOST_CODES, far_codes, looks_like_code
+from chowline.detection.cells.codes import far_codes, looks_like_code
 from chowline.detection.cells.context import Context
 from chowline.detection.cells.gaps import ABSURD_RATIO, Gap, find_gaps, survey
 from chowline.detection.cells.sample import FEWEST_VALUES
@@ -129,11 +129,8 @@ class FarValues:
     def _blanks(self, batch: Batch, at: int, rows: Ints, code: float | None) -> Repair:
         """Blanks another finding's far cells too: to keep them would undo its repair."""
         values = batch.x.dense[rows, self.columns[at]].astype(float)
-        is_far = (values < self.low[at]) | (values > self.high[at])
-        # A filler need not look like a code, and new rows may well hold it too.
-        commonest = [value for value, _ in Counter(values[is_far].tolist()).most_common(MOST_CODES)]
-        codes = commonest if code is None else [code]
-        return Repair(column_name(batch, self.columns[at]), np.where(is_far, np.nan, values), codes)
+        values[(values < self.low[at]) | (values > self.high[at])] = np.nan
+        return Repair(column_name(batch, self.columns[at]), values, code)
 
     def _sentences(self, batch: Batch, cells: dict[int, Ints]) -> dict[int, dict[str, str]]:
         """For each row, one on each of its broken table columns."""

@@ -56,7 +56,7 @@ class MissingCode:
             + (f"few come near {code}. " if self.apart else f"no value near {code} is nearly as common. ")
             + f"{'Nothing' if sure else 'Little'} else in these rows suggests that the value is true.",
             reasons=f"{quote(name)} is {code}, which looks like a code for missing; other rows are {others}",
-            repairs=(Repair(name, np.full(len(rows), np.nan), [self.code]),),
+            repairs=(Repair(name, np.full(len(rows), np.nan), self.code),),
             plot=histogram(name, values, rows, code),
         )
 
