@@ -82,7 +82,7 @@ def test_folds_go_on_to_new_labels_and_still_never_see_their_own_rows(rng):
 def test_given_proportions_are_kept_and_only_their_total_is_fitted(rng):
     sample, plan, _ = drawn(rng, 2)
     given = {"linear": 0.3, "trees": 0.1}
-    weights = Ensemble.fit(sample, plan, SPEC, list(given), proportions=given).weights
+    weights = Ensemble.fit(sample, plan, SPEC, proportions=given).weights
     assert weights["linear"] == pytest.approx(3 * weights["trees"])
     assert sum(weights.values()) > 1
 

@@ -1,7 +1,6 @@
 """Learning from a review: checked rows teach a model of the label noise, which relabels the other rows softly."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -51,12 +50,14 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
     scores, linear = [first.scores], first.tried.get("linear")
     for _ in range(ROUNDS):
         sample = replace(judged.sample, y=relabelled(scores, problem.checked), weights=weights)
-        # The penalty is chosen once: on labels that the model helped to make, a search would weaken it without end.
-        linear = (linear.again if linear else partial(cross_validate, LINEAR))(sample, plan, case.loss, problem.spec)
+        if linear is None:
+            linear = cross_validate(LINEAR, sample, plan, case.loss, problem.spec)
+        else:  # on labels that this model helped to make, each new search would weaken its penalty further
+            linear = linear.again(sample, plan, case.loss, problem.spec)
         scores[1:] = [linear.scores]
     sample = replace(sample, y=relabelled(scores, problem.checked))
     # The new labels would favour the linear model that made them, so the blend keeps its proportions.
-    ensemble = Ensemble.fit(sample, plan, problem.spec, list(first.weights), progress, proportions=first.weights)
+    ensemble = Ensemble.fit(sample, plan, problem.spec, progress=progress, proportions=first.weights)
 
     fewer = relabelled(scores, problem.checked & (np.cumsum(problem.checked) % 4 > 0))
     is_unsettled = bool(np.mean(fewer.argmax(axis=1) != sample.y.argmax(axis=1)) > SETTLED)

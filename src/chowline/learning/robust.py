@@ -116,7 +116,9 @@ def _finish(
     """The user's weights and the order of time come in only here: they would tilt the judge."""
     plan, sample = _tested_plan(problem, covering), sample.weighted(sample.weights * problem.weights)
     if ensemble is None or plan is not covering or np.ptp(problem.weights[problem.weights > 0]) > 0:
-        ensemble = Ensemble.fit(sample, plan, problem.spec, progress=within(progress, 0, 0.7))
+        # A review's soft labels choose no blend, but only later rows can choose one for a trend.
+        kept = ensemble.weights if ensemble and sample.y.ndim == 2 and plan is covering else None
+        ensemble = Ensemble.fit(sample, plan, problem.spec, progress=within(progress, 0, 0.7), proportions=kept)
     progress(0.7, "Fitting the trusted rows")
     final = final_fit(problem, sample, plan, ensemble, believed * problem.weights)
     rows = plan.tested[evenly(len(plan.tested), HELD_OUT_ROWS)]

@@ -45,13 +45,14 @@ class Ensemble:
     ) -> "Ensemble":
         """`sample` has its target in the user's units. Rows of no weight cannot win a candidate its place.
 
-        With `proportions`, only the total of the weights is fitted.
+        `proportions` are the weights that the labels as written chose. Only their total is then fitted.
         """
         loss = loss_for(spec, sample.classes)
         scale = TargetScale.of(sample, loss)
         sample = scale.apply(sample)
         suitable = hypotheses_to_try(sample, spec)
-        names = [name for name in suitable if names is None or name in names] or suitable
+        wanted = proportions or names or suitable
+        names = [name for name in suitable if name in wanted] or suitable
         rows = plan.tested[evenly(len(plan.tested), STACKING_ROWS)]
         held = sample[rows]
         tried = race(names, sample, plan, loss, spec, lambda scores: held.error(scores[rows], loss), progress)
@@ -63,7 +64,7 @@ class Ensemble:
             shares = shares * stacking_weights([np.tensordot(shares, scores, 1)], held, loss)
         weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}
         errors = [_measured(each, held, loss, scale) for each in (*scores, np.tensordot(shares, scores, 1))]
-        return cls(tried, weights, loss, scale, _explanation(names, weights, errors, loss))
+        return cls(tried, weights, loss, scale, _explanation(names, weights, errors, loss, proportions is not None))
 
     @property
     def name(self) -> str:
@@ -86,12 +87,15 @@ def _measured(scores: Floats, held: Sample, loss: Loss, scale: TargetScale) -> f
     return float(np.sqrt(2 * error) if loss.predicts == "mean" else error) * scale.scale
 
 
-def _explanation(names: Sequence[str], weights: Mapping[str, float], errors: Sequence[float], loss: Loss) -> str:
+def _explanation(
+    names: Sequence[str], weights: Mapping[str, float], errors: Sequence[float], loss: Loss, is_relabelled: bool
+) -> str:
     if len(names) == 1:
         return f"Fitted `{names[0]}` with {loss.name} loss."
     parts = " + ".join(f"{weight / sum(weights.values()):.0%} `{name}`" for name, weight in weights.items())
     each = ", ".join(f"{roughly(error)} for `{name}`" for name, error in zip(names, errors, strict=False))
+    rows, where = ("the labels as written", "on the review's labels") if is_relabelled else ("held-out rows", "there")
     return (
-        f"Chose {parts} with {loss.name} loss, which fitted held-out rows best. "
-        f"The {_MEASURES[loss.predicts]} there was {each}, and {roughly(errors[-1])} for this choice."
+        f"Chose {parts} with {loss.name} loss, which fitted {rows} best. "
+        f"The {_MEASURES[loss.predicts]} {where} was {each}, and {roughly(errors[-1])} for this choice."
     )
