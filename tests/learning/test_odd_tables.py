@@ -45,6 +45,12 @@ def test_any_odd_table_gives_finite_answers(seed):
     assert (learned.verdicts.suspicion[learned.verdicts.flagged] > 0.5).all()
 
 
+@pytest.mark.parametrize("classes", [0, 2])
+def test_a_wide_table_in_which_nothing_varies_gives_a_constant(classes):
+    x = np.ones((100, 400))
+    assert np.ptp(fit(x, np.arange(100) % 2.0, classes).predictor.scores(matrix(x))) == 0
+
+
 @pytest.mark.parametrize(
     ("spec", "classes", "cause"),
     [

@@ -56,11 +56,17 @@ def test_a_heap_of_graduates_is_no_other_unit(rng):
     assert "wrong_unit" not in [finding.kind for finding in RobustRegressor().fit(table(rng), years).findings_]
 
 
-def test_slips_of_a_list_price_are_no_heap(rng):
-    prices = rng.choice([19.99, 24.5, 29.99, 35.25, 42, 45, 17.5, 31, 27, 22], ROWS, p=[0.73, *[0.03] * 9])
-    prices[:BAD] *= 100
+def test_slips_of_one_list_price_are_no_heap(rng):
+    prices = rng.choice([19.99, 24.5, 29.99, 35.25, 42, 45, 17.5, 31, 27, 22], ROWS)
+    prices[:BAD] = 2999
     finding = RobustRegressor().fit(table(rng), prices).findings_[0]
     assert (finding.kind, finding.rows) == ("wrong_unit", BAD)
+
+
+def test_the_dearest_item_on_a_list_is_no_code(rng):
+    prices = rng.choice([19.99, 24.5, 29.99, 35.25, 42, 45, 17.5, 31, 27, 22], ROWS)
+    prices[:BAD] = 29.99
+    assert not RobustRegressor().fit(table(rng), prices).flagged_.any()
 
 
 def test_a_change_that_is_next_to_nothing_is_no_slip(rng):

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from chowline.core.matrix import Floats, Mask, evenly
+from chowline.detection.cells.codes import looks_like_code
 from chowline.detection.labels.flips import Flips
 from chowline.detection.labels.noise import Noise
 from chowline.detection.labels.pockets import MOST_ROWS, Pockets
@@ -24,6 +25,7 @@ MILD = 0.5  # of the doubt in rows that are spared, which ranks them but makes n
 GROSS = 6.0  # in flat contradictions
 TWO_SIDED = 0.25  # the least share of the errors on each side
 ABSURD = 10.0  # times the farthest other target from the median
+LISTED = 0.02  # the share of the rows that a typical value has, in a target such as a price from a list
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,10 @@ def _absurd(y: Floats, suspect: Mask) -> Mask:
     median = np.median(others)
     beyond = suspect & ((y < others.min()) | (y > others.max()))
     values, counts = np.unique(y[beyond], return_counts=True)
-    coded = np.isin(y, values[counts >= max(3, beyond.sum() / 2)])
+    codes = values[counts >= max(3, beyond.sum() / 2)].tolist()
+    if np.median(np.unique(others, return_counts=True)[1]) > LISTED * len(y):  # then it may be the list's dearest item
+        codes = list(filter(looks_like_code, codes))
+    coded = np.isin(y, codes)
     return np.asarray(beyond & (coded | (abs(y - median) / ABSURD > abs(others - median).max())))
 
 

@@ -50,7 +50,7 @@ def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
     for _ in range(2):
         basis = (rows.T @ (rows @ basis)).astype(float)
         values, vectors = np.linalg.eigh(basis.T @ basis)
-        real = values > values[-1] * 1e-12
+        real = values > values.max(initial=0) * 1e-12
         basis = (basis @ (vectors[:, real] / np.sqrt(values[real]))).astype(np.float32)
     return basis
 

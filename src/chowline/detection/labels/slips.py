@@ -136,7 +136,7 @@ def _is_a_heap(y: Floats, posteriors: Floats, law: FactorMixture) -> bool:
     heap = values[counts.argmax()]
     factor = law.factors[posteriors[:, y == heap].sum(axis=1).argmax()]
     is_original = abs(y[~slipped] * factor - heap) <= law.step + 1e-6 * abs(heap)
-    return bool(is_original.mean() < counts.max() / counts.sum() / HEAPED)
+    return bool(is_original.sum() < counts.max() / HEAPED)
 
 
 def _times(factors: Floats) -> str:
