@@ -3,7 +3,7 @@
     python -m benchmarks.speed [SECTION ...] [--scale 0.05]
 
 It needs Linux, wrk, curl, uv and the `benchmarks` extra. It runs on loopback, on drawn and public tables.
-`training`, `stalls` and `overheads` measure time on the clock, and need an idle machine. The rest measure CPU time.
+`training`, `commands`, `stalls` and `overheads` go by the clock, and need an idle machine. The rest measure CPU time.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import psutil
 from benchmarks.speed.figures import HEADING
 from benchmarks.speed.setting import Setting
 
-SECTIONS = ("prediction", "training", "features", "growth", "overheads", "stalls")
+SECTIONS = ("prediction", "training", "features", "commands", "growth", "overheads", "stalls")
 
 
 def main() -> None:

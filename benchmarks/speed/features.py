@@ -1,18 +1,13 @@
 """Each feature of the default model through each interface, on a large input beside a small one."""
 
-import compileall
 import subprocess
 import warnings
 from dataclasses import dataclass
 from functools import partial
 
-import chowline
-import chowline_schemas
-import chowline_service
-import chowline_workers
 from benchmarks.speed import tables
 from benchmarks.speed.figures import Figure, cpu_seconds
-from benchmarks.speed.fits import fit_default
+from benchmarks.speed.fits import compile_sources, fit_default
 from benchmarks.speed.jobs import finish, train_default, warm_up
 from chowline import Client
 from tests.harness import CHOWLINE, Service, environment
@@ -33,9 +28,7 @@ def measure(setting):
     warnings.simplefilter("ignore")
     sizes = Sizes(1000, 10, 10), Sizes(*(setting.scaled(rows, least=1000) for rows in (100_000, 1_000_000, 10_000)))
     print(*sizes, sep="\n")
-    # As pip does on installing. A checkout may have no bytecode, and each command would then compile its sources.
-    for package in (chowline, chowline_schemas, chowline_service, chowline_workers):
-        compileall.compile_dir(package.__path__[0], quiet=1)
+    compile_sources()
     fit_default(tables.mixed(100))  # so that no fit pays for imports
     with (
         Service(setting.directory / "chowline", threads=1) as service,

@@ -1,14 +1,26 @@
 """The default model and CatBoost, fitted in this process to a table of `tables.mixed`."""
 
+import compileall
+
 import polars as pl
 from catboost import CatBoostClassifier
 
+import chowline
+import chowline_schemas
+import chowline_service
+import chowline_workers
 from benchmarks.speed import tables
 from chowline.tables.reading import read_table
 from chowline.training import train
 from chowline_schemas.training import TrainingSpec
 
 TEST_ROWS = 20_000
+
+
+def compile_sources():
+    """As pip does on installing. A checkout may have no bytecode, and each command would then compile its sources."""
+    for package in (chowline, chowline_schemas, chowline_service, chowline_workers):
+        compileall.compile_dir(package.__path__[0], quiet=1)
 
 
 def fit_default(frame, **spec):
