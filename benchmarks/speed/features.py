@@ -5,6 +5,8 @@ import warnings
 from dataclasses import dataclass
 from functools import partial
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.speed import tables
 from benchmarks.speed.figures import Figure, cpu_seconds
 from benchmarks.speed.fits import compile_sources, fit_default
@@ -44,7 +46,8 @@ def measure(setting):
         }
         for interface, features in interfaces.items():
             for (name, small), (_, large) in zip(*map(features, inputs), strict=True):
-                times = [1000 * cpu_seconds(action) for action in (small, large)]
+                with threadpool_limits(1):  # in this process, idle threads would spin and be counted
+                    times = [1000 * cpu_seconds(action) for action in (small, large)]
                 yield Figure(f"{interface}: {name}", *reversed(times), "CPU ms", "small")
 
 

@@ -6,9 +6,10 @@ from itertools import cycle
 import httpx
 import numpy as np
 import orjson
+from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import tables
-from benchmarks.speed.figures import Figure, cpu_of, cpu_seconds, in_turns
+from benchmarks.speed.figures import Figure, cpu_of, cpu_seconds, in_turns, seconds
 from benchmarks.speed.fits import fit_catboost
 from benchmarks.speed.jobs import train_default, upload
 from benchmarks.speed.load import load_for
@@ -19,6 +20,7 @@ from tests.harness import Service, small_table
 TRAINING_ROWS = 5000
 CONNECTIONS = 8
 ROUNDS = 3
+CALLS = 200
 LEAST_AGREEMENT = 0.85
 MANY_MODELS = 200
 
@@ -32,8 +34,10 @@ def measure(setting):
             yield from (_served(setting, service, peer, batch) for batch in batches)
         model = load_model(service.http.get("/models/mixed/file").raise_for_status().content)
         yield _rotating(service, setting.scaled(MANY_MODELS, least=2))
-    for batch in batches:
-        yield from _in_library(model, catboost, batch)
+    with threadpool_limits(1):
+        for batch in (batches[0], new.head(50), new):
+            yield from _in_library(model, catboost, batch)
+    yield _with_default_threads(model, new.head(100).to_dicts())
 
 
 def as_records(frame):
@@ -82,6 +86,15 @@ def _rotating(service, count):
 
     times = in_turns(ROUNDS, partial(milliseconds, models), partial(milliseconds, models[:1]))
     return Figure(f"REST, a row for each of {count} small models in turn", *times, "CPU ms", "one model")
+
+
+def _with_default_threads(model, records):
+    def milliseconds(threads):
+        with threadpool_limits(threads):
+            return 1000 * seconds(lambda: [model.predict(records) for _ in range(CALLS)]) / CALLS
+
+    times = in_turns(ROUNDS, partial(milliseconds, None), partial(milliseconds, 1))
+    return Figure(f"library, {len(records):,} a call, by the clock, with default threads", *times, "ms", "one thread")
 
 
 def _in_library(model, catboost, batch):

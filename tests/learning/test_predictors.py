@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xgboost
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from chowline.core.matrix import Matrix
 from chowline.hypotheses.forest import Forest
@@ -39,6 +40,23 @@ def test_a_forest_gives_the_sums_and_shapley_values_of_xgboost(classes, rows):
     for found in (shapley_values(forest, cells), shapley_values_by_row(leaves, cells)):
         np.testing.assert_allclose(found.swapaxes(0, 1), parts[:, :, :-1], atol=1e-5)
     np.testing.assert_allclose(leaves.means, parts[0, :, -1], atol=1e-5)
+
+
+@pytest.mark.parametrize(("rows", "threads"), [(100, 1), (30_000, 2)])
+def test_trees_wake_other_threads_only_for_a_long_call(monkeypatch, rows, threads):
+    def allowed():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+
+    def recorded(*given, **named):
+        seen.append(allowed())
+        return predict(*given, **named)
+
+    trees = TREES.refit(drawn(2), Logistic(), LearningSpec(), Choice(30, [], 300)).inner
+    predict, seen = trees.booster.inplace_predict, []
+    monkeypatch.setattr(trees.booster, "inplace_predict", recorded)
+    with threadpool_limits(2):
+        trees.scores(Matrix(np.zeros((rows, trees.booster.num_features()), np.float32)))
+        assert (min(seen[0]), allowed()) == (threads, {2})
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -97,7 +97,8 @@ def _prepare(arguments: argparse.Namespace) -> "Settings":
     if len(os.fsencode(tempfile.gettempdir())) > LONGEST_TMPDIR:
         raise SetupError(f"TMPDIR must be at most {LONGEST_TMPDIR} characters long, since sockets are made in it.")
     # These libraries count the host's cores, whatever the container allows.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+    for variable in ("OMP_NUM_THREADS", "POLARS_MAX_THREADS"):
         os.environ.setdefault(variable, str(usable_cores()))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a fit keeps to one, and a prediction is slower with more
     start_logging(settings.log_level)
     return settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
@@ -34,6 +34,12 @@ def in_background(function: Callable[[Item], Result], items: Sequence[Item]) -> 
         return
     with _pool(len(items), allowed) as pool:
         yield {item: _submit(pool, function, item) for item in items}
+
+
+def on_one_thread() -> AbstractContextManager[object]:
+    """Limits XGBoost in the calling thread alone."""
+    limit: AbstractContextManager[object] = _openmp().limit(limits=1)
+    return limit
 
 
 def _allowed() -> int:

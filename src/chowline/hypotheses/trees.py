@@ -1,6 +1,7 @@
 """Boosted trees, grown by XGBoost from the derivatives of any loss."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from scipy import sparse
 from chowline.core.matrix import Floats, Matrix, evenly
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
+from chowline.core.threads import on_one_thread
 from chowline.hypotheses.forest import FEW_ROWS, Forest
 from chowline.hypotheses.leaves import Leaves
 from chowline.hypotheses.mapped import Mapped
@@ -33,6 +35,8 @@ MAJOR_SHARE = 0.5  # of the blend; with less, that noise counts for less
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
+# Rows × trees. XGBoost's idle threads and numpy's spin, and in a shorter call they only hold each other up.
+THREADED_WALKS = 5_000_000
 # XGBoost's own equals of these losses, each with the base score that stands for 0. They keep Python out of a round.
 OBJECTIVES = {"logistic": ("binary:logistic", 0.5), "squared": ("reg:squarederror", 0.0)}
 
@@ -60,7 +64,9 @@ class Trees:
     def scores(self, x: Matrix) -> Floats:
         if len(x) <= FEW_ROWS and x.sparse is None:
             return self.forest.sums(x.dense) + self.bias
-        summed = self.booster.inplace_predict(_joined(x), predict_type="margin", validate_features=False)
+        walks = len(x) * len(self.bias) * self.booster.num_boosted_rounds()
+        with on_one_thread() if walks < THREADED_WALKS else nullcontext():
+            summed = self.booster.inplace_predict(_joined(x), predict_type="margin", validate_features=False)
         return np.asarray(summed.reshape(len(x), len(self.bias)) + self.bias)
 
 
