@@ -1,5 +1,6 @@
 """From a cross-validated ensemble to the model that is stored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,26 +30,29 @@ class FinalFit:
 
 def final_fit(problem: Problem, sample: Sample, plan: SplitPlan, ensemble: Ensemble, believed: Floats) -> FinalFit:
     """`believed` holds the rows' weights in calibrating probabilities."""
-    predictor, scores = ensemble.refit(sample, problem.spec), ensemble.scores
-    if problem.spec.hypothesis != "auto":
-        return FinalFit(predictor, scores)
-    if sample.classes:
-        if floors := _floors(scores, sample, believed, plan):
-            return FinalFit(floors.around(predictor), floors.link(scores))
-        return FinalFit(predictor, scores)
-    is_amount = never_negative(sample)
-    if ensemble.loss.predicts == "mean" and len(sample) <= MOST_BALANCED_ROWS and not isinstance(predictor, Linear):
-        predictor = _balanced(predictor, sample, is_amount)
-    return FinalFit(NonNegative(predictor), np.maximum(scores, 0)) if is_amount else FinalFit(predictor, scores)
+    predictor = ensemble.refit(sample, problem.spec)
+    must_add_up = problem.spec.hypothesis == "auto" and ensemble.loss.predicts == "mean"
+    if must_add_up and len(sample) <= MOST_BALANCED_ROWS and not isinstance(predictor, Linear):
+        predictor = _balanced(predictor, sample, never_negative(sample))
+    scores, around = _last_step(ensemble.scores, sample, believed, plan, problem.spec)
+    return FinalFit(around(predictor), scores)
 
 
 def finished_scores(scores: Floats, sample: Sample, plan: SplitPlan, spec: LearningSpec) -> Floats:
-    """Out-of-fold scores with the last steps that a final fit to these rows would have."""
-    if spec.hypothesis != "auto":
-        return scores
-    if floors := _floors(scores, sample, sample.weights, plan):
-        return floors.link(scores)
-    return np.maximum(scores, 0) if never_negative(sample) else scores
+    """Out-of-fold scores with the last step that a final fit to these rows would have."""
+    return _last_step(scores, sample, sample.weights, plan, spec)[0]
+
+
+def _last_step(
+    scores: Floats, sample: Sample, believed: Floats, plan: SplitPlan, spec: LearningSpec
+) -> tuple[Floats, Callable[[Predictor], Predictor]]:
+    """The scores after it, and what gives a predictor the same step."""
+    if spec.hypothesis == "auto":
+        if floors := _floors(scores, sample, believed, plan):
+            return floors.link(scores), floors.around
+        if never_negative(sample):
+            return np.maximum(scores, 0), NonNegative
+    return scores, lambda predictor: predictor
 
 
 def _floors(scores: Floats, sample: Sample, believed: Floats, plan: SplitPlan) -> Floors | None:
