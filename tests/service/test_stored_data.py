@@ -42,7 +42,8 @@ def test_every_record_opens_whole(stored):
 def test_every_model_predicts_as_it_did(stored):
     service, expected = stored
     for name, answer in expected["predictions"].items():
-        now = service.call("POST", f"/models/{name}/predict", json={"rows": expected["rows"]})
+        rows = expected.get("own_rows", {}).get(name, expected["rows"])
+        now = service.call("POST", f"/models/{name}/predict", json={"rows": rows})
         assert_keeps(now, {key: value for key, value in answer.items() if key != "warnings"})
 
 
