@@ -86,6 +86,10 @@ class Evaluation(BaseModel):
     )
     calibration: list[CalibrationPoint] = []
     precision_recall: list[ThresholdPoint] | None = Field(default=None, description="For two classes, by threshold.")
+    threshold: float | None = Field(
+        default=None, description="For two classes, the one at which errors were counted; null if not recorded."
+    )
+    weighted: bool | None = Field(default=None, description="Whether rows counted unequally; null if not recorded.")
     warnings: list[str] = []
 
 

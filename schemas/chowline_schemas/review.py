@@ -98,6 +98,7 @@ class ReviewedRow(ReportRow):
 
     decision: Decision | None = Field(default=None, description="The review's verdict on it, or else its correction.")
     corrections: dict[str, Cell] = Field(default={}, description="The review's new cells, by column.")
+    finding_decisions: list[Decision] = Field(default=[], description="The review's verdicts on findings that hold it.")
     cells: dict[str, Any] | None = Field(default=None, description="The row as uploaded, if `cells=true` was sent.")
 
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.reporting.earlier_reports import findings_by_kind
-from chowline.reporting.report_file import Order, Wanted, report_page
+from chowline.reporting.report_file import Order, Wanted, finding_decisions, report_page
 from chowline_schemas.findings import Finding
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
@@ -91,8 +91,14 @@ async def list_rows(
             return file
 
     page = await run_sync(partial(report_page, report, limit=limit, offset=offset, **wanted))
+    on_findings = await run_sync(finding_decisions, report, [item.row for item in page.items], standing)
     items = [
-        ReviewedRow(decision=standing.on_row(item.row), corrections=standing.cells(item.row), **dict(item))
+        ReviewedRow(
+            decision=standing.on_row(item.row),
+            corrections=standing.cells(item.row),
+            finding_decisions=on_findings[item.row],
+            **dict(item),
+        )
         for item in page.items
     ]
     if cells:

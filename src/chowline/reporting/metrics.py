@@ -54,7 +54,8 @@ def figures(outcomes: Outcomes) -> dict[str, float]:
 
 def evaluate(outcomes: Outcomes, warnings: list[str]) -> Evaluation:
     y, classes = outcomes.y, outcomes.classes
-    evaluation = Evaluation(rows=len(y), metrics=figures(outcomes), warnings=warnings)
+    weighted = bool((outcomes.weights != outcomes.weights[:1]).any())
+    evaluation = Evaluation(rows=len(y), metrics=figures(outcomes), weighted=weighted, warnings=warnings)
     if classes is None:
         evaluation.calibration = _calibration(outcomes, outcomes.scores[:, 0], y)
         return evaluation
@@ -65,6 +66,7 @@ def evaluate(outcomes: Outcomes, warnings: list[str]) -> Evaluation:
         pairs = np.bincount(labels * size + chosen, minlength=size * size)
         evaluation.confusion = pairs[: size * size].reshape(size, size).tolist()
     if size == 2:
+        evaluation.threshold = outcomes.threshold or 0.5
         evaluation.calibration = _calibration(outcomes, probabilities[:, 1], labels == 1)
         evaluation.precision_recall = _precision_recall(_Ranking.of(probabilities[:, 1], labels == 1, outcomes.weights))
     else:

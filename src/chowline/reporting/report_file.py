@@ -12,6 +12,7 @@ from chowline.reporting.row_evidence import EVIDENCE, in_findings
 from chowline.review.standing import Standing
 from chowline.tables.series import series_of
 from chowline_schemas.report import ReasonKind, ReportRow
+from chowline_schemas.review import Decision
 
 FORMAT_VERSION = 1
 ROW_GROUP = 16_384
@@ -61,6 +62,17 @@ def report_page(source: Path | bytes, *, limit: int, offset: int = 0, **wanted: 
     span = stored.drop(EVIDENCE).slice(min(shown), max(shown) - min(shown) + 1).filter(pl.col("place").is_in(shown))
     found = {row["place"]: row for row in span.collect().iter_rows(named=True)}
     return ReportPage([ReportRow.model_validate(found[place]) for place in shown], len(places))
+
+
+def finding_decisions(source: Path | bytes, rows: Sequence[int], standing: Standing) -> dict[int, list[Decision]]:
+    """For each of the rows, the decisions on the findings that hold it."""
+    decided: dict[int, list[Decision]] = {row: [] for row in rows}
+    if standing.findings:
+        parts = _chosen(scan_report(source), {"among": rows}).select("row", EVIDENCE).explode(EVIDENCE).unnest(EVIDENCE)
+        for row, finding in parts.select("row", "finding").collect().iter_rows():
+            if finding in standing.findings:
+                decided[row].append(standing.findings[finding])
+    return decided
 
 
 def with_decisions(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 from chowline.core.matrix import Ints
 from chowline.detection.evidence import Evidence, Repair
 from chowline.learning.result import TableFit
+from chowline.reporting.precision import rounded_like
 
 EVIDENCE = "evidence"  # the report's column
 REPAIRS = pl.List(pl.Struct({"column": pl.String, "number": pl.Float64, "level": pl.String}))
@@ -63,5 +64,6 @@ def _cells(fit: TableFit, repair: Repair) -> pl.Expr:
         places = pl.Series(repair.values, nan_to_null=True).cast(pl.UInt32)
         level = pl.lit(pl.Series([str(label) for label in fit.target.classes]).gather(places))
     else:
-        number = pl.lit(pl.Series(repair.values, dtype=pl.Float64, nan_to_null=True))
+        values = rounded_like(repair.values, fit.target.written) if repair.column == fit.target.name else repair.values
+        number = pl.lit(pl.Series(values, dtype=pl.Float64, nan_to_null=True))
     return pl.struct(column=pl.lit(repair.column), number=number, level=level)

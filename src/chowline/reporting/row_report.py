@@ -5,6 +5,7 @@ import polars as pl
 
 from chowline.core.matrix import Floats, Ints
 from chowline.learning.result import TableFit
+from chowline.reporting.precision import rounded_like
 from chowline.reporting.reasons import reason_columns
 from chowline.reporting.row_evidence import EVIDENCE, evidence_columns
 from chowline.tables.series import series_of
@@ -60,6 +61,7 @@ def _suggested(fit: TableFit) -> Floats:
     for evidence in reversed(fit.audit.evidence):
         if evidence.suggested is not None:
             suggested[evidence.rows] = evidence.suggested
+    suggested = rounded_like(suggested, fit.target.written)
     suggested[suggested == fit.target.y] = np.nan
     return suggested
 
