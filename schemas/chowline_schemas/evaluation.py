@@ -51,13 +51,14 @@ class ClassFigures(BaseModel):
     rows: int
     precision: float | None = Field(description="Of the rows given this class, the share that have it; null if none.")
     recall: float | None = Field(description="Of the rows that have this class, the share given it; null if none.")
+    average_precision: float | None = Field(default=None, description="Of this class against the rest.")
 
 
 class CalibrationPoint(BaseModel):
     """Rows with similar predictions."""
 
     predicted: float = Field(
-        description="Their mean prediction: the value, the second of two classes' probability, or that of the "
+        description="Their mean prediction: the value, the positive one of two classes' probability, or that of the "
         "predicted one of many."
     )
     observed: float = Field(description="Their mean label, or how often that class was the right one.")
@@ -65,7 +66,7 @@ class CalibrationPoint(BaseModel):
 
 
 class ThresholdPoint(BaseModel):
-    """The result of predicting the second class wherever its probability is at least `threshold`."""
+    """The result of predicting one class wherever its probability is at least `threshold`."""
 
     threshold: float
     precision: float
@@ -85,9 +86,17 @@ class Evaluation(BaseModel):
         default=None, description="Counts of rows, by label and then by prediction. Null past 50 classes."
     )
     calibration: list[CalibrationPoint] = []
-    precision_recall: list[ThresholdPoint] | None = Field(default=None, description="For two classes, by threshold.")
+    positive_class: Label | None = Field(
+        default=None,
+        description="The class that `average_precision` and `precision_recall` are about. If null, it is the second "
+        "of two; of more, `average_precision` is the mean.",
+    )
+    precision_recall: list[ThresholdPoint] | None = Field(default=None, description="For that class, by threshold.")
+    other_precision_recall: list[ThresholdPoint] | None = Field(
+        default=None, description="The same for the other of two classes, by a threshold on its own probability."
+    )
     threshold: float | None = Field(
-        default=None, description="For two classes, the one at which errors were counted; null if not recorded."
+        default=None, description="The positive class's, at which errors were counted; null if none is recorded."
     )
     weighted: bool | None = Field(default=None, description="Whether rows counted unequally; null if not recorded.")
     warnings: list[str] = []

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.summary import ModelSummary
+from chowline_schemas.tables import Label
 
 
 class _Identity(BaseModel):
@@ -25,7 +26,7 @@ class Gate(BaseModel):
 
 # The last base's fields come first.
 class ModelRecord(ModelSummary, _Identity):
-    """One fit. Only its threshold can change: training again under its name makes the next version."""
+    """One fit. Only its threshold and positive class can change: training again makes the next version."""
 
     job_id: str
     spec: JobSpec = Field(description="What the job asked for.")
@@ -55,9 +56,14 @@ class Pin(BaseModel):
 
 
 class Threshold(BaseModel, extra="forbid"):
-    """Where a two-class model turns to its second class."""
+    """Which class a model looks for, and from what probability it predicts that class."""
 
-    threshold: float = Field(gt=0, lt=1, description="The least probability at which the second class is predicted.")
+    threshold: float | None = Field(
+        gt=0, lt=1, description="The least probability at which that class is predicted; null for the likeliest class."
+    )
+    positive_class: Label | None = Field(
+        default=None, description="Unset, it is the one chosen before or, if none was, the second of two."
+    )
 
 
 class Traces(BaseModel):

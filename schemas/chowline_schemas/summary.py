@@ -54,8 +54,13 @@ class ModelSummary(BaseModel):
         "log-odds, or on each of many classes' logits.",
     )
     intercept: float | list[float] | None = None
+    positive_class: Label | None = Field(
+        default=None,
+        description="The class that `threshold`, recall and average precision are about. If none was chosen, they are "
+        "about the second of two.",
+    )
     threshold: float | None = Field(
-        default=None, description="If set, the least probability at which the second of two classes is predicted."
+        default=None, description="If set, the least probability at which the positive class is predicted."
     )
     warnings: list[str]
 
@@ -63,6 +68,14 @@ class ModelSummary(BaseModel):
     def loss_metric(self) -> LossMetric:
         """The metric that the model's loss minimises."""
         return LOSS_METRICS[self.predicts]
+
+    @property
+    def positive_place(self) -> int | None:
+        """Where in `classes` the positive class is, whether chosen or the second of two."""
+        classes = self.classes or []
+        if self.positive_class is None:
+            return 1 if len(classes) == 2 else None
+        return classes.index(self.positive_class)
 
 
 class Histogram(BaseModel):

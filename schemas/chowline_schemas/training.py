@@ -33,6 +33,10 @@ class TrainingSpec(LearningSpec):
     class_weight: Literal["balanced"] | dict[Label, Annotated[FiniteFloat, Field(ge=0)]] | None = Field(
         default=None, description="How much each class's rows count: `balanced`, or a map from label to weight."
     )
+    positive_class: Label | None = Field(
+        default=None,
+        description="The class that a threshold, recall and average precision are about; unset, the second of two.",
+    )
     column_types: dict[str, ColumnType] = Field(default={}, description="Types to use in place of the detected ones.")
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark in columns such as `1,234` that do not show which it is."

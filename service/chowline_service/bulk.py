@@ -13,7 +13,7 @@ from chowline_service.served import Responder, Served, Sums
 from chowline_workers.budget import BODY_GROWTH, Budget, in_words
 from chowline_workers.storage.catalog import Catalog
 
-_last_model: dict[tuple[str, float | None], Model] = {}
+_last_model: dict[tuple[str, float | None, int | None], Model] = {}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Bulk:
         return sums
 
     def _model(self) -> Model:
-        if (key := (self.record.id, self.record.threshold)) not in _last_model:
+        if (key := (self.record.id, self.record.threshold, self.record.positive_place)) not in _last_model:
             _last_model.clear()
             _last_model[key] = self.catalog.models.load(self.record)
         return _last_model[key]

@@ -37,7 +37,7 @@ MOST_OWN_BYTES = 48 * MIB
 LOADED_GROWTH = 3  # a loaded model's memory over its file's size: a network also holds its weights in float64
 LEAST_LOADED_BYTES = MIB // 8
 
-_Key = tuple[str, float | None]  # a model's id and threshold
+_Key = tuple[str, float | None, int | None]  # a model's id, threshold and positive class
 
 
 class Serving:
@@ -137,4 +137,4 @@ class Serving:
 
 
 def _key(record: ModelRecord) -> _Key:
-    return record.id, record.threshold
+    return record.id, record.threshold, record.positive_place

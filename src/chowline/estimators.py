@@ -71,6 +71,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         group_column: str | None = None,
         weight_column: str | None = None,
         class_weight: Literal["balanced"] | dict[Label, float] | None = None,
+        positive_class: Label | None = None,
     ) -> None:
         self.hypothesis = hypothesis
         self.degree = degree
@@ -91,6 +92,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         self.group_column = group_column
         self.weight_column = weight_column
         self.class_weight = class_weight
+        self.positive_class = positive_class
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -11,7 +11,6 @@ import polars as pl
 import chowline.detection.registry  # and every kind of detector
 import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
 from chowline.core.blas import steady_blas
-from chowline.core.checking import checked
 from chowline.core.matrix import Matrix
 from chowline.core.phrases import quote
 from chowline.core.stored import pack, unpack
@@ -33,15 +32,16 @@ from chowline.reporting.evaluation import Tested, compare, score_labelled
 from chowline.reporting.findings import list_findings
 from chowline.reporting.held_out import calibrate
 from chowline.reporting.insights import find_insights
+from chowline.reporting.positive_class import with_threshold
 from chowline.reporting.remembering import remember
 from chowline.reporting.screening import screen
 from chowline.reporting.summary import summarise
 from chowline.tables.table import Table
 from chowline_schemas.evaluation import Evaluation, PairedTest
 from chowline_schemas.findings import Finding
-from chowline_schemas.models import Threshold
 from chowline_schemas.screening import DEFAULT_TOLERANCE
 from chowline_schemas.summary import Comparison, Insights, Metrics, ModelSummary
+from chowline_schemas.tables import Label
 
 _NOT_CALIBRATED = (
     "This model has no calibration for `interval`: it is from an earlier Chowline, or had too few rows to hold any "
@@ -90,7 +90,7 @@ class Model:
             values, probabilities = np.ascontiguousarray(scored.scores[:, 0], float), None
         else:
             probabilities = probabilities_of(scored.scores)
-            chosen = chosen_classes(probabilities, self.summary.threshold)
+            chosen = chosen_classes(probabilities, self.summary.threshold, self.summary.positive_place)
             values = pipeline.labels[chosen]
         explanation = intervals = sets = None
         if explain:
@@ -128,13 +128,13 @@ class Model:
         """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
         return screen(_rows(rows), self.pipeline, self.detectors, self.reference, self.summary, tolerance)
 
-    def with_threshold(self, threshold: float | None) -> "Model":
-        """A copy that predicts the second of two classes wherever its probability is at least `threshold`."""
-        if threshold is not None:
-            if len(self.pipeline.classes or ()) != 2:
-                raise InputError("Only a model of two classes can have a threshold.")
-            threshold = checked(Threshold, {"threshold": threshold}).threshold
-        return replace(self, summary=self.summary.model_copy(update={"threshold": threshold}))
+    def with_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "Model":
+        """A copy that predicts `positive_class` wherever its probability is at least `threshold`.
+
+        Unset, that is the class chosen before or, if none was, the second of two. With no `threshold`, the likeliest
+        class is predicted.
+        """
+        return replace(self, summary=with_threshold(self.summary, threshold, positive_class))
 
     def with_test(self, evaluation: Evaluation) -> "Model":
         """A copy whose summary has `metrics.test`."""

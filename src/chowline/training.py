@@ -13,6 +13,7 @@ from chowline.encoding.target import read_classes, read_values
 from chowline.learning import learner
 from chowline.learning.table_fit import fit_table
 from chowline.model import Model
+from chowline.reporting.positive_class import find_positive
 from chowline.reporting.row_report import build_report
 from chowline.review.corrections import check_corrections, corrected
 from chowline.review.standing import Standing
@@ -54,6 +55,7 @@ def train(
         target = read_classes(rows.cells(position), spec.target, plan.target.type == "number", new, dropped)
     else:
         target = read_values(rows, position, spec.target, new, dropped)
+    find_positive(spec.positive_class, target.classes)  # a wrong one is refused before the fit
 
     fitted, x = fit_table(
         rows,

@@ -66,10 +66,10 @@ def test_a_file_is_evaluated_and_a_threshold_is_chosen_on_it(page, service, mode
     plot.click(position={"x": 0.9 * plot.bounding_box()["width"], "y": 50})
     shown = float(card(page, "Threshold").locator("strong").inner_text())
     button(page, "Use this threshold").click()
-    expect(button(page, "Back to 0.5")).to_be_visible()
+    expect(button(page, "Back to the likeliest class")).to_be_visible()
     assert 0.7 < shown == pytest.approx(service.call("GET", f"/models/{model}")["threshold"], abs=1e-3)
-    button(page, "Back to 0.5").click()
-    expect(button(page, "Back to 0.5")).to_have_count(0)
+    button(page, "Back to the likeliest class").click()
+    expect(button(page, "Back to the likeliest class")).to_have_count(0)
     assert service.call("GET", f"/models/{model}")["threshold"] is None
     assert page.faults == []
 

@@ -45,11 +45,14 @@ def find_incumbent(catalog: Catalog, name: str | None) -> Incumbent | None:
 
 
 def inherit_threshold(model: Model, incumbent: Incumbent | None) -> Model:
-    """Or a retrain would silently undo it."""
-    if incumbent is None or (old := incumbent.model.summary).threshold is None:
+    """Or a retrain would silently undo it. A job that names another `positive_class` starts afresh."""
+    if incumbent is None:
         return model
-    same_question = (old.target, old.classes) == (model.summary.target, model.summary.classes)
-    return model.with_threshold(old.threshold) if same_question else model
+    old, new = incumbent.model.summary, model.summary
+    if new.positive_class is not None and new.positive_place != old.positive_place:
+        return model
+    same_question = (old.target, old.classes) == (new.target, new.classes)
+    return model.with_threshold(old.threshold, old.positive_class) if same_question else model
 
 
 def judge(model: Model, incumbent: Incumbent | None, test_id: str, test: Table) -> tuple[Model, Gate]:

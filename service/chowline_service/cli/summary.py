@@ -37,6 +37,7 @@ def describe(summary: ModelSummary, findings: Sequence[Finding], suspects: list[
     yield summary.choice
     if summary.metrics:
         yield from _metrics(summary.metrics)
+        yield from positive_lines(summary.metrics.held_out)
 
 
 def finding_lines(findings: Sequence[Finding], with_actions: bool) -> Iterator[str]:
@@ -74,9 +75,15 @@ def metric_table(columns: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
             yield f"  {definition.title:<18}" + "".join(f"{cell:>13}" for cell in cells)
 
 
+def positive_lines(evaluation: Evaluation | None) -> Iterator[str]:
+    if evaluation is not None and evaluation.positive_class is not None:
+        yield f"Average precision is that of {quote(evaluation.positive_class)}."
+
+
 def class_table(evaluation: Evaluation) -> Iterator[str]:
     if not evaluation.by_class:
         return
+    yield from positive_lines(evaluation)
     yield from ("", f"{'rows':>10}{'precision':>11}{'recall':>9}  class")
     for each in sorted(evaluation.by_class, key=lambda each: -each.rows)[:SHOWN_CLASSES]:
         precision, recall = _written(each.precision, True), _written(each.recall, True)

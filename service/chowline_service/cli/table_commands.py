@@ -20,6 +20,7 @@ SETTINGS = {
     "group_column": ("COLUMN", "rows that share a value here are held out together; it is not a feature"),
     "weight_column": ("COLUMN", "how much each row counts; it is not a feature"),
     "class_weight": ("WEIGHTS", """balanced, or a map from label to weight, as in '{"yes": 5}'"""),
+    "positive_class": ("LABEL", "the class that a threshold, recall and average precision are about"),
     "threat": (
         "THREAT",
         "accidents (the default) keeps a coherent group that contradicts the rest; adversary does not",
@@ -54,7 +55,7 @@ def add_commands(commands: Any) -> None:
     _evaluate(add("evaluate", "score a model on rows that have their labels"))
     _screen(add("screen", "look for faults and drift in new rows"))
     _retrain(add("retrain", "train a name's next version on a service, with its review"))
-    _threshold(add("threshold", "set the probability from which a model predicts the second of two classes"))
+    _threshold(add("threshold", "set the probability from which a model predicts one class"))
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
@@ -108,7 +109,9 @@ def _retrain(parser: argparse.ArgumentParser) -> None:
 
 def _threshold(parser: argparse.ArgumentParser) -> None:
     _add_model(parser)
-    parser.add_argument("threshold", metavar="PROBABILITY", help="between 0 and 1; `none` restores the likelier class")
+    parser.add_argument("threshold", metavar="PROBABILITY", help="between 0 and 1; `none` restores the likeliest class")
+    meaning = "the class to predict from there up (default: the one chosen before, or else the second of two)"
+    parser.add_argument("--positive-class", metavar="LABEL", help=meaning)
     _add_output(parser, "write the model with its threshold here; a model file needs this")
 
 

@@ -18,17 +18,17 @@ def run(arguments: Namespace) -> None:
     if model := local_model(arguments.model, arguments):
         if arguments.output is None:
             raise InputError("Name a new model file with --output.")
-        model = model.with_threshold(threshold)
+        model = model.with_threshold(threshold, arguments.positive_class)
         summary = model.summary
     else:
         with remote_model(arguments.model, arguments) as remote:
-            summary = remote.set_threshold(threshold).summary
+            summary = remote.set_threshold(threshold, arguments.positive_class).summary
             model = remote.download() if arguments.output else None
     if model is not None:
         write_file(arguments.output, model.save, arguments.force)
     if arguments.json:
         say([summary.model_dump_json()])
-    elif threshold is None or summary.classes is None:
+    elif threshold is None or summary.classes is None or (place := summary.positive_place) is None:
         say(["The model has no threshold."])
     else:
-        say([f"The model predicts {quote(summary.classes[1])} wherever its probability is at least {threshold}."])
+        say([f"The model predicts {quote(summary.classes[place])} wherever its probability is at least {threshold}."])

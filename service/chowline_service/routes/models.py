@@ -74,18 +74,18 @@ def unpin_model(model: Reference, services: Service) -> Pin:
 
 @router.put("/models/{model}/threshold")
 def set_threshold(choice: Threshold, record: StoredModel, services: Service) -> ModelRecord:
-    """Set where a two-class model turns to its second class, on every route. The name's next versions inherit it."""
-    return _with_threshold(services, record, choice.threshold)
+    """Set the probability from which one class is predicted, on every route. The name's next versions inherit it."""
+    return _with_threshold(services, record, choice)
 
 
 @router.delete("/models/{model}/threshold")
 def clear_threshold(record: StoredModel, services: Service) -> ModelRecord:
-    """Predict the likelier class again."""
-    return _with_threshold(services, record, None)
+    """Predict the likeliest class again. A chosen `positive_class` stays."""
+    return _with_threshold(services, record, Threshold(threshold=None))
 
 
-def _with_threshold(services: Services, record: ModelRecord, threshold: float | None) -> ModelRecord:
-    changed = services.catalog.models.set_threshold(record, threshold)
+def _with_threshold(services: Services, record: ModelRecord, choice: Threshold) -> ModelRecord:
+    changed = services.catalog.models.set_threshold(record, choice)
     services.serving.forget()
     return changed
 

@@ -183,10 +183,13 @@ class RemoteModel:
         parquet = self._connection.send("GET", self._path("/cleaned"), params={"format": "parquet"}).content
         return in_library(pl.read_parquet(parquet), self._frames)
 
-    def set_threshold(self, threshold: float | None) -> "RemoteModel":
-        """Predict the second of two classes from this probability up; None restores the likelier class."""
-        body = None if threshold is None else checked(Threshold, {"threshold": threshold}).model_dump()
-        record = self._connection.call(ModelRecord, "PUT" if body else "DELETE", self._path("/threshold"), json=body)
+    def set_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "RemoteModel":
+        """Predict `positive_class` from this probability up; None restores the likeliest class.
+
+        Unset, the class is the one chosen before or, if none was, the second of two.
+        """
+        choice = checked(Threshold, {"threshold": threshold, "positive_class": positive_class})
+        record = self._connection.call(ModelRecord, "PUT", self._path("/threshold"), json=choice.model_dump())
         return replace(self, summary=record)
 
     def pin(self) -> Pin:

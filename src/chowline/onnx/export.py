@@ -9,6 +9,7 @@ from chowline.model import Model
 from chowline.onnx.encoding import encode, inputs_of
 from chowline.onnx.graph import ML, Graph
 from chowline.onnx.predictors import scores
+from chowline_schemas.summary import ModelSummary
 
 # Old enough for most runtimes in use.
 IR_VERSION = 8
@@ -26,7 +27,7 @@ def to_onnx(model: Model) -> bytes:
     else:
         logits = graph.add("Mul", scored, graph.constant([-0.5, 0.5])) if len(pipeline.classes) == 2 else scored
         probabilities = graph.add("Softmax", logits, axis=1, output="probabilities")
-        best = _chosen(graph, probabilities, model.summary.threshold)
+        best = _chosen(graph, probabilities, model.summary)
         labels = graph.add("Gather", graph.constant(pipeline.labels, pipeline.labels.dtype), best, output="predictions")
         outputs = [
             helper.make_tensor_value_info(labels, helper.np_dtype_to_tensor_dtype(pipeline.labels.dtype), ["rows"]),
@@ -38,12 +39,15 @@ def to_onnx(model: Model) -> bytes:
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid(*pair) for pair in OPERATOR_SETS.items()],
     )
-    helper.set_model_props(exported, {"target": model.summary.target, "classes": json.dumps(pipeline.classes)})
+    about = {name: json.dumps(getattr(model.summary, name)) for name in ("classes", "positive_class", "threshold")}
+    helper.set_model_props(exported, {"target": model.summary.target, **about})
     return bytes(exported.SerializeToString())
 
 
-def _chosen(graph: Graph, probabilities: str, threshold: float | None) -> str:
-    if threshold is None:
-        return graph.add("ArgMax", probabilities, axis=1, keepdims=0)
-    second = graph.add("GreaterOrEqual", graph.columns(probabilities, 1), graph.constant(threshold))
-    return graph.add("Cast", second, to=TensorProto.INT64)
+def _chosen(graph: Graph, probabilities: str, summary: ModelSummary) -> str:
+    if summary.threshold is not None:
+        reached = graph.add("GreaterOrEqual", probabilities, graph.constant(summary.threshold))
+        first_or_last = graph.add("Where", reached, graph.constant(2), graph.constant(-1))
+        is_positive = graph.constant(np.arange(len(summary.classes or ())) == summary.positive_place, bool)
+        probabilities = graph.add("Where", is_positive, first_or_last, probabilities)
+    return graph.add("ArgMax", probabilities, axis=1, keepdims=0)

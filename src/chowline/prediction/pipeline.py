@@ -38,10 +38,12 @@ def probabilities_of(scores: Floats) -> Floats:
     return np.asarray(softmax(np.ascontiguousarray(scores, float), axis=1))
 
 
-def chosen_classes(probabilities: Floats, threshold: float | None) -> Ints:
-    if threshold is None:
-        return np.asarray(probabilities.argmax(axis=1))
-    return (probabilities[:, 1] >= threshold).astype(np.intp)
+def chosen_classes(probabilities: Floats, threshold: float | None, positive: int | None) -> Ints:
+    """The `positive` class where its probability reaches the threshold, and elsewhere the likeliest other one."""
+    if threshold is not None:
+        probabilities = probabilities.copy()
+        probabilities[:, positive] = np.where(probabilities[:, positive] >= threshold, np.inf, -np.inf)
+    return np.asarray(probabilities.argmax(axis=1))
 
 
 @stored("rule")

@@ -35,7 +35,8 @@ def _table(this: ModelRecord, other: ModelRecord) -> Iterator[str]:
 
 def _settings(this: ModelRecord, other: ModelRecord) -> Iterator[str]:
     own, others = (
-        each.spec.model_dump(mode="json", exclude=_NOT_SETTINGS) | {"threshold": each.threshold}
+        each.spec.model_dump(mode="json", exclude=_NOT_SETTINGS)
+        | each.model_dump(include={"threshold", "positive_class"})
         for each in (this, other)
     )
     for name, value in own.items():

@@ -53,7 +53,8 @@ def score_labelled(rows: Rows, pipeline: Pipeline, summary: ModelSummary, refere
         raise InputError(f"No row has a label in {quote(target)}{'' if weights.all() else ' and a weight above 0'}.")
     if unlabelled := int(np.isnan(y).sum()):
         warnings.append(f"Left out {count(unlabelled, 'row')} with no label.")
-    return Tested(Outcomes(scored.scores.astype(float), y, weights, classes, summary.threshold), counted, warnings)
+    outcomes = Outcomes(scored.scores.astype(float), y, weights, classes, summary.threshold, summary.positive_place)
+    return Tested(outcomes, counted, warnings)
 
 
 def compare(this: Tested, other: Tested, metric: LossMetric, class_weights: Floats | None) -> PairedTest:

@@ -11,6 +11,7 @@ from chowline.prediction.conformal import Intervals, LabelSets
 from chowline.prediction.pipeline import probabilities_of
 from chowline.reporting.metrics import Outcomes, evaluate, figures
 from chowline.reporting.paired_test import paired_test
+from chowline.reporting.positive_class import find_positive
 from chowline.reporting.remembering import class_weights
 from chowline_schemas.evaluation import LOSS_METRICS
 from chowline_schemas.summary import Comparison, Metrics
@@ -23,8 +24,9 @@ _VERDICTS = {"better": "better than", "worse": "worse than", "same": "about as w
 def held_out_metrics(fit: TableFit) -> Metrics | None:
     if (held_out := fit.learned.held_out) is None:
         return None
-    rows = held_out.rows
-    own = Outcomes(held_out.scores.astype(float), fit.target.y[fit.used[rows]], fit.weights[rows], fit.target.classes)
+    rows, classes = held_out.rows, fit.target.classes
+    y, positive = fit.target.y[fit.used[rows]], find_positive(fit.spec.positive_class, classes)
+    own = Outcomes(held_out.scores.astype(float), y, fit.weights[rows], classes, chosen_positive=positive)
     plain = replace(own, scores=held_out.plain_scores.astype(float))
     kept = ~fit.audit.flagged[fit.used[rows]] & (own.weights > 0)
     paired = ~np.isnan(plain.scores).any(axis=1) & (own.weights > 0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,11 @@ class Outcomes:
     weights: Floats  # all above 0
     classes: tuple[Label, ...] | None
     threshold: float | None = None
+    chosen_positive: int | None = None  # the place of a `positive_class`
+
+    @property
+    def positive(self) -> int | None:
+        return 1 if self.chosen_positive is None and len(self.classes or ()) == 2 else self.chosen_positive
 
     def __getitem__(self, rows: Ints | Mask) -> "Outcomes":
         return replace(self, scores=self.scores[rows], y=self.y[rows], weights=self.weights[rows])
@@ -43,32 +49,45 @@ class Outcomes:
             return np.asarray(abs(self.scores[:, 0] - self.y) ** (2 if metric == "rmse" else 1))
 
 
+class _Ranked(NamedTuple):
+    auc: float
+    average_precision: float
+
+
 def figures(outcomes: Outcomes) -> dict[str, float]:
     """Those of `METRICS` that suit the task. One that overflows, or that the rows do not define, is left out."""
-    if not len(outcomes.y):
-        return {}
+    return _figures(outcomes, _ranked(outcomes)) if len(outcomes.y) else {}
+
+
+def _figures(outcomes: Outcomes, ranked: dict[int, _Ranked]) -> dict[str, float]:
     with np.errstate(all="ignore"):
-        found = _value_figures(outcomes) if outcomes.classes is None else _class_figures(outcomes)
+        found = _value_figures(outcomes) if outcomes.classes is None else _class_figures(outcomes, ranked)
     return {name: float(value) for name, value in found.items() if math.isfinite(value)}
 
 
 def evaluate(outcomes: Outcomes, warnings: list[str]) -> Evaluation:
-    y, classes = outcomes.y, outcomes.classes
+    y, classes, positive, ranked = outcomes.y, outcomes.classes, outcomes.positive, _ranked(outcomes)
     weighted = bool((outcomes.weights != outcomes.weights[:1]).any())
-    evaluation = Evaluation(rows=len(y), metrics=figures(outcomes), weighted=weighted, warnings=warnings)
+    evaluation = Evaluation(rows=len(y), metrics=_figures(outcomes, ranked), weighted=weighted, warnings=warnings)
     if classes is None:
         evaluation.calibration = _calibration(outcomes, outcomes.scores[:, 0], y)
         return evaluation
     probabilities, labels = probabilities_of(outcomes.scores), y.astype(np.intp)
-    chosen, size = chosen_classes(probabilities, outcomes.threshold), len(classes)
-    evaluation.by_class = _by_class(classes, labels, chosen, outcomes.weights)
+    chosen, size = chosen_classes(probabilities, outcomes.threshold, positive), len(classes)
+    evaluation.by_class = _by_class(classes, labels, chosen, outcomes.weights, ranked)
     if size <= MOST_CONFUSED_CLASSES:
         pairs = np.bincount(labels * size + chosen, minlength=size * size)
         evaluation.confusion = pairs[: size * size].reshape(size, size).tolist()
-    if size == 2:
-        evaluation.threshold = outcomes.threshold or 0.5
-        evaluation.calibration = _calibration(outcomes, probabilities[:, 1], labels == 1)
-        evaluation.precision_recall = _precision_recall(_Ranking.of(probabilities[:, 1], labels == 1, outcomes.weights))
+
+    def curve(at: int) -> list[ThresholdPoint]:
+        return _precision_recall(_Ranking.of(probabilities[:, at], labels == at, outcomes.weights))
+
+    if positive is not None:
+        evaluation.positive_class, evaluation.precision_recall = classes[positive], curve(positive)
+        evaluation.threshold = outcomes.threshold or (0.5 if size == 2 else None)
+    if positive is not None and size == 2:
+        evaluation.other_precision_recall = curve(1 - positive)
+        evaluation.calibration = _calibration(outcomes, probabilities[:, positive], labels == positive)
     else:
         evaluation.calibration = _calibration(outcomes, probabilities.max(axis=1), labels == chosen)
     return evaluation
@@ -86,21 +105,32 @@ def _value_figures(outcomes: Outcomes) -> dict[str, float]:
     }
 
 
-def _class_figures(outcomes: Outcomes) -> dict[str, float]:
+def _class_figures(outcomes: Outcomes, ranked: dict[int, _Ranked]) -> dict[str, float]:
     labels, probabilities, weights = outcomes.y.astype(np.intp), probabilities_of(outcomes.scores), outcomes.weights
-    wrong, sizes = chosen_classes(probabilities, outcomes.threshold) != labels, np.bincount(labels, weights)
+    wrong = chosen_classes(probabilities, outcomes.threshold, outcomes.positive) != labels
+    sizes = np.bincount(labels, weights)
     found: dict[str, float] = {
         "error": outcomes.mean(wrong),
         "balanced_error": float(np.mean(np.bincount(labels, wrong * weights)[sizes > 0] / sizes[sizes > 0])),
         "log_loss": outcomes.mean(outcomes.losses("log_loss")),
     }
-    # Two classes are ranked by the second; more are each ranked against the rest, and averaged.
-    rankable = [1] if probabilities.shape[1] == 2 else range(probabilities.shape[1])
-    ranked = [at for at in sizes.nonzero()[0].tolist() if at in rankable]
-    if ranked and np.count_nonzero(sizes) > 1:
-        rankings = (_Ranking.of(probabilities[:, at], labels == at, weights) for at in ranked)
-        found["auc"], found["average_precision"] = np.mean([(r.auc, r.average_precision) for r in rankings], axis=0)
+    if ranked:
+        found["auc"], mean = np.mean(list(ranked.values()), axis=0)
+        if outcomes.positive is None:
+            found["average_precision"] = mean
+        elif outcomes.positive in ranked:
+            found["average_precision"] = ranked[outcomes.positive].average_precision
     return found
+
+
+def _ranked(outcomes: Outcomes) -> dict[int, _Ranked]:
+    """Each class that some rows have and others lack, against the rest."""
+    if outcomes.classes is None or not np.ptp(outcomes.y):
+        return {}
+    probabilities, labels = probabilities_of(outcomes.scores), outcomes.y.astype(np.intp)
+    present = np.bincount(labels)[: len(outcomes.classes)].nonzero()[0].tolist()
+    rankings = ((at, _Ranking.of(probabilities[:, at], labels == at, outcomes.weights)) for at in present)
+    return {at: _Ranked(ranking.auc, ranking.average_precision) for at, ranking in rankings}
 
 
 @dataclass(frozen=True)
@@ -143,7 +173,9 @@ def _precision_recall(ranking: _Ranking) -> list[ThresholdPoint]:
     return [ThresholdPoint(threshold=at, precision=precision, recall=recall) for at, precision, recall in points]
 
 
-def _by_class(classes: tuple[Label, ...], labels: Ints, chosen: Ints, weights: Floats) -> list[ClassFigures]:
+def _by_class(
+    classes: tuple[Label, ...], labels: Ints, chosen: Ints, weights: Floats, ranked: dict[int, _Ranked]
+) -> list[ClassFigures]:
     rows = np.bincount(labels, minlength=len(classes)).tolist()
     having = np.bincount(labels, weights, len(classes)).tolist()
     given = np.bincount(chosen, weights, len(classes)).tolist()
@@ -154,6 +186,7 @@ def _by_class(classes: tuple[Label, ...], labels: Ints, chosen: Ints, weights: F
             rows=rows[at],
             precision=right[at] / given[at] if given[at] else None,
             recall=right[at] / having[at] if having[at] else None,
+            average_precision=ranked[at].average_precision if at in ranked else None,
         )
         for at, label in enumerate(classes)
     ]

@@ -10,6 +10,7 @@ from chowline.core.matrix import Floats
 from chowline.hypotheses.scaled import in_user_units
 from chowline.learning.result import TableFit
 from chowline.reporting.held_out import held_out_metrics
+from chowline.reporting.positive_class import find_positive
 from chowline_schemas.chow import ChowReport
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.summary import ModelSummary
@@ -20,7 +21,7 @@ MOST_COEFFICIENTS = 100_000  # past this they stay in the model, and out of its 
 def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
     """`warnings` are those from before the fit."""
     learned, target, labels = fit.learned, fit.target, fit.pipeline.encoder.layout.labels
-    reasons = _count_reasons(fit)
+    reasons, positive = _count_reasons(fit), find_positive(fit.spec.positive_class, target.classes)
     chow = coefficients = intercept = None
     if learned.chow is not None:
         monomials = [monomial_name(term, labels) for term in learned.chow.terms]
@@ -48,6 +49,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
         chow=chow,
         coefficients=coefficients,
         intercept=intercept,
+        positive_class=None if positive is None else (target.classes or ())[positive],
         warnings=[*warnings, *fit.warnings],
     )
 

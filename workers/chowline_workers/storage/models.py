@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from chowline.errors import InputError
 from chowline_schemas.jobs import JobSpec
-from chowline_schemas.models import Gate, HeldBack, ModelRecord
+from chowline_schemas.models import Gate, HeldBack, ModelRecord, Threshold
 from chowline_schemas.pages import Page
 from chowline_schemas.summary import ModelSummary
 from chowline_workers.errors import ConflictError, NotFoundError
@@ -120,7 +120,7 @@ class Models:
             raise self._files.damaged(key) if self.records.exists(model_id) else _deleted(model_id) from None
 
     def load(self, record: ModelRecord) -> "Model":
-        """With the threshold that it has now."""
+        """With the threshold and the positive class that it has now."""
         from chowline.model import Model  # a worker's own process has no use for the numerical libraries
 
         try:
@@ -129,11 +129,13 @@ class Models:
             raise _deleted(record.id) from None
         except InputError as error:
             raise self._files.damaged(f"{FILES}/{record.id}/{MODEL_FILE}") from error
-        return model if model.summary.threshold == record.threshold else model.with_threshold(record.threshold)
+        return model.with_threshold(record.threshold, record.positive_class)
 
-    def set_threshold(self, record: ModelRecord, threshold: float | None) -> ModelRecord:
-        self.load(record).with_threshold(threshold)  # refuses a model that cannot have one
-        changed = record.model_copy(update={"threshold": threshold})
+    def set_threshold(self, record: ModelRecord, choice: Threshold) -> ModelRecord:
+        summary = self.load(record).with_threshold(choice.threshold, choice.positive_class).summary
+        changed = record.model_copy(
+            update={name: getattr(summary, name) for name in ("threshold", "positive_class", "metrics")}
+        )
         with locked(self._store):
             self._require(record.id)
             self.records.write(record.id, changed)

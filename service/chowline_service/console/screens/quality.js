@@ -6,9 +6,9 @@ import { metricsTable } from "../charts/metrics.js";
 import { get, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { fileZone } from "../lib/file-zone.js";
-import { card, warnings } from "../lib/parts.js";
-import { count } from "../lib/words.js";
-import { thresholdCard } from "./threshold.js";
+import { card, choice, field, warnings } from "../lib/parts.js";
+import { cellText, count, prose } from "../lib/words.js";
+import { positiveOf, thresholdCard } from "./threshold.js";
 
 export async function qualityTab({ model, refresh }) {
   const definitions = await get("metric-definitions");
@@ -19,9 +19,18 @@ export async function qualityTab({ model, refresh }) {
     ["Test table", test],
   ].filter(([, evaluation]) => evaluation);
   const figures = el("div.stack");
+  const groupedBy =
+    model.classes?.length === 2 ? `the probability of \`${cellText(positiveOf(model))}\`` : "prediction";
+  let positive = proposedClass(model, sources[0]?.[1]);
 
   function show(chosen) {
     const [, evaluation] = sources[chosen];
+    const { metrics, curve } = about(evaluation, positive, model.classes);
+    const turn = ({ target }) => {
+      positive = model.classes[target.selectedIndex];
+      show(chosen);
+      document.getElementById("positive").focus();
+    };
     const chip = ([name, { rows }], at) =>
       el(
         "button.source",
@@ -32,19 +41,34 @@ export async function qualityTab({ model, refresh }) {
     fill(
       figures,
       el("div.actions", { role: "group", "aria-label": "Rows to measure on" }, sources.map(chip)),
+      model.classes?.length === 2 &&
+        el(
+          "div.fields",
+          field(
+            "Class to find",
+            choice(
+              { id: "positive", onchange: turn },
+              model.classes.map((label) => [label, cellText(label)]),
+              positive,
+            ),
+            curve
+              ? "Average precision and the threshold are about it."
+              : "These rows were not measured for it. Evaluate on a labelled file.",
+          ),
+        ),
       warnings(evaluation.warnings ?? []),
       el(
         "div.grid",
         card(
           "Metrics",
           chosen === 0 && kept && "Held-out rows are those not flagged, each predicted without being learned from.",
-          metricsTable(definitions, [["Value", evaluation.metrics]]),
+          metricsTable(definitions, [["Value", metrics]]),
         ),
-        evaluation.precision_recall?.length > 0 && thresholdCard(model, evaluation.precision_recall, refresh),
+        curve && thresholdCard(model, positive, curve, refresh),
         evaluation.calibration?.length > 0 &&
           card(
             "Calibration",
-            "Rows are grouped by prediction. On the diagonal, a prediction means what it says.",
+            prose(`Rows are grouped by ${groupedBy}. On the diagonal, a prediction means what it says.`),
             calibration(evaluation.calibration, model.classes),
           ),
         evaluation.by_class &&
@@ -70,4 +94,22 @@ export async function qualityTab({ model, refresh }) {
   if (sources.length) show(sources.length - 1);
   else fill(figures, el("p.card.note", "The table had too few rows to hold any out."));
   return el("div.stack.low-zone", fileZone("Evaluate on a labelled file", evaluate), figures);
+}
+
+/** The rarer of two, unless the model has been given a class or a threshold. */
+function proposedClass(model, evaluation) {
+  if (model.positive_class != null || model.threshold != null || !evaluation?.other_precision_recall) {
+    return positiveOf(model);
+  }
+  const [first, second] = evaluation.by_class;
+  return (first.rows < second.rows ? first : second).label;
+}
+
+/** An evaluation's metrics and curve for either of two classes. */
+function about(evaluation, label, classes) {
+  if (label === positiveOf({ ...evaluation, classes })) {
+    return { metrics: evaluation.metrics, curve: evaluation.precision_recall };
+  }
+  const figure = evaluation.by_class?.find((each) => each.label === label).average_precision;
+  return { metrics: { ...evaluation.metrics, average_precision: figure }, curve: evaluation.other_precision_recall };
 }

@@ -1,15 +1,15 @@
-// Where a two-class model turns to its second class.
+// From what probability a model predicts its positive class.
 
 import { precisionAndRecall } from "../charts/curves.js";
 import { send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { action, card, notify } from "../lib/parts.js";
-import { cellText, percent } from "../lib/words.js";
+import { cellText, percent, prose } from "../lib/words.js";
 
 const DEFAULT = 0.5;
 
 /** Only measured thresholds are offered, so the precision and recall that are shown are exact. */
-export function thresholdCard(model, curve, refresh) {
+export function thresholdCard(model, positive, curve, refresh) {
   const points = curve
     .filter(({ threshold }) => threshold > 0 && threshold < 1)
     .sort((a, b) => a.threshold - b.threshold);
@@ -36,23 +36,22 @@ export function thresholdCard(model, curve, refresh) {
       effect,
       "At ",
       el("strong", written(threshold)),
-      `, precision is ${percent(precision)} and recall is ${percent(recall)}.`,
+      `, precision is ${percent(precision)} and recall is ${percent(recall)} for `,
+      el("code", cellText(positive)),
+      ".",
     );
   }
 
   const save = (method, body) =>
     action(async () => {
-      const { threshold } = await send(method, `models/${model.id}/threshold`, body?.());
-      notify(`Version ${model.version} now predicts with a threshold of ${written(threshold ?? DEFAULT)}.`);
+      const saved = await send(method, `models/${model.id}/threshold`, body?.());
+      notify(`Version ${model.version} now predicts ${rule(saved)}.`);
       await refresh();
     });
-  show(model.threshold ?? DEFAULT);
+  show(positive === positiveOf(model) ? (model.threshold ?? DEFAULT) : DEFAULT);
   return card(
     "Threshold",
-    [
-      el("code", cellText(model.classes[1])),
-      ` is predicted from a probability of ${written(model.threshold ?? DEFAULT)} up.`,
-    ],
+    prose(`This version predicts ${rule(model)}.`),
     plot.element,
     slider,
     effect,
@@ -60,12 +59,20 @@ export function thresholdCard(model, curve, refresh) {
       "div.actions",
       el(
         "button.primary",
-        { id: "threshold", onclick: save("PUT", () => ({ threshold: chosen })) },
+        { id: "threshold", onclick: save("PUT", () => ({ threshold: chosen, positive_class: positive })) },
         "Use this threshold",
       ),
-      model.threshold != null && el("button", { onclick: save("DELETE") }, `Back to ${DEFAULT}`),
+      model.threshold != null && el("button", { onclick: save("DELETE") }, "Back to the likeliest class"),
     ),
   );
 }
+
+export const positiveOf = ({ positive_class: chosen, classes }) =>
+  chosen ?? (classes?.length === 2 ? classes[1] : null);
+
+const rule = (model) =>
+  model.threshold == null
+    ? "the likeliest class"
+    : `\`${cellText(positiveOf(model))}\` from a probability of ${written(model.threshold)} up`;
 
 const written = (threshold) => String(Number(threshold.toPrecision(threshold > 0.999 ? 8 : 3)));
