@@ -23,6 +23,7 @@ class _Identity(BaseModel):
 
 class NamedTable(TableInfo):
     name: str | None = Field(default=None, description="The name given with the upload, if any.")
+    by: str | None = Field(default=None, description="The name of the key that uploaded it.")
     made_from: list[str] = Field(
         default=[], description="For a table that a retrain made by appending: the datasets whose rows it holds."
     )

@@ -2,9 +2,9 @@
 
 import re
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from chowline_schemas.training import TrainingSpec
 
@@ -12,6 +12,18 @@ Ending = Literal["succeeded", "failed", "cancelled"]
 Status = Literal["queued", "running", Ending]
 
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
+
+
+def _fits_a_url(name: str) -> str:
+    """Checked here, and not by a `pattern`, to refuse it in words."""
+    if not re.fullmatch(_NAME, name):
+        raise ValueError("use only A to Z, digits, `_`, `.` and `-`, and start with a letter or a digit")
+    if name.startswith("mdl_"):
+        raise ValueError("names that start with `mdl_` are kept for model ids")
+    return name
+
+
+ModelName = Annotated[str, Field(max_length=100, json_schema_extra={"pattern": _NAME}), AfterValidator(_fits_a_url)]
 
 
 class JobSpec(TrainingSpec):
@@ -27,10 +39,8 @@ class JobSpec(TrainingSpec):
         description="A checked table that is never learned from. The model is scored on it, and does not serve if it "
         "is clearly worse there than the version that does. Unset, the last one given under this name is used.",
     )
-    name: str | None = Field(
+    name: ModelName | None = Field(
         default=None,
-        max_length=100,
-        json_schema_extra={"pattern": _NAME},  # checked below, to refuse it in words
         description="The model's name: letters, digits, `_`, `.` and `-`. Each fit under a name adds a version. "
         "Unset, the model gets a name of its own.",
     )
@@ -42,15 +52,6 @@ class JobSpec(TrainingSpec):
     def dataset_ids(self) -> list[str]:
         """All that the job reads."""
         return [self.dataset_id, self.test_dataset_id] if self.test_dataset_id else [self.dataset_id]
-
-    @field_validator("name")
-    @classmethod
-    def _name_fits_a_url(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(_NAME, name):
-            raise ValueError("use only A to Z, digits, `_`, `.` and `-`, and start with a letter or a digit")
-        if name is not None and name.startswith("mdl_"):
-            raise ValueError("names that start with `mdl_` are kept for model ids")
-        return name
 
 
 class Job(BaseModel):

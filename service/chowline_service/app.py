@@ -9,6 +9,7 @@ from importlib.metadata import version
 import anyio.to_thread
 from fastapi import FastAPI
 
+from chowline_service.access.guard import Guard
 from chowline_service.routes import (
     assessment,
     console,
@@ -19,6 +20,7 @@ from chowline_service.routes import (
     health,
     invocations,
     jobs,
+    keys,
     models,
     predict,
     reference,
@@ -28,7 +30,6 @@ from chowline_service.routes import (
 )
 from chowline_service.services import Services
 from chowline_service.web import openapi, problems
-from chowline_service.web.access import Access
 from chowline_service.web.bodies import BodyLimit
 from chowline_service.web.observer import Observer
 from chowline_service.web.queries import KnownQueries
@@ -51,6 +52,7 @@ ROUTERS = (
     report.router,
     review.router,
     downloads.router,
+    keys.router,
     health.router,
     reference.router,
     console.router,
@@ -86,7 +88,7 @@ def create_app(services: Services, api_key: str | None) -> FastAPI:
     # The last one added is the first that a request meets.
     app.add_middleware(BodyLimit, default=services.settings.max_request_bytes)
     app.add_middleware(KnownQueries, document=app.openapi)
-    app.add_middleware(Access, api_key=api_key)
+    app.add_middleware(Guard, routes=app.routes, services=services, api_key=api_key)
     app.add_middleware(Observer, metrics=services.metrics)
     app.add_middleware(SubPath, root_path=services.settings.root_path)
     return app

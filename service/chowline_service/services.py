@@ -5,6 +5,8 @@ from collections.abc import Callable
 from fastapi import Request
 
 from chowline_schemas.settings import Settings
+from chowline_service.access.keyring import Keyring
+from chowline_service.access.reach import Owners
 from chowline_service.metrics import PrometheusMetrics
 from chowline_service.news import News
 from chowline_service.offload import Offload
@@ -24,6 +26,8 @@ class Services:
         self.catalog.reviews.run_by_size = self.offload.from_thread
         self.metrics = PrometheusMetrics(self.dispatch)
         self.serving = Serving(self.catalog, self.offload, self.metrics, news)
+        self.keyring = Keyring(self.catalog.keys, news)
+        self.owners = Owners(self.catalog)
         self.is_stopping: Callable[[], bool] = lambda: False
 
 

@@ -10,7 +10,7 @@ from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.request_keys import RequestKey
 
 
-def add_dataset(catalog: Catalog, upload: Path, about: Upload, key: str | None) -> Dataset:
+def add_dataset(catalog: Catalog, upload: Path, about: Upload, by: str, key: str | None) -> Dataset:
     request = None
     if key is not None:
         with upload.open("rb") as file:
@@ -23,4 +23,4 @@ def add_dataset(catalog: Catalog, upload: Path, about: Upload, key: str | None) 
     table = Table.of(read_sheet(upload, catalog.settings.upload_limits, about))
     saved = upload.with_name("table.parquet")
     table.save(saved)
-    return catalog.datasets.add(NamedTable(name=about.name, **dict(table.info)), saved, request)
+    return catalog.datasets.add(NamedTable(name=about.name, by=by, **dict(table.info)), saved, request)

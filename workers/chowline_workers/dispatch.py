@@ -1,6 +1,6 @@
 """Jobs as their users see them: the store's facts joined with the queue's progress."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
@@ -36,8 +36,10 @@ class Dispatch:
             return _view(record, self._jobs.outcomes.find(job_id), self.queue.leases([job_id]).get(job_id), True)
         return _view(record, self._jobs.outcomes.get(job_id), None)
 
-    def page(self, limit: int, offset: int, statuses: Collection[Status] = ()) -> Page[Job]:
-        page = self._jobs.records.page(self._ids_with(statuses), limit, offset)
+    def page(
+        self, limit: int, offset: int, statuses: Collection[Status], visible: Callable[[list[str]], list[str]]
+    ) -> Page[Job]:
+        page = self._jobs.records.page(visible(self._ids_with(statuses)), limit, offset)
         ids = [job.id for job in page.items]
         still_open = set(self._jobs.open_ids()).intersection(ids)
         leases, outcomes = self.queue.leases(list(still_open)), dict(self._jobs.outcomes.scan(ids))

@@ -7,6 +7,14 @@ import traceback
 from chowline.errors import ChowlineError
 
 
+class UnknownKeyError(ChowlineError):
+    """The request has no key, or one that is wrong or revoked."""
+
+
+class ForbiddenError(ChowlineError):
+    """The caller may not do this."""
+
+
 class NotFoundError(ChowlineError):
     """No dataset, job or model has that id or name."""
 

@@ -16,7 +16,8 @@ from chowline_schemas.models import ModelRecord
 from chowline_schemas.queries import ScreenQuery
 from chowline_schemas.screening import ScreenedBatch, ScreenedRow
 from chowline_schemas.tables import ReadOptions
-from chowline_service.routes.parameters import REFERENCE, Reference, Service
+from chowline_service.access.screening import verdicts_only
+from chowline_service.routes.parameters import REFERENCE, Reference, Service, caller_of
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.served import Served
 from chowline_service.services import services_of
@@ -43,7 +44,7 @@ def _evaluate(query: ReadOptions, served: Served, body: bytes) -> bytes:
 @router.post("/models/{model}/screen", response_model=ScreenedBatch, openapi_extra=takes_rows(ScreenQuery))
 async def screen(request: Request) -> Response:
     """Faults and drift in new rows, with or without their labels. A batch that fails is still answered with 200."""
-    respond = partial(_screen, query_of(request, ScreenQuery()))
+    respond = partial(_screen, query_of(request, ScreenQuery()), caller_of(request).has_role("review"))
     serving, reference = services_of(request).serving, request.path_params["model"]
     return await serving.answer(request, reference, respond, quick=False, extra_cells=_screening_cells)
 
@@ -53,8 +54,9 @@ def _screening_cells(record: ModelRecord) -> int:
     return len(ScreenedRow.model_fields) + len(record.columns)
 
 
-def _screen(query: ScreenQuery, served: Served, body: bytes) -> bytes:
-    return served.model.screen(from_body(body, served.limits, query), query.tolerance).to_json()
+def _screen(query: ScreenQuery, in_full: bool, served: Served, body: bytes) -> bytes:
+    screening = served.model.screen(from_body(body, served.limits, query), query.tolerance)
+    return (screening if in_full else verdicts_only(screening)).to_json()
 
 
 @router.get("/models/{model}/comparison")

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from chowline_schemas.datasets import Dataset, Upload
 from chowline_schemas.pages import Page
 from chowline_service import tablework, uploads
-from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service
+from chowline_service.routes.parameters import DEFAULT_LIMIT, By, IdempotencyKey, Limit, Offset, Reached, Service
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.openapi import BINARY, FILE_BODIES
 
@@ -29,6 +29,7 @@ async def upload_dataset(
     response: Response,
     services: Service,
     about: Annotated[Upload, Query()],
+    by: By,
     key: IdempotencyKey = None,
 ) -> Dataset:
     """Send a CSV, TSV, Parquet, xlsx, JSON or JSON Lines file as the body, or as the multipart field `file`.
@@ -44,6 +45,7 @@ async def upload_dataset(
             services.catalog,
             workspace / "upload",
             about,
+            by,
             key,
             size=(workspace / "upload").stat().st_size,
         )
@@ -52,9 +54,10 @@ async def upload_dataset(
 
 
 @router.get("/datasets")
-def list_datasets(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Dataset]:
+def list_datasets(services: Service, reach: Reached, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Page[Dataset]:
     """Newest first."""
-    return services.catalog.datasets.page(limit, offset)
+    records = services.catalog.datasets.records
+    return records.page(reach.datasets(records.names()), limit, offset)
 
 
 @router.get("/datasets/{dataset_id}")

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from chowline.training import check_training
 from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
-from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service
+from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Reached, Service
 from chowline_service.services import Services
 from chowline_service.waiting import until_ended
 from chowline_service.web.bodies import JsonRoute
@@ -38,17 +38,20 @@ def submit(services: Services, spec: JobSpec, key: str | None, response: Respons
 
 
 @router.post("/jobs", status_code=202)
-def submit_job(spec: JobSpec, response: Response, services: Service, key: IdempotencyKey = None) -> Job:
+def submit_job(spec: JobSpec, response: Response, services: Service, reach: Reached, key: IdempotencyKey = None) -> Job:
     """Queue a fit. An accepted job ends exactly once, whatever is restarted in between."""
+    reach.require_name(spec.name)
+    for dataset_id in spec.dataset_ids:
+        reach.require_dataset(dataset_id)
     return submit(services, spec, key, response)
 
 
 @router.get("/jobs")
 def list_jobs(
-    services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, status: Statuses = None
+    services: Service, reach: Reached, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, status: Statuses = None
 ) -> Page[Job]:
     """Newest first."""
-    page = services.dispatch.page(limit, offset, status or ())
+    page = services.dispatch.page(limit, offset, status or (), reach.jobs)
     services.serving.forget()
     return page
 

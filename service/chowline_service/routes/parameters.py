@@ -4,7 +4,9 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Path, Query, Request
 
+from chowline_schemas.keys import Caller
 from chowline_schemas.models import ModelRecord
+from chowline_service.access.reach import Reach
 from chowline_service.services import Services, services_of
 
 DEFAULT_LIMIT = 100
@@ -29,6 +31,23 @@ async def _services(request: Request) -> Services:
 
 
 Service = Annotated[Services, Depends(_services)]
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.user
+    return caller
+
+
+async def _caller_name(request: Request) -> str:
+    return caller_of(request).name
+
+
+async def _reach(request: Request) -> Reach:
+    return Reach(caller_of(request), services_of(request).owners)
+
+
+By = Annotated[str, Depends(_caller_name)]  # the name of the key that makes the request
+Reached = Annotated[Reach, Depends(_reach)]  # for ids in a body or a list; the guard checks those in the URL
 
 
 def _model(model: Reference, services: Service) -> ModelRecord:

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Request, Response
 from chowline.encoding.rows.inputs import from_body
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.queries import PredictQuery
-from chowline_schemas.summary import Predictions
+from chowline_schemas.summary import ModelIdentity, Predictions
+from chowline_service.routes.parameters import StoredModel
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.services import services_of
 from chowline_service.serving import Served
@@ -27,6 +28,12 @@ async def predict(request: Request) -> Response:
             request, reference, respond, quick=False, extra_cells=partial(_extra_cells, query), by_row=True
         )
     return await serving.answer(request, reference, respond, by_row=True)
+
+
+@router.get("/models/{model}/identity")
+def identify_model(record: StoredModel) -> ModelIdentity:
+    """The version that a reference stands for now, for a key that may not read the model's description."""
+    return ModelIdentity(id=record.id, name=record.name, version=record.version)
 
 
 def _extra_cells(query: PredictQuery, record: ModelRecord) -> int:

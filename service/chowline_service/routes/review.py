@@ -28,7 +28,15 @@ from chowline_schemas.review import (
 )
 from chowline_service import tablework
 from chowline_service.routes.jobs import submit
-from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Service, StoredModel
+from chowline_service.routes.parameters import (
+    DEFAULT_LIMIT,
+    IdempotencyKey,
+    Limit,
+    Offset,
+    Reached,
+    Service,
+    StoredModel,
+)
 from chowline_service.routes.report import MEDIA_TYPES, find_finding, findings_of
 from chowline_service.services import Services
 from chowline_service.web.bodies import JsonRoute
@@ -92,6 +100,7 @@ async def retrain_model(
     record: StoredModel,
     response: Response,
     services: Service,
+    reach: Reached,
     retraining: Retraining = _SAME_TABLE,
     key: IdempotencyKey = None,
 ) -> Job:
@@ -100,6 +109,7 @@ async def retrain_model(
     if retraining.dataset_id is None:
         dataset = await run_sync(datasets.require, record.spec.dataset_id)
     else:
+        await run_sync(reach.require_dataset, retraining.dataset_id)
         dataset = await run_sync(datasets.records.get, retraining.dataset_id)
     if retraining.append:
         size = await run_sync(_size, services, record.spec.dataset_id, dataset.id)

@@ -65,6 +65,7 @@ async def v2_check_version(model: str, version: str, services: Service) -> dict[
     return await v2_check_model(f"{model}@{version}", services)
 
 
+@router.get("/", include_in_schema=False)  # as the protocol writes it; its clients leave out the slash
 @router.get("")
 def v2_describe_server() -> ServerMetadata:
     return ServerMetadata(version=installed_version("chowline"))

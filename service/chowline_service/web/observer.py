@@ -62,4 +62,5 @@ class Observer:
         route = getattr(scope.get("route"), "path", "unmatched")
         self._metrics.count_request(method, route, status, seconds)
         level = logging.DEBUG if route in _PROBES and status == 200 else logging.INFO
-        log("request", level, method=method, path=scope["path"][:200], status=status, ms=round(seconds * 1000, 2))
+        path, by = scope["path"][:200], getattr(scope.get("user"), "name", None)
+        log("request", level, method=method, path=path, status=status, ms=round(seconds * 1000, 2), by=by)

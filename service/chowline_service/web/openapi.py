@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from chowline_schemas.problems import ProblemDetails
-from chowline_service.web.access import OPEN_PATHS
+from chowline_service.access.roles import OPEN_PATHS
 from chowline_service.web.problems import MEDIA_TYPE
 
 BINARY = {"schema": {"type": "string", "format": "binary"}}

@@ -13,7 +13,15 @@ from starlette.types import Scope
 from chowline.core.checking import in_words
 from chowline.errors import ChowlineError, InputError, LimitError
 from chowline_schemas.problems import ProblemDetails
-from chowline_workers.errors import ConflictError, NotFoundError, QueueFullError, SetupError, UnavailableError
+from chowline_workers.errors import (
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    QueueFullError,
+    SetupError,
+    UnavailableError,
+    UnknownKeyError,
+)
 from chowline_workers.logs import log
 
 MEDIA_TYPE = "application/problem+json"
@@ -22,12 +30,15 @@ MEDIA_TYPE = "application/problem+json"
 _STATUSES = {
     LimitError: 413,
     InputError: 422,
+    UnknownKeyError: 401,
+    ForbiddenError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     QueueFullError: 429,
     UnavailableError: 503,
     SetupError: 503,
 }
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}
 
 
 def problem(scope: Scope, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -38,6 +49,11 @@ def problem(scope: Scope, status: int, detail: str, headers: Mapping[str, str] |
     return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
+def refusal(scope: Scope, error: Exception) -> Response:
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    return problem(scope, status, str(error), _HEADERS.get(status))
+
+
 def install(app: FastAPI) -> None:
     app.add_exception_handler(ChowlineError, _on_chowline_error)
     app.add_exception_handler(FileNotFoundError, _on_vanished_file)
@@ -46,8 +62,7 @@ def install(app: FastAPI) -> None:
 
 
 async def _on_chowline_error(request: Request, error: Exception) -> Response:
-    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-    return problem(request.scope, status, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
+    return refusal(request.scope, error)
 
 
 async def _on_vanished_file(request: Request, error: Exception) -> Response:

@@ -6,7 +6,7 @@ another or delete it: a submission, a new version, a pin, a deletion. It copies 
 
 from contextlib import suppress
 
-from chowline_workers.storage import jobs, lock
+from chowline_workers.storage import jobs, keys, lock
 from chowline_workers.storage.catalog import TEST_TABLES
 from chowline_workers.storage.layout import KEY_FILE
 from chowline_workers.storage.store import Store
@@ -29,6 +29,7 @@ FOLDERS = (
     "datasets",
     "tables",
     "request-keys",
+    keys.KEYS,
 )
 
 

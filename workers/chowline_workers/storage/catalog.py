@@ -11,6 +11,7 @@ from chowline_workers.errors import ConflictError, DamagedError
 from chowline_workers.storage.datasets import Datasets
 from chowline_workers.storage.ids import digest
 from chowline_workers.storage.jobs import JobRecord, Jobs
+from chowline_workers.storage.keys import Keys
 from chowline_workers.storage.lock import locked
 from chowline_workers.storage.models import Models, name_of
 from chowline_workers.storage.records import Records
@@ -33,6 +34,7 @@ class Catalog:
         self.models = Models(self.store)
         self.reviews = Reviews(self.store, self.models, self.datasets)
         self.jobs = Jobs(self.store, self.models)
+        self.keys = Keys(self.store)
         self._test_tables = Records(
             self.store, TEST_TABLES, GateTable, "choice of a test table", "Give `test_dataset_id` again."
         )

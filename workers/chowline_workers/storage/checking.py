@@ -20,6 +20,7 @@ from chowline_workers.storage.catalog import Catalog, GateTable
 from chowline_workers.storage.datasets import table_key
 from chowline_workers.storage.files import Files
 from chowline_workers.storage.jobs import JobRecord, Outcome
+from chowline_workers.storage.keys import FILE_NAME, KEYS, StoredKey
 from chowline_workers.storage.layout import DIGEST, ID, KEY_FILE, is_sound_key
 from chowline_workers.storage.models import FILES, MODEL_FILE, REPORT_FILE
 from chowline_workers.storage.records import Records, is_intact
@@ -42,6 +43,7 @@ _RECORDS: dict[str, tuple[type[BaseModel], str | None]] = {
     f"pins/{DIGEST}": (Link, "Pin a version of its name again, or unpin the name."),
     f"test-tables/{DIGEST}": (GateTable, "Give `test_dataset_id` in the next job under its name."),
     f"request-keys/[a-z]+/{DIGEST}": (Promise, "Delete the file, or wait: it expires within a week."),
+    f"{KEYS}/{FILE_NAME}": (StoredKey, "The key is refused. `GET /keys` names it: revoke it, and make it again."),
     f"reviews/{ID}/[0-9]+-{ID}": (ReviewChange, _REVIEW),
     f"reviews/{DIGEST}/entries/[0-9]+": (Entry, _REVIEW),
     f"reviews/{DIGEST}/origins/{DIGEST}": (Origin, _REVIEW),

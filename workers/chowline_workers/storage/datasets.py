@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from chowline_schemas.datasets import Dataset
-from chowline_schemas.pages import Page
 from chowline_schemas.tables import TableInfo
 from chowline_workers.errors import ConflictError
 from chowline_workers.storage.files import Files
@@ -30,9 +29,6 @@ class Datasets:
         # The record comes last, so a dataset that can be seen is whole.
         self._files.put(table_key(dataset.id), table)
         return self.records.create(dataset.id, dataset)
-
-    def page(self, limit: int, offset: int) -> Page[Dataset]:
-        return self.records.page(self.records.names(), limit, offset)
 
     def require(self, dataset_id: str) -> Dataset:
         """The dataset that a job or model refers to."""
