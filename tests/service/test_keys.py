@@ -125,7 +125,7 @@ def test_a_limited_key_trains_its_own_names_on_its_own_tables(team):
     for change in ({"name": "theirs"}, {"name": None}, {"dataset_id": theirs}, {"test_dataset_id": theirs}):
         assert_problem(team.http.post("/jobs", json=spec | change, headers=key), 403, "limited to `new`")
     job = team.wait(team.call("POST", "/jobs", json=spec, headers=key)["id"])
-    for path, only in (("/datasets", table["id"]), ("/jobs", job["id"])):
+    for path, only in (("/datasets", table["id"]), ("/jobs", job["id"]), ("/models", job["model_id"])):
         page = team.call("GET", path, headers=key)
         assert ([each["id"] for each in page["items"]], page["total"]) == ([only], 1)
     assert_problem(team.http.post("/models/new/retrain", json={"dataset_id": theirs}, headers=key), 403)

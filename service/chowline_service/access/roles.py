@@ -82,6 +82,7 @@ OPEN_TO_LIMITED_KEYS = {
     "POST /datasets",
     "GET /jobs",
     "POST /jobs",
+    "GET /models",
 }
 # And these are closed to it, since other names may share the table.
 CLOSED_TO_LIMITED_KEYS = {"DELETE /datasets/{dataset_id}", "GET /datasets/{dataset_id}/traces"}

@@ -1,4 +1,4 @@
-"""The commands that work on tables and models: their flags, and their exit codes."""
+"""The commands that work on tables, models and keys: their flags, and their exit codes."""
 
 import argparse
 import atexit
@@ -56,6 +56,7 @@ def add_commands(commands: Any) -> None:
     _screen(add("screen", "look for faults and drift in new rows"))
     _retrain(add("retrain", "train a name's next version on a service, with its review"))
     _threshold(add("threshold", "set the probability from which a model predicts one class"))
+    _keys(add("keys", "make, list and revoke a service's keys"))
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
@@ -113,6 +114,21 @@ def _threshold(parser: argparse.ArgumentParser) -> None:
     meaning = "the class to predict from there up (default: the one chosen before, or else the second of two)"
     parser.add_argument("--positive-class", metavar="LABEL", help=meaning)
     _add_output(parser, "write the model with its threshold here; a model file needs this")
+
+
+def _keys(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", dest="action", required=True)
+    add = actions.add_parser("add", help="make a key, and print it; it is never shown again")
+    listing = actions.add_parser("list", help="list the keys, without their secrets")
+    revoke = actions.add_parser("revoke", help="stop a key from working")
+    for each in (add, revoke):
+        each.add_argument("name", metavar="NAME", help="who or what holds the key")
+    add.add_argument("--role", required=True, help="predict, review, train or admin; each includes the one before")
+    add.add_argument("--model", dest="models", action="append", help="limit it to this model name; may be repeated")
+    for each in (add, listing, revoke):
+        each.add_argument("--url", help="the service (default CHOWLINE_URL, or else this machine)")
+    for each in (add, listing):
+        each.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:

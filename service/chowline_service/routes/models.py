@@ -9,7 +9,7 @@ from chowline_schemas.chow import ChowReport
 from chowline_schemas.models import ModelRecord, Pin, Threshold
 from chowline_schemas.pages import Page
 from chowline_schemas.summary import Insights
-from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Reference, Service, StoredModel
+from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Reached, Reference, Service, StoredModel
 from chowline_service.services import Services
 from chowline_service.web.bodies import JsonRoute
 from chowline_workers.errors import NotFoundError
@@ -22,10 +22,12 @@ Name = Annotated[str | None, Query(description="List only this name's versions."
 
 
 @router.get("/models", response_model=Page[ModelRecord])
-def list_models(services: Service, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, name: Name = None) -> Response:
+def list_models(
+    services: Service, reach: Reached, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, name: Name = None
+) -> Response:
     """Every fit, newest first."""
     models, items, damaged = services.catalog.models, [], []
-    ids = models.ids(name)
+    ids = reach.models(models.ids(name))
     # A few at a time, since a record takes ten times as much memory as its JSON.
     for start in range(0, limit, RECORDS_AT_ONCE):
         part = models.records.page(ids, min(RECORDS_AT_ONCE, limit - start), offset + start)

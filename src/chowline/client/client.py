@@ -1,19 +1,22 @@
 """Uploading, training, and finding what the service holds."""
 
 import os
+from contextlib import suppress
 from typing import Any, Self
 
 from chowline.client import jobs, uploads
 from chowline.client.connection import PAGE, Connection, path_of
-from chowline.client.errors import pass_on
+from chowline.client.errors import AccessError, pass_on
 from chowline.client.frames import Library, Source, has_typed_levels, is_pandas, label_objects
 from chowline.client.remote_model import RemoteModel
 from chowline.core.checking import checked
 from chowline.errors import InputError
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.jobs import Job, JobSpec
+from chowline_schemas.keys import Caller, Key, KeyRequest, NewKey, Role
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
+from chowline_schemas.summary import ModelIdentity
 from chowline_schemas.tables import ReadOptions
 
 
@@ -126,7 +129,10 @@ class Client:
 
     def model(self, reference: str) -> RemoteModel:
         """The version that an id, a `name@version` or a name stands for now."""
-        return self._remote(self._connection.call(ModelRecord, "GET", path_of("models", reference)))
+        path = path_of("models", reference)
+        with suppress(AccessError):
+            return self._remote(self._connection.call(ModelRecord, "GET", path))
+        return self._remote(self._connection.call(ModelIdentity, "GET", f"{path}/identity"))  # for a `predict` key
 
     def models(self, name: str | None = None, limit: int | None = None) -> list[RemoteModel]:
         """Every model, or every version of one name, newest first. With `limit`, only that many are fetched."""
@@ -135,7 +141,22 @@ class Client:
             return list(map(self._remote, page.items))
         return list(map(self._remote, self._connection.items(Page[ModelRecord], "/models", name=name)[:limit]))
 
-    def _remote(self, record: ModelRecord) -> RemoteModel:
+    def add_key(self, name: str, role: Role, models: list[str] | None = None) -> NewKey:
+        """Make a key, limited to `models` if they are given. Its secret, `key`, is never shown again."""
+        asked = checked(KeyRequest, {"name": name, "role": role, "models": models})
+        return self._connection.call(NewKey, "POST", "/keys", json=asked.model_dump())
+
+    def list_keys(self) -> list[Key]:
+        return self._connection.items(Page[Key], "/keys")
+
+    def revoke_key(self, name: str) -> None:
+        self._connection.send("DELETE", path_of("keys", name))
+
+    def caller(self) -> Caller:
+        """The name and the role of this client's own key."""
+        return self._connection.call(Caller, "GET", "/caller")
+
+    def _remote(self, record: ModelRecord | ModelIdentity) -> RemoteModel:
         return RemoteModel(record, self._connection, self._frames, self._progress)
 
 

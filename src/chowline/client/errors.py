@@ -21,7 +21,7 @@ class ServiceError(ChowlineError):
 
 
 class AccessError(ServiceError):
-    """The API key is missing or wrong."""
+    """The API key is missing or wrong, or may not do this."""
 
 
 class NotFoundError(ServiceError):

@@ -27,7 +27,7 @@ from chowline_schemas.queries import PredictQuery, ScreenQuery
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.review import Decision, Retraining, ReviewChange, ReviewedFinding, UnmatchedDecision
 from chowline_schemas.screening import DEFAULT_TOLERANCE
-from chowline_schemas.summary import Predictions
+from chowline_schemas.summary import ModelIdentity, Predictions
 from chowline_schemas.tables import Label, ReadOptions
 
 if TYPE_CHECKING:
@@ -41,12 +41,12 @@ Subject: TypeAlias = int | Finding | str  # a row's number, or a finding or its 
 
 @dataclass(frozen=True, repr=False)
 class RemoteModel:
-    """`summary` is what `GET /models/{model}` gives. Rows are counted from 0, by position, whatever a frame's index.
+    """Rows are counted from 0, by position, whatever a frame's index.
 
     A method that sends a file also takes `encoding`, `sheet` and `header`.
     """
 
-    summary: ModelRecord
+    _record: ModelRecord | ModelIdentity
     _connection: Connection
     _frames: Library
     _progress: bool | None
@@ -54,19 +54,26 @@ class RemoteModel:
 
     @property
     def id(self) -> str:
-        return self.summary.id
+        return self._record.id
 
     @property
     def name(self) -> str:
-        return self.summary.name
+        return self._record.name
 
     @property
     def version(self) -> int:
-        return self.summary.version
+        return self._record.version
+
+    @property
+    def summary(self) -> ModelRecord:
+        """What `GET /models/{model}` gives. A `predict` key may not read it."""
+        record = self._record
+        return record if isinstance(record, ModelRecord) else self._connection.call(ModelRecord, "GET", self._path())
 
     def __repr__(self) -> str:
-        about = self.summary
-        return f"<RemoteModel {self.name}@{self.version}: {about.flagged:,} of {about.rows:,} rows flagged>"
+        about = self._record
+        flags = f": {about.flagged:,} of {about.rows:,} rows flagged" if isinstance(about, ModelRecord) else ""
+        return f"<RemoteModel {self.name}@{self.version}{flags}>"
 
     def findings(self) -> list[ReviewedFinding]:
         """What is wrong with the training table, the most consequential first."""
@@ -176,7 +183,7 @@ class RemoteModel:
         job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump())
         record = jobs.follow_own(self._connection, job, self._progress)
         pass_on(record.warnings)
-        return replace(self, summary=record)
+        return replace(self, _record=record)
 
     def cleaned(self) -> Frame:
         """The table with its repairs and the review's corrections, and without the rows that were set aside."""
@@ -190,7 +197,7 @@ class RemoteModel:
         """
         choice = checked(Threshold, {"threshold": threshold, "positive_class": positive_class})
         record = self._connection.call(ModelRecord, "PUT", self._path("/threshold"), json=choice.model_dump())
-        return replace(self, summary=record)
+        return replace(self, _record=record)
 
     def pin(self) -> Pin:
         """Make the name serve this version, whatever follows it and whatever the gate said."""
