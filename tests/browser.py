@@ -33,6 +33,10 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def card(page, title):
+    return page.locator(".card").filter(has=page.get_by_role("heading", name=title))
+
+
 def open_tab(page, name):
     page.locator(".tabs").get_by_role("link", name=name).press("Enter")
     expect(page.locator(".tabs [aria-current]")).to_have_text(name)

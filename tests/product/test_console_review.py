@@ -195,3 +195,44 @@ def test_a_review_stored_by_the_release_opens_and_goes_on(page, tmp_path):
         button(review(page, service, "linear@1", f"finding={finding['id']}"), "Drop all").click()
         expect(page.locator("#notices")).to_contain_text("retrain it first")
         expect(page.locator(".row")).to_have_count(min(finding["rows"], 20))
+
+
+def test_choosing_another_class_for_a_relabelled_row_saves_it(page, service, classes):
+    model = service.train(classes, target="colour")
+    row = row_of(review(page, service, model, "show=flagged"), BROKEN)
+    row.get_by_label("New label").select_option(label="red")
+    press(row, "Relabel as")
+    with page.expect_response("**/decisions"):
+        row.get_by_label("New label").select_option(label="blue")
+    expect(button(row, "Relabel as")).to_have_attribute("aria-pressed", "true")
+    assert stored(service, model) == {BROKEN: "blue"}
+
+    press(row, "Drop")
+    row.get_by_label("New label").select_option(label="green")  # it is not relabelled now, so this decides nothing
+    open_tab(page, "Result")
+    assert stored(service, model) == {BROKEN: "drop"}
+
+
+def test_a_suggested_label_has_the_columns_precision(page, service, prices):
+    row = row_of(review(page, service, service.train(prices, target="y"), "show=wrong_label"), WRONG)
+    expect(row.get_by_label("New label")).to_have_value(re.compile(r"^100023\d(\.\d)?$"))
+
+
+def test_the_rows_of_a_decided_finding_look_decided(page, service, classes):
+    model = service.train(classes)
+    finding = service.call("GET", f"/models/{model}/rows?row={FLIPPED[0]}")["items"][0]["finding"]
+    review(page, service, model, f"finding={finding}")
+    first, second = (row_of(page, row) for row in FLIPPED)
+    press(page, "Drop all")
+    expect(first).to_contain_text("in a dropped finding")
+    expect(first.locator("dd").first).to_have_css("text-decoration-line", "line-through")
+    expect(page.locator(".findings-to-decide .badge")).to_have_text("dropped")
+    expect(page.get_by_role("button", name=ACCEPT)).to_have_count(0)
+    press(second, "Trust")
+    expect(second).not_to_contain_text("finding")
+
+    page.locator("#show-flagged").click()
+    expect(row_of(page, BROKEN)).not_to_contain_text("finding")
+    expect(first).to_contain_text("in a dropped finding")
+    service.call("PATCH", f"/models/{model}/decisions", json={"undo": [finding]})
+    expect(first).not_to_contain_text("finding")

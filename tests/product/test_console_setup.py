@@ -299,3 +299,57 @@ def test_a_table_is_deleted_with_or_without_its_models(page, service, erase):
     expect(line).to_have_count(0)
     assert service.http.get(f"/datasets/{dataset}").status_code == 404
     assert service.http.get(f"/models/{model}").status_code == (404 if erase else 200)
+
+
+def jobs_on(service, dataset):
+    return [job for job in service.call("GET", "/jobs")["items"] if job["spec"]["dataset_id"] == dataset]
+
+
+def test_a_column_that_is_corrected_to_a_date_can_be_the_time_column(page, idle):
+    days = ["2024-03-15", "2024-03-16", "soon", "never", "later", "tomorrow"] * 10
+    set_up(page, idle, visits().with_columns(pl.Series("due", days)))
+    control(page, "target").select_option(label="returned")
+    expect(control(page, "time_column").get_by_role("option", name="due")).to_have_count(0)
+    page.get_by_label("Type of due").select_option("date")
+    control(page, "time_column").select_option(label="due")
+    spec = submit(page, idle)
+    assert (spec["time_column"], spec["column_types"]) == ("due", {"due": "date"})
+
+    control(page, "time_column").select_option(label="visit_id")
+    expect(page.get_by_label("Use visit_id")).to_be_checked()  # as a time column, even an id is learned from
+
+
+def test_enter_in_the_search_only_searches(page, idle):
+    dataset = set_up(page, idle, visits().with_columns(pl.int_range(60).mod(7).alias(f"c{at}") for at in range(70)))
+    page.get_by_label("Find a column").fill("c69")
+    page.keyboard.press("Enter")
+    page.get_by_label("Model name").fill("searched")
+    submit(page, idle)
+    assert [job["spec"]["name"] for job in jobs_on(idle, dataset)] == ["searched"]
+
+
+def test_with_every_column_unticked_the_id_is_not_learned_from(page, idle):
+    dataset = set_up(page, idle)
+    for name in (*QUESTIONS, "colour", "day"):
+        page.get_by_label(f"Use {name}").uncheck()
+    button(page, "Train").click()
+    expect(page.get_by_role("alert")).to_have_text("Tick at least one column to learn from.")
+    assert jobs_on(idle, dataset) == []
+    page.get_by_label("Use colour").check()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert "colour" not in submit(page, idle)["ignore"]
+
+
+@pytest.mark.parametrize(("target", "doubt"), [("visit_id", "looks like an id"), ("day", "holds dates")])
+def test_an_id_or_a_date_as_the_target_is_questioned(page, idle, target, doubt):
+    dataset = set_up(page, idle, visits().with_columns(pl.col("day").dt.truncate("1mo")))
+    control(page, "target").select_option(label=target)
+    expect(page.get_by_text(doubt)).to_be_visible()
+    button(page, "Train").click()
+    expect(page.get_by_role("dialog")).to_contain_text(doubt)
+    button(page, "Choose another").click()
+    assert jobs_on(idle, dataset) == []
+    button(page, "Train").click()
+    button(page, "Train anyway").click()
+    expect(button(page, "Cancel")).to_be_visible()
+    assert [job["spec"]["target"] for job in jobs_on(idle, dataset)] == [target]

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import button, check_screen, drop_file, open_tab, saved
+from tests.browser import button, card, check_screen, drop_file, open_tab, saved
 from tests.harness import Service, small_table
 from tests.product.tables import BROKEN, COLUMN, TARGET, YES, unruly
 
@@ -16,10 +16,6 @@ from tests.product.tables import BROKEN, COLUMN, TARGET, YES, unruly
 @pytest.fixture(scope="module")
 def model(service):
     return service.train(service.upload(unruly().write_csv()), target=TARGET)
-
-
-def card(page, title):
-    return page.locator(".card").filter(has=page.get_by_role("heading", name=title))
 
 
 def test_findings_lead_the_result_and_link_to_their_rows(page, service, model):

@@ -2,7 +2,7 @@
 
 import { el } from "../lib/dom.js";
 import { card } from "../lib/parts.js";
-import { cellText, count, figure } from "../lib/words.js";
+import { cellText, count, figure, figuresBetween } from "../lib/words.js";
 import { bars } from "./bars.js";
 
 const SHOWN = 8;
@@ -27,7 +27,9 @@ export function contributions(
     kind: part < 0 ? "flagged" : null,
   }));
   const what = classes ? ["the log-odds of ", el("code", cellText(prediction))] : "the prediction";
-  const span = ` from a baseline of ${figure(baseline)} to ${figure(baseline + sum(named))}.`;
+  const total = baseline + sum(named);
+  const written = figuresBetween(baseline, total, classes ? 3 : 6);
+  const span = ` from a baseline of ${written(baseline)} to ${written(total)}.`;
   return card("Why", ["The columns move ", what, span], bars(items));
 }
 

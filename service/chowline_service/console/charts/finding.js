@@ -1,20 +1,20 @@
 // One finding, laid out as on the audit page.
 
 import { described, el } from "../lib/dom.js";
-import { message } from "../lib/messages.js";
+import { message, settingsOf } from "../lib/messages.js";
 import { count, percent, prose, TREATMENTS } from "../lib/words.js";
 
 const SHOWN_CLASSES = 6;
 
 /** `plot` is the finding's entry in `GET models/ID/plots`, if it has one. `extras` go below the words. */
-export function findingCard(finding, plot, ...extras) {
+export function findingCard(finding, plot, model, ...extras) {
   return el(
     "article.card.finding",
     el(
       "div.stack.tight",
       el("p", el("span.badge", { "data-treatment": finding.treatment }, TREATMENTS[finding.treatment])),
-      el("h3", prose(finding.text)),
-      el("p", message(finding.action)),
+      el("h3", message(finding.text, settingsOf(model))),
+      el("p", message(finding.action, settingsOf(model))),
       el("p.note", prose(finding.evidence)),
       finding.by_class?.length > 0 && byClass(finding.by_class),
       extras,

@@ -23,6 +23,14 @@ export const get = (path, query = {}) => send("GET", withQuery(path, query));
 
 export const openJobs = () => get("jobs", { status: ["queued", "running"], limit: MOST_OPEN_JOBS });
 
+/** Null once the table has been deleted. */
+export function datasetOf(model) {
+  return get(`datasets/${model.spec.dataset_id}`).catch((error) => {
+    if (error.status !== 404) throw error;
+    return null;
+  });
+}
+
 /** `body` is a file, or goes as JSON. */
 export async function send(method, path, body, headers) {
   const content = body instanceof Blob ? body : JSON.stringify(body);

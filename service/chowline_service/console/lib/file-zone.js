@@ -5,8 +5,8 @@ import { problem } from "./parts.js";
 
 const ARROW = "M12 16V4m0 0L7 9m5-5 5 5M4 15v3a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-3";
 
-/** `use(file, onProgress)` does the work, and its failure is shown below the zone. */
-export function fileZone(invitation, use) {
+/** `use(file, onProgress)` does the work, and its failure is shown below the zone. `controls` is as for `message`. */
+export function fileZone(invitation, use, controls) {
   const title = el("strong", invitation);
   const bar = el("progress", { hidden: true, "aria-label": "Upload" });
   const refusal = el("div");
@@ -37,7 +37,7 @@ export function fileZone(invitation, use) {
       else bar.removeAttribute("value");
     };
     showProgress(1);
-    await use(file, showProgress).catch((error) => fill(refusal, problem(error.message)));
+    await use(file, showProgress).catch((error) => fill(refusal, problem(error.message, controls)));
     title.textContent = invitation;
     bar.hidden = true;
     input.value = "";

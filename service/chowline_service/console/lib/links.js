@@ -7,6 +7,10 @@ export function link(parts, query = {}) {
 
 export const modelLink = (model, tab, query) => link(["models", model.id, tab], query);
 
+/** The form, filled in as it was for a job. `changes` are made to that. */
+export const settingsLink = (jobId, spec, changes) =>
+  link(["datasets", spec.dataset_id], { job: jobId, set: changes && JSON.stringify(changes) });
+
 export function go(address) {
   location.hash = address;
 }

@@ -23,28 +23,28 @@ export function choice(attributes, options, chosen) {
   return el("select", attributes, items);
 }
 
-export function warnings(messages) {
+export function warnings(messages, controls) {
   return (
     messages.length > 0 &&
     el(
       "ul.warnings",
       { "aria-label": "Warnings" },
-      messages.map((text) => el("li", message(text))),
+      messages.map((text) => el("li", message(text, controls))),
     )
   );
 }
 
-export const problem = (text) => el("p.problem", { role: "alert" }, text && message(text));
+export const problem = (text, controls) => el("p.problem", { role: "alert" }, text && message(text, controls));
 
-/** Asks before something that cannot be undone. `work` runs if the answer is yes. */
-export function confirmThen(question, content, verb, work) {
+/** Asks before something that cannot be undone, or is unlikely to be meant. `work` runs if the answer is yes. */
+export function confirmThen(question, content, verb, work, refusal = "Keep") {
   const proceed = action(async () => {
     await work().then(
       () => dialog.close(),
       (error) => dialog.querySelector(".problem").replaceWith(problem(error.message)),
     );
   });
-  const keep = el("button", { autofocus: true, onclick: () => dialog.close() }, "Keep");
+  const keep = el("button", { autofocus: true, onclick: () => dialog.close() }, refusal);
   const dialog = el(
     "dialog",
     { "aria-label": question, onclose: () => dialog.remove() },

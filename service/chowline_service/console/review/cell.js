@@ -3,6 +3,7 @@
 import { el, fill } from "../lib/dom.js";
 import { action } from "../lib/parts.js";
 import { cellText, figure } from "../lib/words.js";
+import { inheritedVerdict } from "./review.js";
 
 const REPAIR_DIGITS = 7;
 
@@ -40,7 +41,8 @@ export function cell(name, item, model, review) {
 
   review.watch(() => {
     const asUploaded = decided() === undefined;
-    const repair = asUploaded && item.decision?.action !== "trust" ? repairText(name, item) : "";
+    const isTrusted = (inheritedVerdict(item) ?? item.decision?.action) === "trust";
+    const repair = asUploaded && !isTrusted ? repairText(name, item) : "";
     shown.dataset.repair = repair === uploaded ? "" : repair;
     fill(
       shown,

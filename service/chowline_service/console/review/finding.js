@@ -1,10 +1,11 @@
 // A model's findings, and one decision for all the rows of one of them.
 
 import { findingCard } from "../charts/finding.js";
-import { el } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { modelLink } from "../lib/links.js";
+import { message } from "../lib/messages.js";
 import { action } from "../lib/parts.js";
-import { count, prose } from "../lib/words.js";
+import { count } from "../lib/words.js";
 
 const VERDICTS = {
   trust: ["Trust all", "trusted"],
@@ -12,19 +13,22 @@ const VERDICTS = {
   drop: ["Drop all", "dropped"],
 };
 
-export function findingList(findings, model) {
-  const line = ({ id, text, decision }) =>
-    el(
+/** `review` is null once the model's table has been deleted. */
+export function findingList(findings, model, review) {
+  function line(finding) {
+    const badge = el("span");
+    review?.watch(() => fill(badge, finding.decision && el("span.badge", VERDICTS[finding.decision.action][1])));
+    return el(
       "li",
-      el("a", { href: modelLink(model, "review", { finding: id }) }, prose(text)),
-      decision && el("span.badge", VERDICTS[decision.action][1]),
+      el("a", { href: modelLink(model, "review", { finding: finding.id }) }, message(finding.text)),
+      badge,
     );
+  }
   const summary = el("summary", `Decide on many rows at once: ${count(findings.length, "finding")}`);
   return findings.length > 0 && el("details.card", summary, el("ul.findings-to-decide", findings.map(line)));
 }
 
-/** `review` is null once the model's table has been deleted. */
-export function findingPanel(finding, plot, review) {
+export function findingPanel(finding, plot, model, review) {
   function button(verdict) {
     const isMade = () => finding.decision?.action === verdict;
     const toggle = () =>
@@ -35,5 +39,5 @@ export function findingPanel(finding, plot, review) {
   }
   const verdicts = Object.keys(VERDICTS).filter((verdict) => verdict !== "repair" || finding.repairable);
   const note = el("p.note", "A decision on a single row overrules this one.");
-  return findingCard(finding, plot, review && el("div.between", el("div.verdict", verdicts.map(button)), note));
+  return findingCard(finding, plot, model, review && el("div.between", el("div.verdict", verdicts.map(button)), note));
 }

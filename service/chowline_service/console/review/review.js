@@ -1,4 +1,4 @@
-// The decisions on the rows and the finding in view. Only what the service has stored is shown, whoever decided it.
+// The decisions on the rows in view and on the findings. Only what the service has stored is shown, whoever decided it.
 
 import { get, send } from "../lib/api.js";
 
@@ -7,15 +7,15 @@ const POLL_MILLISECONDS = 2000;
 export class Review {
   #path;
   #items;
-  #finding;
+  #findings;
   #watchers = [];
   #last = Promise.resolve();
 
   /** `status` is what `GET review` gave before the rows were fetched. */
-  constructor(model, status, items, finding, signal) {
+  constructor(model, status, items, findings, signal) {
     this.#path = `models/${model.id}`;
     this.#items = new Map(items.map((item) => [item.row, item]));
-    this.#finding = finding;
+    this.#findings = new Map(findings.map((finding) => [finding.id, finding]));
     this.status = status;
     const poll = async () => {
       if (signal.aborted) return;
@@ -54,12 +54,19 @@ export class Review {
     const status = await get(`${this.#path}/review`);
     if (status.revision === this.status.revision) return;
     const rows = this.#items.size ? (await get(`${this.#path}/rows`, { row: [...this.#items.keys()] })).items : [];
-    const findings = this.#finding ? await findingsOf(this.#path) : [];
-    for (const { row, decision, corrections } of rows) Object.assign(this.#items.get(row), { decision, corrections });
-    for (const { id, decision } of findings) if (id === this.#finding.id) this.#finding.decision = decision;
+    const findings = await findingsOf(this.#path);
+    for (const { row, decision, corrections, finding_decisions } of rows)
+      Object.assign(this.#items.get(row), { decision, corrections, finding_decisions });
+    for (const { id, decision } of findings) this.#findings.get(id).decision = decision;
     this.status = status;
     for (const watcher of this.#watchers) watcher();
   }
+}
+
+/** The verdict that a row has from its findings, if it has none of its own. Leaving it out beats the others. */
+export function inheritedVerdict({ decision, finding_decisions: decisions }) {
+  if (decision && decision.action !== "correct") return undefined;
+  return ["drop", "repair", "trust"].find((verdict) => decisions.some(({ action }) => action === verdict));
 }
 
 export const findingsOf = async (path) => (await get(`${path}/findings`, { limit: 10_000 })).items;

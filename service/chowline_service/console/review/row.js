@@ -3,15 +3,18 @@
 import { el, fill } from "../lib/dom.js";
 import { cellText, KINDS, prose, sentence, whole } from "../lib/words.js";
 import { cell } from "./cell.js";
+import { inheritedVerdict } from "./review.js";
 import { verdictButtons } from "./verdict.js";
 
 const SHOWN_CELLS = 14;
 const FEWEST_HIDDEN = 5; // fewer take no more room than the button that shows them
 const SELF_EXPLAINING = ["no_label", "dropped"];
+const INHERITED = { trust: "in a trusted finding", repair: "in a finding to repair", drop: "in a dropped finding" };
 
 /** `dataset` and `review` are null once the model's table has been deleted. */
 export function rowCard(item, model, dataset, review) {
   const title = `Row ${whole(item.row)}`;
+  const inherited = el("span.badge.good", { hidden: true });
   const card = el(
     "li.card.row",
     { tabindex: -1, "aria-label": title, "data-kind": item.kind ?? "trusted" },
@@ -23,13 +26,18 @@ export function rowCard(item, model, dataset, review) {
         item.id != null && el("code", cellText(item.id)),
         el("span.key", KINDS[item.kind] ?? "Not flagged"),
         el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
+        inherited,
       ),
       item.reason && !SELF_EXPLAINING.includes(item.kind) && el("p.reason", prose(sentence(item.reason))),
     ),
     review && verdictButtons(item, model, review),
     dataset && cells(item, model, dataset, review),
   );
-  review?.watch(() => (card.dataset.decision = item.decision?.action ?? ""));
+  review?.watch(() => {
+    const verdict = inheritedVerdict(item);
+    card.dataset.decision = verdict ?? item.decision?.action ?? "";
+    fill(inherited, INHERITED[verdict]).hidden = !verdict;
+  });
   return card;
 }
 

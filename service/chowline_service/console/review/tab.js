@@ -1,13 +1,13 @@
 // A page of rows to decide on: those that teach most, those of one finding, or those of one kind.
 
-import { create, get } from "../lib/api.js";
+import { create, datasetOf, get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { modelLink, pageIn } from "../lib/links.js";
 import { action, pager, warnings } from "../lib/parts.js";
 import { count, KINDS, prose, whole } from "../lib/words.js";
 import { findingList, findingPanel } from "./finding.js";
 import { anotherTable, retrainBar } from "./retrain.js";
-import { findingsOf, Review } from "./review.js";
+import { findingsOf, inheritedVerdict, Review } from "./review.js";
 import { rowCard } from "./row.js";
 import { shortcuts, shortcutsHelp } from "./shortcuts.js";
 
@@ -38,7 +38,7 @@ export async function reviewTab({ model, query, signal }) {
     limit: PAGE,
     offset: (page - 1) * PAGE,
   });
-  const review = dataset && new Review(model, status, rows.items, finding, signal);
+  const review = dataset && new Review(model, status, rows.items, findings, signal);
   const list = el(
     "ul.rows",
     rows.items.map((item) => rowCard(item, model, dataset, review)),
@@ -69,8 +69,8 @@ export async function reviewTab({ model, query, signal }) {
     status.damaged.length > 0 && warnings([DAMAGED]),
     model.review && el("p.card.gain", prose(model.review.text)),
     el("nav.actions", { "aria-label": "Rows to show" }, chips),
-    findingList(findings, model),
-    finding && findingPanel(finding, (await get(`${path}/plots`))[finding.id], review),
+    findingList(findings, model, review),
+    finding && findingPanel(finding, (await get(`${path}/plots`))[finding.id], model, review),
     show === "queue" && el("p.note", QUEUE),
     review && rows.items.length > 0 && el("div.between", shortcutsHelp(), suggestions(rows.items, review)),
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
@@ -85,16 +85,12 @@ export async function reviewTab({ model, query, signal }) {
   );
 }
 
-function datasetOf(model) {
-  return get(`datasets/${model.spec.dataset_id}`).catch((error) => {
-    if (error.status !== 404) throw error;
-    return null;
-  });
-}
-
 function suggestions(items, review) {
   const open = () =>
-    items.filter((item) => item.kind === "wrong_label" && item.suggested_label != null && !item.decision);
+    items.filter(
+      (item) =>
+        item.kind === "wrong_label" && item.suggested_label != null && !item.decision && !inheritedVerdict(item),
+    );
   const decisions = () => open().map(({ row, suggested_label: label }) => ({ row, action: "relabel", label }));
   // Someone else may have decided on one of these rows since this page last heard.
   const button = el("button", { onclick: action(() => review.decide({ decisions: decisions(), overwrite: false })) });

@@ -1,7 +1,7 @@
 // Trust, drop or relabel one row. Pressing a verdict that is shown as made takes it back.
 
 import { el } from "../lib/dom.js";
-import { action, choice } from "../lib/parts.js";
+import { action, choice, notify } from "../lib/parts.js";
 import { cellText } from "../lib/words.js";
 
 export function verdictButtons(item, model, review) {
@@ -40,6 +40,12 @@ export function verdictButtons(item, model, review) {
   trust.disabled = item.label == null && item.decision?.action !== "trust"; // there is nothing to learn from it
   picker.control.ariaLabel = "New label";
   picker.control.addEventListener("input", showMade);
+  // A class is chosen in one step. A number is typed, so it waits for Enter or the button.
+  if (model.classes)
+    picker.control.addEventListener(
+      "change",
+      () => stored() !== null && relabel().catch(({ message }) => notify(message)),
+    );
   picker.control.addEventListener("keydown", (event) => event.key === "Enter" && action(relabel)(event));
   let seen; // a change to another row must not wipe what is being typed here
   review.watch(() => {

@@ -4,9 +4,10 @@ import { metricsTable } from "../charts/metrics.js";
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { go, modelLink } from "../lib/links.js";
-import { LABELS } from "../lib/messages.js";
+import { asControl, message } from "../lib/messages.js";
 import { card, choice, field, problem } from "../lib/parts.js";
 import { count, prose, tableName } from "../lib/words.js";
+import { basis } from "./basis.js";
 
 const TABLES = 50;
 const BADGES = {
@@ -64,9 +65,8 @@ export async function comparisonCard(model, versions, serving, query) {
 }
 
 function changes(comparison) {
-  const named = (text) =>
-    text.replace(/^`(\w+)`(?= is )/, (quoted, name) => (Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : quoted));
-  const items = comparison.changes.map((text) => el("li", prose(named(text))));
+  const named = (text) => text.replace(/^`\w+`(?= is (?!a ))/, asControl);
+  const items = comparison.changes.map((text) => el("li", message(named(text))));
   return el("div", el("h3", "What changed"), items.length ? el("ul.points", items) : el("p.note", "Nothing."));
 }
 
@@ -85,5 +85,11 @@ function scores({ test }, model, other, definitions) {
     el("h3", `On the same ${count(test.this.rows, "row")} `, el(...BADGES[test.verdict])),
     el("p", prose(test.text)),
     metricsTable(definitions, columns, { only: Object.keys(definitions) }),
+    bases([model, test.this], [other, test.other]).map((text) => el("p.note.basis", prose(text))),
   );
+}
+
+function bases(...scored) {
+  const texts = scored.map(([version, evaluation]) => basis(version, evaluation));
+  return texts[0] === texts[1] ? [texts[0]] : texts.map((text, at) => `Version ${scored[at][0].version}: ${text}`);
 }

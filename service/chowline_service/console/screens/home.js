@@ -1,20 +1,22 @@
 // The first screen: a place to drop a file, the jobs under way or failed, and the models so far. It keeps itself fresh.
 
-import { get, openJobs, send } from "../lib/api.js";
+import { get, KeyNeeded, openJobs, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { link, modelLink, pageIn } from "../lib/links.js";
 import { message } from "../lib/messages.js";
-import { action, damagedItems, pager } from "../lib/parts.js";
+import { jobTitle } from "../lib/names.js";
+import { action, damagedItems, pager, problem } from "../lib/parts.js";
 import { count, when, whole } from "../lib/words.js";
 import { dropZone } from "../setup/drop-zone.js";
 
 const PAGE = 10;
 const FAILED_JOBS = 5;
 const POLL_MILLISECONDS = 1500;
+const PATIENCE_MILLISECONDS = 10_000;
 
-export async function homeScreen({ query, signal }) {
+export async function homeScreen({ query, signal, refresh }) {
   const page = pageIn(query);
-  const [training, failures, models] = [el("div"), el("div"), el("div.stack")];
+  const [trouble, training, failures, models] = [el("div"), el("div"), el("div"), el("div.stack")];
   const drawn = new Map();
 
   /** Drawing what has not changed would take away the focus and the selection. */
@@ -53,14 +55,27 @@ export async function homeScreen({ query, signal }) {
 
   async function poll() {
     if (signal.aborted) return;
-    if (!document.hidden) await update().catch(() => {}); // the next turn tries again
+    if (!document.hidden) {
+      const patience = setTimeout(say, PATIENCE_MILLISECONDS, "The service does not answer.");
+      const error = await update().catch((error) => error);
+      clearTimeout(patience);
+      if (error instanceof KeyNeeded && !signal.aborted) return refresh();
+      say(error?.message);
+    }
     setTimeout(poll, POLL_MILLISECONDS);
+  }
+
+  /** While there is trouble, nothing is known of the jobs that were under way. */
+  function say(text) {
+    training.hidden = Boolean(text);
+    redraw(trouble, text, () => text && problem(`${text} This page keeps trying; its lists may be out of date.`));
   }
 
   await update();
   setTimeout(poll, POLL_MILLISECONDS);
   return el(
     "div.stack",
+    trouble,
     el(
       "section.hero",
       el(
@@ -106,7 +121,7 @@ function jobItem(job) {
   return el(
     "a",
     { href: link(["jobs", job.id]) },
-    el("strong", job.spec.name ?? job.id),
+    el("strong", jobTitle(job)),
     el("span", "predicts ", el("code", job.spec.target)),
     el("span", job.status),
     el("span.note", when(job.created_at)),
@@ -127,7 +142,7 @@ function modelItem(model) {
       model.name,
       " ",
       el("span.badge", `v${model.version}`),
-      model.gate?.passed === false && [" ", el("span.badge.caution", "failed its test")],
+      model.gate?.passed === false && [" ", el("span.badge.caution", "held back")],
     ),
     el("span", "predicts ", el("code", model.target)),
     el("span", `${whole(model.flagged)} of ${count(model.rows, "row")} flagged`),

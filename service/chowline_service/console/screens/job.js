@@ -2,7 +2,8 @@
 
 import { get, send, Unreachable } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { link, modelLink } from "../lib/links.js";
+import { link, modelLink, settingsLink } from "../lib/links.js";
+import { SETTINGS } from "../lib/messages.js";
 import { action, problem } from "../lib/parts.js";
 
 const POLL_SECONDS = 0.5;
@@ -49,11 +50,11 @@ export async function jobScreen({ id, signal, refresh }) {
 
 async function ending({ id, status, error, spec }) {
   const earlier = spec.name && (await get("models", { name: spec.name, limit: 1 })).items[0];
-  const settings = { href: link(["datasets", spec.dataset_id], { job: id }) };
+  const settings = { href: settingsLink(id, spec) };
   return el(
     "section.card.narrow",
     el("h1", status === "failed" ? "Training failed" : "Training was cancelled"),
-    problem(error),
+    problem(error, { settings: SETTINGS }),
     el(
       "div.actions",
       earlier && el("a.button.primary", { href: modelLink(earlier, "review") }, "Back to the review"),

@@ -5,28 +5,31 @@ import { findingCard } from "../charts/finding.js";
 import { histogram } from "../charts/histogram.js";
 import { metricsTable } from "../charts/metrics.js";
 import { picture } from "../charts/picture.js";
-import { get } from "../lib/api.js";
+import { datasetOf, get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { link, modelLink } from "../lib/links.js";
-import { LABELS } from "../lib/messages.js";
+import { modelLink, settingsLink } from "../lib/links.js";
+import { LABELS, settingsOf } from "../lib/messages.js";
 import { card, warnings } from "../lib/parts.js";
 import { count, figure, KINDS, percent, prose, whole } from "../lib/words.js";
+import { basis, heldOutOf } from "./basis.js";
+import { toldCard } from "./told.js";
 
 const SHOWN_COLUMNS = 10;
 const SHOWN_FINDINGS = 5;
 const MOST_FINDINGS = 1000;
 
 export async function overviewTab({ model }) {
-  const [insights, findings, plots, definitions] = await Promise.all([
+  const [insights, findings, plots, definitions, dataset] = await Promise.all([
     get(`models/${model.id}/insights`),
     get(`models/${model.id}/findings`, { limit: MOST_FINDINGS }),
     get(`models/${model.id}/plots`),
     get("metric-definitions"),
+    datasetOf(model),
   ]);
   return el(
     "div.stack",
     findingList(model, findings, plots),
-    warnings(model.warnings),
+    warnings(model.warnings, dataset ? settingsOf(model) : {}),
     el(
       "div.grid",
       badRows(model, insights),
@@ -38,6 +41,7 @@ export async function overviewTab({ model }) {
       ),
       card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
     ),
+    toldCard(model, dataset),
     card("The model", null, el("p", prose(model.choice))),
     model.spec.distribution !== "unknown" && rounds(model),
   );
@@ -49,6 +53,7 @@ function findingList(model, { items, total }, plots) {
     return findingCard(
       finding,
       plots[finding.id],
+      model,
       finding.rows > 0 && el("p", el("a", rows, `See ${count(finding.rows, "row")}`)),
     );
   });
@@ -65,17 +70,12 @@ function findingList(model, { items, total }, plots) {
 }
 
 function adversaryAdvice(model) {
-  const settings = link(["datasets", model.spec.dataset_id], {
-    job: model.job_id,
-    set: JSON.stringify({ name: model.name, threat: "adversary" }),
-  });
+  const settings = settingsLink(model.job_id, model.spec, { name: model.name, threat: "adversary" });
   return el(
     "p.advice",
     "If someone could have planted rows in this table on purpose, ",
     el("a", { href: settings }, `train again with “${LABELS.threat}: An adversary”`),
-    " (",
-    el("code", 'threat="adversary"'),
-    "), which sets a disputed group aside instead of learning from it.",
+    ", which sets a disputed group aside instead of learning from it.",
   );
 }
 
@@ -106,7 +106,7 @@ function badRows(model, insights) {
 
 function besidePlainFit(model, definitions) {
   const heading = "Beside a plain fit";
-  if (!model.metrics) return card(heading, "The table has too few rows to hold any out.");
+  if (!model.metrics?.all_rows.rows) return card(heading, "The table has too few rows to hold any out.");
   const { trusted_rows: kept, all_rows: all, text } = model.metrics;
   const shown = model.classes ? ["error", "log_loss"] : ["rmse", "mae"];
   const table = (title, { rows, robust, plain }) =>
@@ -125,6 +125,7 @@ function besidePlainFit(model, definitions) {
     text && el("p", prose(text)),
     table("Unflagged rows, which favour this model", kept),
     table("All rows, bad labels included", all),
+    el("p.note.basis", prose(basis(model, heldOutOf(model)))),
     el("p.foot", el("a", { href: modelLink(model, "quality") }, "All figures")),
   );
 }

@@ -6,10 +6,12 @@ import { get, hasKey, send } from "../lib/api.js";
 import { curlLine } from "../lib/curl.js";
 import { el, fill } from "../lib/dom.js";
 import { action, card, field, notify, problem, warnings } from "../lib/parts.js";
-import { cellText, figure, percent, whole } from "../lib/words.js";
+import { cellText, figuresBetween, percent, prose, whole } from "../lib/words.js";
+import { rule } from "./threshold.js";
 
 const SHOWN_FIELDS = 48;
 const SHOWN_CLASSES = 6;
+const DIGITS = 6;
 const COVERAGE = 0.9;
 const TYPING_MILLISECONDS = 250;
 const PLAIN_NUMBER = /^-?\d{1,15}(\.\d+)?$/;
@@ -87,7 +89,16 @@ export async function predictTab({ model }) {
   await predict();
   return el(
     "div.prediction",
-    card(["Predicted ", el("code", model.target)], null, answer),
+    el(
+      "div.outcome",
+      card(
+        ["Predicted ", el("code", model.target)],
+        model.threshold != null && prose(`This version has a threshold: it predicts ${rule(model)}.`),
+        answer,
+      ),
+      why,
+      card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
+    ),
     card(
       "Try a row",
       samples.length
@@ -97,8 +108,6 @@ export async function predictTab({ model }) {
       model.columns.length > SHOWN_FIELDS &&
         el("button", { onclick: showAll }, `Show all ${whole(model.columns.length)} columns`),
     ),
-    why,
-    card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
   );
 }
 
@@ -123,9 +132,12 @@ function outcome({ predictions: [prediction], classes, probabilities, intervals,
     text: percent(probabilities[0][at]),
     kind: label === prediction ? null : "plain",
   }));
+  const [low, high] = intervals?.[0] ?? [prediction, prediction];
+  const written = classes ? cellText : figuresBetween(low, high, DIGITS);
   return [
-    el("p.headline", el("strong", classes ? cellText(prediction) : figure(prediction, 6))),
-    intervals && el("p.note", `${100 * COVERAGE}% interval: ${figure(intervals[0][0])} to ${figure(intervals[0][1])}`),
+    el("p.headline", el("strong", written(prediction))),
+    warnings(messages),
+    intervals && el("p.note", `${100 * COVERAGE}% interval: ${written(low)} to ${written(high)}`),
     sets &&
       el(
         "p.note",
@@ -133,6 +145,5 @@ function outcome({ predictions: [prediction], classes, probabilities, intervals,
         sets[0].length ? sets[0].map((label) => [el("code", cellText(label)), " "]) : "none is likely enough",
       ),
     classes && bars(classBars.sort((a, b) => b.value - a.value).slice(0, SHOWN_CLASSES), 1),
-    warnings(messages),
   ];
 }

@@ -8,16 +8,16 @@ import { el, fill } from "../lib/dom.js";
 import { fileZone } from "../lib/file-zone.js";
 import { card, choice, field, warnings } from "../lib/parts.js";
 import { cellText, count, prose } from "../lib/words.js";
+import { basis, heldOutOf } from "./basis.js";
 import { positiveOf, thresholdCard } from "./threshold.js";
 
 export async function qualityTab({ model, refresh }) {
   const definitions = await get("metric-definitions");
-  const { held_out: heldOut, test, trusted_rows: kept } = model.metrics ?? {};
-  const older = kept && { rows: kept.rows, metrics: kept.robust }; // all that a model from release 0.1 has
+  const heldOut = model.metrics && heldOutOf(model);
   const sources = [
-    ["Held out", heldOut ?? older],
-    ["Test table", test],
-  ].filter(([, evaluation]) => evaluation);
+    ["Held out", heldOut],
+    ["Test table", model.metrics?.test],
+  ].filter(([, evaluation]) => evaluation?.rows);
   const figures = el("div.stack");
   const groupedBy =
     model.classes?.length === 2 ? `the probability of \`${cellText(positiveOf(model))}\`` : "prediction";
@@ -56,12 +56,13 @@ export async function qualityTab({ model, refresh }) {
               : "These rows were not measured for it. Evaluate on a labelled file.",
           ),
         ),
+      el("p.basis", prose(basis(model, evaluation))),
       warnings(evaluation.warnings ?? []),
       el(
         "div.grid",
         card(
           "Metrics",
-          chosen === 0 && kept && "Held-out rows are those not flagged, each predicted without being learned from.",
+          evaluation === heldOut && "Held-out rows are those not flagged, each predicted without being learned from.",
           metricsTable(definitions, [["Value", metrics]]),
         ),
         curve && thresholdCard(model, positive, curve, refresh),

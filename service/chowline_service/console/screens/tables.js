@@ -3,6 +3,7 @@
 import { get, send, withQuery } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { link, pageIn } from "../lib/links.js";
+import { tableTitle } from "../lib/names.js";
 import { action, confirmThen, damagedItems, notify, pager } from "../lib/parts.js";
 import { count, when } from "../lib/words.js";
 
@@ -34,7 +35,7 @@ export async function tablesScreen({ query, refresh }) {
   }
 
   function line(table) {
-    const name = table.name ?? table.id;
+    const name = tableTitle(table);
     return el(
       "li",
       { "aria-label": name },

@@ -70,7 +70,7 @@ export function thresholdCard(model, positive, curve, refresh) {
 export const positiveOf = ({ positive_class: chosen, classes }) =>
   chosen ?? (classes?.length === 2 ? classes[1] : null);
 
-const rule = (model) =>
+export const rule = (model) =>
   model.threshold == null
     ? "the likeliest class"
     : `\`${cellText(positiveOf(model))}\` from a probability of ${written(model.threshold)} up`;

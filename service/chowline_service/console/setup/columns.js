@@ -4,13 +4,12 @@ import { get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { card, choice } from "../lib/parts.js";
 import { count, percent, prose, whole } from "../lib/words.js";
+import { isLearnedFrom, ROLES, roles, typeOf } from "./usage.js";
 
 const SHOWN = 60;
 const TYPES = ["number", "category", "boolean", "date", "text", "vector"];
-const ROLES = { target: "target", id_column: "id", group_column: "group", weight_column: "weight" };
 
-/** `ids` are the columns that training leaves out unless their type is stated. */
-export function columnPicker(dataset, ids, draft) {
+export function columnPicker(dataset, draft) {
   const { spec } = draft;
   const body = el("tbody");
   const rest = el("p.note");
@@ -19,13 +18,12 @@ export function columnPicker(dataset, ids, draft) {
     placeholder: "Find a column",
     "aria-label": "Find a column",
     oninput: draw,
+    onkeydown: (event) => event.key === "Enter" && event.preventDefault(), // or it would send the form
   });
 
   function line(column) {
-    const { name, type, missing } = column;
+    const { name, type, missing, isId, isEmpty } = column;
     const role = Object.keys(ROLES).find((setting) => spec[setting] === name);
-    const [isId, isEmpty] = [ids.includes(name), missing === dataset.rows];
-    const isStated = Object.hasOwn(spec.column_types, name);
     const types = (column.type === "vector" ? ["vector"] : TYPES).map((each) => [each, each]);
     const remark = el(
       "p.note",
@@ -34,16 +32,12 @@ export function columnPicker(dataset, ids, draft) {
     );
     const use = el("input", {
       type: "checkbox",
-      checked: !isEmpty && !spec.ignore.includes(name) && (isStated || !isId),
+      checked: isLearnedFrom(column, spec),
       disabled: isEmpty,
       "aria-label": `Use ${name}`,
       onchange: save,
     });
-    const readAs = choice(
-      { "aria-label": `Type of ${name}`, onchange: retype },
-      types,
-      isStated ? spec.column_types[name] : type,
-    );
+    const readAs = choice({ "aria-label": `Type of ${name}`, onchange: retype }, types, typeOf(column, spec));
 
     function save() {
       const others = Object.entries(spec.column_types).filter(([other]) => other !== name);
@@ -90,7 +84,7 @@ export function columnPicker(dataset, ids, draft) {
   }
 
   let drawnFor;
-  draft.watch(() => drawnFor !== (drawnFor = JSON.stringify(roles(spec))) && draw());
+  draft.watch(() => drawnFor !== (drawnFor = JSON.stringify([roles(spec), spec.time_column])) && draw());
   const head = el("tr", el("th", "Use"), el("th", "Column"), el("th", "Read as"), el("th.number", "Missing"));
   return card(
     "Columns",
@@ -100,6 +94,3 @@ export function columnPicker(dataset, ids, draft) {
     rest,
   );
 }
-
-/** The columns that have another job than to be learned from. */
-export const roles = (spec) => Object.keys(ROLES).map((setting) => spec[setting]);

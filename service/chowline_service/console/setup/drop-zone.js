@@ -4,7 +4,7 @@ import { upload } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { fileZone } from "../lib/file-zone.js";
 import { go, link } from "../lib/links.js";
-import { LABELS } from "../lib/messages.js";
+import { LABELS, READING } from "../lib/messages.js";
 import { action, choice, field } from "../lib/parts.js";
 
 const ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1250", "windows-1251", "shift_jis", "gb18030", "euc-kr"];
@@ -14,9 +14,8 @@ let last = null; // the file behind the newest dataset, which can be read again 
 /** `then(dataset, file)` follows the upload. */
 export function dropZone(signal, then = setUp) {
   const { form, options } = readingForm();
-  const zone = fileZone("Drop a table here, or choose a file", async (file, onProgress) =>
-    then(await add(file, options(), onProgress, signal), file),
-  );
+  const use = async (file, onProgress) => then(await add(file, options(), onProgress, signal), file);
+  const zone = fileZone("Drop a table here, or choose a file", use, { settings: READING });
   return el("div.stack.tight", zone, el("details", el("summary", "How to read the file"), form));
 }
 

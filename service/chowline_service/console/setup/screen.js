@@ -3,13 +3,16 @@
 import { create, get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { go, link } from "../lib/links.js";
-import { action, problem, warnings } from "../lib/parts.js";
-import { cellText, count } from "../lib/words.js";
-import { columnPicker, roles } from "./columns.js";
+import { READING, SETTINGS } from "../lib/messages.js";
+import { tableTitle } from "../lib/names.js";
+import { action, confirmThen, problem, warnings } from "../lib/parts.js";
+import { cellText, count, prose } from "../lib/words.js";
+import { columnPicker } from "./columns.js";
 import { Draft } from "./draft.js";
 import { readAgain } from "./drop-zone.js";
 import { mainSettings, moreSettings } from "./settings.js";
 import { likelyTarget, unusedName } from "./suggestions.js";
+import { doubtAboutTarget, isLearnedFrom, roles } from "./usage.js";
 
 const EXAMPLE_ROWS = 30;
 const EXAMPLES = 8;
@@ -26,12 +29,14 @@ export async function setupScreen({ id, query, signal }) {
     query.has("job") && get(`jobs/${encodeURIComponent(query.get("job"))}`),
   ]);
   for (const column of dataset.columns) {
+    column.isId = ids.includes(column.name);
+    column.isEmpty = column.missing === dataset.rows;
     column.examples = [...new Set(first.items.map((row) => cellText(row[column.name])))]
       .filter(Boolean)
       .slice(0, EXAMPLES);
   }
   const start = job.spec ?? {
-    target: likelyTarget(dataset, ids),
+    target: likelyTarget(dataset),
     name: await unusedName(dataset.name ?? ""),
     ignore: [],
     column_types: {},
@@ -40,15 +45,29 @@ export async function setupScreen({ id, query, signal }) {
   const draft = new Draft({ ...start, dataset_id: dataset.id, decisions: [], retrain_of: null }, query);
   const refusal = el("div", problem());
 
+  const rereading = readAgain(dataset, signal);
+  const controls = { settings: rereading ? [...SETTINGS, ...READING] : SETTINGS };
+  const refuse = (text) => refusal.replaceChildren(problem(text, controls));
+  draft.watch(refuse); // a refusal was about the settings as they were
+
+  function check() {
+    const { spec } = draft;
+    if (spec.target === null) return refuse("Choose the column to predict.");
+    if (!dataset.columns.some((column) => isLearnedFrom(column, spec)))
+      return refuse("Tick at least one column to learn from.");
+    const doubt = doubtAboutTarget(dataset, spec);
+    if (!doubt) return train();
+    confirmThen(`Predict ${spec.target}?`, el("p", prose(doubt)), "Train anyway", train, "Choose another");
+  }
+
   async function train() {
     const { spec } = draft;
-    if (spec.target === null) return refusal.replaceChildren(problem("Choose the column to predict."));
     draft.set({ name: spec.name }); // or Back would suggest another, once this one is taken
     try {
       const ignore = spec.ignore.filter((name) => !roles(spec).includes(name));
       go(link(["jobs", (await create("jobs", { ...spec, ignore })).id]));
     } catch (error) {
-      refusal.replaceChildren(problem(error.message));
+      refuse(error.message);
     }
   }
 
@@ -63,15 +82,15 @@ export async function setupScreen({ id, query, signal }) {
     "div.stack",
     el(
       "header.title",
-      el("h1", dataset.name ?? "New model"),
+      el("h1", tableTitle(dataset)),
       el("p.note", `${count(dataset.rows, "row")} · ${count(dataset.columns.length, "column")}`),
     ),
-    warnings(dataset.warnings),
-    readAgain(dataset, signal),
+    warnings(dataset.warnings, controls),
+    rereading,
     el(
       "form.stack",
-      { onsubmit: action(train) },
-      el("div.split", el("section.card", mainSettings(dataset, draft)), columnPicker(dataset, ids, draft)),
+      { onsubmit: action(check) },
+      el("div.split", el("section.card", mainSettings(dataset, draft)), columnPicker(dataset, draft)),
       more,
       el("div.submit", refusal, el("button.primary", "Train")),
     ),

@@ -3,10 +3,11 @@
 import { upload } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { LABELS } from "../lib/messages.js";
-import { action, choice, field, notify } from "../lib/parts.js";
+import { action, choice, field, notify, warnings } from "../lib/parts.js";
 import { tableName } from "../lib/words.js";
+import { OPTIONS } from "./options.js";
+import { doubtAboutTarget, typeOf } from "./usage.js";
 
-const AUTOMATIC = ["auto", "Automatic"];
 const NONE = [null, "None"];
 
 export function mainSettings(dataset, draft) {
@@ -18,17 +19,16 @@ export function mainSettings(dataset, draft) {
   });
   const targets = [...(draft.spec.target === null ? [[null, "Choose a column"]] : []), ...columns(dataset)];
   const retarget = (target) => draft.set({ target, class_weight: null }); // its classes are others
+  const doubt = el("div", { role: "status" });
+  draft.watch(() => fill(doubt, warnings([doubtAboutTarget(dataset, draft.spec)].filter(Boolean))));
   return [
     field(LABELS.target, select(targets, draft.spec.target, retarget)),
+    doubt,
     setting(draft, "id_column", [NONE, ...columns(dataset)], "Shown beside bad rows, and not learned from."),
     field(LABELS.name, name, "No spaces or accents. A name in use gets a new version."),
-    setting(
+    listed(
       draft,
       "threat",
-      [
-        ["accidents", "Accidents"],
-        ["adversary", "An adversary"],
-      ],
       "Choose an adversary if someone may have planted rows: a group that contradicts the rest is then set aside, not kept.",
     ),
   ];
@@ -40,56 +40,39 @@ export function moreSettings(dataset, draft, tables, signal) {
     group(
       "Testing",
       testTable(dataset, draft, tables, signal),
-      setting(draft, "time_column", [NONE, ...columns(dataset, "date", "number")], "Later rows are held out."),
+      typedColumn(dataset, draft, "time_column", ["date", "number"], "Later rows are held out."),
       setting(draft, "group_column", [NONE, ...columns(dataset)], "Rows that share a value are held out together."),
     ),
     group(
       "Weights",
-      setting(draft, "weight_column", [NONE, ...columns(dataset, "number")], "How much each row counts."),
+      typedColumn(dataset, draft, "weight_column", ["number"], "How much each row counts."),
       classWeights(dataset, draft),
     ),
     group(
       "Model",
-      setting(draft, "task", [AUTOMATIC, ["classification", "Predict a class"], ["regression", "Predict a number"]]),
-      setting(draft, "hypothesis", [
-        AUTOMATIC,
-        ["linear", "Linear"],
-        ["polynomial", "Polynomial"],
-        ["intersection", "Intersection of halfspaces"],
-        ["trees", "Trees"],
-        ["network", "Network"],
-      ]),
-      setting(draft, "loss", [
-        AUTOMATIC,
-        ["logistic", "Logistic, for classes"],
-        ["squared", "Squared, for the mean"],
-        ["huber", "Huber, for the median"],
-      ]),
-      setting(draft, "filter", [
-        [true, "Yes"],
-        [false, "No, trust every row"],
-      ]),
+      listed(draft, "task"),
+      listed(draft, "hypothesis"),
+      listed(draft, "loss"),
+      listed(draft, "filter"),
       numberSetting(draft, "noise_rate", null, "any", "Under 0.5. No more rows than this are flagged."),
       numberSetting(draft, "seed", 0, 1, "The same table, settings and seed give the same model."),
     ),
-    group(
-      "Cells that can be read two ways",
-      setting(draft, "decimal", [
-        [null, "Automatic"],
-        [".", "Point, as in 1.5"],
-        [",", "Comma, as in 1,5"],
-      ]),
-      setting(draft, "day_first", [
-        [null, "Automatic"],
-        [true, "Day first"],
-        [false, "Month first"],
-      ]),
-    ),
+    group("Cells that can be read two ways", listed(draft, "decimal"), listed(draft, "day_first")),
   ];
 }
 
-function columns(dataset, ...types) {
-  return dataset.columns.filter(({ type }) => !types.length || types.includes(type)).map(({ name }) => [name, name]);
+const columns = (dataset) => dataset.columns.map(({ name }) => [name, name]);
+
+/** The options follow corrected types. The chosen column stays among them, since the job will be sent with it. */
+function typedColumn(dataset, draft, name, types, hint) {
+  const holder = el("div");
+  const suits = (column) => types.includes(typeOf(column, draft.spec)) || column.name === draft.spec[name];
+  let drawnFor;
+  draft.watch(() => {
+    if (drawnFor === (drawnFor = draft.spec.column_types)) return;
+    fill(holder, setting(draft, name, [NONE, ...columns({ columns: dataset.columns.filter(suits) })], hint));
+  });
+  return holder;
 }
 
 /** The options' values are any JSON data, and come back as they are. */
@@ -106,6 +89,8 @@ function setting(draft, name, options, hint) {
   );
 }
 
+const listed = (draft, name, hint) => setting(draft, name, OPTIONS[name], hint);
+
 /** An empty box stands for `unset`, the service's default. */
 function numberSetting(draft, name, unset, step, hint) {
   const oninput = ({ target }) => draft.set({ [name]: target.value ? target.valueAsNumber : unset });
@@ -118,7 +103,7 @@ function testTable(dataset, draft, tables, signal) {
   const alike = tables.filter(({ id, columns }) => id !== dataset.id && columns.some(({ name }) => names.has(name)));
   const options = [[null, "As before, or none"], ...alike.map((table) => [table.id, tableName(table)])];
   const chosen = draft.spec.test_dataset_id;
-  if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, chosen]);
+  if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, "The one that was chosen before"]);
   const holder = el("div");
   const draw = () =>
     fill(

@@ -7,10 +7,10 @@ const MOST_CLASSES = 100; // more values than this are names or places, and seld
 const NAMES_TRIED = 20;
 
 /** A column that is called a target, or else the last one that could be one. */
-export function likelyTarget({ columns, rows }, ids) {
-  const learnable = ({ name, type, missing, distinct }) =>
-    !ids.includes(name) &&
-    missing < rows &&
+export function likelyTarget({ columns }) {
+  const learnable = ({ type, distinct, isId, isEmpty }) =>
+    !isId &&
+    !isEmpty &&
     distinct !== 1 &&
     (type === "number" || (["category", "boolean"].includes(type) && distinct !== null && distinct <= MOST_CLASSES));
   const candidates = columns.filter(learnable).map((column) => column.name);
