@@ -127,7 +127,7 @@ def test_a_row_with_no_label_gets_none_that_nobody_chose(page, service):
     expect(page.get_by_label("New label")).to_be_focused()
     page.get_by_label("New label").select_option(label="yes")
     button(page, "Relabel as").click()
-    expect(page.locator("#show-decided")).to_have_text("Decided1")
+    expect(page.locator("#show-decided")).to_have_text("Decided one by one1")
     decided = service.http.get(f"/models/{model}/rows?decided=true", headers={"Accept": "text/csv"})
     assert pl.read_csv(decided.content)["row"].to_list() == [80]
     assert service.call("GET", f"/models/{model}/decisions")["items"][0]["label"] == "yes"

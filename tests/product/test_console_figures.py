@@ -69,6 +69,19 @@ def test_figures_say_their_threshold_and_their_weights_and_so_does_a_prediction(
     expect(basis).to_contain_text([re.compile(r"Version 2: .*threshold 0\.5"), re.compile(r"Version 1: .* 0\.2 up")])
 
 
+def test_a_table_that_was_appended_is_marked_as_trained_on(page, service):
+    first = service.train(service.upload(small_table()), name="appended")
+    page.goto(f"{service.url}/#/models/{first}")
+    page.get_by_role("link", name="Retrain on another table").click()
+    expect(page.get_by_label("Add its rows")).to_be_in_viewport()
+    page.get_by_label("Add its rows").check()
+    drop_file(page, "february.csv", small_table(seed=2))
+    expect(page.locator(".title")).to_contain_text("version 2")
+    open_tab(page, "Versions")
+    expect(page.get_by_label("On the rows of")).to_contain_text("february.csv, 80 rows (trained on)")
+    expect(card(page, "beside version 1")).not_to_contain_text("Task")  # a retrain only states what `auto` chose
+
+
 def test_an_interval_has_the_digits_to_hold_its_prediction(page, service):
     rows = "".join(f"{x},{10_133_200 + x / 50 + (x % 3 - 1) / 100:.2f}\n" for x in range(100))
     model = service.train(service.upload(f"x,y\n{rows}"), target="y")
@@ -101,6 +114,7 @@ def test_the_answer_and_its_errors_stay_in_view_from_the_last_column(page, servi
         cell.fill(typed)
         expect(page.locator(f"#answer {part}")).to_be_in_viewport(ratio=0.99)
         expect(cell).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("#answer")).to_have_text("Column c69: much is not a number.")
     for name in ("c30", "c0"):  # and the answer covers no cell that has the focus
         page.get_by_label(name, exact=True).focus()
         assert page.get_by_label(name, exact=True).evaluate(UPPERMOST)

@@ -165,7 +165,7 @@ def test_a_failed_retrain_leads_back_and_another_table_takes_the_review(page, se
     button(review(page, service, model), "Retrain").click()
     page.get_by_role("link", name="Back to the review").click()
     service.call("PATCH", f"/models/{model}/decisions", json={"undo": [each["row"] for each in every_yes[2:]]})
-    expect(page.locator("#show-decided")).to_have_text("Decided2")
+    expect(page.locator("#show-decided")).to_have_text("Decided one by one2")
 
     page.get_by_text("Retrain on another table").click()
     drop_file(page, "later.csv", table.slice(2).reverse().write_csv())
@@ -224,7 +224,7 @@ def test_the_rows_of_a_decided_finding_look_decided(page, service, classes):
     review(page, service, model, f"finding={finding}")
     first, second = (row_of(page, row) for row in FLIPPED)
     press(page, "Drop all")
-    expect(first).to_contain_text("in a dropped finding")
+    expect(first).to_contain_text("dropped with its finding")
     expect(first.locator("dd").first).to_have_css("text-decoration-line", "line-through")
     expect(page.locator(".findings-to-decide .badge")).to_have_text("dropped")
     expect(page.get_by_role("button", name=ACCEPT)).to_have_count(0)
@@ -233,6 +233,6 @@ def test_the_rows_of_a_decided_finding_look_decided(page, service, classes):
 
     page.locator("#show-flagged").click()
     expect(row_of(page, BROKEN)).not_to_contain_text("finding")
-    expect(first).to_contain_text("in a dropped finding")
+    expect(first).to_contain_text("dropped with its finding")
     service.call("PATCH", f"/models/{model}/decisions", json={"undo": [finding]})
     expect(first).not_to_contain_text("finding")

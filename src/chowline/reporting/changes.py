@@ -36,7 +36,7 @@ def _table(this: ModelRecord, other: ModelRecord) -> Iterator[str]:
 def _settings(this: ModelRecord, other: ModelRecord) -> Iterator[str]:
     own, others = (
         each.spec.model_dump(mode="json", exclude=_NOT_SETTINGS)
-        | each.model_dump(include={"threshold", "positive_class"})
+        | each.model_dump(include={"task", "threshold", "positive_class"})
         for each in (this, other)
     )
     for name, value in own.items():

@@ -8,7 +8,7 @@ import { action } from "../lib/parts.js";
 import { count } from "../lib/words.js";
 
 const VERDICTS = {
-  trust: ["Trust all", "trusted"],
+  trust: ["Trust all", "kept as uploaded"],
   repair: ["Repair all", "to repair"],
   drop: ["Drop all", "dropped"],
 };
@@ -38,6 +38,6 @@ export function findingPanel(finding, plot, model, review) {
     return control;
   }
   const verdicts = Object.keys(VERDICTS).filter((verdict) => verdict !== "repair" || finding.repairable);
-  const note = el("p.note", "A decision on a single row overrules this one.");
+  const note = el("p.note", "Trusted rows are kept as uploaded. A decision on a single row overrules this one.");
   return findingCard(finding, plot, model, review && el("div.between", el("div.verdict", verdicts.map(button)), note));
 }

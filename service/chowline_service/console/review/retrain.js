@@ -33,11 +33,12 @@ export function retrainBar(retrain, review, isOutdated) {
 }
 
 /** `canAppend` is false once this version's table has been deleted. */
-export function anotherTable(retrain, canAppend, signal) {
+export function anotherTable(retrain, canAppend, isWanted, signal) {
   const append = el("input", { type: "checkbox", disabled: !canAppend });
   const uploaded = async (dataset) => follow(await retrain({ dataset_id: dataset.id, append: append.checked }));
   return el(
     "details.card",
+    { open: isWanted },
     el("summary", "Retrain on another table"),
     el(
       "div.stack.tight",

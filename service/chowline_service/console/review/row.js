@@ -9,7 +9,11 @@ import { verdictButtons } from "./verdict.js";
 const SHOWN_CELLS = 14;
 const FEWEST_HIDDEN = 5; // fewer take no more room than the button that shows them
 const SELF_EXPLAINING = ["no_label", "dropped"];
-const INHERITED = { trust: "in a trusted finding", repair: "in a finding to repair", drop: "in a dropped finding" };
+const INHERITED = {
+  trust: "kept as uploaded, with its finding",
+  repair: "repaired with its finding",
+  drop: "dropped with its finding",
+};
 
 /** `dataset` and `review` are null once the model's table has been deleted. */
 export function rowCard(item, model, dataset, review) {
@@ -23,7 +27,7 @@ export function rowCard(item, model, dataset, review) {
       el(
         "div.actions",
         el("h2", title),
-        item.id != null && el("code", cellText(item.id)),
+        item.id != null && el("span.note", model.spec.id_column, " ", el("code", cellText(item.id))),
         el("span.key", KINDS[item.kind] ?? "Not flagged"),
         el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
         inherited,

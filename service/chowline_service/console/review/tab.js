@@ -26,7 +26,7 @@ export async function reviewTab({ model, query, signal }) {
     ["flagged", ["All flagged", model.flagged, { flagged: true }]],
     ...Object.entries(model.reasons).map(([kind, rows]) => [kind, [KINDS[kind], rows, { kind }]]),
     ["trusted", ["Not flagged", model.rows - model.flagged, { flagged: false }]],
-    ["decided", ["Decided", status.rows, { decided: true }]],
+    ["decided", ["Decided one by one", status.rows, { decided: true }]],
   ]);
   const finding = findings.find(({ id }) => id === query.get("finding"));
   const show = finding ? null : filters.has(query.get("show")) ? query.get("show") : "queue";
@@ -63,8 +63,10 @@ export async function reviewTab({ model, query, signal }) {
     await review?.saved();
     return create(`${path}/retrain`, table);
   };
+  const another = anotherTable(retrain, dataset !== null, query.has("table"), signal);
   return el(
     "div.stack",
+    query.has("table") && another,
     !dataset && warnings([GONE]),
     status.damaged.length > 0 && warnings([DAMAGED]),
     model.review && el("p.card.gain", prose(model.review.text)),
@@ -75,7 +77,7 @@ export async function reviewTab({ model, query, signal }) {
     review && rows.items.length > 0 && el("div.between", shortcutsHelp(), suggestions(rows.items, review)),
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
     pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),
-    anotherTable(retrain, dataset !== null, signal),
+    !query.has("table") && another,
     review &&
       retrainBar(
         retrain,

@@ -30,10 +30,14 @@ export async function comparisonCard(model, versions, serving, query) {
     get("datasets", { limit: TABLES }),
   ]);
   const labelled = tables.items.filter(({ columns }) => columns.some(({ name }) => name === model.target));
-  const learned = [model, other].map(({ spec }) => spec.dataset_id);
+  const parts = ({ id, made_from: sources }) => [id, ...sources];
+  const learned = [model, other].flatMap(({ spec: { dataset_id: id } }) => [
+    id,
+    ...(tables.items.find((table) => table.id === id)?.made_from ?? []),
+  ]);
   const tableOptions = labelled.map((table) => [
     table.id,
-    `${tableName(table)}${learned.includes(table.id) ? " (trained on)" : ""}`,
+    `${tableName(table)}${parts(table).some((id) => learned.includes(id)) ? " (trained on)" : ""}`,
   ]);
   const picker = (label, name, options, chosen) => {
     const onchange = ({ target }) =>

@@ -142,7 +142,7 @@ function modelItem(model) {
       model.name,
       " ",
       el("span.badge", `v${model.version}`),
-      model.gate?.passed === false && [" ", el("span.badge.caution", "held back")],
+      model.gate?.passed === false && [" ", el("span.badge.caution", "did not pass the gate")],
     ),
     el("span", "predicts ", el("code", model.target)),
     el("span", `${whole(model.flagged)} of ${count(model.rows, "row")} flagged`),

@@ -121,7 +121,7 @@ function besidePlainFit(model, definitions) {
     );
   return card(
     heading,
-    "The same kind of fit with nothing repaired or set aside, on held-out rows.",
+    "The same kind of fit with nothing repaired or set aside, on the held-out rows that both were scored on.",
     text && el("p", prose(text)),
     table("Unflagged rows, which favour this model", kept),
     table("All rows, bad labels included", all),

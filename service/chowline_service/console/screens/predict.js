@@ -31,7 +31,7 @@ export async function predictTab({ model }) {
     const body = (latest = { rows: [Object.fromEntries(row)] });
     const result = await ask(body).catch((error) => error);
     if (body !== latest) return;
-    fill(answer, result instanceof Error ? problem(result.message) : outcome(result));
+    fill(answer, result instanceof Error ? problem(ofThisRow(result.message)) : outcome(result, model));
     fill(why, result.contributions && contributions(result, body.rows[0]));
     showLine();
   }
@@ -93,11 +93,10 @@ export async function predictTab({ model }) {
       "div.outcome",
       card(
         ["Predicted ", el("code", model.target)],
-        model.threshold != null && prose(`This version has a threshold: it predicts ${rule(model)}.`),
+        model.threshold != null && prose(`It has a threshold, and predicts ${rule(model)}.`),
         answer,
       ),
       why,
-      card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
     ),
     card(
       "Try a row",
@@ -108,8 +107,11 @@ export async function predictTab({ model }) {
       model.columns.length > SHOWN_FIELDS &&
         el("button", { onclick: showAll }, `Show all ${whole(model.columns.length)} columns`),
     ),
+    card("The same from a shell", null, line, el("div.actions", el("button", { onclick: action(copy) }, "Copy"))),
   );
 }
+
+const ofThisRow = (text) => text.replace(/^Row 0, column /, "Column ").replace(/^Row 0: /, "");
 
 /** The service reads text in the table's own notation. A number that was shown with a decimal point keeps it. */
 function meant(typed, shown) {
@@ -125,7 +127,7 @@ async function unflaggedRows(model) {
   return page?.items.map((item) => item.cells) ?? [];
 }
 
-function outcome({ predictions: [prediction], classes, probabilities, intervals, sets, warnings: messages }) {
+function outcome({ predictions: [prediction], classes, probabilities, intervals, sets, warnings: messages }, model) {
   const classBars = (classes ?? []).map((label, at) => ({
     label: cellText(label),
     value: probabilities[0][at],
@@ -136,12 +138,12 @@ function outcome({ predictions: [prediction], classes, probabilities, intervals,
   const written = classes ? cellText : figuresBetween(low, high, DIGITS);
   return [
     el("p.headline", el("strong", written(prediction))),
-    warnings(messages),
+    warnings(messages.map(ofThisRow)),
     intervals && el("p.note", `${100 * COVERAGE}% interval: ${written(low)} to ${written(high)}`),
     sets &&
       el(
         "p.note",
-        `${100 * COVERAGE}% set of labels: `,
+        `${100 * COVERAGE}% set of labels${model.threshold == null ? "" : ", whatever the threshold"}: `,
         sets[0].length ? sets[0].map((label) => [el("code", cellText(label)), " "]) : "none is likely enough",
       ),
     classes && bars(classBars.sort((a, b) => b.value - a.value).slice(0, SHOWN_CLASSES), 1),

@@ -1,6 +1,7 @@
 // What a model's job was told. A setting that was left at its default is not listed, unless it names a column.
 
 import { el } from "../lib/dom.js";
+import { modelLink } from "../lib/links.js";
 import { LABELS, settingsOf } from "../lib/messages.js";
 import { named, tableTitle } from "../lib/names.js";
 import { card } from "../lib/parts.js";
@@ -42,7 +43,11 @@ export function toldCard(model, dataset) {
       "dl.told",
       lines.map(([label, value]) => value != null && el("div", el("dt.note", label), el("dd", value))),
     ),
-    dataset && el("p.foot", el("a", { href: settingsOf(model).href }, "Train the next version with other settings")),
+    el(
+      "div.actions",
+      el("a.button", { href: modelLink(model, "review", { table: "another" }) }, "Retrain on another table"),
+      dataset && el("a.button", { href: settingsOf(model).href }, "Change the settings"),
+    ),
   );
 }
 
