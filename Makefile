@@ -1,6 +1,8 @@
 # Needs only Python 3.11 or later. Settings such as CHOWLINE_PORT come from the environment.
 
-RECENT := import sys; sys.exit(sys.version_info < (3, 11))
+# On macOS, the last XGBoost for Python 3.11 loads only with Homebrew's libomp.
+RECENT := import glob, sys; \
+	sys.exit(sys.version_info < (3, 12 if sys.platform == "darwin" and not glob.glob("/*/*/opt/libomp") else 11))
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3.14 python; do \
 	$$python -c '$(RECENT)' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
@@ -40,5 +42,6 @@ pins:
 	@touch $@
 
 $(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "Chowline needs Python 3.11 or later. Name one with: make PYTHON=..."; exit 1; }
+	@test -n "$(PYTHON)" || { echo "Chowline needs Python 3.11 or later (on macOS, 3.12 or later, or 3.11 and" \
+		"'brew install libomp'). Name one with: make PYTHON=..."; exit 1; }
 	$(PYTHON) -m venv .venv

@@ -13,7 +13,7 @@ from scipy import sparse
 from chowline.core.matrix import Floats, Matrix, evenly
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
-from chowline.core.threads import on_one_thread
+from chowline.core.threads import nthread, on_one_thread
 from chowline.hypotheses.forest import FEW_ROWS, Forest
 from chowline.hypotheses.leaves import Leaves
 from chowline.hypotheses.mapped import Mapped
@@ -51,7 +51,7 @@ class Trees:
     def booster(self) -> "xgboost.Booster":
         import xgboost  # slow to import, and most processes never need it
 
-        return xgboost.Booster(model_file=bytearray(self.model))
+        return xgboost.Booster({"nthread": nthread()}, model_file=bytearray(self.model))
 
     @cached_property
     def forest(self) -> Forest:
@@ -79,8 +79,8 @@ class _Boosting:
         self.sample, self.loss, self.bias = sample, loss, sample.constant_scores()
         self.inputs, cells = TreeInputs.fit(sample, np.random.default_rng([spec.seed, len(sample)]))
         bins = 255 if cells.shape[1] * sample.outputs <= FEW_COLUMNS else 96 if sample.classes else 160
-        cuts = xgboost.QuantileDMatrix(_cuts(cells, bins), max_bin=bins)
-        self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins, ref=cuts)
+        cuts = xgboost.QuantileDMatrix(_cuts(cells, bins), max_bin=bins, nthread=nthread())
+        self.rows = xgboost.QuantileDMatrix(cells, max_bin=bins, ref=cuts, nthread=nthread())
         self.is_built_in = sample.outputs == 1 and loss.name in OBJECTIVES
         if self.is_built_in:
             labels = sample.y if sample.y.ndim == 1 else sample.y[:, 1].clip(0, 1)
@@ -97,6 +97,7 @@ class _Boosting:
             "min_child_weight": 0.3 if sample.classes else np.clip(len(sample) / 600, 2, 10),
             "subsample": 0.8,
             "colsample_bynode": 0.7 if cells.shape[1] <= FEW_COLUMNS else 0.5,
+            "nthread": nthread(),
             "seed": spec.seed,
             "seed_per_iteration": True,  # its generator belongs to the thread, which other folds use too
         }
@@ -139,7 +140,7 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
     import xgboost
 
     boosting = _Boosting(sample, loss, spec, STEP / ROUNDS_A_STEP)
-    rows = xgboost.DMatrix(boosting.inputs.apply(held.x).dense)
+    rows = xgboost.DMatrix(boosting.inputs.apply(held.x).dense, nthread=nthread())
     for steps in range(1, MOST_STEPS + 1):
         boosting.grow(ROUNDS_A_STEP)
         error = held.error(boosting.scores(rows), loss)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Matrix, Sparse
 from chowline.core.result import Predictor
+from chowline.core.threads import nthread
 from chowline.hypotheses.blend import Blend
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
@@ -160,7 +161,8 @@ def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
 def _by_xgboost(predictor: Trees, inputs: Inputs) -> Attribution:
     import xgboost
 
-    found = predictor.booster.predict(xgboost.DMatrix(_joined(inputs.x)), pred_contribs=True, validate_features=False)
+    rows = xgboost.DMatrix(_joined(inputs.x), nthread=nthread())
+    found = predictor.booster.predict(rows, pred_contribs=True, validate_features=False)
     found = found.reshape(len(inputs.x), len(predictor.bias), -1).astype(float)
     parts = np.array([own[:, :-1] @ inputs.shares for own in found.transpose(1, 0, 2)])
     return Attribution(parts, found[:, :, -1] + predictor.bias)
