@@ -29,10 +29,16 @@ class Drift(BaseModel):
 class ScreeningVerdict(BaseModel):
     """The verdict on a batch as a whole."""
 
-    passed: bool = Field(description="False if a column has drifted, or more than `tolerance` of the rows are flagged.")
+    passed: bool = Field(
+        description="False if a column is refused or has drifted, or more than `tolerance` of the rows are flagged."
+    )
     text: str = Field(description="The verdict and its grounds, in words.")
     rows: int
     flagged: int
+    refused: list[str] = Field(
+        default=[],
+        description="The columns for which a prediction would be refused: missing, or with unreadable cells.",
+    )
     drift: list[Drift] = Field(description="Only the columns that have shifted, the furthest first.")
     findings: list[Finding] = Field(description="The faults among these rows, the most consequential first.")
     warnings: list[str]
@@ -41,4 +47,6 @@ class ScreeningVerdict(BaseModel):
 class ScreenedBatch(ScreeningVerdict):
     """The verdict on a batch, and on each of its rows."""
 
-    items: list[ScreenedRow] = Field(description="One a row, in order.")
+    items: list[ScreenedRow] = Field(
+        description="One a row, in order, or those that `show`, `offset` and `limit` ask for."
+    )

@@ -29,6 +29,7 @@ from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.prediction.pipeline import probabilities_of
 from chowline.prediction.unusual import PredictionWarning
+from chowline.reporting.describing import described
 from chowline.reporting.row_evidence import EVIDENCE
 from chowline.reporting.row_report import build_report
 from chowline.tables.cells.column import Cells
@@ -107,9 +108,11 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         name = y.name if isinstance(getattr(y, "name", None), str) and y.name else _TARGET
+        rows, info = _training_rows(X)
+        while name in rows.names and name not in (self.ignore or ()):  # a series keeps the name of what it came from
+            name += "_"
         given = {key: value for key, value in self.get_params().items() if value is not None}
         spec = checked(TrainingSpec, {"target": name, **given})
-        rows, info = _training_rows(X)
         y = _labels(y)
         if len(y) != len(rows):
             raise InputError(f"X has {len(rows):,} rows, but y has {len(y):,}.")
@@ -117,7 +120,8 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
             raise InputError("Training needs two rows or more, but there is only one sample.")
         features, notes = choose_features(info.columns, info.rows, spec)
         fit, x = fit_table(rows, features, self._read_target(y, name), spec, sample_weight=sample_weight)
-        self._fit, self._model = fit, Model.of(fit, x, standing_warnings(info, spec) + notes)
+        model = Model.of(fit, x, standing_warnings(info, spec) + notes)
+        self._fit, self._model = fit, replace(model, reference=described(model.reference, fit, rows, x))
         self._names, self._by_name = rows.names, _is_named(X)
 
         self.n_features_in_ = rows.width

@@ -38,6 +38,15 @@ def model(train_on):
     return load_model(saved(train_on(trips(1500, 0)).model))
 
 
+def labelled(table, classes):
+    return table.with_columns(y=pl.col("y") > 18) if classes else table
+
+
+@pytest.fixture(scope="module")
+def unit_models(train_on, model):
+    return model, train_on(labelled(trips(1500, 0), True)).model
+
+
 @pytest.mark.parametrize("rows", [1, 30, 3000])
 def test_an_honest_batch_passes_with_or_without_labels(model, rows):
     for batch in (trips(rows, 1), trips(rows, 1).drop("y")):
@@ -80,7 +89,8 @@ def test_faults_are_flagged_by_row_and_fail_the_batch_past_the_tolerance(model):
     flagged = screening.items.filter("flagged")
     assert flagged["row"].to_list() == [3, 5, 7, 9]
     assert flagged["columns"].to_list() == [["distance"], ["celsius"], ["y"], ["y"]]
-    assert screening.text == "The batch fails: 4 of 40 rows are flagged (10.0%), which is more than 3%."
+    assert screening.text.startswith("The batch fails: 4 of 40 rows are flagged (10.0%), which is more than 3%.")
+    rows[5]["celsius"] = 99999
     assert model.screen(rows, tolerance=0.1).passed
     assert ScreenedBatch.model_validate_json(screening.to_json()).items[3].kind == "broken_cell"
     with pytest.raises(InputError, match="share of the rows"):
@@ -115,11 +125,75 @@ def test_a_single_row_does_not_drift(train_on):
     assert [each.column for each in model.screen([{"x": None}] * 2).drift] == ["x"]
 
 
-def test_a_new_level_is_noted_and_not_flagged(model):
-    rows = trips(20, 1).to_dicts()
-    rows[2]["paid"] = "voucher"
-    item = model.screen(rows).items.row(2, named=True)
-    assert (item["flagged"], item["reason"]) == (False, "`paid` has a value that training never saw")
+def test_a_new_level_is_named_with_its_rows_and_not_flagged(model):
+    rows = trips(200, 1).to_dicts()
+    for row, paid in {2: "voucher", 9: "Voucher ", **{20 + at: f"coin {at}" for at in range(5)}}.items():
+        rows[row]["paid"] = paid
+    for row in range(100, 106):
+        rows[row]["driver"] = "agency"
+    screening = model.screen(rows)
+    told = {finding.text: finding.evidence for finding in screening.findings}
+    assert told["`paid` is `voucher`, which training never saw, in 2 rows."].endswith("See rows 2, 9.")
+    assert told["`paid` is `coin 0`, which training never saw, in 1 row."].endswith("See row 20.")
+    assert "`paid` has 1 more value that training never saw, in 1 row." in told
+    assert [text for text in told if "driver" in text] == [
+        "`driver` is `agency`, which training rarely or never saw, in 6 rows."
+    ]
+    assert (screening.flagged, screening.items[24, "reason"]) == (0, "`paid` is `coin 4`, which training never saw")
+
+
+@pytest.mark.parametrize("column", trips(1, 0).drop("y").columns)
+def test_a_missing_column_is_one_fault_among_the_others(model, column):
+    batch = trips(300, 1).with_columns(extra=1).rename({column: f"{column}s"})
+    other = "tip" if column == "wait" else "wait"
+    broken = pl.when(pl.int_range(pl.len()) == 7).then(pl.lit("soon")).otherwise(pl.col(other) * 3).alias(other)
+    screening = model.screen(batch.with_columns(broken))
+    assert (screening.passed, screening.refused) == (False, [column, other])
+    assert screening.findings[0].text == f"The column `{column}` is missing. Did you mean `{column}s`?"
+    assert [each.column for each in screening.drift] == [other]
+    assert 7 in screening.items.filter("flagged")["row"]
+    assert model.screen(batch).flagged <= 3
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda record: record.update(celsius="mild"),
+        lambda record: record.update(shared="perhaps"),
+        lambda record: record.update(day="soon"),
+        lambda record: record.update(paid=["card"]),
+        lambda record: record.pop("wait"),
+    ],
+)
+def test_a_batch_that_a_prediction_would_refuse_does_not_pass(model, spoil):
+    rows = trips(200, 1).to_dicts()
+    spoil(rows[50]), spoil(rows[70])
+    with pytest.raises(InputError, match="Row 50"):
+        model.predict(rows)
+    screening = model.screen(rows, tolerance=1)
+    assert (screening.passed, len(screening.refused)) == (False, 1)
+    assert "It cannot be predicted" in screening.text
+    assert screening.items.filter("flagged")["row"].to_list() == [50, 70]
+
+
+@pytest.mark.parametrize("rows", [12, 60, 600])
+@pytest.mark.parametrize("factor", [1000, 100, 10, 0.01])
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_unit_fault_in_12_rows_is_not_blamed_on_their_labels(unit_models, rows, factor, classes):
+    batch, slipped = labelled(trips(rows, 1), classes), pl.int_range(pl.len()) < 12
+    distance = pl.when(slipped).then(pl.col("distance") * factor).otherwise("distance")
+    items = unit_models[classes].screen(batch.with_columns(distance=distance)).items.filter("flagged")
+    assert items.filter(slipped_row := pl.col("row") < 12)["columns"].to_list().count(["distance"]) >= 9
+    assert items.filter(slipped_row, kind="wrong_label").height <= 1
+    assert items.filter(~slipped_row).height <= 0.02 * rows
+
+
+@pytest.mark.parametrize("factor", [100, 10, 0.01])
+def test_labels_in_another_unit_are_not_blamed_on_a_cell(model, factor):
+    y = pl.when(pl.int_range(pl.len()) < 12).then(pl.col("y") * factor).otherwise("y")
+    flagged = model.screen(trips(300, 1).with_columns(y=y)).items.filter("flagged")
+    assert flagged["columns"].to_list() == [["y"]] * len(flagged)
+    assert len(flagged) >= 9
 
 
 def test_a_prediction_names_far_cells_and_counts_their_rows(model):

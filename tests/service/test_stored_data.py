@@ -36,7 +36,11 @@ def assert_keeps(now, then):
 def test_every_record_opens_whole(stored):
     service, expected = stored
     for path, answer in expected["answers"].items():
-        assert_keeps(service.call("GET", path), answer)
+        now = service.call("GET", path)
+        if "/comparison" in path and answer["test"]:  # its p-value is not stored, but found from random draws
+            assert now["test"]["p_value"] == pytest.approx(answer["test"].pop("p_value"), abs=0.02)
+            assert now["test"]["text"].startswith(answer["test"].pop("text").partition("(p = ")[0])
+        assert_keeps(now, answer)
 
 
 def test_every_model_predicts_as_it_did(stored):

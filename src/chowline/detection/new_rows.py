@@ -22,21 +22,21 @@ _REFITTED = (Swaps, Units, MissingCodes)
 
 def inspect_new_rows(
     detectors: Sequence[Detector], batch: Batch, known: Sequence[Evidence], typical: Floats
-) -> list[Evidence]:
-    """`known` and all that the detectors add. `typical` is training's mean of each dense column."""
+) -> Inspection:
+    """With `known` and all that the detectors add. `typical` is training's mean of each dense column."""
     inspection = Inspection(batch, tuple(known))
     for detector in detectors:
-        for evidence in detector.score(_without_flagged_labels(inspection)):
+        for evidence in detector.score(without_flagged_labels(inspection)):
             inspection = inspection.with_evidence(evidence)
         if isinstance(detector, _REFITTED) and len(batch) >= ROWS_TO_REFIT:
             with steady_blas():
                 fresh = list(_fresh_faults(type(detector), inspection.batch, typical))
             for evidence in fresh:
                 inspection = inspection.with_evidence(evidence)
-    return list(inspection.evidence)
+    return inspection
 
 
-def _without_flagged_labels(inspection: Inspection) -> Batch:
+def without_flagged_labels(inspection: Inspection) -> Batch:
     """A faulty cell makes a right label look wrong."""
     y = inspection.batch.y.copy()
     for each in inspection.evidence:

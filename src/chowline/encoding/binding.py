@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,13 +25,24 @@ class Binding:
 
 
 def bind(needed: tuple[str, ...], numbers: tuple[str, ...], given: tuple[str, ...] | None, width: int) -> Binding:
-    """Match by exact name, or else by the one name that differs only in case and spacing."""
     if given is None:
         if width != len(needed):
             raise InputError(
                 f"Row 0 has {count(width, 'cell')}, but the model needs {len(needed):,}: {quote_some(needed, 10)}."
             )
         given = needed
+    by_name, unused = match_names(needed, given)
+    if lacking := [name for name in needed if name not in by_name]:
+        raise InputError(missing_columns(0, lacking) + name_hint(lacking[0], unused))
+    warnings = (f"Ignored what the model does not use: {quote_some(unused)}.",) if unused else ()
+    return Binding(by_name, np.array([by_name[name] for name in numbers], np.intp), warnings)
+
+
+def match_names(needed: Sequence[str], given: Sequence[str]) -> tuple[dict[str, int], list[str]]:
+    """The places of those found, and the names left over.
+
+    A match is by exact name, or else by the one name that differs only in case and spacing.
+    """
     exact: dict[str, int] = {}
     for position, name in enumerate(map(str, given)):
         if exact.setdefault(name, position) != position:
@@ -42,11 +54,13 @@ def bind(needed: tuple[str, ...], numbers: tuple[str, ...], given: tuple[str, ..
     for name in needed:
         if name not in by_name and len(spare[_loose(name)]) == 1:
             by_name[name] = exact.pop(spare.pop(_loose(name))[0])
-    if lacking := [name for name in needed if name not in by_name]:
-        hint = nearest_name(lacking[0], exact) if exact else ""
-        raise InputError(missing_columns(0, lacking) + (f" {hint}" if hint.endswith("?") else ""))
-    warnings = (f"Ignored what the model does not use: {quote_some(list(exact))}.",) if exact else ()
-    return Binding(by_name, np.array([by_name[name] for name in numbers], np.intp), warnings)
+    return by_name, list(exact)
+
+
+def name_hint(lacking: str, unused: Sequence[str]) -> str:
+    """A sentence to append, if a column may have been renamed."""
+    hint = nearest_name(lacking, unused)
+    return f" {hint}" if hint.endswith("?") else ""
 
 
 def missing_columns(row: int, names: list[str]) -> str:

@@ -23,9 +23,8 @@ def is_identifier(rows: TrainingRows, position: int, column: ColumnInfo) -> bool
     """Numbers alone never make an id: a year, a day's number or a dose can count up too. The name must say so."""
     if column.type not in ("number", "category"):
         return False
-    name = " ".join(filter(None, _WORD_BREAK.split(column.name))).lower()
-    named = _ID_NAME.fullmatch(name) is not None
-    if column.type == "number" and not (named or _COUNTER_NAME.fullmatch(name)):
+    named = is_named_as_id(column.name)
+    if column.type == "number" and not (named or _COUNTER_NAME.fullmatch(_words(column.name))):
         return False
     if column.distinct is not None and column.distinct < MOSTLY_UNIQUE * len(rows):
         return False
@@ -35,6 +34,14 @@ def is_identifier(rows: TrainingRows, position: int, column: ColumnInfo) -> bool
     if column.type == "category":
         return named or (len(rows) >= FEWEST_ROWS and np.sort(cells.counts())[-2] <= 2)
     return column.whole and (named or _counts_up(cells))
+
+
+def is_named_as_id(name: str) -> bool:
+    return _ID_NAME.fullmatch(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    return " ".join(filter(None, _WORD_BREAK.split(name))).lower()
 
 
 def _counts_up(cells: Cells) -> bool:

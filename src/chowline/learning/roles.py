@@ -63,10 +63,12 @@ def row_times(rows: Rows, spec: TrainingSpec) -> Floats | None:
 
 
 def row_groups(rows: Rows, spec: TrainingSpec) -> Ints | None:
+    return None if spec.group_column is None else groups_in(rows, _position(rows, spec.group_column))
+
+
+def groups_in(rows: Rows, position: int) -> Ints:
     """A row with no group is a group of its own."""
-    if spec.group_column is None:
-        return None
-    cells = rows.cells(_position(rows, spec.group_column))
+    cells = rows.cells(position)
     keys = np.array(level_keys(cells.values), object)
     groups = cells.by_row(np.unique(keys, return_inverse=True)[1])
     return np.where(cells.by_row(keys == MISSING), len(keys) + np.arange(len(rows)), groups)

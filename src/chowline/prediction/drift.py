@@ -4,7 +4,7 @@ A shift is named only if it is both large and far beyond chance, allowing for ho
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,8 @@ from chowline.encoding.category import Category
 from chowline.encoding.date import Date
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.text import MORE, Text
-from chowline.prediction.profile import POINTS, Marginals, Profile, encoded_columns, number_columns
+from chowline.prediction.groups import design_effect
+from chowline.prediction.profile import POINTS, Marginals, Profile, Reference, encoded_columns, number_columns
 from chowline.tables.cells.levels import MISSING
 from chowline_schemas.screening import Drift
 from chowline_schemas.tables import Label
@@ -26,9 +27,12 @@ FALSE_ALARMS = 0.002  # the most that a batch like the training table names any 
 LEAST_DISTANCE = 0.12  # between two cumulative distributions; a normal column moves so far in 0.3 deviations
 LEAST_SHARE_CHANGE = 0.05
 LEAST_SHARE_EFFECT = 0.25  # Cohen's h: from 50% to 62%, or from 5% to 12%
+LEAST_CLASS_CHANGE = 0.01  # for a class whose share has doubled or halved
+ROUNDING = 0.01  # of a value or of its column's spread, whichever is less: nearer values are taken as equal
 LEAST_MEAN_SHIFT = 0.3  # deviations
 ROWS_FOR_A_MEAN = 50
 
+_BLANK = "is blank"
 _MIDDLE = slice(POINTS // 8, -POINTS // 8)
 _QUARTILES = [POINTS // 4, POINTS // 2, 3 * POINTS // 4]
 
@@ -38,24 +42,45 @@ class _Shift:
     column: str
     size: float  # the share of rows that would have to move to undo it
     text: str
+    of_blanks: bool = False
+
+
+@dataclass(frozen=True)
+class _Chance:
+    """How much two batches of one kind can differ."""
+
+    surprise: float  # minus the log of each comparison's allowance
+    likeness: Mapping[str, float]  # by column, the correlation within groups
+    pairs: tuple[float, float]  # the `pair_share` of the old rows and of the new
+
+    def worth(self, column: str, old_rows: float, new_rows: float) -> Floats:
+        """The numbers of separate rows that would tell as much."""
+        alike, sides = self.likeness.get(column, 0.0), zip((old_rows, new_rows), self.pairs, strict=True)
+        return np.array([rows / design_effect(rows, pairs, alike) for rows, pairs in sides])
 
 
 def find_drift(
-    old: Profile, new: Profile, encoder: Encoder, target: str, classes: Sequence[Label] | None, moving: Sequence[str]
+    reference: Reference, new: Profile, pairs: float, encoder: Encoder, target: str, classes: Sequence[Label] | None
 ) -> list[Drift]:
-    """`moving` columns are expected to change, as dates do."""
-    surprise = math.log(3 * (len(old.present) + 1) / FALSE_ALARMS)  # minus the log of each comparison's allowance
+    """`pairs` is the `pair_share` of the new rows' groups. A column that must move on can only drift by its blanks."""
+    old, groups = reference.profile, reference.groups
+    assert old is not None
+    chance = _Chance(
+        math.log(3 * (len(old.present) + 1) / FALSE_ALARMS),
+        dict(zip((*encoder.columns, target), groups.likeness.tolist(), strict=True)) if groups else {},
+        (groups.pairs if groups else 0.0, pairs),
+    )
     places = number_columns(encoder).tolist()
     names = [(encoder.columns[encoder.layout.sources[at]], encoder.layout.labels[at]) for at in places]
-    shifts = [*_numbers(old.numbers, new.numbers, names, surprise), *_features(old, new, encoder, surprise)]
+    shifts = [*_numbers(old.numbers, new.numbers, names, chance), *_features(old, new, encoder, chance)]
     if old.target is not None and new.target is not None:
-        shifts += _numbers(old.target, new.target, [(target, target)], surprise)
+        shifts += _numbers(old.target, new.target, [(target, target)], chance)
     if old.classes is not None and new.classes is not None:
-        counts = _Counts(old.classes, old.classes.sum(), new.classes, new.classes.sum())
-        shifts += counts.shifts(surprise, lambda at: (target, f"{quote(target)} is {quote((classes or ())[at])}"))
+        counts = _Counts(old.classes, old.classes.sum(), new.classes, new.classes.sum(), of_classes=True)
+        shifts += counts.shifts(chance, lambda at: (target, f"{quote(target)} is {quote((classes or ())[at])}"))
     largest: dict[str, Drift] = {}
     for shift in sorted(shifts, key=lambda shift: -shift.size):
-        if shift.column not in moving:
+        if shift.of_blanks or shift.column not in reference.moving:
             largest.setdefault(shift.column, Drift(column=shift.column, text=shift.text))
     return list(largest.values())
 
@@ -83,46 +108,55 @@ class _Counts:
     old_rows: Ints | int
     new: Ints
     new_rows: Ints | int
+    of_classes: bool = False
 
-    def shifts(self, surprise: float, name: Callable[[int], tuple[str, str]]) -> Iterator[_Shift]:
+    def shifts(self, chance: _Chance, name: Callable[[int], tuple[str, str]]) -> Iterator[_Shift]:
         """`name` gives a property's column, and the start of a sentence on it."""
-        was, now = self.old / np.maximum(self.old_rows, 1), self.new / np.maximum(self.new_rows, 1)
-        pooled = (self.old + self.new) / np.maximum(self.old_rows + self.new_rows, 1)
-        entropy = _entropy(pooled)
-        log_ratio = self.old_rows * (entropy - _entropy(was)) + self.new_rows * (entropy - _entropy(now))
-        effect = 2 * abs(np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(was)))
-        large = (abs(now - was) >= LEAST_SHARE_CHANGE) & (effect >= LEAST_SHARE_EFFECT)
-        for at in np.flatnonzero(large & (log_ratio > surprise)).tolist():
+        sizes = np.array(np.broadcast_arrays(self.old_rows, self.new_rows, self.old)[:2])
+        was, now = shares = np.array([self.old, self.new]) / np.maximum(sizes, 1)
+        change, effect = abs(now - was), 2 * abs(np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(was)))
+        large = (change >= LEAST_SHARE_CHANGE) & (effect >= LEAST_SHARE_EFFECT)
+        if self.of_classes:  # a rare class is often what the model is for
+            large |= change >= np.maximum(LEAST_CLASS_CHANGE, shares.min(axis=0))
+        for at in np.flatnonzero(large & sizes.all(axis=0)).tolist():
             column, start = name(at)
-            # Of a level that grew and one that shrank by as much, the first says more.
-            size = abs(now[at] - was[at]) * (1.01 if now[at] > was[at] else 1)
-            yield _Shift(column, size, f"{start} in {now[at]:.0%} of rows, against {was[at]:.0%} in training")
+            rows = chance.worth(column, *sizes[:, at].tolist())
+            if rows @ (_entropy(np.average(shares[:, at], weights=rows)) - _entropy(shares[:, at])) > chance.surprise:
+                # Of a level that grew and one that shrank by as much, the first says more.
+                size = change[at] * (1.01 if now[at] > was[at] else 1)
+                text = f"{start} in {now[at]:.0%} of rows, against {was[at]:.0%} in training"
+                yield _Shift(column, size, text, start.endswith(_BLANK))
 
 
 def _entropy(share: Floats) -> Floats:
     return np.asarray(-xlogy(share, share) - xlogy(1 - share, 1 - share))
 
 
-def _numbers(old: Marginals, new: Marginals, names: list[tuple[str, str]], surprise: float) -> Iterator[_Shift]:
+def _numbers(old: Marginals, new: Marginals, names: list[tuple[str, str]], chance: _Chance) -> Iterator[_Shift]:
     """`names` holds each entry's table column and its label."""
     blank = _Counts(old.blank, old.rows, new.blank, new.rows)
-    yield from blank.shifts(surprise, lambda at: (names[at][0], f"{quote(names[at][0])} is blank"))
+    yield from blank.shifts(chance, lambda at: (names[at][0], f"{quote(names[at][0])} {_BLANK}"))
     zero = _Counts(old.zero, old.rows - old.blank, new.zero, new.rows - new.blank)
-    yield from zero.shifts(surprise, lambda at: (names[at][0], f"{quote(names[at][1])} is 0"))
+    yield from zero.shifts(chance, lambda at: (names[at][0], f"{quote(names[at][1])} is 0"))
     old_rows, new_rows = (each.rows - each.blank - each.zero for each in (old, new))
     for at in np.flatnonzero((old_rows > 0) & (new_rows > 0)).tolist():
         was, now = old.points[at], new.points[at]
         # The Kolmogorov-Smirnov bound, and what keeping only `POINTS` quantiles can add.
-        chance = math.sqrt(surprise / 2 * (1 / old_rows[at] + 1 / new_rows[at])) + 1 / POINTS
-        if (distance := _distance(was, now)) > max(chance, LEAST_DISTANCE):
+        rows = chance.worth(names[at][0], old_rows[at], new_rows[at])
+        bound = math.sqrt(chance.surprise / 2 * (1 / rows).sum()) + 1 / POINTS
+        if (distance := _distance(was, now)) > max(bound, LEAST_DISTANCE):
             where = ", where it is not 0," if old.zero[at] > old_rows[at] / 4 else ""
             text = f"{quote(names[at][1])}{where} {_change(was, now)}"
             yield _Shift(names[at][0], distance * new_rows[at] / new.rows, text)
 
 
 def _distance(was: Floats, now: Floats) -> float:
+    """With room for values that were stored in another precision."""
     both = np.concatenate([was, now])
-    return float(abs(was.searchsorted(both, "right") - now.searchsorted(both, "right")).max() / POINTS)
+    with np.errstate(over="ignore"):
+        near = both + ROUNDING * np.minimum(abs(both), np.ptp(was[_MIDDLE])) + np.finfo(np.float32).eps * abs(both)
+    ahead = (one.searchsorted(both, "right") - two.searchsorted(near, "right") for one, two in ((was, now), (now, was)))
+    return float(max(map(np.max, ahead)) / POINTS)
 
 
 def _change(was: Floats, now: Floats) -> str:
@@ -142,37 +176,38 @@ def _change(was: Floats, now: Floats) -> str:
     return f"is spread differently: its middle half is {low} to {high}, against {old_low} to {old_high} in training"
 
 
-def _features(old: Profile, new: Profile, encoder: Encoder, surprise: float) -> Iterator[_Shift]:
+def _features(old: Profile, new: Profile, encoder: Encoder, chance: _Chance) -> Iterator[_Shift]:
     def shifts(column: str, was: Ints, now: Ints, states: Callable[[int], str]) -> Iterator[_Shift]:
         counts = _Counts(was, old.numbers.rows, now, new.numbers.rows)
-        return counts.shifts(surprise, lambda at: (column, f"{quote(column)} {states(at)}"))
+        return counts.shifts(chance, lambda at: (column, f"{quote(column)} {states(at)}"))
 
     for feature in encoder.features:
         name, columns = feature.name, encoded_columns(encoder, feature.name)
         if isinstance(feature, Category):
             was, now = old.levels(encoder, feature), new.levels(encoder, feature)
             # Good-Turing: new rows lack a known level as often as a training row would have, had it been left out.
-            barely_known = was[:-1][was[:-1] <= 1 + feature.is_sparse].sum()
+            together = old.numbers.rows / chance.worth(name, old.numbers.rows, 1)[0]  # a group is left out as one
+            barely_known = was[:-1][was[:-1] < 2 * together + feature.is_sparse].sum()
             was[-1] = np.clip(now[-1] * old.numbers.rows // new.numbers.rows, was[-1], was[-1] + barely_known)
             yield from shifts(name, was, now, _level_words(feature))
         elif isinstance(feature, Text):
             whole = np.array([MORE not in word for word in feature.words], bool)
             yield from shifts(name, old.present[columns] * whole, new.present[columns] * whole, _word_words(feature))
         elif isinstance(feature, Boolean | Date):
-            yield from shifts(name, old.blank[columns[:1]], new.blank[columns[:1]], lambda _: "is blank")
+            yield from shifts(name, old.blank[columns[:1]], new.blank[columns[:1]], lambda _: _BLANK)
             if isinstance(feature, Boolean):
                 yield from shifts(name, old.present[columns[:1]], new.present[columns[:1]], lambda _: "is true")
     first = len(old.blank)
     columns = np.arange(first, first + len(encoder.numbers.sparse))
     counts = _Counts(old.present[columns], old.numbers.rows, new.present[columns], new.numbers.rows)
     labels = encoder.layout.labels
-    yield from counts.shifts(surprise, lambda at: (labels[first + at], f"{quote(labels[first + at])} is above 0"))
+    yield from counts.shifts(chance, lambda at: (labels[first + at], f"{quote(labels[first + at])} is above 0"))
 
 
 def _level_words(category: Category) -> Callable[[int], str]:
     def words(at: int) -> str:
         if at < len(category.keys):
-            return "is blank" if category.keys[at] == MISSING else f"is {quote(category.spellings[at])}"
+            return _BLANK if category.keys[at] == MISSING else f"is {quote(category.spellings[at])}"
         unseen = f"has a value that training {'rarely or ' * category.is_sparse}never saw"
         return unseen if MISSING in category.keys else f"is blank or {unseen}"
 

@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints
-from chowline.encoding.binding import bind
+from chowline.encoding.binding import bind, match_names
 from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.numbers import finite
 from chowline.encoding.rows.base import Notes, Rows
-from chowline.errors import InputError
+from chowline.prediction.pipeline import Pipeline
+from chowline.prediction.profile import Reference
 from chowline.tables.cells.levels import MISSING, cased_key, level_keys
 from chowline_schemas.tables import Label
 
@@ -24,13 +25,11 @@ class Labels:
     spellings: list[str]  # of those rows' labels
 
 
-def find_column(rows: Rows, name: str) -> int | None:
-    if rows.names is None:
+def find_column(rows: Rows, name: str | None, features: Sequence[str]) -> int | None:
+    """Among the columns that are not the model's `features`, even if one of those has the same name."""
+    if rows.names is None or name is None or name in features:
         return None
-    try:
-        return bind((name,), (), rows.names, rows.width).by_name[name]
-    except InputError:
-        return None
+    return match_names((*features, name), rows.names)[0].get(name)
 
 
 def read_numbers(rows: Rows, position: int, name: str, notes: Notes, notation: tuple[str, str] = ("", "")) -> Floats:
@@ -39,19 +38,19 @@ def read_numbers(rows: Rows, position: int, name: str, notes: Notes, notation: t
     return np.array((block if isinstance(block, np.ndarray) else block.toarray())[:, 0], float)
 
 
-def read_labels(rows: Rows, target: str, classes: tuple[Label, ...] | None, notation: tuple[str, str]) -> Labels | None:
+def read_labels(rows: Rows, target: str, pipeline: Pipeline, reference: Reference) -> Labels | None:
     """None if the rows have no such column."""
-    if (position := find_column(rows, target)) is None:
+    if (position := find_column(rows, target, pipeline.encoder.columns)) is None:
         return None
     notes = Notes(strict=False)
-    if classes is not None:
-        y = _class_numbers(rows, position, target, classes)
+    if pipeline.classes is not None:
+        y = _class_numbers(rows, position, target, pipeline.classes)
     else:
-        y = read_numbers(rows, position, target, notes, notation)
+        y = read_numbers(rows, position, target, notes, reference.notation)
         if not notes.strays:
             return Labels(y, np.arange(0), [])
-    cells = rows.cells(position)
-    written = cells.by_row(np.array([key != MISSING for key in level_keys(cells.values)]))
+    cells, blank = rows.cells(position), {MISSING, *reference.no_label}
+    written = cells.by_row(np.array([key not in blank for key in level_keys(cells.values)]))
     unknown = np.flatnonzero(np.isnan(y) & written)
     places = cells.by_row(np.arange(len(cells.values)))[unknown]
     return Labels(y, unknown, [str(cells.values[place]) for place in places.tolist()])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from chowline.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _INDEX = "model.json"
 
 Arrays = dict[str, NDArray[Any]]

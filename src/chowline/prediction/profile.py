@@ -9,6 +9,7 @@ from chowline.core.stored import stored
 from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.vector import Vector
+from chowline.prediction.groups import Groups
 
 POINTS = 64
 SAMPLE_CELLS = 1_000_000
@@ -44,9 +45,10 @@ class Profile:
     classes: Ints | None  # the rows of each class
 
     @classmethod
-    def of(cls, encoder: Encoder, x: Matrix, y: Floats, classes: int) -> "Profile":
-        """`y` may hold NaN, or be empty."""
-        x, y = x[sample_rows(len(x), x.dense.shape[1])], y[~np.isnan(y)]
+    def of(cls, encoder: Encoder, x: Matrix, y: Floats, classes: int, counted: Mask | None = None) -> "Profile":
+        """Of the `counted` rows of `x`, and of all the labels in `y`."""
+        rows = np.arange(len(x)) if counted is None else np.flatnonzero(counted)
+        x, y = x[rows[sample_rows(len(rows), x.dense.shape[1])]], y[~np.isnan(y)]
         present = (x.dense > 0).sum(axis=0)
         if x.sparse is not None:
             present = np.append(present, np.bincount(x.sparse.indices[x.sparse.data > 0], minlength=x.sparse.shape[1]))
@@ -78,6 +80,8 @@ class Reference:
     weight_column: str | None = None
     class_weights: Floats | None = None  # one a class, if training had a `class_weight`
     notation: tuple[str, str] = ("", "")  # the unit and the marks with which a numeric target was written
+    no_label: tuple[str, ...] = ()  # the keys of cells that training read as no label, such as `ask for price`
+    groups: Groups | None = None
 
 
 def sample_rows(rows: int, width: int) -> Ints | slice:

@@ -1,26 +1,33 @@
 """New rows, judged by the detectors and the profile that a model stored."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from chowline.core.matrix import Matrix
+from chowline.core.matrix import Ints, Mask, Matrix
 from chowline.core.phrases import count, quote_some
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Detector
+from chowline.detection.blame import Blame, Judge
+from chowline.detection.evidence import Detector, Evidence
 from chowline.detection.new_rows import inspect_new_rows
 from chowline.encoding.rows.base import Notes, Rows
+from chowline.encoding.rows.padded import PaddedRows
 from chowline.errors import InputError
 from chowline.prediction.drift import find_drift, shifted_means
+from chowline.prediction.groups import pair_share
 from chowline.prediction.labels import Labels, read_labels, reading_warnings
 from chowline.prediction.pipeline import Pipeline
 from chowline.prediction.profile import Profile, Reference
 from chowline.prediction.screened import Screening
+from chowline.reporting.counting import groups_of, weights_of
 from chowline.reporting.findings import findings_of
+from chowline.reporting.lacking import keys_left_out, missing_columns
+from chowline.reporting.new_levels import new_levels
 from chowline.reporting.reasons import reason_columns
-from chowline.reporting.unfamiliar import far_cells, unreadable_cells, unseen_levels
+from chowline.reporting.unfamiliar import far_cells, unreadable_cells
 from chowline_schemas.screening import Drift
 from chowline_schemas.summary import ModelSummary
 
@@ -28,11 +35,12 @@ NO_DETECTORS = (
     "This model holds no detectors, so only cells that are unreadable or far out of range are flagged. "
     "A model that is trained now, with the filter and no stated distribution, has them."
 )
+NO_LABELS_CHECKED = "The labels were not compared with the model, which needs every column for that."
 NO_PROFILE = "This model holds no profile of its training table, so only the means of numbers were checked for drift."
 
 
 def screen(
-    rows: Rows,
+    given: Rows,
     pipeline: Pipeline,
     detectors: Sequence[Detector],
     reference: Reference,
@@ -41,47 +49,101 @@ def screen(
 ) -> Screening:
     if not 0 <= tolerance <= 1:
         raise InputError("`tolerance` must be a share of the rows, from 0 to 1.")
-    encoder, classes, notes = pipeline.encoder, pipeline.classes, Notes(strict=False)
-    target, blocks = summary.target, list(pipeline.encode(rows, notes))
+    encoder, classes, target, notes = pipeline.encoder, pipeline.classes, summary.target, Notes(strict=False)
+    lacking, left_out = list(missing_columns(given, encoder, target)), list(keys_left_out(given, encoder))
+    missing = [each.columns[0] for each in lacking]
+    rows = PaddedRows(given, missing) if lacking or left_out else given
+    blocks = list(pipeline.encode(rows, notes))
     x, scores = Matrix.stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
     del blocks
-    unlabelled = Labels(np.full(len(rows), np.nan), np.arange(0), [])
-    labels = read_labels(rows, target, classes, reference.notation) or unlabelled
-    batch = Batch(x, labels.y, encoder, target, classes, rows, np.ones(len(rows)), scores)
-    evidence = inspect_new_rows(detectors, batch, list(unreadable_cells(notes, labels, target)), reference.typical)
-    unexplained = Audit.of(evidence, len(rows)).leading < 0
-    evidence += [*far_cells(pipeline, x, unexplained, flag=not detectors), *unseen_levels(batch, notes, unexplained)]
+    labels = read_labels(given, target, pipeline, reference) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
+    known = [*left_out, *unreadable_cells(notes, labels, target)]
+    refused = list(dict.fromkeys(each.columns[0] for each in (*lacking, *known) if each.kind == "broken_cell"))
+
+    counted = weights_of(given, encoder, reference, Notes(strict=False)) != 0
+    profile, drift = None, []
+    if reference.profile is not None and np.count_nonzero(counted) > 1:  # a single row can be odd, but cannot drift
+        profile = Profile.of(encoder, x, np.where(counted, labels.y, np.nan), len(classes or ()), counted)
+        pairs = _pair_share(groups_of(given, encoder, reference), counted, reference, summary)
+        drift = find_drift(reference, profile, pairs, encoder, target, classes)
+
+    # Without one of its columns, the model is no judge of labels.
+    y = np.full(len(rows), np.nan) if missing else labels.y
+    batch = Batch(x, y, encoder, target, classes, rows, np.ones(len(rows)), scores)
+    grown = _grown(reference.profile, profile) if target in (each.column for each in drift) else None
+    evidence = _inspected(batch, known, pipeline, detectors, reference, grown)
+    unseen = {name: own for name, own in notes.unseen.items() if name not in (*missing, *reference.moving)}
+    evidence += new_levels(rows, encoder, unseen, reference.profile)
     audit = Audit.of(evidence, len(rows))
 
     warnings = reading_warnings(rows, encoder, notes.warnings) + [NO_DETECTORS] * (not detectors)
-    drift: list[Drift] = []
+    warnings += [NO_LABELS_CHECKED] * bool(missing and not np.isnan(labels.y).all())
     if reference.profile is None:
         drift = shifted_means(reference.typical, summary.rows, x.dense[~audit.flagged], encoder)
         warnings.append(NO_PROFILE)
-    elif len(rows) > 1:  # a single row can be odd, but it cannot drift
-        profile = Profile.of(encoder, x, labels.y, len(classes or ()))
-        drift = find_drift(reference.profile, profile, encoder, target, classes, reference.moving)
+    drift = [each for each in drift if each.column not in missing]
     flagged = int(audit.flagged.sum())
     too_many = flagged > tolerance * len(rows)
     return Screening(
-        passed=not (drift or too_many),
-        text=_verdict(len(rows), flagged, tolerance if too_many else None, drift),
+        passed=not (refused or drift or too_many),
+        text=_verdict(len(rows), flagged, tolerance if too_many else None, drift, refused),
         rows=len(rows),
         flagged=flagged,
+        refused=refused,
         drift=drift,
-        findings=findings_of(evidence, labels.y, classes),
+        findings=[*findings_of(lacking, y, None), *findings_of(evidence, labels.y, classes)],
         warnings=warnings,
         items=_items(audit),
     )
 
 
-def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift]) -> str:
+def _inspected(
+    batch: Batch,
+    known: list[Evidence],
+    pipeline: Pipeline,
+    detectors: Sequence[Detector],
+    reference: Reference,
+    grown: Mask | None,
+) -> list[Evidence]:
+    """`known`, then the faults in cells and rows, and last those in labels."""
+    judge = next((each for each in detectors if isinstance(each, Judge)), None)
+    inspection = inspect_new_rows([each for each in detectors if each is not judge], batch, known, reference.typical)
+    found = [e for e in inspection.evidence if e.kind != "unlikely_cell" or e.columns[0] not in reference.moving]
+    inspection, unexplained = replace(inspection, evidence=tuple(found)), Audit.of(found, len(batch)).leading < 0
+    endless = set(reference.moving).intersection(batch.number_names)  # a date's range has room for later ones
+    far = [e for e in far_cells(pipeline, batch.x, unexplained, flag=not detectors) if e.columns[0] not in endless]
+    if judge is None or reference.profile is None or np.isnan(batch.y).all():
+        return [*inspection.evidence, *far]
+    usual = {
+        at: points
+        for at, (name, points) in enumerate(zip(batch.number_names, reference.profile.numbers.points, strict=False))
+        if name not in reference.moving and not np.isnan(points).any()
+    }
+    return Blame(judge, pipeline.predictor, usual, grown).assign(inspection, far)
+
+
+def _pair_share(groups: Ints | None, counted: Mask, reference: Reference, summary: ModelSummary) -> float:
+    """Rows that do not name their groups are taken to come in groups of training's size."""
+    if groups is not None:
+        return pair_share(groups[counted])
+    return min(1.0, reference.groups.pairs * summary.rows / int(counted.sum())) if reference.groups else 0.0
+
+
+def _grown(old: Profile | None, new: Profile | None) -> Mask | None:
+    if old is None or old.classes is None or new is None or new.classes is None:
+        return None
+    return np.asarray(new.classes / new.classes.sum() > old.classes / old.classes.sum())
+
+
+def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift], refused: list[str]) -> str:
     flags = f"{flagged:,} of {count(rows, 'row')} {'is' if flagged == 1 else 'are'} flagged ({flagged / rows:.1%})"
     if exceeded is not None:
         flags += f", which is more than {exceeded * 100:g}%"
     if drift:
         flags += f", and {quote_some([each.column for each in drift])} {'has' if len(drift) == 1 else 'have'} drifted"
-    return f"The batch {'fails' if drift or exceeded is not None else 'passes'}: {flags}."
+    if refused:
+        flags += f". It cannot be predicted, for missing or unreadable cells in {quote_some(refused)}"
+    return f"The batch {'fails' if refused or drift or exceeded is not None else 'passes'}: {flags}."
 
 
 def _items(audit: Audit) -> pl.DataFrame:

@@ -1,16 +1,18 @@
 """Wrong labels among new rows, judged by the model and by how it did on held-out training rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, evenly
+from chowline.core.matrix import Floats, Mask, evenly
 from chowline.core.result import Reason, Verdicts
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.labels.flips import EVIDENCE
 from chowline.detection.labels.statements import label_evidence
+from chowline.detection.rows.label_errors import honest_likelihood
 from chowline.losses.logistic import class_probabilities
 from chowline.selection.target_scale import predictions
 
@@ -31,22 +33,41 @@ class NewClasses:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "NewClasses":
-        own, flipped = _likelihoods(batch)
+        assert batch.scores is not None
+        own, flipped = _likelihoods(batch.y, batch.scores)
         known = ~np.isnan(own)
         convicted = float(np.mean(batch.trust[known] < 0.5)) if known.any() else 0.0
         return cls(convicted, float(RATES[_log_likelihoods(own[known], flipped[known]).argmax()]))
 
     def score(self, batch: Batch) -> list[Evidence]:
-        if np.isnan(batch.y).all():
-            return []
-        own, flipped = _likelihoods(batch)
-        known = ~np.isnan(own)
-        by_rate = _log_likelihoods(own[known], flipped[known])
-        rate, fresh = RATES[by_rate.argmax()], 0.0
-        if rate > self.usual and by_rate.max() - np.interp(self.usual, RATES, by_rate) > EVIDENCE:
-            fresh = (rate - self.usual) * flipped / ((1 - rate) * own + rate * flipped)
+        return _evidence(batch, self.suspicion)
+
+    def suspicion(self, y: Floats, scores: Floats) -> Floats:
+        own, flipped = _likelihoods(y, scores)
+        rate = self._fresh_rate(y, scores)
+        fresh = (rate - self.usual) * flipped / ((1 - rate) * own + rate * flipped) if rate else 0.0
         familiar = (self.convicted + 1e-6) * flipped / (own + (self.convicted + 1e-6) * flipped)
-        return _evidence(batch, np.maximum(familiar, fresh))
+        return np.asarray(np.maximum(familiar, fresh))
+
+    def agrees(self, y: Floats, scores: Floats) -> Mask:
+        return np.asarray(class_probabilities(scores).argmax(axis=1) == y)
+
+    def flips_from(self, classes: Mask, y: Floats, scores: Floats) -> bool:
+        """Whether too many rows that look like one of `classes` have another label. No rise in those does that."""
+        rows = np.flatnonzero(classes[class_probabilities(scores).argmax(axis=1)] & ~np.isnan(y))
+        by_rate = _log_likelihoods(*_likelihoods(y[rows], scores[rows]))
+        return bool(RATES[by_rate.argmax()] > 0 and by_rate.max() - by_rate[0] > EVIDENCE)
+
+    def _fresh_rate(self, y: Floats, scores: Floats) -> float:
+        """The share of flipped labels, if neither the usual share nor a change in the classes' sizes does as well."""
+        rows = np.flatnonzero(~np.isnan(y))
+        y, scores = (each[rows[evenly(len(rows), MOST_ROWS)]] for each in (y, scores))
+        by_rate = _log_likelihoods(*_likelihoods(y, scores))
+        if (rate := float(RATES[by_rate.argmax()])) <= self.usual:
+            return 0.0
+        resized = honest_likelihood(class_probabilities(scores).clip(1e-12), y.astype(np.intp))
+        is_fresh = by_rate.max() > max(np.interp(self.usual, RATES, by_rate) + EVIDENCE, resized)
+        return rate if is_fresh else 0.0
 
 
 @stored("new_values")
@@ -70,20 +91,26 @@ class NewValues:
         return cls(middles, np.maximum(sides, sides.max(axis=0) / 3))
 
     def score(self, batch: Batch) -> list[Evidence]:
-        if batch.scores is None or not len(self.middles):
-            return []
-        predicted = batch.scores[:, 0]
+        return _evidence(batch, self.suspicion)
+
+    def suspicion(self, y: Floats, scores: Floats) -> Floats:
+        if not len(self.middles):
+            return np.zeros(len(y))
+        predicted = scores[:, 0]
         below, above = (np.interp(predicted, self.middles, side) for side in self.errors)
         with np.errstate(all="ignore"):  # a target that was fitted exactly allows no error
-            allowed = MARGIN * np.where(batch.y > predicted, above, below) + 1e-6 * abs(predicted)
-            return _evidence(batch, 1 / (1 + (allowed / abs(batch.y - predicted)) ** 4))
+            allowed = MARGIN * np.where(y > predicted, above, below) + 1e-6 * abs(predicted)
+            return np.asarray(1 / (1 + (allowed / abs(y - predicted)) ** 4))
+
+    def agrees(self, y: Floats, scores: Floats) -> Mask:
+        """Where the error is no larger than one that training kept."""
+        return np.asarray(self.suspicion(y, scores) < 1 / (1 + MARGIN**4))
 
 
-def _likelihoods(batch: Batch) -> tuple[Floats, Floats]:
+def _likelihoods(y: Floats, scores: Floats) -> tuple[Floats, Floats]:
     """Each label's probability if it is honest, and if it was flipped; NaN where the label or the scores are."""
-    assert batch.scores is not None
-    shares = class_probabilities(batch.scores)
-    own = np.where(np.isnan(batch.y), np.nan, shares[np.arange(len(batch)), np.nan_to_num(batch.y).astype(np.intp)])
+    shares = class_probabilities(scores)
+    own = np.where(np.isnan(y), np.nan, shares[np.arange(len(y)), np.nan_to_num(y).astype(np.intp)])
     return own, (1 - own) / (shares.shape[1] - 1)
 
 
@@ -92,9 +119,10 @@ def _log_likelihoods(own: Floats, flipped: Floats) -> Floats:
     return np.asarray(np.log(own[rows] + RATES[:, None] * (flipped - own)[rows]).sum(axis=1))
 
 
-def _evidence(batch: Batch, suspicion: Floats) -> list[Evidence]:
-    assert batch.scores is not None
-    suspicion = np.nan_to_num(suspicion) * (batch.trust > 0.5)
+def _evidence(batch: Batch, suspect: Callable[[Floats, Floats], Floats]) -> list[Evidence]:
+    if batch.scores is None or np.isnan(batch.y).all():
+        return []
+    suspicion = np.nan_to_num(suspect(batch.y, batch.scores)) * (batch.trust > 0.5)
     flagged, expected = suspicion > 0.5, predictions(batch.scores, len(batch.classes or ()))
     verdicts = Verdicts(suspicion, flagged * Reason.WRONG_LABEL, flagged, expected, np.zeros(len(batch), np.intp))
     return label_evidence(verdicts, batch, np.arange(len(batch)), {})

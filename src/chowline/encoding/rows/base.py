@@ -5,6 +5,8 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
+import numpy as np
+
 from chowline.core.matrix import Floats, Ints, Sparse
 from chowline.core.phrases import quote
 from chowline.errors import InputError
@@ -57,6 +59,10 @@ class Rows(ABC):
 
     @abstractmethod
     def cells(self, position: int) -> Cells: ...
+
+    def lacking(self, position: int) -> Ints:
+        """The records that leave a column out."""
+        return np.arange(0)
 
     def unit(self, position: int) -> str:
         """The unit that a number column's cells carry."""

@@ -133,9 +133,7 @@ def from_records(records: Sequence[Mapping[str, Any]], limits: TableLimits = DEF
     flat = [flatten(record) for record in records]
     names = tuple(dict.fromkeys(chain.from_iterable(flat)))
     check_shape(len(flat), len(names), limits)
-    lacking = {name: next((row for row, record in enumerate(flat) if name not in record), None) for name in names}
-    absent = {position: row for position, row in enumerate(lacking.values()) if row is not None}
-    return ListRows([list(map(record.get, names)) for record in flat], names, len(names), absent)
+    return ListRows([list(map(record.get, names)) for record in flat], names, len(names), flat)
 
 
 def from_lists(data: Sequence[Sequence[Any]], columns: Sequence[str] | None = None) -> Rows:

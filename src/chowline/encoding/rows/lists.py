@@ -31,9 +31,16 @@ class ListRows(Rows):
         data: Sequence[Sequence[Any]],
         names: tuple[str, ...] | None,
         width: int,
-        absent: Mapping[int, int] = Rows.absent,
+        records: Sequence[Mapping[str, Any]] = (),
     ) -> None:
-        self.data, self.names, self.width, self.absent = data, names, width, absent
+        """`records` are what `data` was made from, if their keys differ."""
+        self.data, self.names, self.width, self._records = data, names, width, records
+        if records:
+            firsts = (next((row for row, each in enumerate(records) if name not in each), None) for name in names or ())
+            self.absent = {position: row for position, row in enumerate(firsts) if row is not None}
+
+    def lacking(self, position: int) -> Ints:
+        return np.flatnonzero([(self.names or ())[position] not in record for record in self._records])
 
     def __len__(self) -> int:
         return len(self.data)
