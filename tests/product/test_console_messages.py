@@ -101,6 +101,7 @@ def test_advice_leads_to_its_control_or_is_not_given(page, service):
         ("Not ascii. Save it as UTF-8, or state its `encoding`.", [], "Not ascii. Save it as UTF-8."),
         ("Taken as classes; `task` can say otherwise.", ["task"], "Taken as classes; “Task” can say otherwise."),
         ("`a. b` lacks `c`. Give another `test_dataset_id`, or use `ignore`.", [], "a. b lacks c."),
+        ("It is text. Train with it in `ignore`, or use the model file.", [], "It is text. Use the model file."),
         ("`task` is 1.5; `name` is `x; y`. One ` is odd", [], "task is 1.5; name is x; y. One ` is odd"),
     ],
 )

@@ -179,6 +179,8 @@ def test_a_failed_retrain_leads_back_and_another_table_takes_the_review(page, se
     await_version(page, 3)
     open_tab(page, "Review")
     expect(page.locator(".retrain")).to_have_text("2 decisions saved. This version has them all.Retrain")
+    expect(page.get_by_text("is newer")).to_have_count(0)
+    expect(review(page, service, model).locator(".warnings")).to_contain_text("table and settings of version 1")
 
 
 def test_a_review_stored_by_the_release_opens_and_goes_on(page, tmp_path):

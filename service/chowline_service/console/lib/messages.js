@@ -90,4 +90,9 @@ const advisedIn = (clause) =>
     .map((quoted) => quoted.slice(1, -1))
     .filter((name) => [...SETTINGS, ...ELSEWHERE].includes(name));
 
-const closed = (clauses) => clauses.join("").replace(/[.;]? ?$/, ".");
+/** Mends the sentences that clauses were cut from. */
+const closed = (clauses) =>
+  clauses
+    .join("")
+    .replace(/(?<=^|\. ), or (\w)/g, (_, letter) => letter.toUpperCase())
+    .replace(/[.;]? ?$/, ".");

@@ -18,7 +18,10 @@ const DAMAGED =
   "Part of this review is damaged in the store, so some decisions are missing. `chowline check` names the files to restore.";
 const QUEUE = "These rows teach the model most. Check some, also those that are right, and retrain.";
 
-export async function reviewTab({ model, query, signal }) {
+const superseded = ({ version }, serving) =>
+  `Version ${serving.version} is newer, and serves. Decisions made here count for it too, but a retrain from here starts from the table and settings of version ${version}.`;
+
+export async function reviewTab({ model, serving, query, signal }) {
   const path = `models/${model.id}`;
   const [status, findings, dataset] = await Promise.all([get(`${path}/review`), findingsOf(path), datasetOf(model)]);
   const filters = new Map([
@@ -68,6 +71,7 @@ export async function reviewTab({ model, query, signal }) {
     "div.stack",
     query.has("table") && another,
     !dataset && warnings([GONE]),
+    serving.version > model.version && warnings([superseded(model, serving)]),
     status.damaged.length > 0 && warnings([DAMAGED]),
     model.review && el("p.card.gain", prose(model.review.text)),
     el("nav.actions", { "aria-label": "Rows to show" }, chips),
