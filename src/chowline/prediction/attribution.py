@@ -14,10 +14,13 @@ from chowline.core.threads import nthread
 from chowline.hypotheses.blend import Blend
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
+from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.network import Network, pulled_back
 from chowline.hypotheses.polynomial import Polynomial, expand
 from chowline.hypotheses.scaled import Scaled
+from chowline.hypotheses.tree_inputs import TreeInputs
 from chowline.hypotheses.trees import Trees, _joined
+from chowline.prediction.contrasts import leads
 from chowline.prediction.tree_shap import shapley_values, shapley_values_by_row
 
 FEW_ROWS = 32
@@ -79,10 +82,14 @@ class Attribution:
 @singledispatch
 def attribute(predictor: object, inputs: Inputs) -> Attribution:
     if isinstance(predictor, MapsInputs):
-        return attribute(predictor.inner, inputs.mapped(predictor.inputs, predictor.origins(inputs.x.width)))
+        return _through_map(predictor, inputs)
     if isinstance(predictor, MapsOutputs):
         return _through_link(predictor.link, attribute(predictor.inner, inputs), predictor.inner.scores(inputs.x))
     raise TypeError(f"a {type(predictor).__name__} cannot be explained")
+
+
+def _through_map(predictor: MapsInputs, inputs: Inputs) -> Attribution:
+    return attribute(predictor.inner, inputs.mapped(predictor.inputs, predictor.origins(inputs.x.width)))
 
 
 def _through_link(link: Callable[[Floats], Floats], inner: Attribution, scores: Floats) -> Attribution:
@@ -101,6 +108,16 @@ def _through_link(link: Callable[[Floats], Floats], inner: Attribution, scores: 
 @attribute.register
 def _scaled(predictor: Scaled, inputs: Inputs) -> Attribution:
     return attribute(predictor.inner, inputs.mapped(predictor.scaling.apply))
+
+
+@attribute.register
+def _mapped(predictor: Mapped, inputs: Inputs) -> Attribution:
+    found, features = _through_map(predictor, inputs), predictor.features
+    if not isinstance(features, TreeInputs) or not len(features.slopes):
+        return found
+    first, second = (inputs.shares[columns].toarray() for columns in features.pairs)
+    moved = leads(features, predictor.inner, inputs.x, inputs.typical) @ (first - second) / 2
+    return Attribution(found.parts + moved, found.base)
 
 
 @attribute.register
