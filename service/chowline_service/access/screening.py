@@ -21,6 +21,7 @@ def verdicts_only(screening: Screening) -> Screening:
         text=screening.text,
         rows=screening.rows,
         flagged=screening.flagged,
+        refused=screening.refused,
         drift=[Drift(column=each.column, text=f"{quote(each.column)} has drifted") for each in screening.drift],
         findings=list(map(_bare, screening.findings)),
         warnings=screening.warnings,

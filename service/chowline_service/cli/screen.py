@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from chowline.client.answers import side_by_side
 from chowline.core.checking import checked
 from chowline.errors import InputError
-from chowline.prediction.screened import Screening
+from chowline.prediction.screened import Screening, shown_items
 from chowline_schemas.queries import ScreenQuery
 from chowline_service.cli.files import check_outputs, kept_columns, reading_of, source_of, write_frame
 from chowline_service.cli.models import local_model, local_rows, remote_model
@@ -41,5 +41,6 @@ def _describe(screening: Screening) -> Iterator[str]:
         yield from ("", "Drift", *(f"  {each.text}" for each in screening.drift))
     if screening.findings:
         yield from ("", "Findings", *finding_lines(screening.findings, with_actions=False))
-    suspects = screening.items.filter("flagged").sort("suspicion", descending=True, maintain_order=True)
-    yield from suspect_lines(suspects.head(SHOWN_ROWS).to_dicts())
+    yield from suspect_lines(shown_items(screening.items, "flagged").head(SHOWN_ROWS).to_dicts())
+    if screening.flagged > SHOWN_ROWS:
+        yield f"  And {screening.flagged - SHOWN_ROWS:,} more, which --output writes."

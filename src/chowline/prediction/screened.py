@@ -1,6 +1,6 @@
 """The result of screening, as the library and the client give it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 import polars as pl
@@ -17,6 +17,14 @@ ITEM_TYPES = pl.Schema(
         "columns": pl.List(pl.String),
     }
 )
+
+
+def shown_items(items: pl.DataFrame, show: Literal["all", "flagged", "noted"]) -> pl.DataFrame:
+    """As `ScreenPageQuery` describes them."""
+    if show == "all":
+        return items
+    wanted = pl.col("flagged") if show == "flagged" else pl.col("reason").is_not_null()
+    return items.filter(wanted).sort("suspicion", descending=True, maintain_order=True)
 
 
 class Screening(ScreeningVerdict):
