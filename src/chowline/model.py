@@ -27,7 +27,6 @@ from chowline.prediction.model_file import Arrays, reading_archive, write_archiv
 from chowline.prediction.pipeline import Pipeline, chosen_classes, probabilities_of
 from chowline.prediction.profile import Reference
 from chowline.prediction.screened import Screening
-from chowline.prediction.unusual import Ranges
 from chowline.reporting.evaluation import Tested, compare, score_labelled
 from chowline.reporting.findings import list_findings
 from chowline.reporting.held_out import calibrate
@@ -65,11 +64,11 @@ class Model:
     def of(cls, fit: TableFit, x: Matrix, warnings: Sequence[str]) -> "Model":
         """`x` holds the used rows as they were given, and `warnings` those from before the fit."""
         with steady_blas():
-            ranges, reference = remember(fit, x)
+            x = fit.pipeline.bounds.apply(x)
             return cls(
-                replace(fit.pipeline, ranges=ranges),
+                fit.pipeline,
                 summarise(fit, warnings),
-                reference,
+                remember(fit, x),
                 find_insights(fit, x),
                 fit.detectors,
                 calibrate(fit, x),
@@ -166,9 +165,7 @@ class Model:
             pipeline, summary = unpack(index["rule"], arrays), ModelSummary.model_validate(index["summary"])
             insights = None if index["insights"] is None else Insights.model_validate(index["insights"])
             if index["format"] == 1:  # its scaling is all that it kept of the training table
-                scaling = pipeline.predictor.scaling
-                pipeline = replace(pipeline, ranges=Ranges.of_scaling(scaling, summary.rows))
-                return cls(pipeline, summary, Reference(scaling.centre), insights)
+                return cls(pipeline, summary, Reference(pipeline.predictor.scaling.centre), insights)
             return cls(
                 pipeline,
                 summary,

@@ -176,11 +176,10 @@ def with_fillers(rng):
     return pl.DataFrame({"savings": savings, "debts": debts, "worth": worth})
 
 
-def test_a_far_value_that_training_met_again_and_again_is_blank_in_new_rows_too(rng):
+def test_a_far_value_that_training_made_blank_is_blank_in_new_rows_too(rng):
     model = train(read_table(with_fillers(rng).write_csv().encode()), TrainingSpec(target="worth")).model
     answer = model.predict({"savings": [1_000_000, 500, 500], "debts": [500, 1_000_000, 123_456]})
-    assert abs(answer.predictions[:2]).max() < 300
-    assert answer.predictions[2] < -50_000
+    assert abs(answer.predictions).max() < 300
     assert ["this model takes it as missing" in each for each in answer.warnings] == [True, True]
 
 

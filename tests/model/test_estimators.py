@@ -129,7 +129,8 @@ def test_verdicts_and_coefficients():
         fitted = RobustRegressor(hypothesis="linear").fit(X, y)
     assert set(np.argsort(fitted.suspicion_)[-2:]) == {5, 6}
     assert fitted.flagged_[[5, 6]].all()
-    assert fitted.report_.filter(row=5)["reason"].item().startswith("`target` is 500; the other rows suggest about")
+    assert fitted.report_.filter(row=5)["reason"].item().startswith("`target` is 500; other rows are ")
+    assert fitted.report_.filter(row=5)["suggested_label"].item() == pytest.approx(VALUES[5], abs=0.5)
     np.testing.assert_allclose([*fitted.coef_, fitted.intercept_], [2, -0.3, 0, 7], atol=0.05)
 
 

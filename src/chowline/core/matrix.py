@@ -62,6 +62,10 @@ class Matrix:
     def width(self) -> int:
         return int(self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1]))
 
+    def column(self, at: int) -> Floats:
+        split = self.dense.shape[1]
+        return self.dense[:, at] if self.sparse is None or at < split else self.sparse[:, [at - split]].toarray()[:, 0]
+
     def by_blocks(self, function: Callable[["Matrix"], NDArray[Any]]) -> NDArray[Any]:
         """`function`'s answer for each row, from a block at a time, so that its scratch space stays small."""
         parts = blocks(*self.dense.shape)

@@ -24,6 +24,7 @@ class Problem:
     spec: LearningSpec
     weights: Floats  # how much the user said that each row counts, with a mean of 1
     trust: Floats  # from 0 for a row that a detector set aside, to 1
+    influence: Floats  # under 1 for a target that would otherwise outweigh the rest
     blanked: Mask  # rows in which a broken cell was made blank
     checked: Mask  # rows whose labels a person confirmed or gave: always kept, never flagged
     written: Floats  # the labels before that review
@@ -33,6 +34,7 @@ class Problem:
     levels: Ints  # the columns that mark a category's level, or a missing cell
     hidden: Ints  # the columns that the model must not use
     dropped: int = 0  # how many rows a review took out of the table
+    most_loading: float = 0.0  # the most that rows of less influence may add to the total of the predictions
     times: Floats | None = None
     groups: Ints | None = None
     unfiltered: "Problem | None" = None  # the table before the detectors, if they changed it
@@ -42,7 +44,12 @@ class Problem:
         """With nothing known of the rows or the columns."""
         ones, nobody, none = np.ones(len(y)), np.zeros(len(y), bool), np.arange(0)
         most = len(y) if spec.noise_rate is None else int(spec.noise_rate * len(y))
-        return cls(x, y, classes, spec, ones, ones, nobody, nobody, y, most, {}, (), none, none)
+        return cls(x, y, classes, spec, ones, ones, ones, nobody, nobody, y, most, {}, (), none, none)
+
+    @property
+    def counted(self) -> Floats:
+        """How much each row counts before the user's weights, which would tilt the judge of labels."""
+        return np.asarray(self.trust * self.influence * (self.weights > 0))
 
 
 def ignore_progress(share: float, step: str) -> None:

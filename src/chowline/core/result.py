@@ -82,6 +82,7 @@ class Learned:
     choice: str  # what was chosen and why, in words
     corrupted_share: float
     predicts: Literal["class", "mean", "median"] = "class"
+    limits: tuple[float, float] = (-np.inf, np.inf)  # that no value of the target passes
     rounds: tuple[FilterRound, ...] = ()
     chow: ChowVector | None = None
     warnings: tuple[str, ...] = ()

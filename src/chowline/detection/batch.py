@@ -1,14 +1,18 @@
 """The rows that a detector looks at: a training table, or new rows to screen."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.core.tails import Tail, column_tails
 from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.rows.base import Rows
 from chowline_schemas.tables import Label
+
+PAUSE_DAYS = 3 * 365.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Batch:
         """The columns of `x` that each category or text became."""
         names = [each.name for each in self.encoder.features if each.is_sparse or isinstance(each, Category)]
         return tuple(columns for columns in map(self.encoded, names) if len(columns))
+
+    def tails(self) -> Iterator[Tail]:
+        """One for each measured column. Records come in waves, so a pause of a year or two cuts no date off."""
+        layout = self.encoder.layout
+        return column_tails(self.x.dense, layout.measured, PAUSE_DAYS * np.isin(layout.measured, layout.dates))
 
     def label(self, value: float) -> Label:
         """An entry of `y`, as the user wrote it."""

@@ -52,6 +52,7 @@ def treated(batch: Batch, evidence: Evidence) -> Batch:
     elif evidence.treatment == "set_aside":
         trust = batch.trust.copy()
         trust[evidence.rows] *= trust_of(evidence.suspicion) if evidence.trust is None else evidence.trust
+        trust[evidence.rows[evidence.flagged]] = 0
         batch = replace(batch, trust=trust)
     return batch
 

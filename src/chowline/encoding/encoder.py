@@ -92,7 +92,11 @@ class Encoder:
         for feature in self.features:
             (many if feature.is_sparse else dense).extend((feature.name, label) for label in feature.labels())
         sources = np.array([position[name] for name, _ in dense + many], np.intp)
-        return Layout([label for _, label in dense + many], sources)
+        firsts = {each.name: int(np.argmax(sources == position[each.name])) for each in self.features}
+        dates = tuple(firsts[each.name] for each in self.features if isinstance(each, Date))
+        vectors = [firsts[each.name] + np.arange(each.length) for each in self.features if isinstance(each, Vector)]
+        measured = np.concatenate([np.arange(len(self.numbers.dense)), dates, *vectors]).astype(np.intp)
+        return Layout([label for _, label in dense + many], sources, measured, dates)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,8 @@ class Layout:
 
     labels: list[str]
     sources: Ints
+    measured: Ints  # the dense columns that hold numbers, dates and the numbers of vectors, and so can be far
+    dates: tuple[int, ...]  # those that hold days since 1970
 
 
 def _number_block(

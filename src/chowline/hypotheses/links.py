@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Matrix
 from chowline.core.result import Predictor
-from chowline.core.stored import stored
+from chowline.core.stored import retired, stored
 from chowline.losses.logistic import class_probabilities, scores_of
 
 
@@ -26,16 +26,23 @@ class Exponential:
         return self.link(self.inner.scores(x))
 
 
-@stored("non_negative")
+@stored("clipped")
 @dataclass(frozen=True)
-class NonNegative:
+class Clipped:
     inner: Predictor
+    low: float
+    high: float
 
     def link(self, scores: Floats) -> Floats:
-        return np.maximum(scores, 0)
+        return np.minimum(np.maximum(scores, self.low), self.high)
 
     def scores(self, x: Matrix) -> Floats:
         return self.link(self.inner.scores(x))
+
+
+@retired("non_negative")
+def _non_negative(inner: Predictor) -> Clipped:
+    return Clipped(inner, 0.0, np.inf)
 
 
 @stored("floored")

@@ -27,6 +27,7 @@ class Choice:
     predictors: Sequence[Predictor]  # one a fold
     rows: int  # how many a fold learned from
     share: float = 1.0  # of the blend
+    is_current: bool = True  # whether the folds learned from all of the final rows between them, and from no others
 
 
 @dataclass(frozen=True)

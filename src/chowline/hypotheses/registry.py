@@ -1,7 +1,7 @@
 """The hypotheses by name. Importing this module lets a model file's predictors be unpacked."""
 
 from chowline.hypotheses import scaled  # noqa: F401 - registers their stored classes
-from chowline.hypotheses.additive import ADDITIVE, MULTIPLICATIVE
+from chowline.hypotheses.additive import ADDITIVE, EXPONENTIAL, MULTIPLICATIVE, POWER
 from chowline.hypotheses.intersection import INTERSECTION
 from chowline.hypotheses.linear_fit import LINEAR, POLYNOMIAL
 from chowline.hypotheses.network import NETWORK
@@ -12,6 +12,8 @@ HYPOTHESES: dict[str, Hypothesis] = {
     "linear": LINEAR,
     "additive": ADDITIVE,
     "multiplicative": MULTIPLICATIVE,
+    "exponential": EXPONENTIAL,
+    "power": POWER,
     "polynomial": POLYNOMIAL,
     "intersection": INTERSECTION,
     "trees": TREES,

@@ -17,7 +17,8 @@ class Sample:
     weights: Floats  # about 1 for an ordinary row
     classes: int  # 0 for regression
     indicators: tuple[Ints, ...] = ()  # the columns of `x` that each category or text became
-    zero: float | None = None  # for an amount that is never negative, the `y` that stands for none
+    zero: float | None = None  # for an amount, the `y` that stands for none
+    zeros: Floats | None = None  # where later rows are to be predicted, the dense cells that stand for none
 
     def __len__(self) -> int:
         return len(self.y)

@@ -8,7 +8,7 @@ from chowline.core.matrix import Floats, Matrix, Sparse
 from chowline.core.result import Predictor
 from chowline.core.stored import stored
 from chowline.hypotheses.linear import Linear
-from chowline.hypotheses.links import NonNegative
+from chowline.hypotheses.links import Clipped
 from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.markers import Markers
 
@@ -77,7 +77,7 @@ def in_user_units(predictor: Predictor) -> Linear | None:
         return Linear(np.delete(linear.weights, markers.split + np.arange(len(markers.columns)), axis=0), linear.bias)
     if not isinstance(predictor, Scaled):
         return None
-    inner = predictor.inner.inner if isinstance(predictor.inner, NonNegative) else predictor.inner
+    inner = predictor.inner.inner if isinstance(predictor.inner, Clipped) else predictor.inner
     if not isinstance(inner, Linear):
         return None
     scaling, weights = predictor.scaling, inner.weights.astype(float)

@@ -98,8 +98,7 @@ def _settled(opinion: Opinion, problem: Problem, case: Case, exempt: Mask, group
 
 
 def _trust(problem: Problem, opinion: Opinion) -> Floats:
-    trust = problem.trust * trust_of(opinion.bad) * (problem.weights > 0)
-    return np.where(trust < 0.02, 0, trust)  # any weight at all would let an absurd value pull the fit
+    return problem.counted * trust_of(opinion.bad) * (opinion.bad <= 0.5)
 
 
 def _precision(problem: Problem, ensemble: Ensemble, sample: Sample) -> Floats:

@@ -14,6 +14,7 @@ from chowline.detection.inspection import Inspection, Settle
 from chowline.detection.labels.by_analogy import Analogy
 from chowline.encoding.rows.base import Notes, TrainingRows
 from chowline.encoding.target import Target
+from chowline.learning.bounding import Bounded
 from chowline_schemas.training import MOST_LEARNED_ROWS, TrainingSpec
 
 LEAST_CLASS_SHARE = 0.03  # of the rows learned from: a class keeps this many rows, or all that it has
@@ -46,12 +47,13 @@ class Division:
         return cls(rows[chosen], 1 / rates[labels[chosen]], rows[~chosen])
 
     def audit_others(
-        self, rows: TrainingRows, target: Target, inspection: Inspection, learned: Learned, settle: Settle
+        self, rows: TrainingRows, target: Target, bounded: Bounded, learned: Learned, settle: Settle
     ) -> Iterator[tuple[Ints, Sequence[Evidence]]]:
-        """Each part of the other rows, and the evidence on it. `inspection` and `learned` are of the used rows."""
+        """Each part of the other rows, and the evidence on it. `bounded` and `learned` are of the used rows."""
         if not len(self.others) or learned.held_out is None:
             return
-        analogy = Analogy.fit(inspection.batch, learned.held_out, learned.verdicts)
+        inspection, cuts = bounded.inspection, bounded.cuts
+        analogy = Analogy.fit(bounded.batch, learned.held_out, learned.verdicts)
         for start in range(0, len(self.others), PART_ROWS):
             part = self.others[start : start + PART_ROWS]
             own, trust, places = rows.take(part), np.ones(len(part)), self.used.searchsorted(part)
@@ -60,5 +62,7 @@ class Division:
             with steady_blas():
                 for detector in inspection.detectors:
                     found = found.with_all(detector.score(found.batch), settle)
-                scores = found.batch.x.by_blocks(learned.predictor.scores)
-            yield part, found.with_all(analogy.judge(found.batch, scores), settle).evidence
+                found = found.with_all(cuts.evidence(found.batch, found.evidence), settle)
+                shown = cuts.applied(found.batch, lambda _: np.arange(0))
+                scores = shown.x.by_blocks(learned.predictor.scores)
+            yield part, found.with_all(analogy.judge(shown, scores), settle).evidence

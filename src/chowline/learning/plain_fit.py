@@ -26,7 +26,7 @@ def plain_scores(problem: Problem, plan: SplitPlan, judged: Judged, wanted: Ints
     plain = problem.unfiltered or problem
     if plain is problem and problem.times is None and not np.ptp(problem.weights) and judged.undoubted is not None:
         sample = replace(judged.sample, y=plain.y, weights=plain.weights)
-        return finished_scores(judged.undoubted, sample, plan, plain.spec)[wanted]
+        return finished_scores(judged.undoubted, sample, plan, plain)[wanted]
     return _in_first_folds(plain, plan, list(judged.ensemble.weights), wanted)
 
 
@@ -39,7 +39,7 @@ def _in_first_folds(plain: Problem, plan: SplitPlan, names: Sequence[str], wante
     _, sample = standardised(plain, plain.weights, rows)
     own_plan = SplitPlan(tuple((rows.searchsorted(train), rows.searchsorted(test)) for train, test in pairs))
     scores = Ensemble.fit(sample, own_plan, plain.spec, names).scores
-    return finished_scores(scores, sample, own_plan, plain.spec)[rows.searchsorted(wanted)]
+    return finished_scores(scores, sample, own_plan, plain)[rows.searchsorted(wanted)]
 
 
 def is_clearly_better(held_out: HeldOut, problem: Problem, kept: Mask, loss: Loss) -> bool:

@@ -1,43 +1,47 @@
 """From an inspected table to the problem that a learner is given."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask
+from chowline.core.matrix import Floats, Ints
 from chowline.core.problem import Problem
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.inspection import Inspection
+from chowline.detection.evidence import Evidence
 from chowline.errors import InputError
 from chowline.hypotheses.markers import Markers
+from chowline.learning.bounding import Bounded
 from chowline.learning.roles import row_groups, row_times
+from chowline.prediction.bounds import Codes
 from chowline_schemas.learning import LearningSpec
 from chowline_schemas.training import TrainingSpec
 
-MOST_FILLERS = 3
 
-
-def posed(given: Batch, inspection: Inspection, spec: TrainingSpec, weights: Floats) -> tuple[Problem, Markers | None]:
+def posed(given: Batch, bounded: Bounded, spec: TrainingSpec, weights: Floats) -> tuple[Problem, Markers | None]:
     """Also the markers of blanked cells, which the problem's matrix has and a predictor must add."""
-    plain = _as_given(given, spec, weights)
-    batch, acted_on = inspection.batch, [each for each in inspection.evidence if each.treatment != "disputed"]
+    batch, evidence, influence = bounded.batch, bounded.inspection.evidence, bounded.influence
+    plain, acted_on = _as_given(given, spec, weights), [each for each in evidence if each.treatment != "disputed"]
     hidden = np.concatenate([plain.hidden, *(batch.encoded(name) for each in acted_on for name in each.hidden)])
+    problem = replace(plain, influence=influence.weights, most_loading=influence.most_loading)
     if batch is given and not len(hidden):
-        return plain, None
-
-    flagged = int(Audit.of(inspection.evidence, len(batch)).flagged.sum())
-    problem = replace(plain, x=batch.x, y=batch.y, written=batch.y, trust=batch.trust, hidden=hidden, unfiltered=plain)
-    problem = replace(problem, most_flagged=max(0, plain.most_flagged - flagged))
-    markers, blanked = _markers(given, inspection)
-    if not len(markers.columns):
         return problem, None
+
+    flagged = int(Audit.of(evidence, len(batch)).flagged.sum())
+    problem = replace(problem, x=batch.x, y=batch.y, written=batch.y, trust=batch.trust, hidden=hidden)
+    problem = replace(problem, unfiltered=plain, most_flagged=max(0, plain.most_flagged - flagged))
+    if batch.x.dense is given.x.dense or not (cells := np.isnan(batch.x.dense) & ~np.isnan(given.x.dense)).any():
+        return problem, None
+    coded, codes = np.reshape(missing_codes(given, evidence), (-1, 2)).T
+    markers = Markers(cells.shape[1], np.flatnonzero(cells.any(axis=0)), coded.astype(np.intp), codes)
 
     def moved(columns: Ints) -> Ints:
         return columns + len(markers.columns) * (columns >= markers.split)
 
-    problem = replace(problem, x=markers.apply(batch.x), blanked=blanked, levels=moved(plain.levels))
+    problem = replace(
+        problem, x=markers.apply(batch.x), blanked=np.asarray(cells.any(axis=1)), levels=moved(plain.levels)
+    )
     return replace(problem, hidden=moved(hidden), indicators=tuple(map(moved, plain.indicators))), markers
 
 
@@ -63,32 +67,6 @@ def _as_given(batch: Batch, spec: TrainingSpec, weights: Floats) -> Problem:
     )
 
 
-def _markers(given: Batch, inspection: Inspection) -> tuple[Markers, Mask]:
-    """Also which rows have a blanked cell."""
-    split, blanked = given.x.dense.shape[1], np.zeros(len(given), bool)
-    columns: set[int] = set()
-    codes: dict[tuple[int, float], None] = {}
-    far: list[tuple[int, float]] = []
-    for evidence in inspection.evidence:
-        for repair in evidence.repairs if evidence.treatment == "repaired" else ():
-            if repair.column == given.target or not isinstance(repair.values, np.ndarray):
-                continue
-            column = int(given.encoded(repair.column)[0])
-            rows = evidence.rows[np.isnan(repair.values) & ~np.isnan(given.x.dense[evidence.rows, column])]
-            if len(rows):
-                columns.add(column)
-                blanked[rows] = True
-                if repair.code is not None:
-                    codes[column, repair.code] = None
-                elif evidence.kind == "broken_cell":
-                    far += [(column, value) for value in given.x.dense[rows, column].tolist()]
-    codes |= dict.fromkeys(_fillers(far, inspection.batch.x.dense))
-    coded = np.array([column for column, _ in codes], np.intp)
-    return Markers(split, np.array(sorted(columns), np.intp), coded, np.array([code for _, code in codes])), blanked
-
-
-def _fillers(far: list[tuple[int, float]], repaired: Floats) -> list[tuple[int, float]]:
-    """A far value that repeats will come again in new rows, though it looks like no code. A review can vouch for it."""
-    counts = Counter(value for _, value in far).most_common(MOST_FILLERS)
-    repeated = {value for value, cells in counts if cells > 1}
-    return [(at, value) for at, value in dict.fromkeys(far) if value in repeated and value not in repaired[:, at]]
+def missing_codes(batch: Batch, evidence: Sequence[Evidence]) -> Codes:
+    repairs = (repair for each in evidence if each.treatment == "repaired" for repair in each.repairs)
+    return tuple({(int(batch.encoded(r.column)[0]), r.code): None for r in repairs if r.code is not None})

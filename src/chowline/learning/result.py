@@ -16,7 +16,7 @@ from chowline_schemas.training import TrainingSpec
 
 @dataclass(frozen=True)
 class TableFit:
-    """`learned` and `weights` count rows within `used`; all else counts the table's rows."""
+    """`learned`, `weights` and `influence` count rows within `used`; all else counts the table's rows."""
 
     pipeline: Pipeline
     detectors: tuple[Detector, ...]
@@ -27,6 +27,7 @@ class TableFit:
     used: Ints  # the rows that were learned from: those with a label and not dropped, or a sample of them
     dropped: Ints
     weights: Floats  # how much each row counts, apart from its class
+    influence: Floats  # how much of that its target was allowed: 0 for a far one
     review_order: Ints  # the rows not yet checked, those that would teach most first
     corrupted_share: float
     warnings: list[str]

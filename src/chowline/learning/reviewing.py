@@ -37,7 +37,7 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
     """Also whether more checks would still change the labels."""
     case, own = judged.case, (np.arange(len(problem.y)), problem.y.astype(np.intp))
     out = (judged.groups.refuted | (case.suspects.cluster_size > 0)) & (judged.opinion.bad > 0.5)
-    weights = np.where(problem.checked, CHECKED_WEIGHT, ~out) * problem.trust * (problem.weights > 0)
+    weights = np.where(problem.checked, CHECKED_WEIGHT, ~out) * problem.counted
     as_written = ~case.usable | judged.groups.upheld | problem.checked
     rate = float(judged.opinion.bad.mean())
 

@@ -18,7 +18,7 @@ from chowline.learning.reviewing import can_teach, review_gain, taught
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.near_copies import copy_groups
 from chowline.selection.splits import SplitPlan
-from chowline.selection.standardise import standardised
+from chowline.selection.standardise import standardised, zeros_of
 
 HELD_OUT_ROWS = 20_000
 # Honest chance can look just like flipped labels. Keeping this share of their rate in the probabilities costs an
@@ -28,7 +28,7 @@ HEDGE = 2 / 3
 
 def learn_from_table(problem: Problem, progress: Progress) -> Learned:
     spec, rng = problem.spec, np.random.default_rng(problem.spec.seed)
-    scaling, sample = standardised(problem, problem.trust * (problem.weights > 0))
+    scaling, sample = standardised(problem, problem.counted)
     plan = _covering_plan(problem, sample, rng)
     if not spec.filter:
         return _finish(problem, scaling, sample, plan, None, sample.weights, progress)
@@ -69,12 +69,13 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
 
 def learn_from_few_rows(problem: Problem) -> Learned:
     """Nothing can be held out, so nothing is tuned or judged."""
-    scaling, sample = standardised(problem, problem.weights)
+    scaling, sample = standardised(problem, problem.weights * problem.counted)
     spec, everyone = problem.spec, np.arange(len(sample))
     hypothesis = "linear" if spec.hypothesis == "auto" else spec.hypothesis
     textbook = spec.model_copy(update={"filter": False, "hypothesis": hypothesis})
-    ensemble = Ensemble.fit(sample, SplitPlan(((everyone, everyone),)), textbook)
-    learned = _learned(Scaled(scaling, ensemble.refit(sample, textbook)), problem, ensemble, None)
+    plan = SplitPlan(((everyone, everyone),))
+    ensemble = Ensemble.fit(sample, plan, textbook)
+    learned = _learned(Scaled(scaling, ensemble.refit(sample, plan, textbook)), problem, ensemble, None)
     return replace(learned, warnings=(f"With fewer than {FEWEST_ROWS} rows, none can be audited.",) * spec.filter)
 
 
@@ -89,7 +90,7 @@ def _with_decided_repairs(sample: Sample, problem: Problem, verdicts: Verdicts) 
         return sample
     y, labels = sample.y.copy(), verdicts.expected[repaired]
     y[repaired] = labels if y.ndim == 1 else np.eye(problem.classes)[labels.astype(np.intp)]
-    return replace(sample, y=y, weights=np.where(repaired, problem.trust, sample.weights))
+    return replace(sample, y=y, weights=np.where(repaired, problem.counted, sample.weights))
 
 
 def _covering_plan(problem: Problem, sample: Sample, rng: np.random.Generator) -> SplitPlan:
@@ -115,6 +116,8 @@ def _finish(
 ) -> Learned:
     """The user's weights and the order of time come in only here: they would tilt the judge."""
     plan, sample = _tested_plan(problem, covering), sample.weighted(sample.weights * problem.weights)
+    if problem.times is not None:
+        sample = replace(sample, zeros=zeros_of(problem.x.dense, problem.times, scaling))
     if ensemble is None or plan is not covering or np.ptp(problem.weights[problem.weights > 0]) > 0:
         # A review's soft labels choose no blend, but only later rows can choose one for a trend.
         kept = ensemble.weights if ensemble and sample.y.ndim == 2 and plan is covering else None
@@ -123,7 +126,7 @@ def _finish(
     final = final_fit(problem, sample, plan, ensemble, believed * problem.weights)
     rows = plan.tested[evenly(len(plan.tested), HELD_OUT_ROWS)]
     held_out = HeldOut(rows, final.scores[rows], final.scores[rows])
-    return _learned(Scaled(scaling, final.predictor), problem, ensemble, held_out)
+    return replace(_learned(Scaled(scaling, final.predictor), problem, ensemble, held_out), limits=final.limits)
 
 
 def _learned(predictor: Scaled, problem: Problem, ensemble: Ensemble, held_out: HeldOut | None) -> Learned:

@@ -1,5 +1,6 @@
 """What a review's decisions and `noise_rate` make of each piece of evidence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,11 @@ class Settling:
     def among(cls, rows: Ints, review: Review, spec: TrainingSpec) -> "Settling":
         trusted, checked = np.isin(rows, review.trusted), np.isin(rows, [*review.trusted, *review.relabelled])
         return cls(review, spec, np.flatnonzero(trusted), np.flatnonzero(checked))
+
+    def vouched(self, evidence: Sequence[Evidence], column: str) -> Ints:
+        """The rows whose cell in this column a person has said is right."""
+        trusted = [e.rows for e in evidence if column in e.columns and self.review.findings.get(e.id) == "trust"]
+        return np.concatenate([self.checked if column == self.spec.target else self.trusted, *trusted])
 
     def __call__(self, evidence: Evidence, so_far: Inspection) -> Evidence:
         decisions, rows = self.review.findings, len(so_far.batch)

@@ -20,7 +20,7 @@ def to_onnx(model: Model) -> bytes:
     """The outputs are `predictions` and, for classes, `probabilities`."""
     pipeline = model.pipeline
     graph = Graph(reserved=pipeline.encoder.columns)
-    scored = scores(pipeline.predictor, graph, encode(graph, pipeline.encoder))
+    scored = scores(pipeline.bounded, graph, encode(graph, pipeline.encoder))
     if pipeline.classes is None:
         values = graph.add("Reshape", scored, graph.constant([-1], np.int64), output="predictions")
         outputs = [helper.make_tensor_value_info(values, TensorProto.DOUBLE, ["rows"])]

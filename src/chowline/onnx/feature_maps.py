@@ -4,12 +4,15 @@ from functools import singledispatch
 
 import numpy as np
 
+from chowline.core.matrix import Floats
 from chowline.errors import InputError
+from chowline.hypotheses.logs import Logs
 from chowline.hypotheses.markers import Markers
 from chowline.hypotheses.ramps import Ramps
 from chowline.hypotheses.target_encoding import ValueEncoding
 from chowline.hypotheses.tree_inputs import TreeInputs
 from chowline.onnx.graph import ML, Blocks, Graph
+from chowline.prediction.bounds import Bounds
 
 
 def asinh(graph: Graph, tensor: str) -> str:
@@ -20,6 +23,39 @@ def asinh(graph: Graph, tensor: str) -> str:
 @singledispatch
 def mapped(features: object, graph: Graph, x: Blocks) -> Blocks:
     raise InputError(f"A model with a `{type(features).__name__.lower()}` part cannot be exported to ONNX.")
+
+
+@mapped.register
+def _bounds(bounds: Bounds, graph: Graph, x: Blocks) -> Blocks:
+    def outside(ends: Floats) -> str:
+        low, high = map(graph.constant, ends)
+        return graph.add("Or", graph.add("Less", x.dense, low), graph.add("Greater", x.dense, high))
+
+    dense, counts = x.dense, x.sparse
+    if bounds.held.size:
+        held = graph.add("Min", graph.add("Max", dense, graph.constant(bounds.held[0])), graph.constant(bounds.held[1]))
+        dense = graph.add("Where", outside(bounds.held), held, dense)
+        dense = graph.add("Where", outside(bounds.used), graph.constant(np.nan), dense)
+    for column, code in bounds.codes:
+        codes = graph.constant(np.where(np.arange(bounds.held.shape[1]) == column, code, np.nan))
+        dense = graph.add("Where", graph.add("Equal", x.dense, codes), x.dense, dense)
+    if counts is not None and bounds.largest_count is not None:
+        counts = graph.clip(counts, bounds.largest_count)
+    return Blocks(dense, counts)
+
+
+@mapped.register
+def _logs(logs: Logs, graph: Graph, x: Blocks) -> Blocks:
+    if not len(logs.columns):
+        return x
+    sizes = graph.add("Sub", graph.columns(x.dense, logs.columns), graph.constant(logs.zeros))
+    centred = graph.add(
+        "Sub", graph.add("Log", graph.add("Max", sizes, graph.constant(logs.floors))), graph.constant(logs.centres)
+    )
+    places = np.arange(logs.split)
+    places[logs.columns] = logs.split + np.arange(len(logs.columns))
+    both = graph.beside([x.dense, graph.add("Div", centred, graph.constant(logs.scales))])
+    return Blocks(graph.columns(both, places), x.sparse)
 
 
 @mapped.register

@@ -11,7 +11,7 @@ from chowline.errors import InputError
 from chowline.hypotheses.blend import Blend
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
-from chowline.hypotheses.links import Exponential, Floored, NonNegative
+from chowline.hypotheses.links import Clipped, Exponential, Floored
 from chowline.hypotheses.mapped import Mapped
 from chowline.hypotheses.network import BlockDiagonal, Network
 from chowline.hypotheses.polynomial import Polynomial
@@ -114,8 +114,9 @@ def _exponential(predictor: Exponential, graph: Graph, x: Blocks) -> str:
 
 
 @scores.register
-def _non_negative(predictor: NonNegative, graph: Graph, x: Blocks) -> str:
-    return graph.add("Max", scores(predictor.inner, graph, x), graph.constant(0))
+def _clipped(predictor: Clipped, graph: Graph, x: Blocks) -> str:
+    ends = graph.constant(predictor.low), graph.constant(predictor.high)
+    return graph.add("Clip", scores(predictor.inner, graph, x), *ends)
 
 
 @scores.register

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from chowline.core.matrix import Floats, Matrix
 from chowline.core.phrases import count
-from chowline.core.stored import stored
+from chowline.core.stored import retired, stored
 from chowline.errors import InputError
 from chowline.prediction.spread import Spread, fit_spread
 from chowline_schemas.tables import Label
@@ -58,21 +58,28 @@ class Quantiles:
         return 1 - coverage
 
 
-@stored("intervals")
+@stored("limited_intervals")
 @dataclass(frozen=True)
 class Intervals:
     spread: Spread
     residuals: Quantiles  # signed, in units of `spread`
     low_share: float
-    never_negative: bool
+    limits: tuple[float, float]  # that no label passes
 
     @classmethod
-    def fit(cls, dense: Floats, predicted: Floats, y: Floats, weights: Floats) -> "Intervals":
+    def fit(
+        cls,
+        dense: Floats,
+        predicted: Floats,
+        y: Floats,
+        weights: Floats,
+        limits: tuple[float, float] = (-np.inf, np.inf),
+    ) -> "Intervals":
         spread, sizes = fit_spread(dense, predicted, y - predicted, weights)
         residuals = Quantiles.of((y - predicted) / sizes, weights)
         shares = LOW_SHARES if len(y) >= ROWS_TO_TILT else LOW_SHARES[:1]
         low_share = min(shares, key=lambda share: np.ptp(_ends(residuals, share, 1 - USUAL_COVERAGE)))
-        return cls(spread, residuals, low_share, bool(y.min() >= 0))
+        return cls(spread, residuals, low_share, limits)
 
     def around(self, blocks: Sequence[Matrix], predicted: Floats, coverage: float) -> Floats:
         """Rows × (low, high)."""
@@ -80,9 +87,13 @@ class Intervals:
         parts = np.split(predicted, np.cumsum([len(x) for x in blocks[:-1]], dtype=np.intp))
         sizes = np.concatenate([self.spread.sizes(x.dense, part) for x, part in zip(blocks, parts, strict=True)])
         intervals = predicted[:, None] + sizes[:, None] * ends
-        if self.never_negative:
-            intervals[:, 0] = np.maximum(intervals[:, 0], np.minimum(predicted, 0))
-        return np.asarray(intervals)
+        low, high = np.minimum(predicted, self.limits[0]), np.maximum(predicted, self.limits[1])
+        return np.asarray(intervals.clip(low[:, None], high[:, None]))
+
+
+@retired("intervals")
+def _second_format(never_negative: bool, **fields: Any) -> Intervals:
+    return Intervals(**fields, limits=(0.0 if never_negative else -np.inf, np.inf))
 
 
 def _ends(residuals: Quantiles, low_share: float, misses: float) -> Floats:

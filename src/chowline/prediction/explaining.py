@@ -22,7 +22,7 @@ def explain_scores(pipeline: Pipeline, typical: Floats, scored: Scored, chosen: 
     contributions, done = np.empty((len(baseline), len(encoder.columns))), 0
     shares = equal_shares(encoder.layout.sources, len(encoder.columns))
     for x in _smaller(scored.blocks, 1 + BLOCK_CELLS // (first.width * direction.shape[1])):
-        found = attribute(pipeline.predictor, Inputs(x, usual, shares))
+        found = attribute(pipeline.bounded, Inputs(x, usual, shares))
         rows, done = slice(done, done + len(x)), done + len(x)
         contributions[rows] = np.einsum("ro,orc->rc", direction[rows], found.parts)
         baseline[rows] += (direction[rows] * found.base).sum(axis=1)

@@ -11,12 +11,14 @@ from scipy.special import expit, softmax
 
 from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.result import Predictor
-from chowline.core.stored import stored
+from chowline.core.stored import retired, stored
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
+from chowline.hypotheses.mapped import Mapped
 from chowline.prediction.answer import UnusualCells
-from chowline.prediction.unusual import Ranges, unusual_cells
+from chowline.prediction.bounds import Bounds
+from chowline.prediction.unusual import unusual_cells
 from chowline.tables.json_table import TOO_DEEP
 from chowline_schemas.tables import Label
 
@@ -46,13 +48,18 @@ def chosen_classes(probabilities: Floats, threshold: float | None, positive: int
     return np.asarray(probabilities.argmax(axis=1))
 
 
-@stored("rule")
+@stored("pipeline")
 @dataclass(frozen=True)
 class Pipeline:
     encoder: Encoder
     predictor: Predictor
     classes: tuple[Label, ...] | None
-    ranges: Ranges | None = None
+    bounds: Bounds
+
+    @cached_property
+    def bounded(self) -> Predictor:
+        """What scores encoded rows."""
+        return Mapped(self.bounds, self.predictor)
 
     @cached_property
     def labels(self) -> NDArray[Any]:
@@ -69,11 +76,17 @@ class Pipeline:
         notes = Notes(strict=True, warnings=list(rows.warnings))
         scores, far, blocks, done = [], [], [], 0
         for x in self.encode(rows, notes):
-            scores.append(self.predictor.scores(x))
-            if self.ranges is not None and (cells := self.ranges.far_cells(x.dense, done)):
+            scores.append(self.bounded.scores(x))
+            if cells := self.bounds.far_cells(x.dense, done):
                 far.append(cells)
             if keep_blocks:
                 blocks.append(x)
             done += len(x)
-        unusual = unusual_cells(self.ranges, self.encoder, far, notes.unseen)
+        unusual = unusual_cells(self.bounds, self.encoder, far, notes.unseen)
         return Scored(np.concatenate(scores), [*notes.warnings, *unusual.warnings], unusual, blocks)
+
+
+@retired("rule")
+def _earlier_formats(encoder: Encoder, predictor: Any, classes: Any, ranges: Bounds | None = None) -> Pipeline:
+    """A model of the first format kept no ranges, only those beyond which its scaling takes a cell as missing."""
+    return Pipeline(encoder, predictor, classes, ranges or Bounds.of_scaling(predictor.scaling))

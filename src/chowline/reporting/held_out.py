@@ -52,11 +52,11 @@ def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:
         return None
     suspicion = fit.audit.suspicion[fit.used[held_out.rows]]
     weights = fit.weights[held_out.rows] * np.where(suspicion > 0.5, 1 - suspicion, 1)
-    among = weights > 0
+    among = weights * fit.influence[held_out.rows] > 0
     if np.count_nonzero(among) < FEWEST_CALIBRATION_ROWS:
         return None
     rows, scores, weights = held_out.rows[among], held_out.scores[among].astype(float), weights[among]
     y = fit.target.y[fit.used[rows]]
     if fit.target.classes is None:
-        return Intervals.fit(x.dense[rows], scores[:, 0], y, weights)
+        return Intervals.fit(x.dense[rows], scores[:, 0], y, weights, fit.learned.limits)
     return LabelSets.fit(probabilities_of(scores), y, weights)

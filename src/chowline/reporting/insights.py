@@ -74,7 +74,7 @@ def _project(standard: Matrix, rng: np.random.Generator) -> Floats:
 
 def _importance(fit: TableFit, sample: Matrix, standard: Matrix) -> dict[str, float]:
     """How far the scores move when one table column takes its cells from other rows."""
-    encoder, predictor = fit.pipeline.encoder, fit.pipeline.predictor
+    encoder, predictor = fit.pipeline.encoder, fit.pipeline.bounded
     sources, split = encoder.layout.sources, sample.dense.shape[1]
     scores = predictor.scores(sample).astype(float)
     pull = np.zeros(len(encoder.columns))

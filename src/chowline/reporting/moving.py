@@ -9,7 +9,6 @@ from chowline.encoding.identifiers import is_named_as_id
 from chowline.encoding.rows.base import Rows
 from chowline.learning.roles import groups_in, row_times
 from chowline.prediction.profile import sample_rows
-from chowline.prediction.unusual import date_columns
 from chowline_schemas.training import TrainingSpec
 
 NEARLY_ALL = 0.98
@@ -25,7 +24,7 @@ def moving_columns(rows: Rows, x: Matrix, encoder: Encoder, spec: TrainingSpec) 
     dense, order = x.dense[sample], None
     if times is not None:  # ties are shuffled, or the file's own order would pass for that of time
         order = np.lexsort([np.random.default_rng(0).random(len(dense)), times[sample]])
-    calendar = [part for at in date_columns(encoder) for part in _calendar(dense[:, at])]
+    calendar = [part for at in encoder.layout.dates for part in _calendar(dense[:, at])]
     moving = [] if spec.time_column is None else [spec.time_column]
     for at, place in enumerate(encoder.numbers.dense.tolist()):
         name, cells = encoder.numbers.names[place], dense[:, at]

@@ -1,34 +1,17 @@
 """What a model keeps of its training table, to judge new rows by."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from chowline.core.matrix import Floats, Matrix
-from chowline.core.result import Predictor
-from chowline.hypotheses.mapped import Mapped
-from chowline.hypotheses.markers import Markers
 from chowline.learning.result import TableFit
 from chowline.learning.roles import with_class_weights
-from chowline.prediction.profile import Profile, Reference, typical_row
-from chowline.prediction.unusual import Ranges
+from chowline.prediction.profile import Reference, typical_row
 
 
-def remember(fit: TableFit, x: Matrix) -> tuple[Ranges, Reference]:
-    encoder, sound = fit.pipeline.encoder, ~fit.audit.flagged[fit.used] & (fit.weights > 0)
-    repairs = (repair for each in fit.audit.evidence if each.treatment == "repaired" for repair in each.repairs)
-    codes = [(repair.column, repair.code) for repair in repairs if repair.code is not None]
-    profile = Profile.of(encoder, x, fit.labels, len(fit.target.classes or ()))
-    moving = () if fit.spec.time_column is None else (fit.spec.time_column,)
+def remember(fit: TableFit, x: Matrix) -> Reference:
+    sound = ~fit.audit.flagged[fit.used] & (fit.weights > 0)
     typical, notation = typical_row(x.dense, sound), (fit.target.unit, fit.target.marks)
-    reference = Reference(typical, profile, moving, fit.spec.weight_column, class_weights(fit), notation)
-    return replace(Ranges.fit(encoder, x.dense, sound, codes), blanked=_blanked(fit.pipeline.predictor)), reference
-
-
-def _blanked(predictor: Predictor) -> tuple[tuple[int, float], ...]:
-    if isinstance(predictor, Mapped) and isinstance(markers := predictor.features, Markers):
-        return tuple(zip(markers.coded.tolist(), markers.codes.tolist(), strict=True))
-    return ()
+    return Reference(typical, None, (), fit.spec.weight_column, class_weights(fit), notation)
 
 
 def class_weights(fit: TableFit) -> Floats | None:

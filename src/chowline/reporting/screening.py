@@ -54,7 +54,7 @@ def screen(
     missing = [each.columns[0] for each in lacking]
     rows = PaddedRows(given, missing) if lacking or left_out else given
     blocks = list(pipeline.encode(rows, notes))
-    x, scores = Matrix.stacked(blocks), np.concatenate([pipeline.predictor.scores(block) for block in blocks])
+    x, scores = Matrix.stacked(blocks), np.concatenate([pipeline.bounded.scores(block) for block in blocks])
     del blocks
     labels = read_labels(given, target, pipeline, reference) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
     known = [*left_out, *unreadable_cells(notes, labels, target)]
@@ -119,7 +119,7 @@ def _inspected(
         for at, (name, points) in enumerate(zip(batch.number_names, reference.profile.numbers.points, strict=False))
         if name not in reference.moving and not np.isnan(points).any()
     }
-    return Blame(judge, pipeline.predictor, usual, grown).assign(inspection, far)
+    return Blame(judge, pipeline.bounded, usual, grown).assign(inspection, far)
 
 
 def _pair_share(groups: Ints | None, counted: Mask, reference: Reference, summary: ModelSummary) -> float:

@@ -12,6 +12,7 @@ from chowline.detection.evidence import Evidence
 from chowline.encoding.rows.base import Notes
 from chowline.prediction.labels import Labels
 from chowline.prediction.pipeline import Pipeline
+from chowline.prediction.unusual import describe
 from chowline_schemas.findings import FindingKind
 
 FLAGGED_SUSPICION = 0.9
@@ -33,16 +34,19 @@ def unreadable_cells(notes: Notes, labels: Labels, target: str) -> Iterator[Evid
 
 
 def far_cells(pipeline: Pipeline, x: Matrix, among: Mask, flag: bool) -> Iterator[Evidence]:
-    if pipeline.ranges is None or (far := pipeline.ranges.far_cells(x.dense)) is None:
+    """Those that the model does not take as they are are flagged, and with `flag` all of them."""
+    if (far := pipeline.bounds.far_cells(x.dense)) is None:
         return
     encoder, wanted = pipeline.encoder, among[far.rows]
     for column in np.unique(far.columns[wanted]).tolist():
         own, label = wanted & (far.columns == column), encoder.layout.labels[column]
-        reasons = [pipeline.ranges.describe(encoder, column, value) for value in far.values[own].tolist()]
+        reasons = [describe(pipeline.bounds, encoder, column, value) for value in far.values[own].tolist()]
         text = f"{quote(label)} is far outside what training saw in {count(len(reasons), 'row')}."
         name = encoder.columns[encoder.layout.sources[column]]
         evidence = _flagged("broken_cell", f"far {label}", name, far.rows[own], text, reasons)
-        yield evidence if flag else _noted(evidence)
+        is_flagged = flag | (far.values[own] != far.values[own].clip(*pipeline.bounds.held[:, column]))
+        suspicion = np.where(is_flagged, FLAGGED_SUSPICION, NOTED_SUSPICION)
+        yield replace(evidence, suspicion=suspicion) if is_flagged.any() else _noted(evidence)
 
 
 def unseen_levels(batch: Batch, notes: Notes, among: Mask) -> Iterator[Evidence]:

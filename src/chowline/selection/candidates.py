@@ -13,15 +13,16 @@ MOST_NETWORK_SPARSE = 1000  # every step of the network updates a weight for eve
 def hypotheses_to_try(sample: Sample, spec: LearningSpec) -> list[str]:
     if spec.hypothesis != "auto":
         return [spec.hypothesis]
-    if len(sample) < FEWEST_FLEXIBLE_ROWS:
-        return ["linear"]
-    dense = sample.x.dense.shape[1]
+    dense, is_flexible = sample.x.dense.shape[1], len(sample) >= FEWEST_FLEXIBLE_ROWS
+    is_amount = sample.zero is not None and loss_for(spec, sample.classes).predicts == "mean"
     suits = {
         "linear": True,
-        "additive": dense > 0,
-        "multiplicative": sample.zero is not None and loss_for(spec, sample.classes).predicts == "mean",
-        "trees": sample.outputs <= MOST_TREE_OUTPUTS,
-        "network": sample.x.width - dense <= MOST_NETWORK_SPARSE,
+        "exponential": is_amount and sample.zeros is not None,
+        "power": is_amount and sample.zeros is not None,
+        "additive": is_flexible and dense > 0,
+        "multiplicative": is_flexible and is_amount,
+        "trees": is_flexible and sample.outputs <= MOST_TREE_OUTPUTS,
+        "network": is_flexible and sample.x.width - dense <= MOST_NETWORK_SPARSE,
     }
     return [name for name, suited in suits.items() if suited]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chowline.core.matrix import Floats, evenly
+from chowline.core.matrix import Floats, Mask, evenly
 from chowline.core.phrases import roughly
 from chowline.core.problem import Progress, ignore_progress
 from chowline.core.result import Predictor
@@ -32,6 +32,7 @@ class Ensemble:
     loss: Loss
     scale: TargetScale
     explanation: str
+    learned: Mask  # the rows that had some weight
 
     @classmethod
     def fit(
@@ -64,7 +65,8 @@ class Ensemble:
             shares = shares * stacking_weights([np.tensordot(shares, scores, 1)], held, loss)
         weights = {names[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]}
         errors = [_measured(each, held, loss, scale) for each in (*scores, np.tensordot(shares, scores, 1))]
-        return cls(tried, weights, loss, scale, _explanation(names, weights, errors, loss, proportions is not None))
+        explanation = _explanation(names, weights, errors, loss, proportions is not None)
+        return cls(tried, weights, loss, scale, explanation, sample.weights > 0)
 
     @property
     def name(self) -> str:
@@ -76,9 +78,13 @@ class Ensemble:
         parts = [np.float32(weight) * self.tried[name].scores for name, weight in self.weights.items()]
         return self.scale.restored(np.sum(parts, axis=0))
 
-    def refit(self, sample: Sample, spec: LearningSpec) -> Predictor:
+    def refit(self, sample: Sample, plan: SplitPlan, spec: LearningSpec) -> Predictor:
         sample, total = self.scale.apply(sample), sum(self.weights.values())
-        parts = [self.tried[name].refit(sample, self.loss, spec, each / total) for name, each in self.weights.items()]
+        is_current = len(plan.tested) == len(sample) and bool(sample.weights[self.learned].all())
+        parts = [
+            self.tried[name].refit(sample, self.loss, spec, each / total, is_current)
+            for name, each in self.weights.items()
+        ]
         return blended(parts, [weight * self.scale.scale for weight in self.weights.values()], self.scale.centre)
 
 

@@ -8,6 +8,8 @@ from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaling
 
 ROWS = 20_000
+TIMED_ROWS = 5000
+CLOCK = 0.995
 EVERY_ROW = slice(None)
 LARGEST_CELL = 1e150  # sums of such cells are still finite
 
@@ -17,6 +19,21 @@ def standardised(problem: Problem, weights: Floats, rows: Ints | slice = EVERY_R
     scaling = _fit_scaling(problem, weights >= weights.max() / 10)
     x = scaling.apply(problem.x[rows])
     return scaling, Sample(x, problem.y[rows], weights[rows], problem.classes, problem.indicators)
+
+
+def correlations_with(times: Floats, dense: Floats) -> Floats:
+    """Each column's rank correlation with the time, in size."""
+    rows = np.flatnonzero(~np.isnan(times))
+    rows = rows[evenly(len(rows), TIMED_ROWS)]
+    ranks = np.array([np.sort(cells).searchsorted(cells) for cells in (times[rows], *dense[rows].T)], float)
+    ranks -= ranks.mean(axis=1, keepdims=True)
+    sizes = np.linalg.norm(ranks, axis=1) + 1e-9
+    return np.asarray(abs(ranks[1:] @ ranks[0]) / sizes[1:] / sizes[0])
+
+
+def zeros_of(dense: Floats, times: Floats, scaling: Scaling) -> Floats:
+    """For each column, the standardised cell that stands for 0. One that only tells the time has no such origin."""
+    return np.where(correlations_with(times, dense) > CLOCK, np.nan, -scaling.centre / scaling.scale)
 
 
 def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:

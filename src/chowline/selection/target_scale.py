@@ -10,7 +10,12 @@ from chowline.losses.base import Loss
 from chowline.losses.logistic import likeliest
 
 LARGEST = 1e9  # in scale units; keeps squared errors finite in float32
+STRAYS = 0.01  # the share of an amount's rows that may be negative, such as refunds
+FEWEST_PILED, PILE = 5, 0.01  # the rows, and their share, at an end that the labels pile up at
+PILED_TIMES = 3  # a pile at fewer times is only where a trend has come to
 LEAST_VARIATION = 0.05  # an amount whose deviation is a smaller share of its mean gains nothing from a log link
+
+Limits = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -43,15 +48,25 @@ class TargetScale:
     def apply(self, sample: Sample) -> Sample:
         if sample.classes:
             return sample
-        is_amount = self.scale > LEAST_VARIATION * self.centre > 0 and never_negative(sample)
+        is_amount = self.scale > LEAST_VARIATION * self.centre > 0 and sample.mean(1.0 * (sample.y < 0)) < STRAYS
         return replace(sample, y=self.standardised(sample.y), zero=-self.centre / self.scale if is_amount else None)
 
     def restored(self, scores: Floats) -> Floats:
         return np.asarray(scores.astype(float) * self.scale + self.centre)
 
 
-def never_negative(sample: Sample) -> bool:
-    return not sample.classes and not np.any((sample.y < 0) & (sample.weights > 0))
+def limits_of(sample: Sample, times: Floats | None) -> Limits:
+    """An end that the labels pile up at is a floor or a ceiling, and so is 0 for an amount."""
+    if sample.classes:
+        return -np.inf, np.inf
+    y = sample.y[kept := sample.weights > 0]
+
+    def is_piled(end: float) -> bool:
+        is_lasting = times is None or len(np.unique(times[kept][y == end])) >= PILED_TIMES
+        return is_lasting and int((y == end).sum()) >= max(FEWEST_PILED, PILE * len(y))
+
+    least, most = float(y.min()), float(y.max())
+    return least if is_piled(least) else 0.0 if least >= 0 else -np.inf, most if is_piled(most) else np.inf
 
 
 def predictions(scores: Floats, classes: int) -> Floats:

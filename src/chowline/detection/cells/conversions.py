@@ -3,7 +3,7 @@
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints
-from chowline.detection.cells.gaps import MOST_BROKEN
+from chowline.core.tails import MOST_BROKEN
 from chowline.detection.cells.marginal import resolution, rounding
 
 # Each factor, with a smaller and a larger unit that differ by it.

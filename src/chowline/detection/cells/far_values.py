@@ -5,25 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, blocks
+from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, quote, quote_some
 from chowline.core.stored import stored
+from chowline.core.tails import LEAST_STEP, Tail
 from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import far_codes, looks_like_code
 from chowline.detection.cells.context import Context
-from chowline.detection.cells.gaps import ABSURD_RATIO, Gap, find_gaps, survey
 from chowline.detection.cells.sample import FEWEST_VALUES
-from chowline.detection.cells.wording import BLANKED, column_name, date_names, histogram, listed, span, writer
+from chowline.detection.cells.wording import BLANKED, column_name, histogram, listed, span, writer
 from chowline.detection.evidence import Evidence, Repair
-from chowline.encoding.date import Date
-from chowline.encoding.vector import Vector
 
-SURVEY_ROWS = 10_000
-SURVEY_CELLS = 2_000_000
-FEWEST_SURVEY_ROWS = 200
+ABSURD_RATIO = 30.0  # past a step of this ratio, not even a coherent group is taken as genuine
 FEWEST_IN_MODE, LEAST_MODE_SHARE = 5, 0.02  # for far values to be a second mode, and not strays
 WIDEST_MODE = 6.0  # its furthest tenth's distance from the column's median, over its nearest tenth's
-PAUSE_DAYS = 3 * 365
+NO_SCALE = 1e4  # a column whose median is this many times its lower quartile has no range to be out of
+FEW_LEVELS = 24
 MOST_APART = 3  # a fault in more columns than this is one finding
 CELLS_SPELT_OUT = 3
 SUSPICION = 0.999
@@ -51,20 +48,18 @@ class FarValues:
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # a distance too large to hold is rightly infinite
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "FarValues":
-        dense, columns = batch.x.dense, _measured_columns(batch)
+        dense, columns, tails = batch.x.dense, batch.encoder.layout.measured, list(batch.tails())
         least, most = (end.reduce(dense)[columns].astype(float) for end in (np.fmin, np.fmax))
-        low, high, gapped = _open_ranges(batch, columns, least, most)
-        gaps = {at: found for at in gapped if (found := _gaps(batch, columns[at]))}
+        low, high = _ranges(tails, {})
         sharing: dict[float | None, list[int]] = defaultdict(list)
-        for at, gap in _unexplained(batch, columns, gaps).items():
-            values = _present(dense[:, columns[at]])
-            far = (values < gap.low) | (values > gap.high)
-            usual = values[~far]
+        for at, beyond in _unexplained(batch, tails).items():
+            values, tail = _present(dense[:, columns[at]]), tails[at]
+            far, reach = tail.beyond(values, tail.reach(beyond)), tail.reach(beyond)
             # The side with no far value keeps the wider range that any column has.
-            below, above = least[at] < gap.low, most[at] > gap.high
-            least[at], most[at] = usual.min(), usual.max()
-            lower, upper, _ = _open_ranges(batch, columns[[at]], least[[at]], most[[at]])
-            low[at], high[at] = gap.low if below else lower[0], gap.high if above else upper[0]
+            wider = tail.without(beyond).reach(0)
+            low[at] = tail.centre - (reach if least[at] < tail.centre - reach else wider)
+            high[at] = tail.centre + (reach if most[at] > tail.centre + reach else wider)
+            least[at], most[at] = values[~far].min(), values[~far].max()
             distinct, coded = far_codes(values[far])
             for code in [*distinct[coded].tolist(), *[None] * (not coded.all())]:
                 sharing[code].append(at)
@@ -107,7 +102,7 @@ class FarValues:
         own, said = values[cells[first]], self._sentences(batch, cells)
         # Only a whole table cell can be made blank, and one number of a vector is less than that.
         whole = all(batch.encoder.layout.labels[at] in names for at in self.columns[group.places].tolist())
-        is_date = names[0] in date_names(batch)
+        is_date = column in batch.encoder.layout.dates
         return Evidence(
             kind="broken_cell" if group.code is None else "missing_code",
             key="far" if group.code is None else repr(group.code),
@@ -144,71 +139,44 @@ class FarValues:
         return said
 
 
-def _measured_columns(batch: Batch) -> Ints:
-    """Numbers, dates and the numbers of vectors; indicators and a date's cycles cannot be far."""
-    columns: list[Ints] = [np.arange(len(batch.number_names))]
-    for feature in batch.encoder.features:
-        if isinstance(feature, Date | Vector):
-            columns.append(batch.encoded(feature.name)[: feature.length if isinstance(feature, Vector) else 1])
-    return np.concatenate(columns)
-
-
 def _present(values: Floats) -> Floats:
     return values[~np.isnan(values)].astype(float, copy=False)
 
 
-def _gaps(batch: Batch, column: int) -> list[Gap]:
-    """Records come in waves, so a pause of a year or two cuts no date off."""
-    values = _present(batch.x.dense[:, column])
-    gaps = list(find_gaps(values))
-    if column_name(batch, column) not in date_names(batch):
-        return gaps
-    middle = float(np.median(values))
-    gaps = [Gap(min(gap.low, middle - PAUSE_DAYS), max(gap.high, middle + PAUSE_DAYS), gap.absurd) for gap in gaps]
-    return [gap for gap in gaps if values.min() < gap.low or values.max() > gap.high]
+def _ranges(tails: list[Tail], beyond: dict[int, int]) -> tuple[Floats, Floats]:
+    """Each column's ends, with so many values `beyond` them."""
+    centres, reaches = np.array([(t.centre, t.reach(beyond.get(at, 0))) for at, t in enumerate(tails)]).reshape(-1, 2).T
+    return centres - reaches, centres + reaches
 
 
-def _open_ranges(batch: Batch, columns: Ints, least: Floats, most: Floats) -> tuple[Floats, Floats, list[int]]:
-    """The valid range of columns whose values from `least` to `most` are all right, and which may have gaps."""
-    wanted = np.clip(SURVEY_CELLS // max(len(columns), 1), FEWEST_SURVEY_ROWS, SURVEY_ROWS)
-    rows = batch.x.dense[:: 1 + (len(batch) - 1) // wanted]
-    centre, reach, gapped = np.zeros(len(columns)), np.zeros(len(columns)), np.zeros(len(columns), bool)
-    for part in blocks(len(columns), len(rows)):
-        sample = np.ascontiguousarray(rows[:, columns[part]].T, float)
-        sample[(sample < least[part, None]) | (sample > most[part, None])] = np.nan
-        seen = survey(sample, least[part], most[part])
-        centre[part], reach[part], gapped[part] = seen.centre, seen.reach, seen.may_have_gaps
-    # New rows are expected to have new dates.
-    dates = np.isin(columns, [batch.encoded(name)[0] for name in date_names(batch)])
-    reach[dates] *= ABSURD_RATIO
-    return centre - reach, centre + reach, np.flatnonzero(gapped).tolist()
-
-
-def _unexplained(batch: Batch, columns: Ints, gaps: dict[int, list[Gap]]) -> dict[int, Gap]:
-    """For each column, the range inside its gaps, but for those past which lies a genuine group."""
+def _unexplained(batch: Batch, tails: list[Tail]) -> dict[int, int]:
+    """For each column, how many values lie beyond its gaps, but for those past which lies a genuine group."""
+    gaps = {at: found for at, tail in enumerate(tails) if (found := sorted({*tail.gaps(), tail.far()} - {0}))}
     if not gaps:
         return {}
-    low, high = np.full((2, batch.x.dense.shape[1]), [[-np.inf], [np.inf]])
+    columns, (low, high) = batch.encoder.layout.measured, np.full((2, batch.x.dense.shape[1]), [[-np.inf], [np.inf]])
+    low[columns], high[columns] = _ranges(tails, {at: found[-1] for at, found in gaps.items()})
+    context, faults = Context(batch, low, high), {}
     for at, found in gaps.items():
-        low[columns[at]], high[columns[at]] = max(gap.low for gap in found), min(gap.high for gap in found)
-    context, ranges = Context(batch, low, high), {}
-    for at, found in gaps.items():
-        values = batch.x.dense[:, columns[at]]
-        faults, broken = [], any(gap.absurd for gap in found)
-        for gap in found:
-            is_far = (values < gap.low) | (values > gap.high)
+        values, tail = batch.x.dense[:, columns[at]], tails[at]
+        # Serial numbers and postcodes come in blocks that are far apart, and yet of one size.
+        absurd = [k for k in found if tail.ratio(k) > ABSURD_RATIO and tail.distances[k - 1] > abs(tail.centre) / 2]
+        for k in found:
+            is_far = tail.beyond(values, tail.reach(k))
             rows, far, usual = np.flatnonzero(is_far), values[is_far], _present(values[~is_far])
-            is_code = far_codes(far)[1].any()
-            if gap.absurd or not (
-                (is_code and not far.any() and len(np.unique(usual)) >= FEWEST_VALUES)  # `MissingCodes` weighs a zero
-                or (not broken and _is_a_mode(far, usual))
-                or (not broken and not is_code and context.matters(rows))
+            sizes = np.quantile(abs(usual[usual != 0]), [0.25, 0.5]) if usual.any() else (1, 1)
+            if sizes[1] / NO_SCALE > sizes[0]:
+                continue
+            is_code, levels = far_codes(far)[1].any(), len(np.unique(usual))
+            if k in absurd or not (
+                tail.ratio(k) < LEAST_STEP + FEW_LEVELS / levels  # doses or test days often climb in wide steps
+                or (is_code and not far.any() and levels >= FEWEST_VALUES)  # `MissingCodes` weighs a zero
+                or (not absurd and _is_a_mode(far, usual))
+                or (not absurd and not is_code and context.matters(rows))
                 or context.sets_apart(rows, columns[at])
             ):
-                faults.append(gap)
-        if faults:
-            ranges[at] = Gap(max(gap.low for gap in faults), min(gap.high for gap in faults), absurd=False)
-    return ranges
+                faults[at] = k
+    return faults
 
 
 def _is_a_mode(far: Floats, usual: Floats) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count, figure, quote
 from chowline.core.stored import stored
+from chowline.core.tails import MOST_BROKEN
 from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import Heap, find_heaps
 from chowline.detection.cells.context import MOST_MISTAKEN, Context
-from chowline.detection.cells.gaps import MOST_BROKEN
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.scores import normal_score

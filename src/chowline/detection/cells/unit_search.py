@@ -10,7 +10,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.bumps import Bump, find_bumps
 from chowline.detection.cells.context import LABEL, MOST_MISTAKEN, Context
 from chowline.detection.cells.conversions import MOST_ERRORS, TOLERANCE, known_factor, traced_factor
-from chowline.detection.cells.gaps import ABSURD_RATIO
+from chowline.detection.cells.far_values import ABSURD_RATIO
 from chowline.detection.cells.marginal import resolution, rounding
 from chowline.detection.cells.mixture import MOST_SHARE
 from chowline.detection.cells.resemblance import resembles, spread_alike

@@ -7,7 +7,6 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import figure, quote_some
 from chowline.detection.batch import Batch
-from chowline.encoding.date import Date
 from chowline.tables.cells.dates import write_date
 from chowline_schemas.findings import Plot, Series
 
@@ -22,12 +21,8 @@ def column_name(batch: Batch, column: int) -> str:
     return batch.encoder.columns[batch.encoder.layout.sources.item(column)]
 
 
-def date_names(batch: Batch) -> set[str]:
-    return {feature.name for feature in batch.encoder.features if isinstance(feature, Date)}
-
-
 def writer(batch: Batch, column: int) -> Callable[[float], str]:
-    return write_date if batch.encoder.layout.labels[column] in date_names(batch) else figure
+    return write_date if column in batch.encoder.layout.dates else figure
 
 
 def span(low: float, high: float, write: Callable[[float], str] = figure) -> str:

@@ -8,7 +8,6 @@ from chowline.core.matrix import Floats
 from chowline.core.result import HeldOut, Reason, Verdicts
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.labels.judges import ABSURD
 from chowline.detection.labels.statements import label_evidence
 from chowline.detection.labels.value_noise import ValueNoise
 from chowline.losses.logistic import margins
@@ -23,8 +22,6 @@ class Analogy:
     errors: Floats  # in rising order
     suspicion: Floats
     flagged: Floats
-    median: float  # of the targets that were kept
-    furthest: float  # and the greatest distance from it
 
     @classmethod
     def fit(cls, batch: Batch, held_out: HeldOut, verdicts: Verdicts) -> "Analogy":
@@ -37,16 +34,11 @@ class Analogy:
         order = np.argsort(errors)
         suspicion = isotonic_regression(verdicts.suspicion[rows[order]]).x
         flagged = isotonic_regression(verdicts.flagged[rows[order]].astype(float)).x
-        kept = batch.y[(batch.trust > 0.5) & ~verdicts.flagged]
-        median = float(np.median(kept))
-        return cls(values, errors[order], suspicion, flagged, median, float(abs(kept - median).max()))
+        return cls(values, errors[order], suspicion, flagged)
 
     def judge(self, batch: Batch, scores: Floats) -> list[Evidence]:
         errors = _errors(scores, batch.y, self.values)
         suspicion, share = (np.interp(errors, self.errors, each) for each in (self.suspicion, self.flagged))
-        if self.values is not None:  # a value as rare as it is absurd has no analogue among the held-out rows
-            is_absurd = (errors > self.errors[-1]) & (abs(batch.y - self.median) / ABSURD > self.furthest)
-            suspicion[is_absurd] = share[is_absurd] = 1
         suspicion = 0.998 * suspicion + 0.001 * (1 + np.tanh(errors / 5))  # the fit has steps, so break its ties
         suspicion *= batch.trust > 0.5
         reasons, expected = (suspicion > 0.5) * Reason.WRONG_LABEL, predictions(scores, len(batch.classes or ()))

@@ -6,7 +6,6 @@ from typing import Protocol
 import numpy as np
 
 from chowline.core.matrix import Floats, Mask, evenly
-from chowline.detection.cells.codes import looks_like_code
 from chowline.detection.labels.flips import Flips
 from chowline.detection.labels.noise import Noise
 from chowline.detection.labels.pockets import MOST_ROWS, Pockets
@@ -24,8 +23,6 @@ SLIGHT = 0.5  # of the targets' spread: a smaller error does a model no harm
 MILD = 0.5  # of the doubt in rows that are spared, which ranks them but makes no finding
 GROSS = 6.0  # in flat contradictions
 TWO_SIDED = 0.25  # the least share of the errors on each side
-ABSURD = 10.0  # times the farthest other target from the median
-LISTED = 0.02  # the share of the rows that a typical value has, in a target such as a price from a list
 
 
 @dataclass(frozen=True)
@@ -113,7 +110,7 @@ class ValueAccidents:
         self.is_variation |= bool(alone.mean() > MOST_ERROR_SHARE)
         matters = abs(y - expected) > SLIGHT * TargetScale.of_median(y).scale
         errors = alone & matters & (is_common | (opinion.depth > GROSS)) & (not self.is_variation)
-        convicted = _absurd(y, alone) | (errors & self._keeps_the_total(errors, expected))
+        convicted = errors & self._keeps_the_total(errors, expected)
         bad = np.where(suspects.cluster_size > 0, suspects.bad * matters, doubt * convicted)
         return Opinion(bad, np.maximum(bad, doubt), opinion.depth)
 
@@ -128,19 +125,6 @@ class ValueAccidents:
         if len(errors) >= FEWEST_ERRORS and TWO_SIDED < above < 1 - TWO_SIDED:
             return True
         return bool(abs(errors.sum()) <= HARMLESS_SHIFT * abs(y / size).sum())
-
-
-def _absurd(y: Floats, suspect: Mask) -> Mask:
-    """Suspects beyond all other targets: by far, or as one repeated code."""
-    others = y[~suspect]
-    median = np.median(others)
-    beyond = suspect & ((y < others.min()) | (y > others.max()))
-    values, counts = np.unique(y[beyond], return_counts=True)
-    codes = values[counts >= max(3, beyond.sum() / 2)].tolist()
-    if np.median(np.unique(others, return_counts=True)[1]) > LISTED * len(y):  # then it may be the list's dearest item
-        codes = list(filter(looks_like_code, codes))
-    coded = np.isin(y, codes)
-    return np.asarray(beyond & (coded | (abs(y - median) / ABSURD > abs(others - median).max())))
 
 
 @dataclass

@@ -52,7 +52,8 @@ class Slips:
             y = batch.y[few]
             problem = replace(Problem.of(batch.x[few], np.log(abs(y)), 0, _SPEC), indicators=batch.indicators)
             scaling, sample = standardised(problem, problem.weights)
-            ensemble = Ensemble.fit(sample, SplitPlan.covering(sample.y, 0, None, 0), _SPEC, names)
+            plan = SplitPlan.covering(sample.y, 0, None, 0)
+            ensemble = Ensemble.fit(sample, plan, _SPEC, names)
             residuals = sample.y - ensemble.scores[:, 0]
             law, gain = _best_law(y, residuals)
             if gain < needed:
@@ -62,7 +63,7 @@ class Slips:
         if not FEWEST_SLIPPED <= posteriors.sum() <= MOST_SLIPPED * len(y) or _is_a_heap(y, posteriors, law):
             return cls()
         repaired = replace(sample, y=sample.y - np.log(law.factors) @ posteriors)
-        return cls(Scaled(scaling, ensemble.refit(repaired, _SPEC)), law)
+        return cls(Scaled(scaling, ensemble.refit(repaired, plan, _SPEC)), law)
 
     def score(self, batch: Batch) -> list[Evidence]:
         if self.logarithm is None or self.law is None or not len(rows := _sized(batch)):

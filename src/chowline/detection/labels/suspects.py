@@ -92,10 +92,7 @@ def _in_levels_left_out(problem: Problem, suspect: Mask, usable: Mask) -> Mask:
     counts = Matrix((own.dense == 1) * 1.0, own.sparse).transposed_times(np.ones((len(own), 1)))[:, 0]
     (columns,) = np.nonzero(is_level & (counts >= FEWEST_LEVEL_ROWS))
     for column in columns.tolist():
-        if column < split:
-            members = problem.x.dense[:, column] == 1
-        else:
-            members = problem.x.sparse[:, [column - split]].toarray()[:, 0] == 1  # type: ignore[index]
+        members = problem.x.column(column) == 1
         if counts[column] >= WHOLE_LEVEL * np.count_nonzero(members & usable):
             found |= members
     return found

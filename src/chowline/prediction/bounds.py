@@ -1,0 +1,74 @@
+"""How far out a new row's cells may lie, and what the model sees in the place of one that is further."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.stored import retired, stored
+from chowline.hypotheses.scaled import Scaling
+
+Codes = tuple[tuple[int, float], ...]  # columns, and numbers that stand for "missing" in them
+
+
+@dataclass(frozen=True)
+class FarCells:
+    """One entry a cell, ordered by row."""
+
+    rows: Ints
+    columns: Ints  # of the dense matrix
+    values: Floats
+
+
+@stored("bounds")
+@dataclass(frozen=True)
+class Bounds:
+    """Each range is (2, dense columns): its lower ends, then its upper ones. `used` takes in `usual` and `held`."""
+
+    seen: Floats | None  # training's least and greatest values, if they are known
+    usual: Floats  # a cell outside it is far, and is named in a warning
+    held: Floats  # a cell outside it counts as lying at its end
+    used: Floats  # a cell outside it counts as missing
+    codes: Codes = ()
+    largest_count: float | None = None  # at which a sparse cell is held
+
+    @classmethod
+    def of_scaling(cls, scaling: Scaling) -> "Bounds":
+        used = np.array([scaling.low, scaling.high])
+        return cls(None, used, used, used)
+
+    def apply(self, x: Matrix) -> Matrix:
+        dense, counts = x.dense, x.sparse
+        if (outside := self._outside(dense, self.held)) is not None:
+            bounded = np.where((dense < self.used[0]) | (dense > self.used[1]), np.nan, dense.clip(*self.held))
+            dense = np.where(outside, bounded, dense)
+        if counts is not None and (most := self.largest_count) is not None and abs(counts.data).max(initial=0) > most:
+            counts = type(counts)((counts.data.clip(-most, most), counts.indices, counts.indptr), shape=counts.shape)
+        return Matrix(dense, counts)
+
+    def origins(self, width: int) -> Ints:
+        return np.arange(width)
+
+    def far_cells(self, dense: Floats, first_row: int = 0) -> FarCells | None:
+        if (far := self._outside(dense, self.usual)) is None:
+            return None
+        rows, columns = far.nonzero()
+        return FarCells(rows + first_row, columns, dense[rows, columns])
+
+    def _outside(self, dense: Floats, ends: Floats) -> Mask | None:
+        outside: Mask = (dense < ends[0]) | (dense > ends[1])
+        if not np.count_nonzero(outside):
+            return None
+        for column, code in self.codes:
+            outside[:, column] &= dense[:, column] != code
+        return outside
+
+
+def unbounded(width: int) -> Floats:
+    return np.full((2, width), [[-np.inf], [np.inf]])
+
+
+@retired("ranges")
+def _second_format(low: Floats, high: Floats, seen: Floats, codes: Codes, used: None, blanked: Codes) -> Bounds:
+    """Those models take any value as it is, but for their codes."""
+    return Bounds(seen, np.array([low, high]), unbounded(len(low)), unbounded(len(low)), (*codes, *blanked))
