@@ -29,7 +29,6 @@ from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.prediction.pipeline import probabilities_of
 from chowline.prediction.unusual import PredictionWarning
-from chowline.reporting.describing import described
 from chowline.reporting.row_evidence import EVIDENCE
 from chowline.reporting.row_report import build_report
 from chowline.tables.cells.column import Cells
@@ -120,8 +119,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
             raise InputError("Training needs two rows or more, but there is only one sample.")
         features, notes = choose_features(info.columns, info.rows, spec)
         fit, x = fit_table(rows, features, self._read_target(y, name), spec, sample_weight=sample_weight)
-        model = Model.of(fit, x, standing_warnings(info, spec) + notes)
-        self._fit, self._model = fit, replace(model, reference=described(model.reference, fit, rows, x))
+        self._fit, self._model = fit, Model.of(fit, rows, x, standing_warnings(info, spec) + notes)
         self._names, self._by_name = rows.names, _is_named(X)
 
         self.n_features_in_ = rows.width

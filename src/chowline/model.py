@@ -15,11 +15,12 @@ from chowline.core.matrix import Matrix
 from chowline.core.phrases import quote
 from chowline.core.stored import pack, unpack
 from chowline.detection.evidence import Detector
-from chowline.encoding.rows.base import Rows
+from chowline.encoding.rows.base import Rows, TrainingRows
 from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.inputs import as_rows
 from chowline.errors import InputError
 from chowline.learning.result import TableFit
+from chowline.learning.roles import row_groups
 from chowline.prediction.answer import Prediction, explanation_frame
 from chowline.prediction.conformal import Intervals, LabelSets
 from chowline.prediction.explaining import explain_scores
@@ -61,14 +62,16 @@ class Model:
     _findings: tuple[Finding, ...] = ()
 
     @classmethod
-    def of(cls, fit: TableFit, x: Matrix, warnings: Sequence[str]) -> "Model":
-        """`x` holds the used rows as they were given, and `warnings` those from before the fit."""
+    def of(cls, fit: TableFit, rows: TrainingRows, x: Matrix, warnings: Sequence[str]) -> "Model":
+        """`x` holds the used ones of `rows` as they were given, and `warnings` those from before the fit."""
+        groups = row_groups(rows.take(fit.used), fit.spec) if fit.spec.group_column is not None else None
         with steady_blas():
+            reference = remember(fit, rows, x, groups)
             x = fit.pipeline.bounds.apply(x)
             return cls(
                 fit.pipeline,
-                summarise(fit, warnings),
-                remember(fit, x),
+                summarise(fit, groups, warnings),
+                reference,
                 find_insights(fit, x),
                 fit.detectors,
                 calibrate(fit, x),

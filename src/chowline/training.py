@@ -1,7 +1,7 @@
 """Training on a table: what a job does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -13,7 +13,6 @@ from chowline.encoding.target import read_classes, read_values
 from chowline.learning import learner
 from chowline.learning.table_fit import fit_table
 from chowline.model import Model
-from chowline.reporting.describing import described
 from chowline.reporting.positive_class import find_positive
 from chowline.reporting.row_report import build_report
 from chowline.review.corrections import check_corrections, corrected
@@ -70,8 +69,7 @@ def train(
     warnings = [*warnings, *standing_warnings(table.info, spec), *plan.warnings]
     if absent := sorted(standing.findings.keys() - {each.id for each in fitted.audit.evidence}):
         warnings.append(f"The review decides on findings that this fit did not make: {quote_some(absent)}.")
-    model = Model.of(fitted, x, warnings)
-    model = replace(model, reference=described(model.reference, fitted, rows, x))
+    model = Model.of(fitted, rows, x, warnings)
     del x
     ids = None if spec.id_column is None else cells.lazy().select(spec.id_column).collect().to_series()
     return Trained(model, build_report(fitted, ids))

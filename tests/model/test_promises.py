@@ -62,3 +62,15 @@ def test_honest_batches_pass_the_default_tolerance(train_on):
         model = train_on(trips(400, 100 + seed).drop("day", "note")).model
         passed += [model.screen(trips(300, 200 + 5 * seed + at).drop("day", "note")).passed for at in range(5)]
     assert sum(passed) >= 39
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_weights_do_not_change_the_share_of_rows_that_is_covered(train_on, classes):
+    def table(rows, seed):  # the mean of many observations is heavy, and quiet
+        rng = np.random.default_rng(seed)
+        x, w = rng.normal(size=rows), rng.choice([1, 30], rows)
+        y = x + 2 * rng.normal(size=rows) / np.sqrt(w)
+        return pl.DataFrame({"x": x, "w": w, "y": np.sign(y) if classes else y})
+
+    models = [train_on(table(600, seed), weight_column="w", filter=False).model for seed in range(1, 6)]
+    assert np.mean([coverage(model, table(3000, 0)) for model in models]) == pytest.approx(0.9, abs=0.02)

@@ -41,3 +41,25 @@ def test_trees_give_nearly_the_shapley_values(train_on, target, correlation, ske
     telling = abs(true) > 0.1 * abs(true).max()
     assert (np.sign(found) == np.sign(true))[telling].mean() > 0.98
     assert abs(found - true).mean() < 0.3 * abs(true).mean()
+
+
+def with_a_wide_category(rows):
+    rng = np.random.default_rng(0)
+    shop, a = np.where(rng.random(rows) < 0.6, 0, rng.integers(1, 100, rows)), rng.normal(size=rows)
+    return pl.DataFrame({"shop": [f"s{at}" for at in shop], "a": a, "y": 10 * (shop == 0) + a})
+
+
+@pytest.mark.parametrize(("hypothesis", "error"), [("linear", 0.001), ("network", 0.25)])
+def test_sparse_columns_are_measured_from_their_mean(train_on, hypothesis, error):
+    table = with_a_wide_category(600)
+    model, x = train_on(table, hypothesis=hypothesis, filter=False).model, table.drop("y")
+    assert model.pipeline.encoder.features[0].is_sparse
+    found, true = model.explain(x.head(20)).drop("baseline").to_numpy(), brute_force(model, x.head(20), x)
+    assert abs(found - true).mean() < error * abs(true).mean()
+
+
+def test_words_are_measured_from_their_mean(train_on, shop):
+    model = train_on(shop.select("age", "note", "y"), filter=False).model
+    toward = np.where(model.predict(shop).predictions == model.summary.classes[1], 1, -1)
+    parts = model.explain(shop)["note"].to_numpy() * toward
+    assert abs(parts.mean()) < 0.001 * abs(parts).mean()

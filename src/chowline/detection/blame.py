@@ -103,10 +103,12 @@ def _in_cell_faults(evidence: Sequence[Evidence], rows: int) -> Mask:
 
 def _convicted(evidence: Evidence, suspects: Mask) -> Evidence:
     """A doubtful cell is flagged where the label is at odds with it too."""
-    own = suspects[evidence.rows]
-    if evidence.kind not in _CELL_FAULTS or evidence.treatment not in ("disputed", "noted") or not own.any():
+    own = suspects[evidence.rows] & ~evidence.flagged
+    if evidence.kind not in _CELL_FAULTS or not own.any():
         return evidence
-    suspicion = np.where(own, SUSPICION, evidence.suspicion.clip(max=0.5))
+    suspicion = np.where(
+        evidence.flagged, evidence.suspicion, np.where(own, SUSPICION, evidence.suspicion.clip(0, 0.5))
+    )
     return replace(evidence, treatment="set_aside", suspicion=suspicion, action="Flagged where the label disagrees.")
 
 

@@ -30,6 +30,7 @@ class Scaling:
     scale: Floats
     sparse_scale: Floats | None = None  # one entry a sparse column
     counts: bool = False  # sparse cells become log(1 + count), and after scaling each row has length 1
+    sparse_mean: Floats | None = None  # after scaling; explanations measure from it
 
     def apply(self, x: Matrix) -> Matrix:
         dense = np.empty(x.dense.shape, np.float32)
@@ -41,9 +42,9 @@ class Scaling:
                 block -= self.centre
                 block /= self.scale
             dense[start : start + step] = np.minimum(np.maximum(block, -LARGEST, out=block), LARGEST, out=block)
-        return Matrix(dense, None if x.sparse is None else self._sparse(x.sparse))
+        return Matrix(dense, None if x.sparse is None else self.scaled_sparse(x.sparse))
 
-    def _sparse(self, cells: Sparse) -> Sparse:
+    def scaled_sparse(self, cells: Sparse) -> Sparse:
         values = np.log1p(np.maximum(cells.data, 0)) if self.counts else cells.data
         if self.sparse_scale is not None:
             values = values / self.sparse_scale[cells.indices]

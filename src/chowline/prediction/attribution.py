@@ -1,7 +1,7 @@
 """Each predictor's scores, divided among the table's columns. The parts and the base always add up to the scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, singledispatch
 from typing import Any, Protocol, runtime_checkable
 
@@ -51,7 +51,7 @@ class MapsOutputs(Protocol):
 @dataclass(frozen=True)
 class Inputs:
     x: Matrix
-    typical: Matrix  # one row, from which the others' differences are measured; its sparse cells are 0
+    typical: Matrix  # one row, from which the others' differences are measured
     shares: Sparse  # columns of `x` × table columns; each row adds up to 1
 
     def mapped(self, function: Callable[[Matrix], Matrix], origins: Ints | None = None) -> "Inputs":
@@ -107,7 +107,10 @@ def _through_link(link: Callable[[Floats], Floats], inner: Attribution, scores: 
 
 @attribute.register
 def _scaled(predictor: Scaled, inputs: Inputs) -> Attribution:
-    return attribute(predictor.inner, inputs.mapped(predictor.scaling.apply))
+    inputs = inputs.mapped(predictor.scaling.apply)
+    if (mean := predictor.scaling.sparse_mean) is not None:  # the mean of scaled counts is not their mean, scaled
+        inputs = replace(inputs, typical=Matrix(inputs.typical.dense, sparse.csr_array(mean[None])))
+    return attribute(predictor.inner, inputs)
 
 
 @attribute.register
@@ -132,15 +135,16 @@ def _blend(predictor: Blend, inputs: Inputs) -> Attribution:
 def _linear(predictor: Linear, inputs: Inputs) -> Attribution:
     """Shapley values: each weight times its cell's difference from the typical one."""
     dense, many, split = inputs.x.dense.astype(float), inputs.x.sparse, inputs.x.dense.shape[1]
-    change, parts = dense - inputs.typical.dense, []
+    change, usual, parts = dense - inputs.typical.dense, _usual_sparse(inputs), []
     for weights in predictor.weights.T:
         grouped = inputs.shares * weights[:, None].astype(float)
         if many is None:
             parts.append(change @ grouped)
         else:
             grouped = grouped.tocsr()
-            parts.append(change @ grouped[:split] + (many @ grouped[split:]).toarray())
-    base = inputs.typical.dense.astype(float) @ predictor.weights[:split] + predictor.bias
+            parts.append(change @ grouped[:split] + (many @ grouped[split:]).toarray() - usual @ grouped[split:])
+    base = inputs.typical.dense.astype(float) @ predictor.weights[:split] + usual @ predictor.weights[split:]
+    base += predictor.bias
     return Attribution(np.array(parts), np.repeat(base, len(dense), axis=0))
 
 
@@ -204,8 +208,13 @@ def _network(predictor: Network, inputs: Inputs) -> Attribution:
             cells = inputs.x.sparse.tocoo()
             values = cells.data * np.einsum("ij,ij->i", pull[cells.row], first[split + cells.col])
             part += (sparse.csr_array((values, cells.coords), cells.shape) @ inputs.shares[split:]).toarray()
+            part -= pull @ (first[split:].T * _usual_sparse(inputs) @ inputs.shares[split:])
         parts.append(part)
     return Attribution(np.array(parts), np.repeat(predictor.layers[-1].scores(typical), len(x), axis=0))
+
+
+def _usual_sparse(inputs: Inputs) -> Floats:
+    return np.zeros((1, 0)) if inputs.typical.sparse is None else np.asarray(inputs.typical.sparse.toarray(), float)
 
 
 def _slopes(rise: Floats, run: Floats) -> Floats:

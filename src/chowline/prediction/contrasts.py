@@ -6,6 +6,7 @@ values from all over its column.
 """
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
 
 from chowline.core.matrix import Floats, Matrix, blocks
@@ -19,7 +20,8 @@ _REST_IS_KNOWN = np.tile([False, True, True, False], 4)[:, None, None]
 
 def leads(features: TreeInputs, trees: Predictor, x: Matrix, typical: Matrix) -> Floats:
     """Outputs × rows × contrasts: by how much the first column's part exceeds the second's."""
-    usual = features.apply(typical).dense
+    no_words = None if typical.sparse is None else sparse.csr_array(typical.sparse.shape)  # the mean row has them all
+    usual = features.apply(Matrix(typical.dense, no_words)).dense
     parts = blocks(len(x), len(_REST_IS_KNOWN) * usual.size)
     return np.concatenate([_leads(features, trees, x[part], usual) for part in parts], axis=1)
 

@@ -45,9 +45,9 @@ class Profile:
     classes: Ints | None  # the rows of each class
 
     @classmethod
-    def of(cls, encoder: Encoder, x: Matrix, y: Floats, classes: int, counted: Mask | None = None) -> "Profile":
+    def of(cls, encoder: Encoder, x: Matrix, y: Floats, classes: int, counted: Mask) -> "Profile":
         """Of the `counted` rows of `x`, and of all the labels in `y`."""
-        rows = np.arange(len(x)) if counted is None else np.flatnonzero(counted)
+        rows = np.flatnonzero(counted)
         x, y = x[rows[sample_rows(len(rows), x.dense.shape[1])]], y[~np.isnan(y)]
         present = (x.dense > 0).sum(axis=0)
         if x.sparse is not None:

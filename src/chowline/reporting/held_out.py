@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chowline.core.matrix import Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.core.phrases import count
 from chowline.learning.result import TableFit
 from chowline.prediction.conformal import Intervals, LabelSets
@@ -21,7 +21,7 @@ FEWEST_CALIBRATION_ROWS = 5
 _VERDICTS = {"better": "better than", "worse": "worse than", "same": "about as well as"}
 
 
-def held_out_metrics(fit: TableFit) -> Metrics | None:
+def held_out_metrics(fit: TableFit, groups: Ints | None) -> Metrics | None:
     if (held_out := fit.learned.held_out) is None:
         return None
     rows, classes = held_out.rows, fit.target.classes
@@ -38,7 +38,8 @@ def held_out_metrics(fit: TableFit) -> Metrics | None:
     if kept.any():
         metrics.held_out = evaluate(own[kept], [])
     if (among := paired & kept).any():
-        difference = paired_test(own[among], plain[among], LOSS_METRICS[fit.learned.predicts], class_weights(fit))
+        metric, groups = LOSS_METRICS[fit.learned.predicts], None if groups is None else groups[rows[among]]
+        difference = paired_test(own[among], plain[among], metric, class_weights(fit), groups)
         metrics.text = (
             f"On {count(int(among.sum()), 'held-out row')} that were not flagged, this model does "
             f"{_VERDICTS[difference.verdict]} a plain fit: {difference.figures}."
@@ -51,7 +52,7 @@ def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:
     if (held_out := fit.learned.held_out) is None:
         return None
     suspicion = fit.audit.suspicion[fit.used[held_out.rows]]
-    weights = fit.weights[held_out.rows] * np.where(suspicion > 0.5, 1 - suspicion, 1)
+    weights = _rows_stood_for(fit)[held_out.rows] * np.where(suspicion > 0.5, 1 - suspicion, 1)
     among = weights * fit.influence[held_out.rows] > 0
     if np.count_nonzero(among) < FEWEST_CALIBRATION_ROWS:
         return None
@@ -60,3 +61,12 @@ def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:
     if fit.target.classes is None:
         return Intervals.fit(x.dense[rows], scores[:, 0], y, weights, fit.learned.limits)
     return LabelSets.fit(probabilities_of(scores), y, weights)
+
+
+def _rows_stood_for(fit: TableFit) -> Floats:
+    """Coverage is a share of rows, whatever their weights. A long table's sample has more of its rare classes."""
+    counted = (fit.weights > 0).astype(float)
+    if fit.target.classes is None:
+        return counted
+    every, used = (labels[~np.isnan(labels)].astype(np.intp) for labels in (fit.labels, fit.labels[fit.used]))
+    return np.asarray(counted * np.bincount(every)[used] / np.bincount(used)[used])

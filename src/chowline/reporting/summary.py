@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chowline.chow.parameters import monomial_name
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Ints
 from chowline.hypotheses.scaled import in_user_units
 from chowline.learning.result import TableFit
 from chowline.reporting.held_out import held_out_metrics
@@ -18,8 +18,8 @@ from chowline_schemas.summary import ModelSummary
 MOST_COEFFICIENTS = 100_000  # past this they stay in the model, and out of its summary
 
 
-def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
-    """`warnings` are those from before the fit."""
+def summarise(fit: TableFit, groups: Ints | None, warnings: Sequence[str] = ()) -> ModelSummary:
+    """`groups` are those of the used rows, and `warnings` those from before the fit."""
     learned, target, labels = fit.learned, fit.target, fit.pipeline.encoder.layout.labels
     reasons, positive = _count_reasons(fit), find_positive(fit.spec.positive_class, target.classes)
     chow = coefficients = intercept = None
@@ -44,7 +44,7 @@ def summarise(fit: TableFit, warnings: Sequence[str] = ()) -> ModelSummary:
         reasons=reasons,
         corrupted_share=fit.corrupted_share,
         review=learned.review,
-        metrics=held_out_metrics(fit),
+        metrics=held_out_metrics(fit, groups),
         rounds=list(learned.rounds),
         chow=chow,
         coefficients=coefficients,

@@ -7,7 +7,6 @@ import numpy as np
 
 from chowline.core.matrix import Ints, Mask, Matrix
 from chowline.core.phrases import count, quote, quote_some
-from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.encoding.rows.base import Notes
 from chowline.prediction.labels import Labels
@@ -47,15 +46,6 @@ def far_cells(pipeline: Pipeline, x: Matrix, among: Mask, flag: bool) -> Iterato
         is_flagged = flag | (far.values[own] != far.values[own].clip(*pipeline.bounds.held[:, column]))
         suspicion = np.where(is_flagged, FLAGGED_SUSPICION, NOTED_SUSPICION)
         yield replace(evidence, suspicion=suspicion) if is_flagged.any() else _noted(evidence)
-
-
-def unseen_levels(batch: Batch, notes: Notes, among: Mask) -> Iterator[Evidence]:
-    """Not in many-valued columns, where new levels are the rule."""
-    for feature in batch.encoder.features:
-        if not feature.is_sparse and (rows := notes.unseen.get(feature.name)) is not None and among[rows].any():
-            rows, fault = rows[among[rows]], f"{quote(feature.name)} has a value that training never saw"
-            text = f"{fault} in {count(len(rows), 'row')}."
-            yield _noted(_flagged("unlikely_cell", "unseen", feature.name, rows, text, fault))
 
 
 def _flagged(kind: FindingKind, key: str, column: str, rows: Ints, text: str, reasons: str | list[str]) -> Evidence:

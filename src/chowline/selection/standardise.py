@@ -1,5 +1,7 @@
 """Choosing the scaling that a hypothesis works in."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Sparse, evenly
@@ -37,8 +39,8 @@ def zeros_of(dense: Floats, times: Floats, scaling: Scaling) -> Floats:
 
 
 def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:
-    chosen = np.flatnonzero(rows)
-    cells = problem.x.dense[chosen[evenly(len(chosen), ROWS)]].clip(-LARGEST_CELL, LARGEST_CELL)
+    chosen = np.flatnonzero(rows)[evenly(int(rows.sum()), ROWS)]
+    cells = problem.x.dense[chosen].clip(-LARGEST_CELL, LARGEST_CELL)
     known = ~np.isnan(cells)
     count = np.maximum(known.sum(axis=0), 1)
     centre = np.where(known, cells, 0).sum(axis=0) / count
@@ -57,7 +59,10 @@ def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:
     scale[problem.hidden] = np.inf  # which makes every cell 0
     dense, many = np.split(scale, [len(centre)])
     widest = np.full(len(centre), np.finfo(float).max)
-    return Scaling(-widest, widest, centre, dense, None if problem.x.sparse is None else many, counts)
+    if problem.x.sparse is None:
+        return Scaling(-widest, widest, centre, dense)
+    scaling = Scaling(-widest, widest, centre, dense, many, counts)
+    return replace(scaling, sparse_mean=scaling.scaled_sparse(problem.x.sparse[chosen]).mean(axis=0))
 
 
 def _sparse_scale(cells: Sparse, counts: bool) -> Floats:
