@@ -47,6 +47,11 @@ def test_a_threshold_with_no_class_is_about_the_second(unchosen):
     assert unchosen.summary.metrics.held_out.positive_class == "ok"
 
 
+def test_a_comparison_is_about_one_class(unchosen):
+    test = unchosen.with_threshold(None, "fraud").compare(unchosen, payments(300, 1))
+    assert (test.other.positive_class, test.other.metrics) == ("fraud", test.this.metrics)
+
+
 def test_choosing_later_gives_the_figures_of_choosing_at_training(unchosen, train_on):
     early = train_on(payments(500, 0), positive_class="fraud").model.summary.metrics.held_out
     metrics = unchosen.with_threshold(0.2, "fraud").summary.metrics

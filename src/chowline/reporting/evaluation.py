@@ -14,6 +14,7 @@ from chowline.prediction.profile import Reference
 from chowline.reporting.counting import groups_of, weights_of
 from chowline.reporting.metrics import Outcomes, evaluate
 from chowline.reporting.paired_test import paired_test
+from chowline.reporting.positive_class import about_the_same
 from chowline_schemas.evaluation import Evaluation, LossMetric, PairedTest
 from chowline_schemas.summary import ModelSummary
 
@@ -69,12 +70,13 @@ def compare(this: Tested, other: Tested, metric: LossMetric, class_weights: Floa
     difference = paired_test(this.outcomes[both], other.outcomes[both], metric, class_weights, groups)
     rows = count(int(both.sum()), "test row")
     rows += "" if groups is None else f" in {count(len(np.unique(groups)), 'group')}"
+    own = this.evaluation()
     return PairedTest(
         verdict=difference.verdict,
         text=f"On {rows} it is {_VERDICTS[difference.verdict]}: {difference.figures} "
         f"(p = {difference.p_value:.2g} in a paired test).",
         metric=metric,
         p_value=difference.p_value,
-        this=this.evaluation(),
-        other=other.evaluation(),
+        this=own,
+        other=about_the_same(other.evaluation(), own),
     )

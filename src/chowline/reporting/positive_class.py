@@ -54,6 +54,14 @@ def _turned(metrics: Metrics, place: int) -> Metrics:
     )
 
 
+def about_the_same(evaluation: Evaluation, leading: Evaluation) -> Evaluation:
+    """`evaluation` for the positive class of `leading`, so that their figures can stand side by side."""
+    labels, label = [each.label for each in evaluation.by_class or ()], leading.positive_class
+    if label is None or label not in labels or label == evaluation.positive_class:
+        return evaluation
+    return _about(evaluation, labels.index(label))
+
+
 def _about(evaluation: Evaluation, place: int) -> Evaluation:
     by_class, turned = evaluation.by_class or [], evaluation.model_copy()
     turned.positive_class = by_class[place].label

@@ -18,7 +18,7 @@ export function mainSettings(dataset, draft) {
     oninput: () => draft.set({ name: name.value || null }),
   });
   const targets = [...(draft.spec.target === null ? [[null, "Choose a column"]] : []), ...columns(dataset)];
-  const retarget = (target) => draft.set({ target, class_weight: null }); // its classes are others
+  const retarget = (target) => draft.set({ target, class_weight: null, positive_class: null }); // its classes are others
   const doubt = el("div", { role: "status" });
   draft.watch(() => fill(doubt, warnings([doubtAboutTarget(dataset, draft.spec)].filter(Boolean))));
   return [
