@@ -62,7 +62,7 @@ class Program:
     """A child process whose output goes to a file in `directory`. As a context manager, it runs for the block."""
 
     def __init__(self, directory, command, env=None, preexec_fn=None):
-        self.directory, self._command, self._env, self._preexec_fn = Path(directory), command, env, preexec_fn
+        self.directory, self.command, self._env, self._preexec_fn = Path(directory), command, env, preexec_fn
         self.directory.mkdir(parents=True, exist_ok=True)
         self._log = self.directory / "output.log"
         self.process = None
@@ -82,7 +82,7 @@ class Program:
         with self._log.open("ab") as log:
             self._log_start = log.tell()
             self.process = subprocess.Popen(
-                self._command, cwd=self.directory, env=self._env, stdout=log, stderr=log, preexec_fn=self._preexec_fn
+                self.command, cwd=self.directory, env=self._env, stdout=log, stderr=log, preexec_fn=self._preexec_fn
             )
 
     @property
@@ -92,7 +92,7 @@ class Program:
 
     def await_output(self, pattern):
         def found():
-            assert self.process.poll() is None, f"{self._command} ended:\n{self.output}"
+            assert self.process.poll() is None, f"{self.command} ended:\n{self.output}"
             return re.search(pattern, self.output, re.MULTILINE)
 
         return until(found, f"{pattern} in {self._log}")
@@ -127,12 +127,12 @@ class Program:
 
 
 class RedisServer(Program):
-    """On a loopback port, with an append-only file as under Compose."""
+    """On a free port, with an append-only file as under Compose."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, host="127.0.0.1"):
         port = free_port()
-        self.url = f"redis://127.0.0.1:{port}"
-        options = ["--bind", "127.0.0.1", "--port", str(port), "--appendonly", "yes", "--save", ""]
+        self.url = f"redis://{host}:{port}"
+        options = ["--bind", host, "--protected-mode", "no", "--port", str(port), "--appendonly", "yes", "--save", ""]
         super().__init__(directory, [server_program(), *options])
 
     def start(self):

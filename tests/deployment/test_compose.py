@@ -1,4 +1,4 @@
-"""Runs the Compose file's own commands, environment and health checks as local processes. No image is built."""
+"""Runs the Compose file's own commands, environment and health checks as local processes, with no image."""
 
 import json
 import os
