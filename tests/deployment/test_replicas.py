@@ -1,57 +1,21 @@
 """Two APIs and two workers that share only Redis and a real S3-compatible server."""
 
-import json
 import shutil
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
-from obstore.exceptions import BaseError
-from obstore.store import S3Store
 
-from tests.harness import Program, RedisServer, Service, Worker, free_port, until
+from tests.deployment.seaweed import SECRET_KEY, SeaweedFS
+from tests.harness import RedisServer, Service, Worker, until
 from tests.service.checks import ANSWERS, ROWS, assert_problem, predictions
 
-ACCESS_KEY, SECRET_KEY = "test-access", "test-secret"
-
 pytestmark = pytest.mark.skipif(shutil.which("weed") is None, reason="needs SeaweedFS (`weed`) on the PATH")
-
-
-class SeaweedFS(Program):
-    def __init__(self, directory):
-        ports = {
-            f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-        }
-        self.endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-        options = {"ip": "127.0.0.1", "ip.bind": "127.0.0.1", "s3.ip.bind": "127.0.0.1", "master.telemetry": "false"}
-        options |= {"s3": "true", "s3.config": "s3.json", "s3.port.iceberg": 0, "dir": ".", **ports}
-        options |= {"master.volumeSizeLimitMB": 16, "volume.minFreeSpace": "0.1", "volume.max": 20}
-        options |= {"filer.localSocket": "filer.sock", "s3.localSocket": "s3.sock"}
-        super().__init__(directory, ["weed", "server", *(f"-{name}={value}" for name, value in options.items())])
-        credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
-        identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
-        (self.directory / "s3.json").write_text(json.dumps({"identities": [identity]}))
-
-    def stop(self):
-        self.kill()
-
-    def is_ready(self):
-        """An administrator's first write makes the bucket."""
-        keys = {"access_key_id": ACCESS_KEY, "secret_access_key": SECRET_KEY}
-        options = {"client_options": {"allow_http": True}, "retry_config": {"max_retries": 0}}
-        with suppress(BaseError, OSError):
-            return S3Store("bucket", endpoint=self.endpoint, region="us-east-1", **keys, **options).put("first", b"x")
 
 
 def test_replicas_share_nothing_but_redis_and_the_bucket(tmp_path):
     with ExitStack() as running:
         s3 = running.enter_context(SeaweedFS(tmp_path / "s3"))
-        settings = {
-            "redis_url": running.enter_context(RedisServer(tmp_path / "redis")).url,
-            "store_url": "s3://bucket/chowline",
-            "AWS_ENDPOINT": s3.endpoint,
-            "AWS_ACCESS_KEY_ID": ACCESS_KEY,
-            "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
-        }
+        settings = s3.settings | {"redis_url": running.enter_context(RedisServer(tmp_path / "redis")).url}
         workers = [running.enter_context(Worker(tmp_path / f"worker{n}", **settings)) for n in (1, 2)]
         one, two = (running.enter_context(Service(tmp_path / f"api{n}", "api", **settings)) for n in (1, 2))
         until(s3.is_ready, "the S3 server")
