@@ -37,7 +37,7 @@ class JobSpec(TrainingSpec):
     test_dataset_id: str | None = Field(
         default=None,
         description="A checked table that is never learned from. The model is scored on it, and does not serve if it "
-        "is clearly worse there than the version that does. Unset, the last one given under this name is used.",
+        "is clearly worse there than one that could. Unset, that of the name's last successful job is used.",
     )
     name: ModelName | None = Field(
         default=None,
@@ -63,6 +63,8 @@ class Job(BaseModel):
     step: str | None = Field(default=None, description="What a running job is doing, in words.")
     model_id: str | None = Field(default=None, description="The model that a job made, once it has succeeded.")
     error: str | None = Field(default=None, description="Why the job failed, in words.")
+    by: str | None = Field(default=None, description="The name of the key that submitted it.")
+    cancelled_by: str | None = None
     spec: JobSpec
     created_at: datetime
     started_at: datetime | None = None

@@ -16,10 +16,13 @@ class _Identity(BaseModel):
 
 
 class Gate(BaseModel):
-    """How a new version compared, on the test table, with the one that was serving."""
+    """Whether a new version may serve, and why."""
 
-    test_dataset_id: str
-    compared_with: int | None = Field(description="The version that was serving; null if none could be compared.")
+    test_dataset_id: str | None = Field(description="Null if there was no table to test it on.")
+    compared_with: int | None = Field(description="The version that `reason` is about; null if none was compared.")
+    best_earlier: int | None = Field(
+        default=None, description="If it passed: of the versions that it met, the one with the least loss."
+    )
     passed: bool = Field(description="If false, this version serves only while it is pinned.")
     reason: str
 
@@ -29,8 +32,11 @@ class ModelRecord(ModelSummary, _Identity):
     """One fit. Only its threshold and positive class can change: training again makes the next version."""
 
     job_id: str
+    by: str | None = Field(default=None, description="The name of the key that submitted the job.")
     spec: JobSpec = Field(description="What the job asked for.")
-    gate: Gate | None = Field(default=None, description="Null if there was no test table.")
+    gate: Gate | None = Field(
+        default=None, description="Null if there was no test table, and no other cause to hold it back."
+    )
     created_at: datetime
 
 
@@ -49,6 +55,9 @@ class Pin(BaseModel):
     version: int
     model_id: str
     pinned: bool = Field(description="If false, the name follows its newest version that the gate did not hold back.")
+    by: str | None = Field(default=None, description="The name of the key that pinned it.")
+    pinned_at: datetime | None = None
+    gated: bool = Field(default=False, description="Whether the name has had a test table, even if that is deleted.")
     test_dataset_id: str | None = Field(default=None, description="The table that the next version is tested on.")
     held_back: list[HeldBack] = Field(
         default=[], description="The versions since the last that passed the gate, newest first."
@@ -72,3 +81,8 @@ class Traces(BaseModel):
     datasets: list[str] = Field(description="Tables that were made by appending it to another.")
     models: list[str] = Field(description="Models trained on it or on those, each with a row report and a review.")
     jobs: list[str] = Field(description="Jobs that read it. Their decisions and errors may quote cells.")
+    tested: list[str] = Field(
+        default=[],
+        exclude_if=lambda ids: not ids,
+        description="Other models that were tested on it, if any. They stay, and lose their test figures.",
+    )

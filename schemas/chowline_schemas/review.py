@@ -30,6 +30,7 @@ class Decision(BaseModel):
     cells: _Omitted[dict[str, Cell]] = Field(
         default=None, min_length=1, description="The new cells by column, for `correct`; null makes a cell blank."
     )
+    by: _Omitted[str] = Field(default=None, description="The name of the key that made it, which the service fills in.")
 
     @model_validator(mode="after")
     def _fields_fit_the_action(self) -> Self:

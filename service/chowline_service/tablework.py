@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 import polars as pl
 
@@ -18,6 +18,7 @@ from chowline.tables.table import Table
 from chowline_schemas.datasets import LONGEST_NAME, Dataset, NamedTable
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import ModelRecord
+from chowline_workers.errors import ConflictError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.models import REPORT_FILE
 from chowline_workers.storage.request_keys import RequestKey
@@ -25,7 +26,7 @@ from chowline_workers.storage.request_keys import RequestKey
 TableFormat = Literal["csv", "parquet"]
 
 
-def append_dataset(catalog: Catalog, spec: JobSpec, dataset_id: str) -> Dataset:
+def append_dataset(catalog: Catalog, spec: JobSpec, dataset_id: str, by: str) -> Dataset:
     """The spec's table with another's rows after it. Asking again gives the same dataset."""
     datasets, parts = catalog.datasets, [spec.dataset_id, dataset_id]
     first, second = (Table.load(datasets.table_file(part)) for part in parts)
@@ -41,11 +42,14 @@ def append_dataset(catalog: Catalog, spec: JobSpec, dataset_id: str) -> Dataset:
     made_from = sorted({*parts, *(part for each in sources for part in each.made_from)})
     with catalog.store.workspace() as workspace:
         table.save(saved := workspace / "table.parquet")
-        return datasets.add(NamedTable(name=name, made_from=made_from, **dict(table.info)), saved, request)
-
-
-def read_cells(table: Path, rows: list[int]) -> list[dict[str, Any]]:
-    return Table.load(table).records(rows)
+        dataset = datasets.add(NamedTable(name=name, by=by, made_from=made_from, **dict(table.info)), saved, request)
+    try:
+        for part in parts:
+            datasets.require(part)
+    except ConflictError:  # an erasure of that part may have looked for copies before this one was there
+        datasets.delete(dataset.id)
+        raise
+    return dataset
 
 
 def export_report(

@@ -139,6 +139,61 @@ def test_a_damaged_link_is_rebuilt(own):
     assert faults(own.data_dir) == []
 
 
+def advice(service):
+    return {each.key: each.advice for each in check_store(fresh_catalog(service))}
+
+
+def fresh_catalog(service):
+    return Catalog(Settings(data_dir=service.data_dir, store_url=None))
+
+
+@contextmanager
+def missing(path):
+    content = path.read_bytes()
+    path.unlink()
+    try:
+        yield
+    finally:
+        path.write_bytes(content)
+
+
+def test_a_review_outlasts_the_advice_on_its_head(own):
+    (head,) = (path for path in own.bystander.files if path.name == "head.json")
+    head.write_bytes(b"")
+    assert advice(own) == {head.relative_to(own.store).as_posix(): "Delete the file: the service writes another."}
+    head.unlink()
+    assert own.call("GET", "/models/bystander/decisions")["total"] == 1
+    assert advice(own) == {}
+
+
+def test_a_missing_record_link_or_last_decision_is_named(own):
+    family = Family(own, "gappy")
+
+    def file(pattern):
+        path = max(path for path in family.files if path.match(pattern))
+        return path, path.relative_to(own.store).as_posix()
+
+    for model_id, words in zip(family.models, ("or delete the folder", "or unpin its name and"), strict=True):
+        path, key = file(f"models/{model_id}.json")
+        with missing(path):
+            assert [(found, words in text) for found, text in advice(own).items()] == [(key, True)]
+            assert own.http.get("/models/gappy").status_code == (409 if "unpin" in words else 200)
+
+    path, key = file("entries/*.json")
+    with missing(path):
+        catalog = fresh_catalog(own)
+        assert list(advice(own)) == catalog.reviews.of(catalog.models.resolve("gappy")).damaged == [key]
+
+    for number in (1, 2):
+        path, key = file(f"versions/*/{number}.json")
+        path.unlink()
+        assert advice(own) == {key: "Create it as an empty file: the service rebuilds it when it next needs it."}
+        if number == 2:  # one before the last is rebuilt without that
+            path.touch()
+        assert fresh_catalog(own).models.ids("gappy") == family.models
+        assert advice(own) == {}
+
+
 def test_a_queued_job_whose_table_or_record_is_damaged_ends_at_once(own):
     dataset_id = own.upload()
     with damaged(own.store / "tables" / f"{dataset_id}.parquet", garbled):

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from tests.harness import Service
+from tests.harness import Service, small_table
 from tests.service.checks import ANSWERS, assert_problem, predictions, status_before_body
 
 BUDGET = 2_000_000_000
@@ -128,3 +128,26 @@ def test_a_file_too_long_to_read_whole_is_predicted_in_parts(small):
             "POST", f"/models/{small.model_id}/predict", content=iter([b"a,b,colour,remark\n", *[rows] * 150])
         )
     assert answer["predictions"] == ANSWERS * 150_000
+
+
+def test_a_page_of_thirteen_million_cells_stays_in_the_budget(small):
+    rows = np.arange(10_000)
+    names = [f"c{number}" for number in range(1300)]
+    file = io.BytesIO()
+    pl.DataFrame({"label": rows % 2, **dict.fromkeys(names, (rows % 7 + 0.5).astype("f4"))}).write_parquet(file)
+    model_id = small.train(small.upload(file.getvalue()), ignore=names[1:], filter=False)
+    with watched(small):
+        page = small.http.get(f"/models/{model_id}/rows?cells=true&limit=10000").raise_for_status().content
+    assert page.count(b'"c1299":') == 10_000
+    assert page.endswith(b'}],"total":10000}')
+
+
+def test_a_name_with_a_hundred_thousand_decisions_goes_on_training(small):
+    rows, dataset_id = 100_000, small.upload(small_table(100_000))
+    small.train(dataset_id, name="reviewed", filter=False, test_dataset_id=small.upload(small_table(seed=1)))
+    decisions = [{"row": row, "action": "trust"} for row in range(rows)]
+    small.call("PATCH", "/models/reviewed/decisions", json={"decisions": decisions})
+    small.train(dataset_id, name="reviewed", filter=False)
+    with watched(small):
+        job = small.wait(small.call("POST", "/models/reviewed/retrain")["id"])
+    assert (job["error"], len(job["spec"]["decisions"])) == (None, rows)

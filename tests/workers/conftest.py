@@ -43,7 +43,7 @@ def new_draft(catalog, tmp_path):
 
     def draft(job):
         model_id = catalog.jobs.begin_attempt(job.id)
-        catalog.models.draft(model_id, job.id, job.spec, SUMMARY, tmp_path)
+        catalog.drafts.write(model_id, job.id, job.by, job.spec, SUMMARY, tmp_path)
         return model_id
 
     return draft

@@ -12,10 +12,11 @@ class Assignment:
     """The worker sends this first, and later any new number of threads."""
 
     catalog: Catalog
-    job: JobRecord
+    job: JobRecord  # its outline
     model_id: str
     workspace: Path
     threads: int
+    fitted: bool = False  # if so, the draft is stored, and has only to be judged again
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,14 @@ class Dispatch:
         self.queue = Queue(catalog.settings)
         self._jobs = catalog.jobs
 
-    def submit(self, spec: JobSpec, request: RequestKey | None = None) -> Job:
+    def submit(self, spec: JobSpec, request: RequestKey | None, by: str) -> Job:
         """Accept a job. It is safe once it is in the store, whether or not Redis hears of it."""
         limit = self.catalog.settings.max_open_jobs
         if len(self._jobs.open_ids()) >= limit:
             raise QueueFullError(
                 f"The queue is at its limit of {limit:,} jobs (CHOWLINE_MAX_OPEN_JOBS). Try again when some have ended."
             )
-        record = self.catalog.add_job(spec, request)
+        record = self.catalog.add_job(spec, request, by)
         self.queue.deliver(record.id)
         log("job.accepted", job_id=record.id, dataset_id=spec.dataset_id)
         return _view(record, None, None)
@@ -63,11 +63,11 @@ class Dispatch:
         endings = self._jobs.endings()
         return [job_id for job_id in ids if (now.get(job_id) or endings.get(job_id)) in statuses]
 
-    def cancel(self, job_id: str) -> Job:
+    def cancel(self, job_id: str, by: str) -> Job:
         """End the job unless it has ended. Its worker, if it has one, sees that and stops the fit."""
         job = self.get(job_id)
         if not job.ended:
-            self.end(job_id, Outcome(status="cancelled", started_at=job.started_at))
+            self.end(job_id, Outcome(status="cancelled", cancelled_by=by, started_at=job.started_at))
         return self.get(job_id)
 
     def end(self, job_id: str, outcome: Outcome) -> None:

@@ -14,6 +14,7 @@ from chowline_workers.logs import log
 from chowline_workers.patience import patiently
 from chowline_workers.presence import Presence
 from chowline_workers.queue import Lease
+from chowline_workers.storage.drafts import Verdict, held_back
 from chowline_workers.storage.jobs import JobRecord, Outcome
 
 TICK_SECONDS = 0.25
@@ -39,7 +40,7 @@ class Runner:
             if not self._jobs.records.exists(job_id) or self._jobs.settle(job_id):
                 return
             self.presence.announce(busy=True)
-            if job := self._jobs.records.find(job_id):
+            if job := self._jobs.outlines.find(job_id):
                 self._run_in_turn(job, lease)
         except DamagedError as error:
             self._dispatch.end(job_id, Outcome(status="failed", error=str(error)))
@@ -70,7 +71,9 @@ class Runner:
         while True:
             self.ready_horse()
             with claim.on(self._horse) as fits:
-                if fits:
+                if fits and (outcome := self._jobs.outcomes.find(job.id)) and outcome.model_id:
+                    self._judge_again(job, outcome.model_id, lease, claim)
+                elif fits:
                     self._try(job, lease, claim)
             if fits and not claim.gave_way:
                 return
@@ -113,6 +116,22 @@ class Runner:
             # First, as on a full disk the outcome needs the room; and if it still does not fit, the job is to wait.
             self._jobs.withdraw_attempt(job.id, model_id)
             self._dispatch.end(job.id, Outcome(status="failed", error=result.error, started_at=lease.started_at))
+
+    def _judge_again(self, job: JobRecord, model_id: str, lease: Lease, claim: Claim) -> None:
+        """The job has succeeded, but its name changed before its model could be published. This cannot fail it."""
+        log("job.judged_again", job_id=job.id, pid=self._horse.pid)
+        with self._catalog.store.workspace() as workspace:
+            assignment = Assignment(self._catalog, job, model_id, workspace, self.presence.threads(), fitted=True)
+            try:
+                result = self._watch(assignment, lease)
+            except HorseDiedError:
+                result = None if claim.gave_way else Finished("Its process was stopped.")
+            finally:
+                self._horse.kill()
+        if result and result.error:
+            gate = held_back(f"It could not be compared. {result.error}", job.spec.test_dataset_id)
+            self._catalog.drafts.give_verdict(model_id, Verdict(gate=gate))
+        self._jobs.settle(job.id)
 
     def _watch(self, assignment: Assignment, lease: Lease) -> Finished | None:
         """The result, or None if the worker is stopping or the job has been ended by someone else."""

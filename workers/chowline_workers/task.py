@@ -1,6 +1,7 @@
 """The training task, as it runs in a work horse. Importing this loads all that a fit needs."""
 
 import tempfile
+from functools import partial
 from multiprocessing.connection import Connection
 
 from polars.exceptions import PanicException
@@ -15,6 +16,7 @@ from chowline.training import train
 from chowline_workers import gate
 from chowline_workers.assignment import Advanced, Assignment, Finished
 from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_message
+from chowline_workers.inheritance import inherit_threshold
 from chowline_workers.patience import patiently
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
 
@@ -41,7 +43,9 @@ def serve(pipe: Connection) -> None:
 
     use_threads(assignment.threads)
     try:
-        _train(assignment, report)
+        if not assignment.fitted:
+            _train(assignment, report)
+        patiently(assignment.job.id, lambda: _judge(assignment, report))
     except ChowlineError as error:
         pipe.send(Finished(str(error)))
     except MemoryError:
@@ -54,24 +58,31 @@ def serve(pipe: Connection) -> None:
 
 
 def _train(assignment: Assignment, report: Progress) -> None:
-    catalog, job, workspace = assignment.catalog, assignment.job, assignment.workspace
-
-    def table(dataset_id: str) -> Table:
-        return Table.load(patiently(job.id, lambda: catalog.datasets.table_file(dataset_id, workspace)))
-
+    catalog, workspace = assignment.catalog, assignment.workspace
+    job = patiently(assignment.job.id, lambda: catalog.jobs.records.get(assignment.job.id))
     spec, warnings = patiently(job.id, lambda: catalog.reviews.for_job(job.spec))
-    test = table(spec.test_dataset_id) if spec.test_dataset_id else None
-    trained = train(table(spec.dataset_id), spec, report, warnings=warnings)
-
-    incumbent = patiently(job.id, lambda: gate.find_incumbent(catalog, spec.name))
-    model, verdict = gate.inherit_threshold(trained.model, incumbent), None
-    if test and spec.test_dataset_id:
-        report(TESTING, "Scoring on the test table")
-        model, verdict = gate.judge(model, incumbent, spec.test_dataset_id, test)
+    table = _table(assignment, spec.dataset_id)
+    if job.given_table:
+        gate.check_test_rows(table, _table(assignment, job.given_table), spec)
+    trained = train(table, spec, report, warnings=warnings)
+    model = inherit_threshold(trained.model, spec, patiently(job.id, lambda: catalog.models.serving(job.name)))
 
     model.save(workspace / MODEL_FILE)
     save_report(trained.report, workspace / REPORT_FILE)
-    patiently(job.id, lambda: catalog.reviews.keep(job.spec))
-    patiently(
-        job.id, lambda: catalog.models.draft(assignment.model_id, job.id, spec, model.summary, workspace, verdict)
-    )
+    patiently(job.id, lambda: catalog.reviews.keep(job.spec, job.by))
+    patiently(job.id, lambda: catalog.drafts.write(assignment.model_id, job.id, job.by, spec, model.summary, workspace))
+
+
+def _judge(assignment: Assignment, report: Progress) -> None:
+    catalog, job = assignment.catalog, assignment.job
+    if (contest := catalog.gates.contest(job.name, job.given_table)) and (
+        draft := catalog.drafts.outline(assignment.model_id)
+    ):
+        report(TESTING, "Scoring on the test table")
+        verdict = gate.judge(catalog, draft, contest, partial(_table, assignment), strict=job.given_table is not None)
+        catalog.drafts.give_verdict(draft.id, verdict)
+
+
+def _table(assignment: Assignment, dataset_id: str) -> Table:
+    datasets = assignment.catalog.datasets
+    return Table.load(patiently(assignment.job.id, lambda: datasets.table_file(dataset_id, assignment.workspace)))

@@ -35,6 +35,7 @@ ROUTE_ROLES: dict[str, Role] = {
     "GET /models": "review",
     "GET /models/{model}": "review",
     "GET /models/{model}/pin": "review",
+    "GET /models/{model}/history": "review",
     "GET /models/{model}/insights": "review",
     "GET /models/{model}/chow": "review",
     "POST /models/{model}/evaluate": "review",

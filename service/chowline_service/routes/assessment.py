@@ -21,7 +21,8 @@ from chowline_service.routes.parameters import REFERENCE, Reference, Service, ca
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.served import Served
 from chowline_service.services import services_of
-from chowline_workers.errors import DamagedError
+from chowline_workers.errors import ConflictError, DamagedError
+from chowline_workers.gate import learned_by
 from chowline_workers.storage.catalog import Catalog
 
 router = APIRouter(tags=["evaluation"])
@@ -70,7 +71,7 @@ async def compare(model: Reference, other: Other, services: Service, dataset_id:
     elif (dataset_id := await run_sync(_test_table, catalog, this, that)) is None:
         return VersionComparison(changes=changes, dataset_id=None, test=None)
     table = await run_sync(catalog.datasets.table_file, dataset_id)
-    test = await services.offload.in_process(_test, catalog, this.record, that.record, table)
+    test = await services.offload.in_process(_test, catalog, this.record, that.record, dataset_id, table)
     return VersionComparison(changes=changes, dataset_id=dataset_id, test=test)
 
 
@@ -82,12 +83,27 @@ def _test_table(catalog: Catalog, *versions: Served) -> str | None:
     with suppress(DamagedError):
         if present := catalog.test_table_of(records[0].name):
             return present
-    tested_on = (record.gate.test_dataset_id for record in records if record.gate)
+    tested_on = (record.gate.test_dataset_id for record in records if record.gate and record.gate.test_dataset_id)
     return next(filter(catalog.datasets.records.find, tested_on), None)
 
 
-def _test(catalog: Catalog, this: ModelRecord, other: ModelRecord, table: Path) -> PairedTest:
-    return catalog.models.load(this).compare(catalog.models.load(other), Table.load(table))
+def _test(catalog: Catalog, this: ModelRecord, other: ModelRecord, dataset_id: str, table: Path) -> PairedTest:
+    """Rows are called test rows only if it is known that neither version learned from them."""
+    rows = Table.load(table)
+    test = catalog.models.load(this).compare(catalog.models.load(other), rows)
+    caveats = []
+    for record in (this, other):
+        learned = None
+        with suppress(ConflictError):
+            learned = learned_by(record, rows, catalog, lambda each: Table.load(catalog.datasets.table_file(each)))
+        version = f"Version {record.version}" + ("" if this.name == other.name else f" of `{record.name}`")
+        if learned is None and not (record.gate and record.gate.test_dataset_id == dataset_id):
+            caveats.append(f"{version} may have learned from them: its own table can no longer be read.")
+        elif learned is not None and learned.any():
+            caveats.append(f"{version} learned from {learned.sum():,} of them, which flatters it.")
+    if caveats:
+        test.text = " ".join([test.text.replace("test row", "row", 1), *caveats])
+    return test
 
 
 @router.get("/metric-definitions")

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from chowline_schemas.datasets import Dataset, Upload
 from chowline_schemas.pages import Page
-from chowline_service import tablework, uploads
+from chowline_service import uploads
+from chowline_service.cell_pages import page_of_cells
 from chowline_service.routes.parameters import DEFAULT_LIMIT, By, IdempotencyKey, Limit, Offset, Reached, Service
 from chowline_service.web.bodies import content_of, limit_body, save
 from chowline_service.web.openapi import BINARY, FILE_BODIES
@@ -65,17 +66,12 @@ def get_dataset(dataset_id: str, services: Service) -> Dataset:
     return services.catalog.datasets.records.get(dataset_id)
 
 
-@router.get("/datasets/{dataset_id}/rows")
+@router.get("/datasets/{dataset_id}/rows", response_model=Page[dict[str, Any]])
 async def preview_dataset(
     dataset_id: str,
     services: Service,
     limit: Annotated[int, Query(ge=0, le=MOST_PREVIEW_ROWS, description="The most rows to return.")] = 10,
-) -> Page[dict[str, Any]]:
+) -> Response:
     """The first rows, with their cells as they were read."""
     dataset = await run_sync(get_dataset, dataset_id, services)
-    table = await run_sync(services.catalog.datasets.table_file, dataset.id)
-    rows = list(range(min(limit, dataset.rows)))
-    return Page(
-        items=await services.offload.by_size(table.stat().st_size, tablework.read_cells, table, rows),
-        total=dataset.rows,
-    )
+    return await page_of_cells(services, dataset.id, list(range(min(limit, dataset.rows))), dataset.rows)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from chowline_schemas.models import Traces
-from chowline_service.routes.parameters import Service
+from chowline_service.routes.parameters import By, Service
 from chowline_workers.storage import erasure
 
 router = APIRouter(tags=["datasets"])
@@ -20,7 +20,7 @@ Erase = Annotated[bool, Query(description="Also delete the models, reports, revi
     status_code=204,
     responses={204: {"headers": {REMAINS: {"description": "What was not deleted.", "schema": {"type": "string"}}}}},
 )
-def delete_dataset(dataset_id: str, response: Response, services: Service, erase: Erase = False) -> None:
+def delete_dataset(dataset_id: str, response: Response, services: Service, by: By, erase: Erase = False) -> None:
     """Without `erase`, its models stay and still predict, and their reports still hold its ids, labels and cells.
 
     Refused with 409 while a job needs it, or while a model that would be erased is pinned.
@@ -28,11 +28,11 @@ def delete_dataset(dataset_id: str, response: Response, services: Service, erase
     """
     if erase:
         try:
-            erasure.erase(services.catalog, dataset_id)
+            erasure.erase(services.catalog, dataset_id, by)
         finally:
             services.serving.forget()
         return
-    services.catalog.delete_dataset(dataset_id)
+    services.catalog.delete_dataset(dataset_id, by)
     response.headers[REMAINS] = (
         "Any models, row reports, reviews and jobs made from this table remain, with its ids, labels and quoted cells. "
         f"GET /datasets/{dataset_id}/traces lists them, and DELETE /datasets/{dataset_id}?erase=true deletes them."

@@ -8,11 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 from chowline.training import check_training
 from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
-from chowline_service.routes.parameters import DEFAULT_LIMIT, IdempotencyKey, Limit, Offset, Reached, Service
+from chowline_service.access.signing import signed
+from chowline_service.routes.parameters import DEFAULT_LIMIT, By, IdempotencyKey, Limit, Offset, Reached, Service
 from chowline_service.services import Services
 from chowline_service.waiting import until_ended
 from chowline_service.web.bodies import JsonRoute
-from chowline_workers.gate import with_test_table
+from chowline_workers.gate import check_test_table
 from chowline_workers.storage.ids import digest
 from chowline_workers.storage.request_keys import RequestKey
 
@@ -24,7 +25,7 @@ Wait = Annotated[
 Statuses = Annotated[list[Status] | None, Query(description="List only jobs in this state. It may be repeated.")]
 
 
-def submit(services: Services, spec: JobSpec, key: str | None, response: Response) -> Job:
+def submit(services: Services, spec: JobSpec, key: str | None, by: str, response: Response) -> Job:
     # A retrain's decisions are the review's, which may change between a request and its repeat.
     asked = spec.model_dump_json(exclude={"decisions"} if spec.retrain_of else None)
     request = None if key is None else RequestKey(key, digest(asked))
@@ -32,18 +33,21 @@ def submit(services: Services, spec: JobSpec, key: str | None, response: Respons
         job = services.dispatch.get(earlier.id)
     else:
         check_training(services.catalog.datasets.records.get(spec.dataset_id), spec)
-        job = services.dispatch.submit(with_test_table(services.catalog, spec), request)
+        check_test_table(services.catalog, spec)
+        job = services.dispatch.submit(spec, request, by)
     response.headers["Location"] = f"/jobs/{job.id}"
     return _announced(services, job)
 
 
 @router.post("/jobs", status_code=202)
-def submit_job(spec: JobSpec, response: Response, services: Service, reach: Reached, key: IdempotencyKey = None) -> Job:
+def submit_job(
+    spec: JobSpec, response: Response, services: Service, reach: Reached, by: By, key: IdempotencyKey = None
+) -> Job:
     """Queue a fit. An accepted job ends exactly once, whatever is restarted in between."""
     reach.require_name(spec.name)
     for dataset_id in spec.dataset_ids:
         reach.require_dataset(dataset_id)
-    return submit(services, spec, key, response)
+    return submit(services, spec.model_copy(update={"decisions": signed(spec.decisions, by)}), key, by, response)
 
 
 @router.get("/jobs")
@@ -66,15 +70,15 @@ async def get_job(job_id: str, request: Request, services: Service, wait: Wait =
 
 
 @router.post("/jobs/{job_id}/cancel")
-def cancel_job(job_id: str, services: Service) -> Job:
+def cancel_job(job_id: str, services: Service, by: By) -> Job:
     """Stop a queued or running job. One that has already ended is returned as it is."""
-    return _announced(services, services.dispatch.cancel(job_id))
+    return _announced(services, services.dispatch.cancel(job_id, by))
 
 
 @router.delete("/jobs/{job_id}", status_code=204)
-def delete_job(job_id: str, services: Service) -> None:
+def delete_job(job_id: str, services: Service, by: By) -> None:
     """Refused with 409 until the job has ended. Its model stays."""
-    services.catalog.jobs.delete(job_id)
+    services.catalog.jobs.delete(job_id, by)
 
 
 def _announced(services: Services, job: Job) -> Job:

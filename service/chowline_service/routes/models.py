@@ -9,7 +9,16 @@ from chowline_schemas.chow import ChowReport
 from chowline_schemas.models import ModelRecord, Pin, Threshold
 from chowline_schemas.pages import Page
 from chowline_schemas.summary import Insights
-from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Reached, Reference, Service, StoredModel
+from chowline_service.routes.parameters import (
+    DEFAULT_LIMIT,
+    By,
+    Limit,
+    Offset,
+    Reached,
+    Reference,
+    Service,
+    StoredModel,
+)
 from chowline_service.services import Services
 from chowline_service.web.bodies import JsonRoute
 from chowline_workers.errors import NotFoundError
@@ -45,9 +54,9 @@ def get_model(record: StoredModel, services: Service) -> ModelRecord:
 
 
 @router.delete("/models/{model}", status_code=204)
-def delete_model(model: Reference, services: Service) -> None:
+def delete_model(model: Reference, services: Service, by: By) -> None:
     """Delete one version and its report. The review goes with the name's last version. 409 while it is pinned."""
-    services.catalog.delete_model(model)
+    services.catalog.delete_model(model, by)
     services.serving.forget()
 
 
@@ -59,35 +68,35 @@ def get_pin(model: Reference, services: Service) -> Pin:
 
 
 @router.put("/models/{model}/pin")
-def pin_model(record: StoredModel, services: Service) -> Pin:
+def pin_model(record: StoredModel, services: Service, by: By) -> Pin:
     """Make this version the one that its name serves, whatever the gate said. `PUT /models/churn@1/pin` rolls back."""
-    services.catalog.models.pin(record)
+    services.catalog.models.pin(record, by)
     services.serving.forget()
-    return services.catalog.pin_of(record, pinned=True)
+    return services.catalog.pin_of(record)
 
 
 @router.delete("/models/{model}/pin")
-def unpin_model(model: Reference, services: Service) -> Pin:
+def unpin_model(model: Reference, services: Service, by: By) -> Pin:
     """Let this model's name follow its newest version again, among those that the gate did not hold back."""
     name = services.catalog.models.name_in(model)
-    services.catalog.models.unpin(name)
+    services.catalog.models.unpin(name, by)
     return get_pin(name, services)
 
 
 @router.put("/models/{model}/threshold")
-def set_threshold(choice: Threshold, record: StoredModel, services: Service) -> ModelRecord:
+def set_threshold(choice: Threshold, record: StoredModel, services: Service, by: By) -> ModelRecord:
     """Set the probability from which one class is predicted, on every route. The name's next versions inherit it."""
-    return _with_threshold(services, record, choice)
+    return _with_threshold(services, record, choice, by)
 
 
 @router.delete("/models/{model}/threshold")
-def clear_threshold(record: StoredModel, services: Service) -> ModelRecord:
+def clear_threshold(record: StoredModel, services: Service, by: By) -> ModelRecord:
     """Predict the likeliest class again. A chosen `positive_class` stays."""
-    return _with_threshold(services, record, Threshold(threshold=None))
+    return _with_threshold(services, record, Threshold(threshold=None), by)
 
 
-def _with_threshold(services: Services, record: ModelRecord, choice: Threshold) -> ModelRecord:
-    changed = services.catalog.models.set_threshold(record, choice)
+def _with_threshold(services: Services, record: ModelRecord, choice: Threshold, by: str) -> ModelRecord:
+    changed = services.catalog.models.set_threshold(record.id, choice, by)
     services.serving.forget()
     return changed
 

@@ -20,6 +20,7 @@ from chowline_schemas.review import (
     ReviewedRow,
 )
 from chowline_service import tablework
+from chowline_service.cell_pages import page_of_cells
 from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Service, StoredModel
 from chowline_service.services import Services
 from chowline_service.web.files import file_response
@@ -101,14 +102,11 @@ async def list_rows(
         )
         for item in page.items
     ]
-    if cells:
-        table = await run_sync(catalog.datasets.table_file, record.spec.dataset_id)
-        found = await services.offload.by_size(
-            table.stat().st_size, tablework.read_cells, table, [i.row for i in items]
-        )
-        for item, uploaded in zip(items, found, strict=True):
-            item.cells = uploaded
-    return Page(items=items, total=page.total)
+    if not cells:
+        return Page(items=items, total=page.total)
+    answer = await page_of_cells(services, record.spec.dataset_id, [item.row for item in items], page.total, items)
+    answer.headers.update(response.headers)
+    return answer
 
 
 async def findings_of(services: Services, record: ModelRecord) -> list[Finding]:

@@ -27,9 +27,11 @@ from chowline_schemas.review import (
     UnmatchedDecision,
 )
 from chowline_service import tablework
+from chowline_service.access.signing import signed
 from chowline_service.routes.jobs import submit
 from chowline_service.routes.parameters import (
     DEFAULT_LIMIT,
+    By,
     IdempotencyKey,
     Limit,
     Offset,
@@ -85,13 +87,14 @@ def list_unmatched_decisions(
 
 
 @router.patch("/models/{model}/decisions")
-async def change_decisions(change: ReviewChange, record: StoredModel, services: Service) -> DecisionPage:
+async def change_decisions(change: ReviewChange, record: StoredModel, services: Service, by: By) -> DecisionPage:
     """Decide on rows, cells and findings, for all of the name's versions. No model changes until it is retrained."""
     if on_findings := [each for each in change.decisions if each.finding is not None]:
         findings = await findings_of(services, record)
         for decision in on_findings:
             _check_finding(decision, findings)
-    await run_sync(_add, services, record, change)
+    change.decisions = signed(change.decisions, by)
+    await run_sync(_add, services, record, change, by)
     return await run_sync(list_decisions, record, services)
 
 
@@ -101,6 +104,7 @@ async def retrain_model(
     response: Response,
     services: Service,
     reach: Reached,
+    by: By,
     retraining: Retraining = _SAME_TABLE,
     key: IdempotencyKey = None,
 ) -> Job:
@@ -114,14 +118,15 @@ async def retrain_model(
     if retraining.append:
         size = await run_sync(_size, services, record.spec.dataset_id, dataset.id)
         dataset = await services.offload.by_size(
-            size, tablework.append_dataset, services.catalog, record.spec, dataset.id
+            size, tablework.append_dataset, services.catalog, record.spec, dataset.id, by
         )
     names = {column.name for column in dataset.columns}
     ignore = [name for name in record.spec.ignore if name in names]
     types = {name: kind for name, kind in record.spec.column_types.items() if name in names}
     spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, column_types=types, retrain_of=record.id)
     review, _ = await run_sync(services.catalog.reviews.with_revision, record.name, spec)
-    return await run_sync(submit, services, spec.model_copy(update={"decisions": list(review.standing)}), key, response)
+    spec = spec.model_copy(update={"decisions": list(review.standing)})
+    return await run_sync(submit, services, spec, key, by, response)
 
 
 @router.get("/models/{model}/cleaned", response_class=Response, responses=download(*MEDIA_TYPES.values()))
@@ -151,7 +156,7 @@ def _check_finding(decision: Decision, findings: list[Finding]) -> None:
         raise InputError(f"The finding {quote(finding.id)} has no repair. Trust it, drop it, or correct its cells.")
 
 
-def _add(services: Services, record: ModelRecord, change: ReviewChange) -> None:
+def _add(services: Services, record: ModelRecord, change: ReviewChange, by: str) -> None:
     datasets, spec = services.catalog.datasets, _next_spec(record, change.decisions)
     dataset = datasets.require(spec.dataset_id)
     if (last := max(rows_of(change), default=0)) >= dataset.rows:
@@ -160,7 +165,7 @@ def _add(services: Services, record: ModelRecord, change: ReviewChange) -> None:
     if any(each.label is not None or each.cells for each in change.decisions):
         check_values(Table.load(datasets.table_file(dataset.id)), spec)
     if change.decisions or change.undo:
-        services.catalog.reviews.add(record.name, spec, change)
+        services.catalog.reviews.add(record.name, spec, change, by)
 
 
 def _next_spec(record: ModelRecord, decisions: list[Decision], **others: object) -> JobSpec:

@@ -20,6 +20,7 @@ from chowline.prediction.screened import ITEM_TYPES, Screening
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.evaluation import Evaluation, VersionComparison
 from chowline_schemas.findings import Finding
+from chowline_schemas.history import History
 from chowline_schemas.jobs import Job
 from chowline_schemas.models import ModelRecord, Pin, Threshold
 from chowline_schemas.pages import Page
@@ -206,6 +207,11 @@ class RemoteModel:
     def unpin(self) -> Pin:
         """Let the name follow its newest version again."""
         return self._connection.call(Pin, "DELETE", self._path("/pin"))
+
+    def history(self, row: int | None = None, *, limit: int = 100, offset: int = 0) -> History:
+        """Why the name serves what it does, and who did what, newest first. With `row`, who decided on that row."""
+        params = {"row": plain(row), "limit": limit, "offset": offset}
+        return self._connection.call(History, "GET", self._path("/history"), params=params)
 
     def download(self) -> "Model":
         """The model itself, which predicts with no service and has `save`."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from chowline.core.phrases import count
 from chowline.review.row_keys import RowKey, find_row, key_of
-from chowline.review.standing import Standing
+from chowline.review.standing import Standing, with_cells
 from chowline_schemas.review import Decision, ReviewChange, RowPart, UnmatchedDecision
 
 if TYPE_CHECKING:
@@ -26,9 +26,13 @@ class Origin(BaseModel, frozen=True):
     columns: tuple[str, ...]  # those that make a row's content
 
 
+def row_of(undone: int | str | RowPart) -> int | None:
+    """None for a finding."""
+    return undone.row if isinstance(undone, RowPart) else undone if isinstance(undone, int) else None
+
+
 def rows_of(change: ReviewChange) -> set[int]:
-    undone = (what.row if isinstance(what, RowPart) else what for what in change.undo)
-    return {row for row in (*undone, *(each.row for each in change.decisions)) if isinstance(row, int)}
+    return {row for row in (*map(row_of, change.undo), *(each.row for each in change.decisions)) if row is not None}
 
 
 def keys_of(change: ReviewChange, origin: Origin, index: Indexer) -> dict[int, RowKey]:
@@ -89,7 +93,9 @@ class Follower:
         altered = sum(self._standing.on_row(row) is not None for row in self._altered)
         return Followed(self._standing.copy(), self._unmatched.copy(), list(self._sources), altered)
 
-    def apply(self, change: ReviewChange, origin: Origin, keys: Mapping[int, RowKey]) -> None:
+    def apply(self, change: ReviewChange, origin: Origin, keys: Mapping[int, RowKey]) -> ReviewChange:
+        """Returns the part of the change that took effect on this table, in its row numbers."""
+        applied = ReviewChange(overwrite=change.overwrite)
         same_target = origin.target == self._standing.target
         here = self._rows_here(rows_of(change), origin, keys) if same_target else {}
 
@@ -106,18 +112,21 @@ class Follower:
                 row = what if isinstance(what, int) else what.row
                 self._unmatched.undo(_part_at(what, place(row)))
                 if row in here:
-                    self._standing.undo(_part_at(what, here[row]))
+                    applied.undo.append(_part_at(what, here[row]))
             elif same_target:
-                self._standing.undo(what)
+                applied.undo.append(what)
+        for what in applied.undo:
+            self._standing.undo(what)
         for decision in change.decisions:
+            fitting = decision if same_target else None
             if decision.row is not None:
                 fitting, rest = self._split(decision) if decision.row in here else (None, decision)
-                if fitting:
-                    self._standing.add(fitting.model_copy(update={"row": here[decision.row]}), change.overwrite)
+                fitting = fitting and _decision_at(fitting, here[decision.row])
                 if rest:
-                    self._unmatched.add(rest.model_copy(update={"row": place(decision.row)}), change.overwrite)
-            elif same_target:
-                self._standing.add(decision, change.overwrite)
+                    self._unmatched.add(_decision_at(rest, place(decision.row)), change.overwrite)
+            if fitting and (added := self._standing.add(fitting, change.overwrite)):
+                applied.decisions.append(added)
+        return applied
 
     def _rows_here(self, rows: set[int], origin: Origin, keys: Mapping[int, RowKey]) -> dict[int, int]:
         if origin.dataset_id == self._dataset_id:
@@ -139,8 +148,11 @@ class Follower:
             return decision, None
         fitting = {name: cell for name, cell in decision.cells.items() if name in self._columns}
         rest = {name: cell for name, cell in decision.cells.items() if name not in fitting}
-        first, second = (decision.model_copy(update={"cells": cells}) if cells else None for cells in (fitting, rest))
-        return first, second
+        return with_cells(decision, fitting), with_cells(decision, rest)
+
+
+def _decision_at(decision: Decision, row: int) -> Decision:
+    return decision if decision.row == row else decision.model_copy(update={"row": row})
 
 
 def _part_at(what: int | RowPart, row: int) -> int | RowPart:

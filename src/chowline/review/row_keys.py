@@ -1,8 +1,7 @@
 """What makes a row the same row in another table: its id, or else its content."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
-
-from pydantic import BaseModel
 
 if TYPE_CHECKING:
     from chowline.review.row_index import RowIndex
@@ -10,7 +9,8 @@ if TYPE_CHECKING:
 BLANK = 0  # the digest of a cell with no value
 
 
-class RowKey(BaseModel, frozen=True):
+@dataclass(frozen=True, slots=True)  # a review holds one for each decided row
+class RowKey:
     id: int | None  # only if no other row of its table has that id
     content: int
     twin: int  # how many identical rows come before it

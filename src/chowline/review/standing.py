@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from chowline.core.review import Review
 from chowline_schemas.review import Cell, Decision, RowPart
@@ -25,19 +26,45 @@ class Standing:
             standing.add(decision)
         return standing
 
-    def add(self, decision: Decision, overwrite: bool = True) -> None:
-        row = decision.row
-        if row is None:
-            assert decision.finding is not None
-            if overwrite or decision.finding not in self.findings:
-                self.findings[decision.finding] = decision
-        elif decision.cells is not None:
-            cells = dict(decision.cells)
+    def add(self, decision: Decision, overwrite: bool = True) -> Decision | None:
+        """Returns the part of it that took effect."""
+        added = decision if overwrite else self._undecided(decision)
+        if added is None:
+            return None
+        if added.row is None:
+            assert added.finding is not None
+            self.findings[added.finding] = added
+        elif added.cells is None:
+            self.verdicts[added.row] = added
+        else:
+            cells = dict(added.cells)
             if (label := cells.pop(self.target, None)) is not None:
-                self.add(Decision(row=row, action="relabel", label=label), overwrite)
-            self._correct(row, self.cells(row) | cells if overwrite else cells | self.cells(row))
-        elif overwrite or row not in self.verdicts:
-            self.verdicts[row] = decision
+                self.verdicts[added.row] = Decision(row=added.row, action="relabel", label=label, by=added.by)
+            if cells:
+                self._correct(added, self.cells(added.row) | cells)
+        return added
+
+    def upheld(self, decision: Decision) -> Decision | None:
+        """The part of an earlier decision that has not been replaced or taken back."""
+        if decision.cells is None:
+            return decision if _says(self._rival_of(decision)) == _says(decision) else None
+        now = self._decided_cells(decision)
+        return with_cells(decision, dict(each for each in decision.cells.items() if each in now.items()))
+
+    def _undecided(self, decision: Decision) -> Decision | None:
+        if decision.cells is None:
+            return None if self._rival_of(decision) else decision
+        taken = self._decided_cells(decision)
+        return with_cells(decision, {name: cell for name, cell in decision.cells.items() if name not in taken})
+
+    def _rival_of(self, decision: Decision) -> Decision | None:
+        """The verdict that stands on the same row or finding."""
+        return self.findings.get(decision.finding or "") if decision.row is None else self.verdicts.get(decision.row)
+
+    def _decided_cells(self, correction: Decision) -> dict[str, Cell]:
+        assert correction.row is not None
+        verdict = self._rival_of(correction)
+        return self.cells(correction.row) | ({self.target: verdict.label} if verdict else {})
 
     def undo(self, what: int | str | RowPart) -> None:
         if isinstance(what, str):
@@ -47,14 +74,18 @@ class Standing:
             self.corrections.pop(what, None)
         elif what.column in (None, self.target):
             self.verdicts.pop(what.row, None)
-        else:
-            self._correct(what.row, {name: cell for name, cell in self.cells(what.row).items() if name != what.column})
+        elif correction := self.corrections.get(what.row):
+            self._correct(
+                correction, {name: cell for name, cell in self.cells(what.row).items() if name != what.column}
+            )
 
-    def _correct(self, row: int, cells: dict[str, Cell]) -> None:
-        if cells:
-            self.corrections[row] = Decision(row=row, action="correct", cells=cells)
+    def _correct(self, last: Decision, cells: dict[str, Cell]) -> None:
+        """A row's one correction has the name of whoever made the `last` part of it."""
+        assert last.row is not None
+        if correction := with_cells(last, cells):
+            self.corrections[last.row] = correction
         else:
-            self.corrections.pop(row, None)
+            del self.corrections[last.row]
 
     def copy(self) -> "Standing":
         return replace(
@@ -95,11 +126,12 @@ class Standing:
 
     def differences(self, other: "Standing") -> int:
         """How many decisions were made, changed or taken back between the two."""
-        return (
-            len({key for key, _ in self.findings.items() ^ other.findings.items()})
-            + sum(self.verdicts.get(row) != other.verdicts.get(row) for row in self.verdicts | other.verdicts)
-            + sum(self.cells(row) != other.cells(row) for row in self.corrections | other.corrections)
-        )
+        parts: list[tuple[dict[Any, Decision], dict[Any, Decision]]] = [
+            (self.findings, other.findings),
+            (self.verdicts, other.verdicts),
+            (self.corrections, other.corrections),
+        ]
+        return sum(_says(own.get(key)) != _says(others.get(key)) for own, others in parts for key in own | others)
 
     def for_fit(self) -> Review:
         return Review(
@@ -108,3 +140,15 @@ class Standing:
             dropped=self.rows_with("drop"),
             findings={key: each.action for key, each in self.findings.items()},  # type: ignore[misc]  # as validated
         )
+
+
+def with_cells(correction: Decision, cells: dict[str, Cell]) -> Decision | None:
+    """None if there are none."""
+    if cells == correction.cells:
+        return correction
+    return correction.model_copy(update={"cells": cells}) if cells else None
+
+
+def _says(decision: Decision | None) -> object:
+    """Whoever made it."""
+    return decision and (decision.action, decision.label, decision.cells)

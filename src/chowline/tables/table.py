@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from chowline_schemas.training import TrainingSpec
 FORMAT_VERSION = 1
 ROW_GROUP = 65_536
 MOST_WARNINGS = 50
+CELLS_AT_ONCE = 100_000
 
 _INDEX_NAMES = ("unnamed_1", "Unnamed: 0")
 
@@ -74,6 +75,10 @@ class Table:
 
     def records(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """The cells of some rows, in the order asked for, as JSON data."""
+        return list(self.iter_records(rows))
+
+    def iter_records(self, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
+        """As `records`, a few at a time, since a cell takes far more memory as an object than in its column."""
         place = " place"  # no column's name starts with a space
         picked = (
             self.cells.lazy()
@@ -82,8 +87,9 @@ class Table:
             .filter(pl.col(place).is_in(list(rows)))
             .collect()
         )
-        found = {record.pop(place): record for record in picked.to_dicts()}
-        return [{name: _json_data(cell) for name, cell in found[row].items()} for row in rows]
+        ordered = picked[picked[place].search_sorted(pl.Series(rows, dtype=pl.UInt32))].drop(place)
+        for record in ordered.iter_rows(named=True, buffer_size=max(CELLS_AT_ONCE // ordered.width, 1)):
+            yield {name: _json_data(cell) for name, cell in record.items()}
 
 
 def _described(info: ColumnInfo, position: int, sheet: Sheet) -> ColumnInfo:

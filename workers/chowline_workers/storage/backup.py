@@ -1,13 +1,13 @@
 """Copies a store while the service runs.
 
 Most of the copying holds nothing up. The last pass takes the store's lock, which stops all that would tie one thing to
-another or delete it: a submission, a new version, a pin, a deletion. It copies what has changed since the first.
+another or delete it: a submission, a new version, a pin, a decision, a deletion. It copies what has changed since the
+first.
 """
 
 from contextlib import suppress
 
-from chowline_workers.storage import jobs, keys, lock
-from chowline_workers.storage.catalog import TEST_TABLES
+from chowline_workers.storage import datasets, gates, history, jobs, keys, lock
 from chowline_workers.storage.layout import KEY_FILE
 from chowline_workers.storage.store import Store
 
@@ -25,9 +25,11 @@ FOLDERS = (
     "versions",
     "model-files",
     "reviews",
-    TEST_TABLES,
+    gates.TEST_TABLES,
+    history.FOLDER,
     "datasets",
     "tables",
+    datasets.LINEAGES,
     "request-keys",
     keys.KEYS,
 )

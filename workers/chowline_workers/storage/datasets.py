@@ -1,17 +1,28 @@
 """Uploaded tables: a record and a Parquet file each."""
 
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.tables import TableInfo
-from chowline_workers.errors import ConflictError
+from chowline_workers.errors import ConflictError, is_disk_full
 from chowline_workers.storage.files import Files
-from chowline_workers.storage.records import with_ids
+from chowline_workers.storage.ids import is_id
+from chowline_workers.storage.records import Records, with_ids
 from chowline_workers.storage.request_keys import RequestKey, RequestKeys
 from chowline_workers.storage.store import Store
 
 TABLES = "tables"
+LINEAGES = "lineages"
+
+
+class Lineage(BaseModel):
+    """What is kept of a deleted table that was made by appending, so that erasure can still find its models."""
+
+    made_from: list[str]
 
 
 class Datasets:
@@ -19,6 +30,7 @@ class Datasets:
         self._files = Files(store, "dataset")
         self._keys = RequestKeys(store, "ds")
         self.records = with_ids(store, "datasets", Dataset, "dataset")
+        self._lineages = Records(store, LINEAGES, Lineage)
 
     def made_by(self, request: RequestKey | None) -> Dataset | None:
         known = self._keys.known_id(request)
@@ -44,7 +56,23 @@ class Datasets:
                 raise self._files.damaged(table_key(dataset_id)) from None
             raise _deleted(dataset_id) from None
 
+    def copies_of(self, dataset_id: str) -> list[str]:
+        """The tables that were made by appending it, deleted ones included."""
+        stored = self.records.scan(self.records.names(), dataset_id)
+        deleted = self._lineages.scan(filter(is_id, self._lineages.names()), dataset_id)
+        copies = {key for key, each in (*stored, *deleted) if each is None or dataset_id in each.made_from}
+        return sorted(copies - {dataset_id})
+
     def delete(self, dataset_id: str) -> None:
+        if (dataset := self.records.find_all([dataset_id]).get(dataset_id)) and dataset.made_from:
+            keep = partial(self._lineages.write, dataset_id, Lineage(made_from=dataset.made_from))
+            try:
+                keep()
+            except Exception as error:
+                if not is_disk_full(error):
+                    raise
+                self._files.delete(table_key(dataset_id))  # which makes room
+                keep()
         self.records.delete(dataset_id)
         self._files.delete(table_key(dataset_id))
 

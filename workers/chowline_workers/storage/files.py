@@ -25,6 +25,11 @@ class Files:
         self._store.write(key, file)
         self._store.write(key + CHECKSUM, _checksum(file))
 
+    def replace(self, key: str, file: Path) -> None:
+        """Only for erasure. The old checksum goes first, so that a crash leaves a file that can be read."""
+        self._store.delete(key + CHECKSUM)
+        self.put(key, file)
+
     def get(self, key: str, copies: Path | None = None) -> Path:
         """A local path to the file, which is verified the first time that this process uses it."""
         path = self._store.file(key, copies)

@@ -4,6 +4,7 @@ import hashlib
 import re
 import secrets
 import time
+from datetime import UTC, datetime
 
 from chowline_workers.storage.layout import ID
 
@@ -17,6 +18,10 @@ def new_id(prefix: str) -> str:
 def first_id_at(prefix: str, seconds: float) -> str:
     """Sorts before every id that is made from that time on."""
     return f"{prefix}_{int(seconds * 1e6):014x}"
+
+
+def time_of(made_id: str) -> datetime:
+    return datetime.fromtimestamp(int(made_id.rpartition("_")[2][:14], 16) / 1e6, UTC)
 
 
 def is_id(text: str) -> bool:

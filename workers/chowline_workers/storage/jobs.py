@@ -13,9 +13,11 @@ from pydantic import BaseModel, Field
 
 from chowline_schemas.jobs import Ending, JobSpec
 from chowline_workers.errors import ConflictError, DamagedError
+from chowline_workers.storage.drafts import Drafts
+from chowline_workers.storage.history import Histories, StoredEvent, event
 from chowline_workers.storage.ids import is_id, new_id
 from chowline_workers.storage.lock import locked
-from chowline_workers.storage.models import Models
+from chowline_workers.storage.models import Models, OutlinedSpec, name_of
 from chowline_workers.storage.records import Records, with_ids
 from chowline_workers.storage.request_keys import RequestKey, RequestKeys
 from chowline_workers.storage.store import Store
@@ -28,21 +30,33 @@ class JobRecord(BaseModel):
     id: str
     spec: JobSpec
     created_at: datetime
+    by: str | None = None
+    given_table: str | None = None  # its own test table, as against the name's, which `spec` has in its place
+
+    @property
+    def name(self) -> str:
+        return name_of(self.id, self.spec)
+
+
+class JobOutline(JobRecord):
+    spec: OutlinedSpec
 
 
 class Outcome(BaseModel):
     status: Ending
     model_id: str | None = None
     error: str | None = None
+    cancelled_by: str | None = None
     started_at: datetime | None = None
     finished_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
 class Jobs:
-    def __init__(self, store: Store, models: Models) -> None:
-        self._store, self._models = store, models
+    def __init__(self, store: Store, models: Models, drafts: Drafts, histories: Histories) -> None:
+        self._store, self._models, self._drafts, self._histories = store, models, drafts, histories
         self._keys = RequestKeys(store, "job")
         self.records = with_ids(store, "jobs", JobRecord, "job")
+        self.outlines = Records(store, "jobs", JobOutline, "job")
         self.outcomes = Records(store, "outcomes", Outcome, "job")
         self._endings: dict[str, Ending] = {}  # outcomes never change
 
@@ -50,16 +64,21 @@ class Jobs:
         known = self._keys.known_id(request)
         return self.records.find(known) if known else None
 
-    def add(self, spec: JobSpec, request: RequestKey | None = None) -> JobRecord:
-        record = JobRecord(id=self._keys.reserve_id(request), spec=spec, created_at=datetime.now(UTC))
+    def add(
+        self, spec: JobSpec, request: RequestKey | None = None, by: str | None = None, given_table: str | None = None
+    ) -> JobRecord:
+        job_id = self._keys.reserve_id(request)
+        record = JobRecord(id=job_id, spec=spec, created_at=datetime.now(UTC), by=by, given_table=given_table)
         # The marker comes first: a job without one would never be looked for after a crash.
         self._store.write(f"{OPEN}/{record.id}", b"")
         try:
-            return self.records.create(record.id, record)
+            record = self.records.create(record.id, record)
         except Exception:
             if not self.records.exists(record.id):
                 self._store.delete(f"{OPEN}/{record.id}")
             raise
+        self._histories.add(record.name, _submission(record), once=record.id)
+        return record
 
     def open_ids(self) -> list[str]:
         """Oldest first. One whose request was cut off has no record."""
@@ -103,16 +122,22 @@ class Jobs:
         return first
 
     def settle(self, job_id: str) -> bool:
-        """Carry out the job's ending, if it has one. Safe to repeat after a crash at any step."""
+        """Carry out the job's ending, and say whether that is done. Safe to repeat after a crash at any step.
+
+        A success stays open while its model waits to be judged again, because its name has changed meanwhile.
+        """
         if not self.outcomes.exists(job_id):
             return False
-        outcome = self.outcomes.find_all([job_id]).get(job_id)
+        outcome, job = self.outcomes.find_all([job_id]).get(job_id), self._find(job_id)
         if outcome and outcome.model_id:
             try:
-                self._models.publish(outcome.model_id)
+                if not self._drafts.publish(outcome.model_id, job.given_table if job else None):
+                    return False
             except DamagedError:  # nobody has been told of this success yet, so the job can be run again
                 self.outcomes.delete(job_id)
                 return False
+        elif outcome and job and self.is_open(job_id):
+            self._histories.add(job.name, _ending(job, outcome), once=_key("ending", job_id))
         for model_id in self.attempts(job_id):
             if not self._models.records.exists(model_id):
                 self._models.discard(model_id)
@@ -120,12 +145,34 @@ class Jobs:
         self._store.delete(f"{OPEN}/{job_id}")
         return True
 
-    def delete(self, job_id: str) -> None:
+    def delete(self, job_id: str, by: str | None = None) -> None:
         self.records.require(job_id)
+        job = self._find(job_id)
         if not self.settle(job_id) and self.is_open(job_id):
-            if self.records.find_all([job_id]):
+            if job:
                 raise ConflictError(f"The job `{job_id}` has not ended. Cancel it first.")
             self.end(job_id, Outcome(status="cancelled"))  # a damaged job cannot be shown, and so not cancelled
         with locked(self._store):  # or a backup could have the one without the other
+            if job:
+                deletion = event("deletion", by, "Deleted a job's record.", job_id=job_id)
+                self._histories.add(job.name, deletion, once=_key("deletion", job_id))
             self.records.delete(job_id)
             self.outcomes.delete(job_id)
+
+    def _find(self, job_id: str) -> JobRecord | None:
+        return self.outlines.find_all([job_id]).get(job_id)
+
+
+def _submission(job: JobRecord) -> StoredEvent:
+    what = "a job" if job.spec.retrain_of is None else "a retrain"
+    return event("job", job.by, f"Submitted {what}{', with a test table' if job.given_table else ''}.", job_id=job.id)
+
+
+def _ending(job: JobRecord, outcome: Outcome) -> StoredEvent:
+    if outcome.status == "cancelled":
+        return event("job", outcome.cancelled_by, "Cancelled a job.", job_id=job.id)
+    return event("job", job.by, "A job failed.", outcome.error or "", job.spec.dataset_ids, job_id=job.id)
+
+
+def _key(step: str, job_id: str) -> str:
+    return job_id.replace("job", step, 1)

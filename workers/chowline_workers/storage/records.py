@@ -5,10 +5,11 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from threading import Lock
 from typing import Generic, TypeVar, cast
 
 import orjson
+from cachetools import LRUCache, cached
 from pydantic import BaseModel
 from pydantic_core import to_json
 
@@ -21,6 +22,7 @@ from chowline_workers.storage.store import Store
 
 FORMAT = 1
 LARGE_BYTES = 100_000
+MOST_CACHED_BYTES = 8_000_000  # as JSON; parsed, they take over ten times as much
 _ENVELOPE = re.compile(rb'\{"format":\d+,(?:"crc32":(\d+),)?"record":(.*)\}', re.DOTALL)
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -117,8 +119,9 @@ class Records(Generic[Record]):
         return NotFoundError(f"There is no {self._noun} with the id `{given_id[:100]}`.")
 
     def decode(self, name: str, content: bytes) -> Record:
+        large = self._index is not None and len(content) > LARGE_BYTES
         try:
-            return cast(Record, (_parse_large if len(content) > LARGE_BYTES else _parse)(self._kind, content))
+            return cast(Record, _parse_large(self._kind, content)[0] if large else _parse(self._kind, content))
         except (KeyError, TypeError, ValueError):
             raise damaged(self.key(name), self._noun, self._advice) from None
 
@@ -135,8 +138,10 @@ def _parse(kind: type[BaseModel], content: bytes) -> BaseModel:
     return kind.model_validate(stored["record"])
 
 
-# A model's record holds the decisions that it was trained with, and each request on the model reads it.
-_parse_large = lru_cache(4)(_parse)
+@cached(LRUCache(MOST_CACHED_BYTES, lambda parsed: min(parsed[1], MOST_CACHED_BYTES)), lock=Lock())
+def _parse_large(kind: type[BaseModel], content: bytes) -> tuple[BaseModel, int]:
+    """A model's or a job's record holds its decisions, and each request on it reads it."""
+    return _parse(kind, content), len(content)
 
 
 def with_ids(store: Store, folder: str, kind: type[Record], noun: str) -> Records[Record]:

@@ -2,10 +2,11 @@
 
 - `reviews/NAME/entries/N.json` holds changes. The numbers have no gaps, so a reader asks only for what is new.
 - `reviews/NAME/origins/DIGEST.json` describes a table on which changes were made.
-- `reviews/NAME/head.json` is there once the log has begun, and changes only if entries are rewritten.
+- `reviews/NAME/head.json` counts the entries, so that the loss of the last one shows. It can be made afresh.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from itertools import count, takewhile
 
 from pydantic import BaseModel, Field
@@ -26,6 +27,8 @@ class Logged(BaseModel):
     change: ReviewChange
     origin: str
     keys: dict[int, RowKey]  # by row; none if the table had been deleted
+    by: str | None = None
+    at: datetime | None = None  # version 0.2 stored neither
 
 
 class Entry(BaseModel):
@@ -34,7 +37,8 @@ class Entry(BaseModel):
 
 
 class Head(BaseModel):
-    edition: str = Field(default_factory=lambda: new_id("edition"))
+    edition: str = Field(default_factory=lambda: new_id("edition"))  # changes only if entries are rewritten
+    entries: int = 0
 
 
 class ReviewLog:
@@ -45,16 +49,14 @@ class ReviewLog:
         self.origins = Records(store, f"{self._folder}/origins", Origin, "review")
 
     def edition(self) -> str | None:
-        try:
-            head = self.heads.find("head")
-        except DamagedError:
-            self.heads.write("head", head := Head())
+        """None until the log has begun."""
+        head = self._head()
         return head.edition if head else None
 
     def begin(self, changes: list[Logged]) -> str:
         """Of rivals, the first one's beginning counts. Returns the edition."""
         self.entries.create(_numbered(0), Entry(changes=changes))
-        return self.heads.create("head", Head()).edition
+        return self.heads.create("head", Head(entries=1)).edition
 
     def name_origin(self, origin: Origin) -> str:
         if not self.origins.exists(name := digest(origin.model_dump_json())):
@@ -62,14 +64,16 @@ class ReviewLog:
         return name
 
     def append(self, change: Logged, known: int) -> None:
-        """`known` entries are there already."""
-        entry = Entry(changes=[change])
-        next(number for number in count(known) if self.entries.create(_numbered(number), entry).id == entry.id)
+        """`known` entries are there already. Call this under the store's lock."""
+        entry, head = Entry(changes=[change]), self._head() or Head()
+        numbers = count(max(known, head.entries))
+        taken = next(number for number in numbers if self.entries.create(_numbered(number), entry).id == entry.id)
+        self.heads.write("head", Head(edition=head.edition, entries=taken + 1))
 
     def read(self, start: int) -> Iterator[tuple[str, Entry | None]]:
         """Each entry by its name, from that number on, with None for one that is damaged or missing."""
         # A first reading lists the folder, or one missing file would hide all that follow it.
-        size, listed = 1, 0 if start else max(map(int, filter(str.isdecimal, self.entries.names())), default=0)
+        size, listed = 1, 0 if start else self._length()
         while start < listed or self.entries.exists(_numbered(start)):
             names = [_numbered(number) for number in range(start, start + size)]
             found = self.entries.find_all(names)
@@ -87,17 +91,38 @@ class ReviewLog:
                 origins.update(each.origin for each in entry.changes)
         yield from map(self.origins.key, sorted(origins - self.origins.find_all(origins).keys()))
 
-    def erase(self, origins: set[str]) -> None:
-        for name, entry in self.entries.find_all(self.entries.names()).items():
-            if len(kept := [each for each in entry.changes if each.origin not in origins]) < len(entry.changes):
-                self.entries.write(name, Entry(id=entry.id, changes=kept))
-        self.heads.write("head", Head())
+    def erase(self, origins: set[str], moved: Mapping[tuple[str, int], list[Logged]]) -> None:
+        """Remove these origins' changes. `moved` has what takes their places, by entry and by position in it."""
+        for name, entry in self.entries.scan(self.entries.names()):
+            if entry and any(each.origin in origins for each in entry.changes):
+                parts = (
+                    moved.get((name, position), []) if each.origin in origins else [each]
+                    for position, each in enumerate(entry.changes)
+                )
+                self.entries.write(name, Entry(id=entry.id, changes=[each for part in parts for each in part]))
+        self.heads.write("head", Head(entries=self._length()))
         for name in origins:
             self.origins.delete(name)
 
     def delete(self) -> None:
         for folder in (f"{self._folder}/entries", f"{self._folder}/origins", self._folder):
             self._store.delete_folder(folder)
+
+    def _head(self) -> Head | None:
+        try:
+            if head := self.heads.find("head"):
+                return head
+            return self.heads.create("head", Head(entries=listed)) if (listed := self._listed()) else None
+        except DamagedError:
+            self.heads.write("head", head := Head(entries=self._listed()))
+            return head
+
+    def _length(self) -> int:
+        """How many entries there should be."""
+        return max([*(head.entries for head in self.heads.find_all(["head"]).values()), self._listed()])
+
+    def _listed(self) -> int:
+        return max(map(int, filter(str.isdecimal, self.entries.names())), default=-1) + 1
 
 
 def _numbered(number: int) -> str:

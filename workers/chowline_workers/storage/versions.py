@@ -29,6 +29,9 @@ class Versions:
         self._known: dict[str, str] = {}  # links never change
         self._alive: tuple[list[str], list[str], list[str]] = [], [], []
 
+    def key(self, number: int) -> str:
+        return self._links.key(str(number))
+
     def next_number(self) -> int:
         numbers = self._numbers()
         return int(numbers[-1]) + 1 if numbers else 1
@@ -48,7 +51,9 @@ class Versions:
             except DamagedError:
                 link = self._mend(number)
             if link is None:
-                return None
+                if not self._links.exists(str(int(number) + 1)) or number == "0":
+                    return None
+                link = self._mend(number)
             self._known[number] = link.model_id
         return self._known[number]
 
@@ -70,7 +75,10 @@ class Versions:
 
     def _numbers(self) -> list[str]:
         """In order. They are given without gaps, so after one listing it is enough to ask for the next."""
-        numbers = self._listed or sorted(filter(_NUMBER.fullmatch, self._links.names()), key=int)
+        numbers = self._listed
+        if not numbers:
+            last = max(map(int, filter(_NUMBER.fullmatch, self._links.names())), default=0)
+            numbers = [str(number) for number in range(1, last + 1)]
         if numbers and (new := list(takewhile(self._links.exists, map(str, count(int(numbers[-1]) + 1))))):
             numbers = numbers + new
         self._listed = numbers

@@ -1,6 +1,7 @@
 // One row under review: why it is suspect, and its cells with those at fault marked.
 
 import { el, fill } from "../lib/dom.js";
+import { modelLink } from "../lib/links.js";
 import { cellText, KINDS, prose, sentence, whole } from "../lib/words.js";
 import { cell } from "./cell.js";
 import { inheritedVerdict } from "./review.js";
@@ -19,6 +20,7 @@ const INHERITED = {
 export function rowCard(item, model, dataset, review) {
   const title = `Row ${whole(item.row)}`;
   const inherited = el("span.badge.good", { hidden: true });
+  const history = el("a.note", { href: modelLink(model, "history", { row: `${item.row}` }), hidden: true }, "Who decided");
   const card = el(
     "li.card.row",
     { tabindex: -1, "aria-label": title, "data-kind": item.kind ?? "trusted" },
@@ -31,6 +33,7 @@ export function rowCard(item, model, dataset, review) {
         el("span.key", KINDS[item.kind] ?? "Not flagged"),
         el("span.note", `suspicion ${item.suspicion.toFixed(2)}`),
         inherited,
+        history,
       ),
       item.reason && !SELF_EXPLAINING.includes(item.kind) && el("p.reason", prose(sentence(item.reason))),
     ),
@@ -41,6 +44,7 @@ export function rowCard(item, model, dataset, review) {
     const verdict = inheritedVerdict(item);
     card.dataset.decision = verdict ?? item.decision?.action ?? "";
     fill(inherited, INHERITED[verdict]).hidden = !verdict;
+    history.hidden = !item.decision;
   });
   return card;
 }

@@ -6,6 +6,7 @@ import { modelLink } from "../lib/links.js";
 import { count, prose } from "../lib/words.js";
 import { reviewTab } from "../review/tab.js";
 import { downloadsTab } from "./downloads.js";
+import { historyTab } from "./history.js";
 import { overviewTab } from "./overview.js";
 import { predictTab } from "./predict.js";
 import { qualityTab } from "./quality.js";
@@ -19,6 +20,7 @@ const TABS = new Map([
   ["predict", ["Predict", predictTab]],
   ["screen", ["Screen", screeningTab]],
   ["versions", ["Versions", versionsTab]],
+  ["history", ["History", historyTab]],
   ["downloads", ["Files", downloadsTab]],
 ]);
 

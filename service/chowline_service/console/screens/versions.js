@@ -66,17 +66,22 @@ export async function versionsTab({ model, serving, query, refresh }) {
     );
   }
 
-  const rule = serving.pinned
-    ? ` is pinned to version ${serving.version}. New versions do not serve until you say so.`
-    : ` follows its newest version${serving.test_dataset_id ? " that is not clearly worse on the test table" : ""}. Pin a version to hold it there.`;
   return el(
     "div.stack",
     card(
       "Which version serves",
-      ["The name ", el("code", model.name), rule],
+      ["The name ", el("code", model.name), rule(serving)],
       el("ul.lines", versions.items.map(line)),
       pager(page, PAGE, versions.total, (to) => modelLink(model, "versions", { page: to })),
     ),
     await comparisonCard(model, versions.items, serving, query),
   );
+}
+
+function rule({ pinned, version, gated, test_dataset_id: testTable }) {
+  if (pinned) return ` is pinned to version ${version}. New versions do not serve until you say so.`;
+  if (gated && !testTable)
+    return " stays where it is. Its test table has been deleted, so each new version is held back until one is trained with another.";
+  const test = testTable ? "is not clearly worse on the test table" : "predicts the same target";
+  return ` follows its newest version that ${test}. Pin a version to hold it there.`;
 }
