@@ -1,5 +1,7 @@
 """The query parameters of the routes that take rows."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from chowline_schemas.screening import DEFAULT_TOLERANCE
@@ -21,3 +23,15 @@ class ScreenQuery(ReadOptions):
     tolerance: float = Field(
         default=DEFAULT_TOLERANCE, ge=0, le=1, description="The greatest share of flagged rows with which it passes."
     )
+
+
+class ScreenPageQuery(ScreenQuery):
+    """Which rows the answer lists. The verdict is always on them all."""
+
+    show: Literal["all", "flagged", "noted"] = Field(
+        default="all",
+        description="`all` rows in order; or, the most suspect first, those `flagged`, or all that are `noted` with a "
+        "reason, flagged or not.",
+    )
+    offset: int = Field(default=0, ge=0, lt=2**31, description="How many of those to skip.")
+    limit: int | None = Field(default=None, ge=1, lt=2**31, description="The most to list; unset, all.")

@@ -27,6 +27,7 @@ from chowline_service.routes import (
     reference,
     report,
     review,
+    screening,
     v2,
 )
 from chowline_service.services import Services
@@ -51,6 +52,7 @@ ROUTERS = (
     models.router,
     history.router,
     assessment.router,
+    screening.router,
     report.router,
     review.router,
     downloads.router,

@@ -76,6 +76,7 @@ class Serving:
         quick: bool = True,
         extra_cells: Callable[[ModelRecord], int] | None = None,
         by_row: bool = False,
+        media_type: str = "application/json",
     ) -> Response:
         """Unless `quick`, the work is slower than predicting, and stays off the event loop.
 
@@ -94,7 +95,7 @@ class Serving:
             chunks.append(chunk)
             size += len(chunk)
             if size > MOST_THREAD_BYTES:
-                return await self._answer_bulk(served, bulk(), chunks, content)
+                return await self._answer_bulk(served, bulk(), chunks, content, media_type)
         body = b"".join(chunks)
         with suppress(LimitError):  # then a helper reads it, under the real limits
             if not quick:
@@ -103,8 +104,8 @@ class Serving:
                 answer = self._timed(respond, served, body)
             else:
                 answer = await self._offload.in_thread(self._timed, respond, served, body)
-            return Response(answer, media_type="application/json")
-        return await self._answer_bulk(served, bulk(), chunks, content)
+            return Response(answer, media_type=media_type)
+        return await self._answer_bulk(served, bulk(), chunks, content, media_type)
 
     async def _served(self, record: ModelRecord) -> Served:
         if loaded := self._loaded.get(_key(record)):
@@ -125,7 +126,9 @@ class Serving:
         self._pace.record(served.record.id, body, time.thread_time() - started)
         return answer
 
-    async def _answer_bulk(self, served: Served, bulk: Bulk, head: list[bytes], rest: AsyncIterator[bytes]) -> Response:
+    async def _answer_bulk(
+        self, served: Served, bulk: Bulk, head: list[bytes], rest: AsyncIterator[bytes], media_type: str
+    ) -> Response:
         async def write(answer: Path) -> None:
             body = answer.with_name("body")
             await save(rest, body, head)
@@ -133,7 +136,7 @@ class Serving:
             sums = await self._offload.in_process(bulk.answer, body, answer, size=size)
             served.tally.add(**vars(sums))
 
-        return await file_response(self._catalog.store, write, "application/json")
+        return await file_response(self._catalog.store, write, media_type)
 
 
 def _key(record: ModelRecord) -> _Key:

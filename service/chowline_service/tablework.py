@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import IO, Literal, Unpack
 
 import polars as pl
 
@@ -61,7 +61,7 @@ def export_report(
     offset: int = 0,
     **wanted: Unpack[Wanted],
 ) -> None:
-    _write(with_decisions(load_report(report, limit=limit, offset=offset, **wanted), standing), form, to)
+    write_table(with_decisions(load_report(report, limit=limit, offset=offset, **wanted), standing), form, to)
 
 
 def export_cleaned(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: TableFormat, to: Path) -> None:
@@ -77,10 +77,10 @@ def export_cleaned(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: T
         return scan_report(catalog.models.file(version.id, REPORT_FILE)).collect(), Standing.of(version.spec)
 
     table = Table.load(catalog.datasets.table_file(spec.dataset_id))
-    _write(cleaned_table(table, merged_report(map(judged, versions()), Standing.of(spec)), spec), form, to)
+    write_table(cleaned_table(table, merged_report(map(judged, versions()), Standing.of(spec)), spec), form, to)
 
 
-def _write(frame: pl.DataFrame, form: TableFormat, to: Path) -> None:
+def write_table(frame: pl.DataFrame, form: TableFormat, to: Path | IO[bytes]) -> None:
     if form == "csv":
         write_csv(frame, to)
     else:

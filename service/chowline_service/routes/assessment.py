@@ -1,4 +1,4 @@
-"""Proving a version on labelled rows, and screening new ones."""
+"""Proving a version on labelled rows."""
 
 from contextlib import suppress
 from functools import partial
@@ -13,11 +13,8 @@ from chowline.reporting.changes import list_changes
 from chowline.tables.table import Table
 from chowline_schemas.evaluation import METRICS, Evaluation, MetricDefinition, PairedTest, VersionComparison
 from chowline_schemas.models import ModelRecord
-from chowline_schemas.queries import ScreenQuery
-from chowline_schemas.screening import ScreenedBatch, ScreenedRow
 from chowline_schemas.tables import ReadOptions
-from chowline_service.access.screening import verdicts_only
-from chowline_service.routes.parameters import REFERENCE, Reference, Service, caller_of
+from chowline_service.routes.parameters import REFERENCE, Reference, Service
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.served import Served
 from chowline_service.services import services_of
@@ -40,24 +37,6 @@ async def evaluate(request: Request) -> Response:
 
 def _evaluate(query: ReadOptions, served: Served, body: bytes) -> bytes:
     return served.model.evaluate(from_body(body, served.limits, query)).model_dump_json().encode()
-
-
-@router.post("/models/{model}/screen", response_model=ScreenedBatch, openapi_extra=takes_rows(ScreenQuery))
-async def screen(request: Request) -> Response:
-    """Faults and drift in new rows, with or without their labels. A batch that fails is still answered with 200."""
-    respond = partial(_screen, query_of(request, ScreenQuery()), caller_of(request).has_role("review"))
-    serving, reference = services_of(request).serving, request.path_params["model"]
-    return await serving.answer(request, reference, respond, quick=False, extra_cells=_screening_cells)
-
-
-def _screening_cells(record: ModelRecord) -> int:
-    """A row's verdict, and a repaired copy of its cells."""
-    return len(ScreenedRow.model_fields) + len(record.columns)
-
-
-def _screen(query: ScreenQuery, in_full: bool, served: Served, body: bytes) -> bytes:
-    screening = served.model.screen(from_body(body, served.limits, query), query.tolerance)
-    return (screening if in_full else verdicts_only(screening)).to_json()
 
 
 @router.get("/models/{model}/comparison")

@@ -49,8 +49,10 @@ export async function create(path, body) {
   return made;
 }
 
-export async function download(path, filename, accept = "*/*") {
-  const href = URL.createObjectURL(await (await request(path, { headers: { Accept: accept } })).blob());
+/** With a `file`, it is the answer to posting that. */
+export async function download(path, filename, accept = "*/*", file) {
+  const options = { method: file ? "POST" : "GET", headers: { Accept: accept }, body: file };
+  const href = URL.createObjectURL(await (await request(path, options)).blob());
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,10 +1,10 @@
 // A new file, checked against what the model's detectors learned.
 
-import { send } from "../lib/api.js";
+import { download, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { fileZone } from "../lib/file-zone.js";
-import { card, warnings } from "../lib/parts.js";
-import { KINDS, prose, sentence, whole } from "../lib/words.js";
+import { action, card, warnings } from "../lib/parts.js";
+import { KINDS, count, prose, sentence, whole } from "../lib/words.js";
 
 const SHOWN_ROWS = 25;
 
@@ -13,7 +13,9 @@ export function screeningTab({ model }) {
 
   async function screen(file) {
     fill(result);
-    const batch = await send("POST", `models/${model.id}/screen`, file);
+    const path = `models/${model.id}/screen?show=noted`;
+    const batch = await send("POST", path, file);
+    const save = () => download(path, `${file.name.replace(/\.\w+$/, "")}-screened.csv`, "text/csv", file);
     const verdict = el(batch.passed ? "span.badge.good" : "span.badge.bad", batch.passed ? "passed" : "did not pass");
     fill(
       result,
@@ -29,7 +31,7 @@ export function screeningTab({ model }) {
           ),
         ),
       batch.findings.length > 0 && card("Findings", null, el("ul.points", batch.findings.map(findingItem))),
-      batch.flagged > 0 && flaggedRows(batch),
+      batch.items.length > 0 && notedRows(batch, save),
     );
   }
 
@@ -47,24 +49,38 @@ export function screeningTab({ model }) {
 /** Nothing is done to screened rows, so a finding's treatment is left out. */
 const findingItem = ({ text, evidence }) => el("li", prose(text), el("p.note", prose(evidence)));
 
-function flaggedRows({ items, flagged }) {
-  const worst = items
-    .filter((item) => item.flagged)
-    .sort((a, b) => b.suspicion - a.suspicion)
-    .slice(0, SHOWN_ROWS);
-  const line = ({ row, kind, reason }) =>
-    el(
-      "tr",
-      el("td.number", whole(row)),
-      el("td", el("span.key", { "data-kind": kind }, KINDS[kind]), el("p", prose(sentence(reason ?? "")))),
-    );
+/** Flagged rows come first, and then those that are only in a finding, as with a new level. */
+function notedRows({ items, flagged }, save) {
+  const pages = Math.ceil(items.length / SHOWN_ROWS);
+  const body = el("tbody");
+  const place = el("span.note", { role: "status" });
+  const [previous, next] = ["Previous", "Next"].map((text, at) =>
+    el("button", { onclick: () => show(page + 2 * at - 1) }, text),
+  );
+  let page;
+
+  function show(wanted) {
+    page = wanted;
+    fill(body, items.slice(page * SHOWN_ROWS, (page + 1) * SHOWN_ROWS).map(rowLine));
+    fill(place, `Page ${whole(page + 1)} of ${whole(pages)}`);
+    previous.disabled = page === 0;
+    next.disabled = page === pages - 1;
+  }
+
+  show(0);
+  const others = items.length > flagged ? `, then ${whole(items.length - flagged)} only noted` : "";
   return card(
-    "Flagged rows",
-    `${flagged > worst.length ? `The ${worst.length} most suspect of ${whole(flagged)}. ` : ""}Rows count from 0.`,
-    el(
-      "table.table.flagged",
-      el("thead", el("tr", el("th.number", "Row"), el("th", "Reason"))),
-      el("tbody", worst.map(line)),
-    ),
+    "Rows",
+    `${count(flagged, "row")} flagged, the most suspect first${others}. Rows count from 0.`,
+    el("div.actions", el("button", { onclick: action(save) }, "Download these rows")),
+    pages > 1 && el("nav.pager", { "aria-label": "Pages" }, previous, place, next),
+    el("table.table.flagged", el("thead", el("tr", el("th.number", "Row"), el("th", "Reason"))), body),
   );
 }
+
+const rowLine = ({ row, kind, reason }) =>
+  el(
+    "tr",
+    el("td.number", whole(row)),
+    el("td", el("span.key", { "data-kind": kind }, KINDS[kind] ?? "Not flagged"), el("p", prose(sentence(reason)))),
+  );
