@@ -1,9 +1,10 @@
 """Named keys, and what each may do."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from chowline_schemas.jobs import ModelName
 
@@ -38,10 +39,17 @@ class KeyRequest(Caller, extra="forbid"):
     """A key to make."""
 
     name: str = Field(
-        pattern=f"^{KEY_NAME}$",
+        json_schema_extra={"pattern": f"^{KEY_NAME}$"},  # checked below, to refuse it in words
         description="Who or what will hold it: up to 64 letters, digits, `_`, `.`, `@` and `-`.",
         examples=["shop"],
     )
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_header(cls, name: str) -> str:
+        if not re.fullmatch(KEY_NAME, name):
+            raise ValueError("use up to 64 letters, digits, `_`, `.`, `@` and `-`, and start with a letter or a digit")
+        return name
 
 
 class Key(Caller):

@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from chowline import Client, InputError
 from chowline.client import AccessError
 from chowline_service.cli.main import main
+from tests.browser import button, check_screen
 from tests.harness import small_table
 from tests.service.checks import ANSWERS, ROWS
 
@@ -53,3 +55,41 @@ def test_the_command_makes_lists_and_revokes_keys(service, shelf, tmp_path, monk
     assert "needs `admin`" in run("keys", "revoke", "cron", key=key, code=1).err
     run("keys", "revoke", "cron")
     assert "revoked" in run("predict", shelf, tmp_path / "rows.csv", key=key, code=1).err
+
+
+def test_the_console_makes_a_key_works_as_it_and_revokes_it(page, locked):
+    def enter(key):
+        page.get_by_label("API key").fill(key)
+        button(page, "Continue").click()
+
+    page.goto(f"{locked.url}/#/keys")
+    enter(locked.key)
+    page.get_by_label("Name", exact=True).fill("<b>kiosk")
+    page.get_by_label("Only these models").fill("churn, price")
+    button(page, "Make the key").click()
+    expect(page.get_by_role("alert")).to_contain_text("letters")
+    page.get_by_label("Name", exact=True).fill("kiosk")
+    button(page, "Make the key").click()
+    line = page.get_by_role("listitem", name="kiosk")
+    expect(line).to_contain_text("predict, on churn, price")
+    secret = page.get_by_label("The new key").inner_text()
+    check_screen(page)
+
+    button(page, "Use another key").click()
+    enter(secret)
+    expect(page.get_by_text("Only an admin")).to_be_visible()
+    page.get_by_role("link", name="Models").click()
+    expect(page.get_by_role("alert")).to_contain_text("has the role predict")
+    page.get_by_role("link", name="Your key").click()
+    button(page, "Use another key").click()
+    enter(locked.key)
+    button(line, "Revoke").click()
+    expect(page.locator("main")).not_to_contain_text(secret)
+    button(page.get_by_role("dialog"), "Revoke").click()
+    expect(line).to_have_count(0)
+    assert locked.http.get("/caller", headers={"Authorization": f"Bearer {secret}"}).status_code == 401
+
+
+def test_the_console_says_when_keys_can_be_left_out(page, service):
+    page.goto(f"{service.url}/#/keys")
+    expect(page.get_by_label("Warnings")).to_contain_text("callers with no key")

@@ -5,9 +5,9 @@ from functools import partial
 from multiprocessing.connection import Connection
 
 from polars.exceptions import PanicException
-from threadpoolctl import ThreadpoolController
 
 from chowline.core.problem import Progress
+from chowline.core.threads import allowed_threads, limit_threads
 from chowline.errors import ChowlineError
 from chowline.learning import learner
 from chowline.reporting.report_file import save_report
@@ -24,8 +24,7 @@ TESTING = 0.97  # the share of the work that is done by then
 
 learner.preload()  # the library imports these when it first needs them, which here would be once a job
 
-_pools = ThreadpoolController().select(user_api="openmp")  # the learner keeps BLAS to one thread
-_most_threads = max((pool["num_threads"] for pool in _pools.info()), default=1)  # honours OMP_NUM_THREADS
+_most_threads = allowed_threads()  # honours OMP_NUM_THREADS; the learner keeps BLAS to one thread
 
 
 def serve(pipe: Connection) -> None:
@@ -34,7 +33,7 @@ def serve(pipe: Connection) -> None:
     tempfile.tempdir = str(assignment.workspace)
 
     def use_threads(threads: int) -> None:
-        _pools.limit(limits=assignment.catalog.settings.threads or min(threads, _most_threads))
+        limit_threads(assignment.catalog.settings.threads or min(threads, _most_threads))
 
     def report(share: float, step: str) -> None:
         pipe.send(Advanced(float(share), step))

@@ -6,6 +6,7 @@ import { problem } from "./lib/parts.js";
 import { homeScreen } from "./screens/home.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
+import { keysScreen } from "./screens/keys.js";
 import { modelScreen } from "./screens/model.js";
 import { tablesScreen } from "./screens/tables.js";
 import { setupScreen } from "./setup/screen.js";
@@ -13,11 +14,12 @@ import { setupScreen } from "./setup/screen.js";
 const SCREENS = new Map([
   ["", homeScreen],
   ["tables", tablesScreen],
+  ["keys", keysScreen],
   ["datasets", setupScreen],
   ["jobs", jobScreen],
   ["models", modelScreen],
 ]);
-const LISTS = ["", "tables"]; // the other screens need an id
+const LISTS = ["", "tables", "keys"]; // the other screens need an id
 
 const main = document.querySelector("main");
 let visit = new AbortController();
@@ -27,7 +29,7 @@ async function show() {
   const { signal } = (visit = new AbortController());
   main.ariaBusy = "true";
   const content = await screenAt(location.hash, signal).catch((error) =>
-    error instanceof KeyNeeded ? keyScreen(show) : failure(error.message),
+    error instanceof KeyNeeded ? keyScreen(show) : failure(error),
   );
   if (signal.aborted) return;
   const focused = document.activeElement.id;
@@ -47,7 +49,7 @@ async function screenAt(hash, signal) {
   return SCREENS.get(kind)({ id, tab, query: new URLSearchParams(search), signal, refresh: show });
 }
 
-function failure(message) {
+function failure({ message, status }) {
   return el(
     "section.card.narrow",
     el("h1", "This page did not open"),
@@ -55,7 +57,7 @@ function failure(message) {
     el(
       "div.actions",
       el("button.primary", { onclick: show }, "Try again"),
-      el("a.button", { href: "#/" }, "All models"),
+      status === 403 ? el("a.button", { href: "#/keys" }, "Your key") : el("a.button", { href: "#/" }, "All models"),
     ),
   );
 }
