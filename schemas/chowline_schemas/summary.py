@@ -62,6 +62,9 @@ class ModelSummary(BaseModel):
     threshold: float | None = Field(
         default=None, description="If set, the least probability at which the positive class is predicted."
     )
+    caution: str | None = Field(
+        default=None, description="Set if the model is no better than a constant guess. It is also the first warning."
+    )
     warnings: list[str]
 
     @property

@@ -41,9 +41,10 @@ def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCe
     body = el(
         "main.stack.audit",
         el("header.stack.tight", el("h1", title), el("p", _overview(summary, findings) if filtered else _NOT_CHECKED)),
+        el("p.warnings", el("span", prose(summary.caution))) if summary.caution else None,
         _contents(findings) if len(findings) > 1 else None,
         [_finding(at, each, examples.get(each.id, []), telling) for at, each in enumerate(findings, 1)],
-        _notes(summary.warnings) if summary.warnings else None,
+        _notes(notes) if (notes := summary.warnings[bool(summary.caution) :]) else None,
         el("p.note", "Made by Chowline, which changed nothing in the file. Rows count from 0, without the header."),
     )
     styles = "".join(path.read_text(encoding="utf-8") for path in _STYLES)

@@ -20,6 +20,8 @@ WHEN_ADVERSARY = (
 
 
 def describe(summary: ModelSummary, findings: Sequence[Finding], suspects: list[dict[str, Any]]) -> Iterator[str]:
+    if summary.caution:
+        yield from (summary.caution, "")
     yield f"Flagged {summary.flagged:,} of {count(summary.rows, 'row')} ({summary.flagged / summary.rows:.1%})"
     yield from finding_lines(findings, with_actions=True)
     if unlabelled := summary.reasons.get("no_label"):

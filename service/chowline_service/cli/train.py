@@ -136,7 +136,7 @@ def _finish(result: Result, arguments: Namespace, reference: list[str], more: di
     paths = {"model": arguments.output, "report": arguments.report, "cleaned": arguments.cleaned}
     files = {kind: str(path) for kind, path in paths.items() if path}
     suspects = _suspects(result)
-    warn(result.summary.warnings)
+    warn(result.summary.warnings[bool(result.summary.caution and not arguments.json) :])  # the text opens with that
     if arguments.json:
         findings = [finding.model_dump(mode="json", exclude={"plot"}) for finding in result.findings]
         extra = {"findings": findings, "most_suspect": suspects, "files": files}

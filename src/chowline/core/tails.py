@@ -14,7 +14,8 @@ from chowline.core.matrix import Floats, Ints, Mask
 
 SURPRISE = 9.0  # minus the log of the chance that an honest tail takes such a step
 LEAST_STEP = 2.0  # the ratio of two neighbouring distances that leaves a gap
-WIDE_STEP, HANDFUL = 10.0, 10  # the ratio that cuts off so many values
+WIDE_STEP = 10.0  # the ratio that cuts off a few values
+HANDFUL = 10  # are few, or more in a long table, and fewer in a short one
 WIDEST_STEP = 1e4  # more values may be a second mode, so their step must be wider, up to this
 MOST_BROKEN = 0.3  # a larger group is part of the data
 MOST_CODES = 3
@@ -52,13 +53,11 @@ class Tail:
         """How many values lie where neither a long tail nor a second mode would put them."""
         cut = 0
         for k in self.gaps():
-            is_few = k - cut <= self._few
-            if self.ratio(k) > min(WIDE_STEP * max((k - cut) / HANDFUL, 1) ** 2 if is_few else np.inf, WIDEST_STEP):
+            if self.ratio(k) > min(WIDE_STEP * max((k - cut) / max(self._few, 1), 1) ** 4, WIDEST_STEP):
                 cut = k
-        # A ladder has no wide step, but each rung outweighs all that is below it.
-        rest = self.without(cut)
-        rungs = [k for k in rest._dominant().tolist() if rest.distances[0] / WIDE_STEP**2 > rest.distances[k]]
-        return cut + max((k for k in rungs if rest._is_unlikely(1, k)), default=0)
+        while rungs := self.without(cut)._ladder():
+            cut += rungs
+        return cut
 
     def ratio(self, k: int) -> float:
         return float(self.distances[k - 1]) / float(self.distances[k])
@@ -81,7 +80,7 @@ class Tail:
 
     @property
     def _few(self) -> int:
-        return min(max(self.rows // 50, 3), len(self.distances) // 3)
+        return min(max(self.rows // 50, 3), max(HANDFUL, int(self.rows**0.5 / 4)), len(self.distances) // 3)
 
     def without(self, k: int) -> "Tail":
         return replace(self, distances=self.distances[k:], rows=self.rows - k)
@@ -102,6 +101,11 @@ class Tail:
 
     def _dominant(self) -> Ints:
         return 1 + np.flatnonzero(self.distances[: self._few] > self._inside()) if self._few else np.arange(0)
+
+    def _ladder(self) -> int:
+        """How many values climb, each outweighing all below it, to a height that no tail reaches."""
+        rungs = [k for k in self._dominant().tolist() if self.distances[0] / WIDE_STEP**2 > self.distances[k]]
+        return max((k for k in rungs if self.distances[k - 1] > self.safe and self._is_unlikely(1, k)), default=0)
 
     def _index(self, k: int) -> float:
         """Hill's estimate from the values just inside the outermost k, and one more at the greatest index."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.phrases import count, figure, quote
 from chowline.core.tails import WIDE_STEP, Tail
 from chowline.detection.batch import Batch
@@ -34,6 +34,10 @@ class Cut:
     def of(cls, values: Floats, tail: Tail, beyond: int) -> "Cut":
         kept = values[~tail.beyond(values, tail.reach(beyond))]
         return cls(tail, tail.reach(beyond), float(np.nanmin(kept)), float(np.nanmax(kept)))
+
+    @property
+    def farthest(self) -> float:
+        return max(self.most - self.tail.centre, self.tail.centre - self.least)
 
     def rows(self, values: Floats) -> Ints:
         return np.flatnonzero(self.tail.beyond(values, self.reach))
@@ -86,12 +90,8 @@ class Cuts:
                 by_name.setdefault(name, []).append(_on_cells(batch, column, cut, values, rows))
         yield from (max(each, key=lambda evidence: len(evidence.rows)) for each in by_name.values())
         if (cut := self.target) is not None and len(rows := unnamed(cut.rows(batch.y), batch.target, earlier)):
-            is_sure = _are_absurd(batch.y[rows], cut)
-            is_sure |= np.count_nonzero(~is_sure) < FEWEST_ROWS  # too few for a second mode
-            if is_sure.any():
-                yield on_targets(batch, rows[is_sure], cut.least, cut.most, "far")
-            if not is_sure.all():
-                yield on_targets(batch, rows[~is_sure], cut.least, cut.most, "large")
+            is_sure = len(rows) < FEWEST_ROWS or _are_absurd(batch.y[rows], cut)  # or they may be a second mode
+            yield on_targets(batch, rows, cut.least, cut.most, "far" if is_sure else "large")
 
 
 NO_CUTS = Cuts({}, None, np.arange(0))
@@ -148,15 +148,14 @@ def _count_tails(batch: Batch) -> Iterator[tuple[int, Tail]]:
             yield int(at), Tail.of(batch.x.column(at))
 
 
-def _are_absurd(values: Floats, cut: Cut) -> Mask:
+def _are_absurd(values: Floats, cut: Cut) -> bool:
     distinct, coded = far_codes(values)
-    farthest = max(cut.most - cut.tail.centre, cut.tail.centre - cut.least)
-    return cut.tail.beyond(values, ABSURD * farthest) | np.isin(values, distinct[coded])
+    return bool(np.mean(cut.tail.beyond(values, ABSURD * cut.farthest) | np.isin(values, distinct[coded])) > 0.5)
 
 
 def _are_a_kind(batch: Batch, cut: Cut) -> bool:
     """Rows that the other columns set apart, such as those of a list's dearest item, can be learned on their own."""
     rows = cut.rows(batch.y)
-    if len(rows) < FEWEST_ROWS or _are_absurd(batch.y[rows], cut).any():
+    if len(rows) < FEWEST_ROWS or cut.tail.beyond(batch.y[rows], ABSURD * cut.farthest).any():
         return False
     return Context(replace(batch, y=np.zeros(len(batch)))).sets_apart(rows)

@@ -80,7 +80,7 @@ def _case(problem: Problem, rng: np.random.Generator) -> Case:
             usable &= sound
     _, sample = standardised(problem, problem.trust)
     sample = replace(sample, y=problem.written)
-    noise: Noise = ClassNoise(sample.y, sample.classes) if sample.classes else ValueNoise.of(sample.y)
+    noise: Noise = ClassNoise(sample.y, sample.classes) if sample.classes else ValueNoise.of(sample.y, problem.x)
     suspects = Suspects.find(problem, sample, noise, usable, rng)
     return Case(sample, usable, noise, suspects, loss_for(problem.spec, problem.classes))
 

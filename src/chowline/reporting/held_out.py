@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.core.phrases import count
+from chowline.core.phrases import count, quote
 from chowline.learning.result import TableFit
+from chowline.learning.roles import with_class_weights
+from chowline.losses.logistic import scores_of
 from chowline.prediction.conformal import Intervals, LabelSets
 from chowline.prediction.pipeline import probabilities_of
 from chowline.reporting.metrics import Outcomes, evaluate, figures
@@ -17,6 +19,7 @@ from chowline_schemas.evaluation import LOSS_METRICS
 from chowline_schemas.summary import Comparison, Metrics
 
 FEWEST_CALIBRATION_ROWS = 5
+CLEARLY = 1.5  # standard errors; the held-out rows chose the model, so even noise gains a little
 
 _VERDICTS = {"better": "better than", "worse": "worse than", "same": "about as well as"}
 
@@ -45,6 +48,37 @@ def held_out_metrics(fit: TableFit, groups: Ints | None) -> Metrics | None:
             f"{_VERDICTS[difference.verdict]} a plain fit: {difference.figures}."
         )
     return metrics
+
+
+def constant_warning(fit: TableFit) -> str | None:
+    """Unless the held-out rows clearly show that the model does better than a guess that reads no column."""
+    if (held_out := fit.learned.held_out) is None:
+        return None
+    classes, metric = fit.target.classes, LOSS_METRICS[fit.learned.predicts]
+    y = fit.target.y[fit.used]
+    weights = with_class_weights(fit.weights, fit.target, fit.used, fit.spec) * fit.influence
+    weights *= ~fit.audit.flagged[fit.used]
+    if np.count_nonzero(among := weights[held_out.rows] > 0) < 2 or not np.ptp(y[weights > 0]):
+        return None
+    y, weights = np.where(weights > 0, y, 0), weights / weights.sum()
+    if classes is not None:
+        constant = scores_of(np.bincount(y.astype(np.intp), weights, len(classes))[None] + 1e-9)
+    elif metric == "mae":
+        constant = np.quantile(y, [[0.5]], weights=weights, method="inverted_cdf")
+    else:
+        constant = np.array([[weights @ y]])
+    rows = held_out.rows[among]
+    own = Outcomes(held_out.scores[among].astype(float), y[rows], weights[rows], classes)
+    guess = replace(own, scores=np.repeat(constant, len(rows), axis=0))
+    with np.errstate(all="ignore"):
+        gains = (guess.losses(metric) - own.losses(metric)) * own.weights
+        gains /= abs(gains).max()
+        if not gains.mean() <= CLEARLY * gains.std() / np.sqrt(len(gains)):
+            return None
+    return (
+        f"This model is no better than a constant guess: on {count(len(rows), 'held-out row')}, "
+        f"{paired_test(own, guess, metric).figures}. Its columns say too little about {quote(fit.target.name)}."
+    )
 
 
 def calibrate(fit: TableFit, x: Matrix) -> Intervals | LabelSets | None:

@@ -9,7 +9,7 @@ from chowline.chow.parameters import monomial_name
 from chowline.core.matrix import Floats, Ints
 from chowline.hypotheses.scaled import in_user_units
 from chowline.learning.result import TableFit
-from chowline.reporting.held_out import held_out_metrics
+from chowline.reporting.held_out import constant_warning, held_out_metrics
 from chowline.reporting.positive_class import find_positive
 from chowline_schemas.chow import ChowReport
 from chowline_schemas.report import ReasonKind
@@ -50,7 +50,8 @@ def summarise(fit: TableFit, groups: Ints | None, warnings: Sequence[str] = ()) 
         coefficients=coefficients,
         intercept=intercept,
         positive_class=None if positive is None else (target.classes or ())[positive],
-        warnings=[*warnings, *fit.warnings],
+        caution=(caution := constant_warning(fit)),
+        warnings=[*filter(None, [caution]), *warnings, *fit.warnings],
     )
 
 

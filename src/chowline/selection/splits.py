@@ -11,7 +11,7 @@ from chowline.errors import InputError
 # Small tables get more folds, since each row left out matters more.
 FOLDS_UP_TO_ROWS = ((100, 10), (3000, 5), (30_000, 3))
 BANDS = 10  # of a target's values, each of which is spread evenly over the folds
-LATER_FOLDS = 3
+LATER_FOLDS = 2  # each of a quarter of the times: over a short step, a model that ignores a trend looks as good
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def classes(rng, x):
     return (x["a"] + x["b"]).to_numpy() + 0.1 * rng.normal(size=ROWS) > 0
 
 
-@pytest.mark.parametrize(("factor", "spread"), [(10, 0.3), (100, 0.9), (0.001, 0.3), (2.2046226, 0.04)])
+@pytest.mark.parametrize(("factor", "spread"), [(10, 0.3), (100, 0.9), (1000, 0.1)])
 def test_a_slipped_target_is_scaled_back(rng, factor, spread):
     x = table(rng)
     true = amounts(rng, x, spread)
@@ -32,6 +32,43 @@ def test_a_slipped_target_is_scaled_back(rng, factor, spread):
     assert np.isclose(report["suggested_label"][:BAD].to_numpy(), true[:BAD]).mean() > 0.85
     assert model.flagged_[BAD:].mean() < 0.005
     assert model.predict(x).sum() == pytest.approx(true.sum(), rel=0.06)
+
+
+@pytest.mark.parametrize(("factor", "spread", "digits"), [(0.001, 0.3, 2), (2.2046226, 0.04, 2), (100, 0.3, 12)])
+def test_a_slip_with_no_trace_in_its_digits_is_only_offered(rng, factor, spread, digits):
+    x = table(rng)
+    true = np.exp(5 + 0.5 * x["a"].to_numpy() + spread * rng.normal(size=ROWS)).round(digits)
+    y = np.append(true[:BAD] * factor, true[BAD:])
+    model = RobustRegressor().fit(x, y)
+    (finding,) = (each for each in model.findings_ if each.kind == "wrong_unit")
+    assert (finding.treatment, finding.repairable) == ("disputed", True)
+    assert finding.rows == pytest.approx(BAD, abs=3)
+    assert model.predict(x).sum() == pytest.approx(y.sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_bills_with_a_few_hospital_stays_add_up(seed):
+    rng = np.random.default_rng(seed)
+    x, stays = table(rng), rng.random(ROWS) < rng.choice([0.03, 0.09, 0.2])
+    visit = np.exp(3.9 + 0.3 * x["a"].to_numpy() + rng.choice([0.3, 1]) * rng.normal(size=ROWS))
+    stay = np.exp(rng.normal(rng.uniform(6, 9), 0.8, ROWS))
+    written = [visit + stay * stays, (visit + stay * stays).round(2), np.where(stays, stay.round(), visit.round(2))]
+    y = written[seed % 3] * (rng.random(ROWS) > 0.22)
+    model = RobustRegressor().fit(x, y)
+    assert "repaired" not in [finding.treatment for finding in model.findings_]
+    assert model.predict(x).sum() == pytest.approx(y.sum(), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_without_their_date_are_no_planted_group(seed):
+    rng = np.random.default_rng(seed)
+    x, days = rng.normal(size=500), rng.integers(0, 1500, 500)
+    dates = pl.Series(days + 18_000, dtype=pl.Int32).cast(pl.Date).scatter(np.flatnonzero(rng.random(500) < 0.3), None)
+    assert (
+        not RobustRegressor()
+        .fit(pl.DataFrame({"x": x, "day": dates}), x + days / 30 + rng.normal(0, 0.3, 500))
+        .findings_
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,11 +93,11 @@ def test_a_heap_of_graduates_is_no_other_unit(rng):
     assert "wrong_unit" not in [finding.kind for finding in RobustRegressor().fit(table(rng), years).findings_]
 
 
-def test_slips_of_one_list_price_are_no_heap(rng):
+def test_a_heap_at_a_hundred_times_a_list_price_may_be_an_item(rng):
     prices = rng.choice([19.99, 24.5, 29.99, 35.25, 42, 45, 17.5, 31, 27, 22], ROWS)
     prices[:BAD] = 2999
     finding = RobustRegressor().fit(table(rng), prices).findings_[0]
-    assert (finding.kind, finding.rows) == ("wrong_unit", BAD)
+    assert (finding.treatment, finding.rows) == ("disputed", pytest.approx(BAD, abs=2))
 
 
 def test_the_dearest_item_on_a_list_is_no_code(rng):

@@ -29,7 +29,7 @@ export async function overviewTab({ model }) {
   return el(
     "div.stack",
     findingList(model, findings, plots),
-    warnings(model.warnings, dataset ? settingsOf(model) : {}),
+    warnings(model.warnings.slice(model.caution ? 1 : 0), dataset ? settingsOf(model) : {}),
     el(
       "div.grid",
       badRows(model, insights),

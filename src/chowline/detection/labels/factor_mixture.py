@@ -69,6 +69,28 @@ class FactorMixture:
         sure = np.sort(abs(y[self.posteriors(y, residuals).sum(axis=0) < SURELY_HONEST]))
         return replace(self, largest=float(sure[-2])) if len(sure) > 1 else self
 
+    def is_traced(self, posteriors: Floats) -> bool:
+        """Whether most slips left zeros in the digits. Without those, a true second mode gives the very same table."""
+        is_power = (self.factors > 1) & np.isclose(np.log10(self.factors) % 1, 0)
+        return bool(self.step and posteriors[is_power].sum() > posteriors.sum() / 2)
+
+    def gain_of_a_mode(self, y: Floats, residuals: Floats) -> float:
+        """How much likelier the slips' rows are as a mode with a place, a spread and a rounding of its own."""
+        sizes, zeros = self._places(y)
+        densities = self._densities(residuals, sizes, zeros)
+        honest, own = (part.sum(axis=0) for part in np.split(densities, [1 + len(BROAD)]))
+        as_slips, share = np.log(honest + own).sum(), self.shares[1 + len(BROAD) :].sum()
+        tails = np.ones(len(y))
+        for _ in range(ROUNDS):
+            weights = own / (honest + own) + 1e-12
+            away = residuals - np.average(residuals, weights=weights * tails)
+            scale = max(np.sqrt(np.average(tails * away**2, weights=weights)), FINEST)
+            tails = (TAIL + 1) / (TAIL + (away / scale) ** 2)
+            digits = np.bincount(zeros, weights)[zeros] / weights.sum()
+            honest *= (1 - weights.mean()) / (1 - share)
+            own = (share := weights.mean()) * _two_piece(away, np.full(2, scale)) * digits
+        return float(np.log(honest + own).sum() - as_slips)
+
     def _places(self, y: Floats) -> tuple[Floats, Ints]:
         """Each value's size in steps, and its count of final zeros."""
         zeros = np.zeros(len(y), np.intp)

@@ -25,11 +25,11 @@ CONVERSIONS = np.array(list(UNEVEN))
 FEWEST_ROWS = 50
 QUICK_ROWS, MOST_ROWS = 3000, 10_000
 HINT, EVIDENCE = 4.0, 12.0  # in nats: to look again with trees, and to convict
+OWN_MODE = 8.0  # in nats: what a second mode's place, spread and rounding seldom gain by chance
 FEWEST_SLIPPED = 1.5  # one row shows no pattern
 MOST_SLIPPED = 0.25
 EITHER_SIGN = 0.02  # the share of the values on each side of zero, in a target that crosses it
 NEARBY = 1.05  # a conversion must fit better than factors this much off
-FEWEST_HEAPED, HEAPED = 10, 4.0  # rows at one value, and how many times commoner it is than its original
 LARGEST = 1e100
 
 _SPEC = LearningSpec(loss="huber")
@@ -40,6 +40,7 @@ _SPEC = LearningSpec(loss="huber")
 class Slips:
     logarithm: Predictor | None = None  # predicts log|y|
     law: FactorMixture | None = None
+    certain: bool = True  # otherwise the repair is only offered
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Slips":
@@ -60,10 +61,14 @@ class Slips:
                 return cls()
         law = law.bounded(y, residuals)
         posteriors = law.posteriors(y, residuals)
-        if not FEWEST_SLIPPED <= posteriors.sum() <= MOST_SLIPPED * len(y) or _is_a_heap(y, posteriors, law):
+        if not FEWEST_SLIPPED <= posteriors.sum() <= MOST_SLIPPED * len(y):
+            return cls()
+        is_traced = law.is_traced(posteriors)
+        by_shape = replace(law, step=0.0, zeros=np.ones_like(law.zeros))
+        if (law if is_traced else by_shape).gain_of_a_mode(y, residuals) > OWN_MODE:
             return cls()
         repaired = replace(sample, y=sample.y - np.log(law.factors) @ posteriors)
-        return cls(Scaled(scaling, ensemble.refit(repaired, plan, _SPEC)), law)
+        return cls(Scaled(scaling, ensemble.refit(repaired, plan, _SPEC)), law, is_traced)
 
     def score(self, batch: Batch) -> list[Evidence]:
         if self.logarithm is None or self.law is None or not len(rows := _sized(batch)):
@@ -82,16 +87,18 @@ class Slips:
             kind="wrong_unit",
             key="",
             columns=(batch.target,),
-            treatment="repaired",
+            treatment="repaired" if self.certain else "disputed",
             rows=rows,
             suspicion=doubts[rows],
-            text=f"{name} is {sizes} in {count(len(rows), 'row')}.",
-            action="Each was scaled back, and learned from.",
+            text=f"{name} {'is' if self.certain else 'may be'} {sizes} in {count(len(rows), 'row')}.",
+            action="Each was scaled back, and learned from."
+            if self.certain
+            else "Kept, since a second kind of row would look the same. A review can scale them back.",
             support="Beside what their other cells predict, these values are off by just that factor, as a slipped "
             "decimal point or another unit would make them. A long tail would thin out steadily instead.",
             reasons=[
                 f"{name} is {figure(value)}; the other rows suggest about {roughly(likely)}, "
-                f"so it was read as {figure(read)}"
+                f"so it {'was read as' if self.certain else 'may be'} {figure(read)}"
                 for value, likely, read in facts
             ],
             repairs=(Repair(batch.target, repaired),),
@@ -126,18 +133,6 @@ def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
         _, rounded = FactorMixture.fit(y, residuals, np.empty(0), any_rounding=True)
         baseline = max(baseline, rounded - EVIDENCE)
     return law, best - baseline
-
-
-def _is_a_heap(y: Floats, posteriors: Floats, law: FactorMixture) -> bool:
-    """Slips copy the usual values. Suspects that mostly hold one value, which is a copy of no usual one, are a heap."""
-    slipped = posteriors.sum(axis=0) > 0.5
-    values, counts = np.unique(y[slipped], return_counts=True)
-    if counts.max(initial=0) < max(FEWEST_HEAPED, counts.sum() / 2):
-        return False
-    heap = values[counts.argmax()]
-    factor = law.factors[posteriors[:, y == heap].sum(axis=1).argmax()]
-    is_original = abs(y[~slipped] * factor - heap) <= law.step + 1e-6 * abs(heap)
-    return bool(is_original.sum() < counts.max() / HEAPED)
 
 
 def _times(factors: Floats) -> str:

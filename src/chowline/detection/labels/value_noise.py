@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import gammaln
 
-from chowline.core.matrix import Floats, Ints, Mask
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.detection.labels.noise import Verdict
 from chowline.detection.labels.warp import Warp
 from chowline.losses.squared import Squared
@@ -18,6 +18,7 @@ COMMON_VALUE = 0.3  # a value with this share of the rows, such as no claim, is 
 TAIL_EVIDENCE = 300  # a few rows cannot show that a long tail is genuine, so their law is nearer the normal
 ROWS_A_BIN = 100
 BINS = 8
+MOST_PATTERNS, FEWEST_ALIKE = 8, 10
 TAIL_STEP = 1.2  # the ratio between the edges of a bin of depths
 APART = 0.4  # the share of rows that a tail must leave unexplained
 
@@ -40,25 +41,27 @@ class ValueNoise:
     scale: TargetScale
     warp: Warp
     judged: Mask
+    gaps: Ints  # rows that have the same cells blank share a number, and 0 is for none
     finest: float  # residuals are never known more finely than the target is written
     strictness: Strictness
     loss = Squared()
 
     @classmethod
-    def of(cls, y: Floats) -> "ValueNoise":
+    def of(cls, y: Floats, x: Matrix | None = None) -> "ValueNoise":
+        gaps = np.zeros(len(y), np.intp) if x is None else _blank_patterns(x)
         scale = TargetScale.of_median(y)
         y = scale.standardised(y)
         values, counts = np.unique(y, return_counts=True)
         judged = y != values[counts.argmax()] if counts.max() > COMMON_VALUE * len(y) else np.ones(len(y), bool)
         warp = Warp.of(y[judged] if judged.any() else y)
         steps = np.diff(warp(values))
-        return cls(warp(y), scale, warp, judged, float(np.median(steps)) / 3 if len(steps) else 0, SUSPECTING)
+        return cls(warp(y), scale, warp, judged, gaps, float(np.median(steps)) / 3 if len(steps) else 0, SUSPECTING)
 
     def groups(self) -> Ints:
         return np.unique(self.y > np.median(self.y), return_inverse=True)[1]
 
     def __getitem__(self, rows: Ints) -> "ValueNoise":
-        return replace(self, y=self.y[rows], judged=self.judged[rows])
+        return replace(self, y=self.y[rows], judged=self.judged[rows], gaps=self.gaps[rows])
 
     def unremarkable(self, scores: Floats) -> Mask:
         return np.zeros(len(scores), bool)  # any row's value can be moved far
@@ -78,7 +81,8 @@ class ValueNoise:
         size, bins = abs(self.y - predicted), _Bins(predicted)
         # A corrupt value is some other value of the target, or the true one plus a large error.
         anywhere = self.strictness.readiness * self.judged * _student(np.minimum(abs(self.y), size) / 1.5, 1.0) / 1.5
-        counted = self.judged * (1 - doubt) + 1e-9
+        counted, widening = self.judged * (1 - doubt) + 1e-9, self._widening(size)
+        size = size / widening
         typical = np.quantile(size, 0.5, weights=counted, method="inverted_cdf")
         if self.judged.any():  # or a fit could shrink onto a minority that it fits exactly, and find the rest wrong
             finest = max(finest, np.quantile(size[self.judged], 1 - BREAKDOWN) / (FLAT_CONTRADICTION - 1))
@@ -90,16 +94,35 @@ class ValueNoise:
             scale = np.maximum(np.sqrt(bins.spread(variances)), finest)
             far = size / scale
             corrupt = rate * anywhere * np.clip(far - FLAT_CONTRADICTION + 1, 0, 1)
-            bad = corrupt / (corrupt + (1 - rate) * _student(far, tail) / scale + 1e-300)
+            bad = corrupt / (corrupt + (1 - rate) * _student(far, tail) / (scale * widening) + 1e-300)
             counted = self.judged * (1 - bad) + 1e-9
             rate = bins.spread(bins.means(bad, self.judged + 1e-9)).clip(1e-3, 0.8)
         return Verdict(bad, self.judged * far / FLAT_CONTRADICTION, counted * tail / (tail + far**2))
+
+    def _widening(self, size: Floats) -> Floats:
+        """A value is harder to predict without a cell that bears on it, so each pattern of blanks has its own scale."""
+        sizes = np.bincount(self.gaps[self.judged], minlength=self.gaps.max() + 1)
+        if len(patterns := np.flatnonzero(sizes >= FEWEST_ALIKE)) < 2:
+            return np.ones(len(size))
+        typical = np.array([np.median(size[self.judged & (self.gaps == each)]) for each in patterns]) + self.finest
+        factors = np.ones(len(sizes))
+        factors[patterns] = np.maximum(typical / (typical[0] + 1e-12), 1)
+        return factors[self.gaps]
 
     def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
         apart = np.zeros(len(self.y))
         for side in (self.y > scores[:, 0], self.y < scores[:, 0]):
             apart[side] = _beyond_the_tail(verdict.depth[side])
         return np.asarray(verdict.bad * (0.3 + 0.7 * np.clip((apart - APART) / 0.3, 0, 1)))
+
+
+def _blank_patterns(x: Matrix) -> Ints:
+    """The commonest patterns have a number each, and the others share one."""
+    blank = np.isnan(x.dense)
+    blank = blank[:, blank.any(axis=0)]
+    _, patterns, sizes = np.unique(Matrix(blank * 1.0).row_hashes(), return_inverse=True, return_counts=True)
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.asarray(blank.any(axis=1) * (1 + np.minimum(ranks, MOST_PATTERNS))[patterns])
 
 
 def _beyond_the_tail(depth: Floats) -> Floats:
