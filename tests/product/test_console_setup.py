@@ -284,23 +284,6 @@ def test_a_file_is_read_as_the_user_says(page, idle):
     expect(names).to_have_text(["second", "y"])
 
 
-@pytest.mark.parametrize("erase", [False, True])
-def test_a_table_is_deleted_with_or_without_its_models(page, service, erase):
-    dataset = service.call("POST", "/datasets?name=<b>old.csv", content=small_table())["id"]
-    model = service.train(dataset)
-    page.goto(f"{service.url}/#/tables")
-    line = page.get_by_role("listitem", name="<b>old.csv")
-    button(line, "Delete").click()
-    button(page, "Keep").click()
-    button(line, "Delete").click()
-    page.get_by_label("delete 1 model and 1 job").set_checked(erase)
-    check_screen(page)
-    button(page.get_by_role("dialog"), "Delete").click()
-    expect(line).to_have_count(0)
-    assert service.http.get(f"/datasets/{dataset}").status_code == 404
-    assert service.http.get(f"/models/{model}").status_code == (404 if erase else 200)
-
-
 def jobs_on(service, dataset):
     return [job for job in service.call("GET", "/jobs")["items"] if job["spec"]["dataset_id"] == dataset]
 

@@ -67,6 +67,7 @@ ROUTE_ROLES: dict[str, Role] = {
     "DELETE /jobs/{job_id}": "admin",
     "DELETE /datasets/{dataset_id}": "admin",
     "GET /datasets/{dataset_id}/traces": "admin",
+    "GET /datasets/{dataset_id}/consequences": "admin",
     "POST /keys": "admin",
     "GET /keys": "admin",
     "DELETE /keys/{name}": "admin",
@@ -86,4 +87,8 @@ OPEN_TO_LIMITED_KEYS = {
     "GET /models",
 }
 # And these are closed to it, since other names may share the table.
-CLOSED_TO_LIMITED_KEYS = {"DELETE /datasets/{dataset_id}", "GET /datasets/{dataset_id}/traces"}
+CLOSED_TO_LIMITED_KEYS = {
+    "DELETE /datasets/{dataset_id}",
+    "GET /datasets/{dataset_id}/traces",
+    "GET /datasets/{dataset_id}/consequences",
+}

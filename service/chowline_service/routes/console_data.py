@@ -14,6 +14,7 @@ from chowline_service import preview
 from chowline_service.audit.markup import Element
 from chowline_service.audit.page import audit_page
 from chowline_service.audit.plot import draw
+from chowline_service.consequences import Consequences, find_consequences
 from chowline_service.routes.parameters import Reference, Service, StoredModel
 from chowline_workers.errors import ConflictError, NotFoundError
 from chowline_workers.storage.models import REPORT_FILE
@@ -36,6 +37,11 @@ async def check_column_type(
         raise NotFoundError(f"The dataset has no column {quote(column)}.")
     table = await run_sync(services.catalog.datasets.table_file, dataset_id)
     return await services.offload.by_size(table.stat().st_size, preview.check_type, table, column, kind)
+
+
+@router.get("/datasets/{dataset_id}/consequences")
+def list_consequences(dataset_id: str, services: Service) -> Consequences:
+    return find_consequences(services.catalog, dataset_id)
 
 
 @router.get("/models/{model}/audit")

@@ -43,6 +43,8 @@ export const settingsOf = ({ job_id: job, spec, name }) => ({
 const FOR_PROGRAMS = [
   [/ With curl, .*?\.(?= |$)/, ""],
   [/`GET [^`]+` lists them/, "Versions lists them"],
+  [/ Pin it to serve it anyway\./, ""],
+  [new RegExp(`^(Deleted|Erased) the table \`${ID}\``), "$1 a table"],
   [/lower `degree` or /, ""],
   [/(findings that this fit did not make): .*/, "$1."],
   [

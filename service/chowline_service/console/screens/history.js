@@ -3,8 +3,9 @@
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { go, modelLink, pageIn } from "../lib/links.js";
+import { message } from "../lib/messages.js";
 import { card, choice, field, pager, warnings } from "../lib/parts.js";
-import { count, prose, when } from "../lib/words.js";
+import { count, when } from "../lib/words.js";
 
 const PAGE = 50;
 const KINDS = [
@@ -22,10 +23,13 @@ export async function historyTab({ model, query }) {
   const history = await get(`models/${model.id}/history`, { kind, row, limit: PAGE, offset: (page - 1) * PAGE });
   const narrow = (to) => go(modelLink(model, "history", to));
   const line = ({ at, by, text }) =>
-    el("li", el("div", el("strong", by ?? "Not recorded"), el("p.note", when(at))), el("div.event", prose(text)));
+    el("li", el("div", el("strong", by ?? "Not recorded"), el("p.note", when(at))), el("div.event", message(text)));
   const filters = el(
     "div.fields",
-    field("Show", choice({ id: "history-kind", onchange: ({ target }) => narrow({ kind: target.value }) }, KINDS, kind)),
+    field(
+      "Show",
+      choice({ id: "history-kind", onchange: ({ target }) => narrow({ kind: target.value }) }, KINDS, kind),
+    ),
     field(
       "Decisions on row",
       el("input", {
@@ -40,7 +44,7 @@ export async function historyTab({ model, query }) {
   );
   return el(
     "div.stack",
-    card("What serves, and why", null, el("p", prose(history.serving))),
+    card("What serves, and why", null, el("p", message(history.serving))),
     card(
       "Who did what",
       `Newest first. Rows are those of version ${model.version}'s table.`,

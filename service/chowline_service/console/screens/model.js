@@ -3,7 +3,8 @@
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { modelLink } from "../lib/links.js";
-import { count, prose } from "../lib/words.js";
+import { message } from "../lib/messages.js";
+import { count } from "../lib/words.js";
 import { reviewTab } from "../review/tab.js";
 import { downloadsTab } from "./downloads.js";
 import { historyTab } from "./history.js";
@@ -63,9 +64,9 @@ function servingBadge(model, { model_id: id, version, pinned }, tab) {
 }
 
 function heldBack(model) {
-  const onward = el("a", { href: modelLink(model, "versions") }, "Compare the versions");
+  const onward = el("a", { href: modelLink(model, "versions") }, "Compare the versions, or serve it anyway");
   return el(
     "p.warnings",
-    el("span", el("strong", "This version is held back. "), prose(model.gate.reason), " ", onward),
+    el("span", el("strong", "This version is held back. "), message(model.gate.reason), " ", onward),
   );
 }

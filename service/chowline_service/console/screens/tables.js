@@ -1,38 +1,18 @@
 // The uploaded tables, to train on one again or delete it.
 
-import { get, send, withQuery } from "../lib/api.js";
+import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { link, pageIn } from "../lib/links.js";
 import { tableTitle } from "../lib/names.js";
-import { action, confirmThen, damagedItems, notify, pager } from "../lib/parts.js";
+import { action, damagedItems, pager } from "../lib/parts.js";
 import { count, when } from "../lib/words.js";
+import { askToDelete } from "./deleting.js";
 
 const PAGE = 20;
 
 export async function tablesScreen({ query, refresh }) {
   const page = pageIn(query);
   const { items, total, damaged } = await get("datasets", { limit: PAGE, offset: (page - 1) * PAGE });
-
-  async function askToDelete(id, name) {
-    const { models, jobs } = await get(`datasets/${id}/traces`);
-    const erase = el("input", { type: "checkbox" });
-    const traces = models.length + jobs.length > 0 && [
-      el(
-        "p",
-        "Its models still predict, but cannot be reviewed or retrained. Their reports keep the table's ids, labels and quoted cells.",
-      ),
-      el(
-        "label.tick",
-        erase,
-        `Erase those too: delete ${count(models.length, "model")} and ${count(jobs.length, "job")}`,
-      ),
-    ];
-    confirmThen(`Delete ${name}?`, [traces, el("p", "This cannot be undone.")], "Delete", async () => {
-      await send("DELETE", withQuery(`datasets/${id}`, { erase: erase.checked }));
-      notify(`Deleted \`${name}\`.`);
-      await refresh();
-    });
-  }
 
   function line(table) {
     const name = tableTitle(table);
@@ -44,7 +24,7 @@ export async function tablesScreen({ query, refresh }) {
       el(
         "div.actions",
         el("a.button", { href: link(["datasets", table.id]) }, "Train"),
-        el("button", { onclick: action(() => askToDelete(table.id, name)) }, "Delete"),
+        el("button", { onclick: action(() => askToDelete(table, refresh)) }, "Delete"),
       ),
     );
   }

@@ -3,8 +3,9 @@
 import { get, send } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { go, link, modelLink, pageIn } from "../lib/links.js";
+import { message } from "../lib/messages.js";
 import { action, card, confirmThen, notify, pager } from "../lib/parts.js";
-import { count, prose, when, whole } from "../lib/words.js";
+import { count, when, whole } from "../lib/words.js";
 import { comparisonCard } from "./comparison.js";
 
 const PAGE = 20;
@@ -24,7 +25,7 @@ export async function versionsTab({ model, serving, query, refresh }) {
     const effect = el(
       "p",
       versions.total === 1
-        ? "It is the only version, so the name stops answering, and its review is deleted too. "
+        ? `It is the only version, so the name stops answering, and loses its ${serving.gated ? "review and its gate" : "review"}. `
         : [id === serving.model_id && successor, "The name's review is kept. "],
       "This cannot be undone.",
     );
@@ -54,7 +55,7 @@ export async function versionsTab({ model, serving, query, refresh }) {
       el(
         "div",
         `${whole(version.flagged)} of ${count(version.rows, "row")} flagged · ${count(version.spec.decisions.length, "decision")}`,
-        version.gate && el("p.note", prose(version.gate.reason)),
+        version.gate && el("p.note", message(version.gate.reason)),
       ),
       el(
         "div.actions",
