@@ -45,7 +45,8 @@ class LearningSpec(BaseModel):
     )
     filter: bool = Field(
         default=True,
-        description="`false` fits all rows as they are. With a stated `hypothesis`, that is the textbook fit.",
+        description="`false` flags no row, though far values stay bounded. With a stated `hypothesis`, it is the "
+        "textbook fit of every value as it is.",
     )
     threat: Threat = Field(
         default="accidents",

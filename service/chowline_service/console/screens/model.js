@@ -52,6 +52,7 @@ export async function modelScreen({ id, tab, ...visit }) {
       el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")}`),
       el("nav.tabs", { "aria-label": "Model" }, tabs),
     ),
+    model.caution && el("p.warnings", el("span", prose(model.caution))),
     current !== "versions" && model.gate?.passed === false && serving.model_id !== model.id && heldBack(model),
     await TABS.get(current)[1]({ model, serving, ...visit }),
   );

@@ -30,6 +30,7 @@ FEWEST_SLIPPED = 1.5  # one row shows no pattern
 MOST_SLIPPED = 0.25
 EITHER_SIGN = 0.02  # the share of the values on each side of zero, in a target that crosses it
 NEARBY = 1.05  # a conversion must fit better than factors this much off
+FEWEST_HEAPED, HEAPED = 10, 4.0  # rows at one value, and how many times commoner it is than its original
 LARGEST = 1e100
 
 _SPEC = LearningSpec(loss="huber")
@@ -61,7 +62,7 @@ class Slips:
                 return cls()
         law = law.bounded(y, residuals)
         posteriors = law.posteriors(y, residuals)
-        if not FEWEST_SLIPPED <= posteriors.sum() <= MOST_SLIPPED * len(y):
+        if not FEWEST_SLIPPED <= posteriors.sum() <= MOST_SLIPPED * len(y) or _is_a_heap(y, posteriors, law):
             return cls()
         is_traced = law.is_traced(posteriors)
         by_shape = replace(law, step=0.0, zeros=np.ones_like(law.zeros))
@@ -133,6 +134,18 @@ def _best_law(y: Floats, residuals: Floats) -> tuple[FactorMixture, float]:
         _, rounded = FactorMixture.fit(y, residuals, np.empty(0), any_rounding=True)
         baseline = max(baseline, rounded - EVIDENCE)
     return law, best - baseline
+
+
+def _is_a_heap(y: Floats, posteriors: Floats, law: FactorMixture) -> bool:
+    """Slips copy the usual values. Suspects that mostly hold one value, which is a copy of no usual one, are a heap."""
+    slipped = posteriors.sum(axis=0) > 0.5
+    values, counts = np.unique(y[slipped], return_counts=True)
+    if counts.max(initial=0) < max(FEWEST_HEAPED, counts.sum() / 2):
+        return False
+    heap = values[counts.argmax()]
+    factor = law.factors[posteriors[:, y == heap].sum(axis=1).argmax()]
+    is_original = abs(y[~slipped] * factor - heap) <= law.step + 1e-6 * abs(heap)
+    return bool(is_original.sum() < counts.max() / HEAPED)
 
 
 def _times(factors: Floats) -> str:
