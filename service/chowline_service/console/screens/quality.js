@@ -43,7 +43,7 @@ export async function qualityTab({ model, refresh }) {
       el("div.actions", { role: "group", "aria-label": "Rows to measure on" }, sources.map(chip)),
       model.classes?.length === 2 &&
         el(
-          "div.fields",
+          "div.fields.wide",
           field(
             "Class to find",
             choice(
