@@ -79,6 +79,7 @@ def test_a_table_that_was_appended_is_marked_as_trained_on(page, service):
     expect(page.locator(".title")).to_contain_text("version 2")
     open_tab(page, "Versions")
     expect(page.get_by_label("On the rows of")).to_contain_text("february.csv, 80 rows (trained on)")
+    expect(page.get_by_label("On the rows of")).to_contain_text("unnamed + february.csv")
     expect(card(page, "beside version 1")).not_to_contain_text("Task")  # a retrain only states what `auto` chose
 
 

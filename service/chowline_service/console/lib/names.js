@@ -8,7 +8,9 @@ export const ID = "(?:ds|mdl|job)_[0-9a-f]{24}";
 const uploadTime = (table) =>
   new Date(table.created_at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-export const tableTitle = (table) => table.name ?? `Table of ${uploadTime(table)}`;
+/** An appended table is named after its parts, by id if they have no name. */
+export const tableTitle = (table) =>
+  table.name?.replace(new RegExp(ID, "g"), "unnamed") ?? `Table of ${uploadTime(table)}`;
 export const jobTitle = (job) => job.spec.name ?? "Unnamed model";
 
 const KINDS = {
