@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from chowline_schemas.rules import Rules
+
 FindingKind = Literal[
     "broken_cell",
     "missing_code",
@@ -21,6 +23,7 @@ FindingKind = Literal[
     "planted_group",
     "disputed_group",
     "outlier",
+    "broken_rule",
 ]
 Treatment = Literal["repaired", "set_aside", "disputed", "noted"]
 
@@ -69,5 +72,6 @@ class Finding(BaseModel):
     action: str = Field(description="What was done, in words.")
     evidence: str = Field(description="Why it is believed, in words.")
     repairable: bool = Field(description="Whether a review can decide `repair`.")
+    rules: Rules = Field(default=[], description="What would treat later rows alike. `repair` states them.")
     by_class: list[ClassCount] | None = Field(description="Null for regression.")
     plot: Plot | None = None

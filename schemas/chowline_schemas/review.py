@@ -1,18 +1,36 @@
 """A person's review of a model's rows and findings."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
-from chowline_schemas.findings import Finding
+from chowline_schemas.findings import Finding, FindingKind
+from chowline_schemas.omitted import Omitted
 from chowline_schemas.pages import Page
 from chowline_schemas.report import ReportRow
+from chowline_schemas.rules import Rules
 from chowline_schemas.tables import Label
 
 Cell: TypeAlias = Label | None
 
-_Value = TypeVar("_Value")
-_Omitted: TypeAlias = Annotated[_Value | None, Field(exclude_if=lambda value: value is None)]
+
+class Seen(BaseModel):
+    """A finding as it stood when a person decided on it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: FindingKind
+    text: str
+    columns: list[str]
+    rules: Rules = []
+    rows: list[NonNegativeInt] = Field(description="Its rows, unless the decision states or rejects a rule.")
+    repairs: dict[str, list[Cell]] = Field(default={}, description="For `repair`: by column, a cell for each row.")
+
+    @model_validator(mode="after")
+    def _repairs_fit_the_rows(self) -> Self:
+        if any(len(cells) != len(self.rows) for cells in self.repairs.values()):
+            raise ValueError("`repairs` needs one cell for each of `rows`")
+        return self
 
 
 class Decision(BaseModel):
@@ -21,16 +39,21 @@ class Decision(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     row: int | None = Field(default=None, ge=0, description="The data row, counted from 0.")
-    finding: _Omitted[str] = Field(default=None, description="A finding's id, in place of `row`.")
+    finding: Omitted[str] = Field(default=None, description="A finding's id, in place of `row`.")
     action: Literal["trust", "drop", "relabel", "correct", "repair"] = Field(
         description="`trust` keeps a row, or a finding's rows, as they are, and `drop` leaves them out. `relabel` "
         "gives a row a new label, `correct` gives it new cells, and `repair` makes a finding's repair."
     )
     label: Label | None = Field(default=None, description="The new label, for `relabel`.")
-    cells: _Omitted[dict[str, Cell]] = Field(
+    cells: Omitted[dict[str, Cell]] = Field(
         default=None, min_length=1, description="The new cells by column, for `correct`; null makes a cell blank."
     )
-    by: _Omitted[str] = Field(default=None, description="The name of the key that made it, which the service fills in.")
+    rules: Omitted[Rules] = Field(
+        default=None,
+        description="For `repair`, the rules to state in place of the finding's own, as with other limits.",
+    )
+    seen: Omitted[Seen] = Field(default=None, description="What the finding held, which the service fills in.")
+    by: Omitted[str] = Field(default=None, description="The name of the key that made it, which the service fills in.")
 
     @model_validator(mode="after")
     def _fields_fit_the_action(self) -> Self:
@@ -42,6 +65,8 @@ class Decision(BaseModel):
             raise ValueError("`relabel` needs a `label`, and the other actions take none")
         if (self.action == "correct") != (self.cells is not None):
             raise ValueError("`correct` needs `cells`, and the other actions take none")
+        if self.rules is not None and self.action != "repair":
+            raise ValueError("only `repair` takes `rules`")
         return self
 
 

@@ -8,7 +8,7 @@ from chowline_schemas.chow import ChowReport, FilterRound
 from chowline_schemas.evaluation import LOSS_METRICS, Evaluation, LossMetric
 from chowline_schemas.learning import Task
 from chowline_schemas.report import ReasonKind, ReviewGain
-from chowline_schemas.tables import ColumnInfo, Label
+from chowline_schemas.tables import ColumnInfo, Label, TargetName
 
 
 class Comparison(BaseModel):
@@ -32,8 +32,8 @@ class Metrics(BaseModel):
 class ModelSummary(BaseModel):
     """A model's description, without its parameters."""
 
-    target: str
-    task: Task
+    target: TargetName
+    task: Task | Literal["audit"] = Field(description="An `audit` has no target, and predicts nothing.")
     hypothesis: str = Field(description="What was fitted: a hypothesis's name, or `blend`.")
     loss: str
     predicts: Literal["class", "mean", "median"]

@@ -1,11 +1,18 @@
 """How to read a file, the table's description, and the limits on its size."""
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, PlainSerializer
 
 ColumnType = Literal["number", "category", "boolean", "date", "text", "vector"]
 Label: TypeAlias = bool | int | FiniteFloat | str
+
+NO_TARGET = ""  # which is no column's name. In JSON it is null
+TargetName: TypeAlias = Annotated[
+    str,
+    BeforeValidator(lambda name: NO_TARGET if name is None else name, json_schema_input_type=str | None),
+    PlainSerializer(lambda name: name or None, return_type=str | None),
+]
 DecimalMark = Literal[".", ","]
 
 

@@ -6,7 +6,8 @@ from pydantic import Field, FiniteFloat
 
 from chowline_schemas.learning import LearningSpec
 from chowline_schemas.review import Decision
-from chowline_schemas.tables import ColumnType, DecimalMark, Label
+from chowline_schemas.rules import Rules
+from chowline_schemas.tables import NO_TARGET, ColumnType, DecimalMark, Label, TargetName
 
 MOST_LEARNED_ROWS = 1_000_000  # of a longer table, `auto` learns from a sample
 
@@ -14,7 +15,9 @@ MOST_LEARNED_ROWS = 1_000_000  # of a longer table, `auto` learns from a sample
 class TrainingSpec(LearningSpec):
     """Everything that decides a model, apart from the table."""
 
-    target: str = Field(description="The column to predict.")
+    target: TargetName = Field(
+        default=NO_TARGET, description="The column to predict. With none, the table is only audited."
+    )
     task: Literal["auto", "classification", "regression"] = Field(
         default="auto",
         description="`auto` takes the task that `loss` implies; else text and a few whole numbers are classes.",
@@ -43,6 +46,9 @@ class TrainingSpec(LearningSpec):
     )
     day_first: bool | None = Field(
         default=None, description="Whether `01/02/2024` is in February, in columns that do not show which it is."
+    )
+    rules: Rules = Field(
+        default=[], description="What is known about the cells. They run in order, before any detector."
     )
     decisions: list[Decision] = Field(
         default=[], description="Decisions on rows, cells and findings; the last on each counts."
