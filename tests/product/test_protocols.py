@@ -167,3 +167,7 @@ def test_onnxruntime_reproduces_the_predict_route(service, client, dataset_id, h
     assert predictions.tolist() == served.predictions
     assert served.predictions[:2] == ["yes", "no"]
     np.testing.assert_allclose(probabilities, served.probabilities, atol=1e-4)
+
+
+def test_the_server_describes_itself_with_or_without_a_last_slash(service):
+    assert [service.call("GET", path)["name"] for path in ("/v2", "/v2/")] == ["chowline", "chowline"]

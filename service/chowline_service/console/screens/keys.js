@@ -49,7 +49,7 @@ function newKey(then) {
       const secret = el("pre", { "aria-label": "The new key" }, made.key);
       fill(outcome, el("p", "Copy the key for ", el("code", made.name), " now. It is not shown again."), secret);
       getSelection().selectAllChildren(secret);
-      name.value = "";
+      form.reset();
     } catch (error) {
       fill(outcome, problem(error.message));
     }
