@@ -40,6 +40,8 @@ def test_every_record_opens_whole(stored):
         if "/comparison" in path and answer["test"]:  # its p-value is not stored, but found from random draws
             assert now["test"]["p_value"] == pytest.approx(answer["test"].pop("p_value"), abs=0.02)
             assert now["test"]["text"].startswith(answer["test"].pop("text").partition("(p = ")[0])
+        if "/comparison" in path:  # a retrain's fixing of the task is no longer listed as a change
+            answer["changes"] = [each for each in answer["changes"] if not each.startswith("`task`")]
         assert_keeps(now, answer)
 
 

@@ -71,3 +71,13 @@ def test_a_crash_before_any_write_of_an_ending_is_made_good(catalog, new_job, ne
         assert models_with_files(catalog) == set(catalog.models.records.names())
         assert catalog.jobs.open_ids() == []
     assert fatal >= 6
+
+
+def test_a_success_waits_for_a_verdict_unless_nobody_could_give_one(catalog, new_job, new_draft):
+    job = new_job()
+    catalog.gates.remember("shared", "ds_2")
+    assert succeed(catalog, job, model_id := new_draft(job))
+    assert (catalog.jobs.open_ids(), catalog.models.ids()) == ([job.id], [])
+    catalog.store.write(catalog.jobs.records.key(job.id), b"")
+    assert catalog.jobs.settle(job.id)
+    assert not catalog.models.resolve(model_id).gate.passed

@@ -11,6 +11,7 @@ from chowline.core.phrases import count, quote, quote_some
 from chowline.encoding.plan import plan_training
 from chowline.errors import InputError
 from chowline.model import Model
+from chowline.reporting.paired_test import SIGNIFICANCE
 from chowline.review.overlap import learned_rows
 from chowline.tables.table import Table
 from chowline_schemas.evaluation import PairedTest
@@ -20,7 +21,7 @@ from chowline_schemas.tables import TableInfo
 from chowline_workers.errors import ConflictError, NotFoundError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.drafts import Verdict, held_back
-from chowline_workers.storage.gates import Contest, Rival
+from chowline_workers.storage.gates import RECENT_RIVALS, Contest, Rival
 
 TableLoader = Callable[[str], Table]  # by dataset id
 
@@ -32,7 +33,13 @@ class _IncomparableError(Exception):
 @dataclass(frozen=True)
 class _Match:
     version: int
+    required: bool
     paired: PairedTest
+
+    @property
+    def is_lost(self) -> bool:
+        """The further rivals share one chance of a false alarm, or a long-lived name would often be held back."""
+        return self.paired.verdict == "worse" and (self.required or self.paired.p_value < SIGNIFICANCE / RECENT_RIVALS)
 
     @property
     def rival_loss(self) -> float:
@@ -94,9 +101,9 @@ def judge(catalog: Catalog, draft: ModelRecord, contest: Contest, load: TableLoa
 def _decide(matches: list[_Match], test_id: str) -> Gate:
     if not matches:
         return Gate(test_dataset_id=test_id, compared_with=None, passed=True, reason="No other version was serving.")
-    deciding = next((each for each in matches if each.paired.verdict == "worse"), matches[0])
+    deciding = next((each for each in matches if each.is_lost), matches[0])
     reason = f"Against version {deciding.version}: {deciding.paired.text}"
-    if deciding.paired.verdict == "worse":
+    if deciding.is_lost:
         return held_back(reason, test_id, deciding.version)
     best = min(matches, key=lambda each: each.rival_loss).version
     return Gate(test_dataset_id=test_id, compared_with=deciding.version, best_earlier=best, passed=True, reason=reason)
@@ -123,7 +130,7 @@ def _match(catalog: Catalog, model: Model, rival: Rival, test: Table, load: Tabl
         raise incomparable(str(error)) from error
     except InputError as error:
         raise incomparable("That cannot read the test table's cells or labels, or has learned from them.") from error
-    return _Match(record.version, paired)
+    return _Match(record.version, rival.required, paired)
 
 
 def _unlearned(test: Table, learned: Mask | None) -> Table:

@@ -64,15 +64,16 @@ class Runner:
         claim = Claim(self._catalog.store.scratch, PROCESS_BYTES, min(in_bytes(limit), room) if limit else room, room)
         dataset = self._catalog.datasets.records.find(job.spec.dataset_id)
         least = least_fit_bytes(dataset.rows, len(dataset.columns) - len(set(job.spec.ignore))) if dataset else 0
-        if least > claim.most:
+        fitted = outcome.model_id if (outcome := self._jobs.outcomes.find(job.id)) else None
+        if least > claim.most and not fitted:
             error = self._too_large(claim, f"needs at least {in_words(least)}, which is more than")
             self._dispatch.end(job.id, Outcome(status="failed", error=error))
             return
         while True:
             self.ready_horse()
             with claim.on(self._horse) as fits:
-                if fits and (outcome := self._jobs.outcomes.find(job.id)) and outcome.model_id:
-                    self._judge_again(job, outcome.model_id, lease, claim)
+                if fits and fitted:
+                    self._judge_again(job, fitted, lease, claim)
                 elif fits:
                     self._try(job, lease, claim)
             if fits and not claim.gave_way:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from chowline_schemas.jobs import Ending, JobSpec
 from chowline_workers.errors import ConflictError, DamagedError
-from chowline_workers.storage.drafts import Drafts
+from chowline_workers.storage.drafts import Drafts, Verdict, held_back
 from chowline_workers.storage.history import Histories, StoredEvent, event
 from chowline_workers.storage.ids import is_id, new_id
 from chowline_workers.storage.lock import locked
@@ -131,6 +131,9 @@ class Jobs:
         outcome, job = self.outcomes.find_all([job_id]).get(job_id), self._find(job_id)
         if outcome and outcome.model_id:
             try:
+                if job is None:  # no worker could judge it again
+                    gate = held_back("It could not be compared, since its job's record is damaged.")
+                    self._drafts.give_verdict(outcome.model_id, Verdict(gate=gate))
                 if not self._drafts.publish(outcome.model_id, job.given_table if job else None):
                     return False
             except DamagedError:  # nobody has been told of this success yet, so the job can be run again
