@@ -59,7 +59,8 @@ def localised(service, tmp_path, monkeypatch):
     def localise(code):
         code = code.replace(DEFAULT_URL.removeprefix("http://"), service.url.removeprefix("http://"))
         assert not re.search(r":8000\b", code), f"Write the service's address as {DEFAULT_URL}"
-        return code
+        # Each release's guide has this name, and a second run must not meet the first one's versions at the gate.
+        return code.replace('"monthly"', f'"monthly-{tmp_path.name}"')
 
     return localise
 
