@@ -71,7 +71,8 @@ class Threshold(BaseModel, extra="forbid"):
         gt=0, lt=1, description="The least probability at which that class is predicted; null for the likeliest class."
     )
     positive_class: Label | None = Field(
-        default=None, description="Unset, it is the one chosen before or, if none was, the second of two."
+        default=None,
+        description="Unset, a threshold is for the second of two classes. Otherwise the one chosen before stays.",
     )
 
 

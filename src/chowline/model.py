@@ -133,8 +133,7 @@ class Model:
     def with_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "Model":
         """A copy that predicts `positive_class` wherever its probability is at least `threshold`.
 
-        Unset, that is the class chosen before or, if none was, the second of two. With no `threshold`, the likeliest
-        class is predicted.
+        With no class, a threshold is for the second of two. With no `threshold`, the likeliest class is predicted.
         """
         return replace(self, summary=with_threshold(self.summary, threshold, positive_class))
 

@@ -37,14 +37,16 @@ def test_recall_and_average_precision_are_about_the_chosen_class(unchosen):
     expected = average_precision_score(is_fraud, model.predict(new).probabilities[:, 0])
     assert found.metrics["average_precision"] == pytest.approx(expected)
     threshold = max(point.threshold for point in found.precision_recall if point.recall >= 0.9)
-    predicted = model.with_threshold(threshold).predict(new).predictions
+    predicted = model.with_threshold(threshold, "fraud").predict(new).predictions
     assert 0.9 <= (predicted[is_fraud] == "fraud").mean() < 0.93
 
 
-def test_a_threshold_with_no_class_is_about_the_second(unchosen):
-    answer = unchosen.with_threshold(0.9).predict(payments(200, 1))
+@pytest.mark.parametrize("before", [None, "fraud"])
+def test_a_threshold_with_no_class_is_about_the_second(unchosen, before):
+    model = unchosen.with_threshold(None, before).with_threshold(0.9)
+    answer = model.predict(payments(200, 1))
     assert ((answer.predictions == "ok") == (answer.probabilities[:, 1] >= 0.9)).all()
-    assert unchosen.summary.metrics.held_out.positive_class == "ok"
+    assert model.summary.metrics.held_out.positive_class == "ok"
 
 
 def test_a_comparison_is_about_one_class(unchosen):

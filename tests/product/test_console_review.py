@@ -238,3 +238,20 @@ def test_the_rows_of_a_decided_finding_look_decided(page, service, classes):
     expect(first).to_contain_text("dropped with its finding")
     service.call("PATCH", f"/models/{model}/decisions", json={"undo": [finding]})
     expect(first).not_to_contain_text("finding")
+
+
+def test_a_number_is_read_as_its_column_writes_them(page, service):
+    rows = "".join(f"{x},25;{1800 + x + 900 * (x == WRONG)},{x % 7}0\n" for x in range(100))
+    model = service.train(service.upload(f"x;y\n{rows}"), target="y")
+    row = row_of(review(page, service, model, "show=wrong_label"), WRONG)
+    box = row.get_by_label("New label")
+    for typed, label, shown in (("1,851", 1.851, "1.8510"), ("1.852", 1852, "1852"), ("1850,50", 1850.5, "1850.5")):
+        box.clear()
+        box.press_sequentially(f"{typed}\n")
+        expect(box).to_have_value(shown)
+        expect(button(row, "Relabel as")).to_have_attribute("aria-pressed", "true")
+        assert stored(service, model) == {WRONG: label}
+    row.get_by_title("Correct x").click()
+    page.keyboard.type("30,125\n")
+    expect(row.locator("ins").last).to_have_text("30.125")
+    assert '"30,125","1850,5"' in service.http.get(f"/models/{model}/cleaned").text

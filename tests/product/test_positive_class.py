@@ -33,6 +33,8 @@ def test_the_class_reaches_every_route_and_the_next_version(service, table, caps
             assert (called == (probability >= 0.1)).all()
             assert model.summary.metrics.held_out.positive_class == model.download().summary.positive_class == "fraud"
         assert first.set_threshold(None).summary.positive_class == "fraud"
+        called, probability = frauds(first.set_threshold(0.1))
+        assert (called == (probability > 0.9)).all()
 
 
 def test_the_console_proposes_the_rarer_class(page, service, table):

@@ -170,3 +170,11 @@ def test_an_appended_table_may_be_written_in_another_way():
         appended(first, second, spec_of())
     with pytest.raises(InputError, match="`kg` and `lb`"):
         appended(read_table(b"x,y\n1 kg,a\n2 kg,b\n"), read_table(b"x,y\n1 lb,a\n2 lb,b\n"), spec_of())
+
+
+def test_a_new_label_is_read_as_its_column_is():
+    table = read_table(("x;y\n" + "".join(f"{x};{x},5\n" for x in range(40))).encode())
+    spec = spec_of(verdict(1, "relabel", label="1,625"), hypothesis="linear", filter=False)
+    trained = train(table, spec)
+    assert trained.report.filter(row=1)["label"].item() == 1.625
+    assert cleaned_table(table, trained.report, spec)[1, "y"] == "1,625"

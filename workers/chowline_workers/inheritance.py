@@ -24,7 +24,7 @@ def inherit_threshold(model: Model, spec: JobSpec, serving: ModelRecord | None) 
     if spec.positive_class not in (None, serving.spec.positive_class) and place != new.positive_place:
         return model  # the job asks about another class
     if place is not None:
-        unnamed = serving.positive_class is None and place == new.positive_place
+        unnamed = serving.positive_class is None and new.positive_class is None and place == new.positive_place
         return model.with_threshold(serving.threshold, None if unnamed else label)
     if serving.threshold is None:
         return model

@@ -111,7 +111,7 @@ def _retrain(parser: argparse.ArgumentParser) -> None:
 def _threshold(parser: argparse.ArgumentParser) -> None:
     _add_model(parser)
     parser.add_argument("threshold", metavar="PROBABILITY", help="between 0 and 1; `none` restores the likeliest class")
-    meaning = "the class to predict from there up (default: the one chosen before, or else the second of two)"
+    meaning = "the class to predict from there up (default: the second of two)"
     parser.add_argument("--positive-class", metavar="LABEL", help=meaning)
     _add_output(parser, "write the model with its threshold here; a model file needs this")
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.reporting.earlier_reports import SUFFIX
-from chowline.review.corrections import check_corrections, check_values
+from chowline.review.corrections import check_corrections, checked_values
 from chowline.review.following import rows_of
 from chowline.review.standing import Standing
 from chowline.tables.table import Table
@@ -163,7 +163,7 @@ def _add(services: Services, record: ModelRecord, change: ReviewChange, by: str)
         raise InputError(f"There is no row {last:,}: the rows are 0 to {dataset.rows - 1:,}.")
     check_corrections(dataset, spec)
     if any(each.label is not None or each.cells for each in change.decisions):
-        check_values(Table.load(datasets.table_file(dataset.id)), spec)
+        change.decisions = checked_values(Table.load(datasets.table_file(dataset.id)), spec)
     if change.decisions or change.undo:
         services.catalog.reviews.add(record.name, spec, change, by)
 

@@ -194,7 +194,7 @@ class RemoteModel:
     def set_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "RemoteModel":
         """Predict `positive_class` from this probability up; None restores the likeliest class.
 
-        Unset, the class is the one chosen before or, if none was, the second of two.
+        With no class, a threshold is for the second of two.
         """
         choice = checked(Threshold, {"threshold": threshold, "positive_class": positive_class})
         record = self._connection.call(ModelRecord, "PUT", self._path("/threshold"), json=choice.model_dump())

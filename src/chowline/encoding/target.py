@@ -42,9 +42,9 @@ def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], 
     unit, notes = rows.unit(position), Notes(strict=False)
     y = np.array(rows.numbers(np.array([position]), [name], [unit], notes)[:, 0])
     y[np.isinf(y)] = np.nan
-    written = y.copy()
+    written, marks = y.copy(), rows.marks(position)
     for row, label in new.items():
-        value = read_number(label, ".", unit)
+        value = read_number(label, "," if marks.startswith(",") else ".", unit)
         if value is None or math.isnan(value):
             raise InputError(f"The new label of row {row:,}, {quote(label)}, is not a number.")
         y[row] = value
@@ -55,7 +55,7 @@ def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], 
             f"Regression needs two rows or more, but {quote(name)} has a number in {count(len(used), 'row')}."
         )
     constant = f"{quote(name)} is {figure(used[0])} in every row, so the model predicts that constant."
-    return Target(name, y, None, written, (constant,) if used.min() == used.max() else (), unit, rows.marks(position))
+    return Target(name, y, None, written, (constant,) if used.min() == used.max() else (), unit, marks)
 
 
 def read_classes(cells: Cells, name: str, numeric: bool, new: Mapping[int, Label], dropped: Sequence[int]) -> Target:

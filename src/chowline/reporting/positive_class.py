@@ -29,7 +29,10 @@ def with_threshold(summary: ModelSummary, threshold: float | None, positive_clas
     """Its stored figures turn to a newly chosen class too."""
     choice = checked(Threshold, {"threshold": threshold, "positive_class": positive_class})
     chosen, classes = summary.model_copy(update={"threshold": choice.threshold}), summary.classes or []
-    if (place := find_positive(choice.positive_class, summary.classes)) is not None:
+    place = find_positive(choice.positive_class, summary.classes)
+    if place is None and choice.threshold is not None and len(classes) == 2 and summary.positive_place != 1:
+        place = 1  # what a bare threshold means must not depend on what someone else chose
+    if place is not None:
         chosen.positive_class = classes[place]
         if summary.metrics is not None and place != summary.positive_place:
             chosen.metrics = _turned(summary.metrics, place)

@@ -12,18 +12,19 @@ import polars as pl
 from chowline.core.phrases import nearest_name, quote
 from chowline.encoding.rows.base import Notes
 from chowline.encoding.rows.frame import FrameRows
+from chowline.encoding.rows.marks import marks_of
 from chowline.errors import InputError
 from chowline.review.standing import Standing
 from chowline.tables.cells.column import column_unit
 from chowline.tables.cells.dates import EPOCH, read_date
 from chowline.tables.cells.levels import MISSING, level_keys, read_boolean
 from chowline.tables.cells.missing import is_missing
-from chowline.tables.cells.numbers import read_number
+from chowline.tables.cells.numbers import read_number, reads_both_ways
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.editing import with_cells
 from chowline.tables.table import Table
-from chowline_schemas.review import Cell
-from chowline_schemas.tables import ColumnInfo, ColumnType, TableInfo
+from chowline_schemas.review import Cell, Decision
+from chowline_schemas.tables import ColumnInfo, ColumnType, DecimalMark, TableInfo
 from chowline_schemas.training import TrainingSpec
 
 NewCells = dict[str, Mapping[int, Cell]]  # by column, and then by row
@@ -42,13 +43,30 @@ def check_corrections(info: TableInfo, spec: TrainingSpec) -> None:
                 raise InputError(f"The label of row {decision.row:,} cannot be made blank. Drop the row instead.")
 
 
-def check_values(table: Table, spec: TrainingSpec) -> None:
-    """Refuse new labels and cells that their columns cannot hold. The cost does not grow with the table."""
+def checked_values(table: Table, spec: TrainingSpec) -> list[Decision]:
+    """The spec's decisions, unless one has a value that its column cannot hold. The cost does not grow with the table.
+
+    A number in its column's own notation becomes a plain one, which means the same in any later table.
+    """
     standing, head = Standing.of(spec), table.cells.lazy().head(NOTATION_ROWS)
     new: NewCells = {**standing.cells_by_column(), spec.target: standing.labels()}
+    notations: dict[str, tuple[DecimalMark, str]] = {}
     for info in table.info.columns:
         if cells := new.get(info.name):
-            _values(cells, head.select(info.name).collect().to_series(), info, spec)
+            _values(cells, column := head.select(info.name).collect().to_series(), info, spec)
+            if _kind(info, spec) == "number":
+                marks = marks_of(column, spec.decimal or table.info.decimal)
+                notations[info.name] = "," if marks.startswith(",") else ".", column_unit(column)
+
+    def plain(name: str, cell: Cell) -> Cell:
+        is_local = name in notations and isinstance(cell, str) and ("," in cell or reads_both_ways(cell))
+        return read_number(cell, *notations[name]) if is_local else cell
+
+    def settled(decision: Decision) -> Decision:
+        cells = decision.cells and {name: plain(name, cell) for name, cell in decision.cells.items()}
+        return decision.model_copy(update={"label": plain(spec.target, decision.label), "cells": cells})
+
+    return list(map(settled, spec.decisions)) if notations else spec.decisions
 
 
 def corrected(table: Table, new: Mapping[str, Mapping[int, Cell]], spec: TrainingSpec) -> Table:
@@ -103,11 +121,10 @@ def _values(cells: Mapping[int, Cell], column: pl.Series, info: ColumnInfo, spec
 
 
 def _numbers(labels: Mapping[int, Cell], unit: str) -> dict[int, Any]:
-    numbers = {row: read_number(label, ".", unit) for row, label in labels.items()}
-    for row, number in numbers.items():
-        if number is None or math.isnan(number):
-            raise InputError(f"The new label of row {row:,}, {quote(labels[row])}, is not a number.")
-    return numbers
+    for row, label in labels.items():
+        if (number := read_number(label, ".", unit)) is None or math.isnan(number):
+            raise InputError(f"The new label of row {row:,}, {quote(label)}, is not a number.")
+    return dict(labels)
 
 
 def _classes(labels: Mapping[int, Cell], column: pl.Series) -> dict[int, Any]:

@@ -3,6 +3,9 @@
 import { el } from "../lib/dom.js";
 import { action, choice, notify } from "../lib/parts.js";
 import { cellText } from "../lib/words.js";
+import { readsBothWays, typedText } from "./typed.js";
+
+const PLAIN = /^-?\d+(\.\d+)?$/;
 
 export function verdictButtons(item, model, review) {
   const { row } = item;
@@ -74,9 +77,11 @@ function classPicker(item, classes) {
   return { control, show, label: () => labels[control.value] };
 }
 
+/** The box takes text, since a number box drops the comma of `1850,50`. The service reads it as its column is read. */
 function numberPicker(item) {
   // A value worked out from a row with a broken cell is no guide.
   const suggested = item.kind === "broken_cell" ? null : item.suggested_label;
-  const control = el("input", { type: "number", step: "any", required: true, value: suggested ?? item.label });
-  return { control, show: (label) => (control.value = label), label: () => control.valueAsNumber };
+  const control = el("input", { required: true, value: typedText(suggested ?? item.label) });
+  const label = () => (PLAIN.test(control.value) && !readsBothWays(control.value) ? +control.value : control.value);
+  return { control, show: (stored) => (control.value = typedText(stored)), label };
 }
