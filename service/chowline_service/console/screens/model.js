@@ -4,7 +4,7 @@ import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { modelLink } from "../lib/links.js";
 import { message } from "../lib/messages.js";
-import { count } from "../lib/words.js";
+import { count, prose } from "../lib/words.js";
 import { reviewTab } from "../review/tab.js";
 import { downloadsTab } from "./downloads.js";
 import { historyTab } from "./history.js";
