@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from chowline.auditing import Audit
     from chowline.chow import ChowParameters, chow_parameters
     from chowline.client import Client
     from chowline.errors import ChowlineError, InputError, LimitError
@@ -11,10 +12,11 @@ if TYPE_CHECKING:
     from chowline.model import Model, load_model
     from chowline.prediction.unusual import PredictionWarning
     from chowline.tables.reading import read_table
-    from chowline.training import train
+    from chowline.training import audit, train
     from chowline_schemas.training import TrainingSpec
 
 __all__ = [
+    "Audit",
     "ChowParameters",
     "ChowlineError",
     "Client",
@@ -26,6 +28,7 @@ __all__ = [
     "RobustRegressor",
     "TrainingSpec",
     "TrainingWarning",
+    "audit",
     "chow_parameters",
     "load_model",
     "read_table",
@@ -34,6 +37,7 @@ __all__ = [
 
 # Imported on first use, so that serving a model or printing help does not wait for scikit-learn.
 _NAMES_BY_MODULE = {
+    "chowline.auditing": ("Audit",),
     "chowline.chow": ("ChowParameters", "chow_parameters"),
     "chowline.client": ("Client",),
     "chowline.errors": ("ChowlineError", "InputError", "LimitError"),
@@ -41,7 +45,7 @@ _NAMES_BY_MODULE = {
     "chowline.model": ("Model", "load_model"),
     "chowline.prediction.unusual": ("PredictionWarning",),
     "chowline.tables.reading": ("read_table",),
-    "chowline.training": ("train",),
+    "chowline.training": ("audit", "train"),
     "chowline_schemas.training": ("TrainingSpec",),
 }
 

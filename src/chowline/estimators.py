@@ -1,7 +1,7 @@
 """Chowline's training as scikit-learn estimators."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,7 +16,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from chowline.core.checking import checked
 from chowline.core.matrix import Floats
-from chowline.encoding.plan import choose_features
+from chowline.core.review import Review
+from chowline.encoding.plan import choose_features, column_types
 from chowline.encoding.rows.array import ArrayRows
 from chowline.encoding.rows.base import Rows, TrainingRows
 from chowline.encoding.rows.frame import FrameRows
@@ -25,6 +26,7 @@ from chowline.encoding.target import Target, read_classes, read_values
 from chowline.errors import InputError
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.scaled import in_user_units
+from chowline.learning.stating import state
 from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.prediction.pipeline import probabilities_of
@@ -36,6 +38,7 @@ from chowline.tables.series import frame_from, series_of, sheet_from, sheet_of
 from chowline.tables.table import Table, standing_warnings
 from chowline_schemas.findings import Finding
 from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName, Threat
+from chowline_schemas.rules import Rule
 from chowline_schemas.summary import ModelSummary
 from chowline_schemas.tables import ColumnType, Label, TableInfo
 from chowline_schemas.training import TrainingSpec
@@ -72,6 +75,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         weight_column: str | None = None,
         class_weight: Literal["balanced"] | dict[Label, float] | None = None,
         positive_class: Label | None = None,
+        rules: Sequence[Rule | Mapping[str, Any]] | None = None,
     ) -> None:
         self.hypothesis = hypothesis
         self.degree = degree
@@ -93,6 +97,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         self.weight_column = weight_column
         self.class_weight = class_weight
         self.positive_class = positive_class
+        self.rules = rules
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -118,8 +123,9 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         if len(y) == 1:
             raise InputError("Training needs two rows or more, but there is only one sample.")
         features, notes = choose_features(info.columns, info.rows, spec)
-        fit, x = fit_table(rows, features, self._read_target(y, name), spec, sample_weight=sample_weight)
-        self._fit, self._model = fit, Model.of(fit, rows, x, standing_warnings(info, spec) + notes)
+        stated = state(rows, column_types(info, spec), spec, Review())
+        fit, x = fit_table(stated, features, self._read_target(y, name), spec, sample_weight=sample_weight)
+        self._fit, self._model = fit, Model.of(fit, stated.rows, x, standing_warnings(info, spec) + notes)
         self._names, self._by_name = rows.names, _is_named(X)
 
         self.n_features_in_ = rows.width
@@ -142,7 +148,8 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         """Without the columns that `fit` saw and left out, which are no news to the caller."""
         used = self._model.pipeline.encoder.columns
         if self._by_name and hasattr(X, "columns") and (_is_named(X) or set(map(str, X.columns)) >= set(used)):
-            unused = {*self._names, self._model.summary.target}.difference(used)
+            ruled = (name for each in self._model.pipeline.cleaning.acting for name in each.rule.names)
+            unused = {*self._names, self._model.summary.target}.difference(used, ruled)
             return from_frame(frame_from(X).drop(unused, strict=False))
         if _is_named(X) and set(X.columns) == set(range(len(X.columns))):
             X = X[sorted(X.columns)]
@@ -175,6 +182,11 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
     def findings_(self) -> list[Finding]:
         """What is wrong with the training table, the most consequential first."""
         return self.model_.findings()
+
+    @property
+    def rules_(self) -> list[Rule]:
+        """The stated rules, and then those that were found. `model_.clean` applies them to any rows."""
+        return self.model_.rules()
 
     @property
     def model_(self) -> Model:

@@ -8,22 +8,26 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-import chowline.detection.registry  # and every kind of detector
 import chowline.hypotheses.registry  # noqa: F401  # registers every kind of predictor that a file may hold
 from chowline.core.blas import steady_blas
 from chowline.core.matrix import Matrix
 from chowline.core.phrases import quote
 from chowline.core.stored import pack, unpack
-from chowline.detection.evidence import Detector
+from chowline.detection.blame import Judge
+from chowline.encoding.category import Category
+from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.rows.base import Rows, TrainingRows
 from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.inputs import as_rows
+from chowline.encoding.typed import typed_frame
 from chowline.errors import InputError
 from chowline.learning.result import TableFit
 from chowline.learning.roles import row_groups
+from chowline.migration import from_second_format
 from chowline.prediction.answer import Prediction, explanation_frame
 from chowline.prediction.conformal import Intervals, LabelSets
 from chowline.prediction.explaining import explain_scores
+from chowline.prediction.labels import classes_as_levels
 from chowline.prediction.model_file import Arrays, reading_archive, write_archive
 from chowline.prediction.pipeline import Pipeline, chosen_classes, probabilities_of
 from chowline.prediction.profile import Reference
@@ -36,9 +40,11 @@ from chowline.reporting.positive_class import with_threshold
 from chowline.reporting.remembering import remember
 from chowline.reporting.screening import screen
 from chowline.reporting.summary import summarise
+from chowline.rules.cleaning import apply_rules
 from chowline.tables.table import Table
 from chowline_schemas.evaluation import Evaluation, PairedTest
 from chowline_schemas.findings import Finding
+from chowline_schemas.rules import Rule
 from chowline_schemas.screening import DEFAULT_TOLERANCE
 from chowline_schemas.summary import Comparison, Insights, Metrics, ModelSummary
 from chowline_schemas.tables import Label
@@ -57,13 +63,13 @@ class Model:
     summary: ModelSummary
     reference: Reference
     insights: Insights | None = None
-    detectors: tuple[Detector, ...] = ()
+    judge: Judge | None = None
     conformal: Intervals | LabelSets | None = None
     _findings: tuple[Finding, ...] = ()
 
     @classmethod
     def of(cls, fit: TableFit, rows: TrainingRows, x: Matrix, warnings: Sequence[str]) -> "Model":
-        """`x` holds the used ones of `rows` as they were given, and `warnings` those from before the fit."""
+        """`x` holds the used ones of `rows` as they were repaired, and `warnings` those from before the fit."""
         groups = row_groups(rows.take(fit.used), fit.spec) if fit.spec.group_column is not None else None
         with steady_blas():
             reference = remember(fit, rows, x, groups)
@@ -73,7 +79,7 @@ class Model:
                 summarise(fit, groups, warnings),
                 reference,
                 find_insights(fit, x),
-                fit.detectors,
+                fit.judge,
                 calibrate(fit, x),
                 tuple(list_findings(fit)),
             )
@@ -82,8 +88,29 @@ class Model:
         """What is wrong with the training table, the most consequential first."""
         return list(self._findings)
 
+    def rules(self) -> list[Rule]:
+        """Those that people stated, and then those that were found: applied, or only offered."""
+        return self.pipeline.cleaning.rules
+
+    def clean(self, rows: Any) -> pl.DataFrame:
+        """Every row and column, in order: typed, and repaired by the stated and applied rules."""
+        return self.typed(apply_rules(self.pipeline.cleaning.acting, self.pipeline.reading(_rows(rows)))[0])
+
+    def typed(self, rows: CleanedRows) -> pl.DataFrame:
+        """Levels and classes have training's spelling."""
+        encoder, classes = self.pipeline.encoder, self.pipeline.classes
+        known = {each.name: each for each in encoder.features if isinstance(each, Category)}
+        if classes is not None:
+            known[self.summary.target] = classes_as_levels(self.summary.target, classes)
+        return typed_frame(rows, encoder.columns if rows.given.names is None else rows.names, known)
+
+    def require_target(self) -> None:
+        if not self.summary.target:
+            raise InputError("This is an audit with no target, so it predicts nothing. Train with a `target`.")
+
     def predict(self, rows: Any, *, explain: bool = False, interval: float | None = None) -> Prediction:
         """`explain` adds an `explanation`. `interval`, a coverage such as 0.9, adds `intervals` or label `sets`."""
+        self.require_target()
         if interval is not None and self.conformal is None:
             raise InputError(_NOT_CALIBRATED)
         pipeline, chosen = self.pipeline, None
@@ -128,7 +155,7 @@ class Model:
 
     def screen(self, rows: Any, tolerance: float = DEFAULT_TOLERANCE) -> Screening:
         """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
-        return screen(_rows(rows), self.pipeline, self.detectors, self.reference, self.summary, tolerance)
+        return screen(_rows(rows), self.pipeline, self.judge, self.reference, self.summary, tolerance)
 
     def with_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "Model":
         """A copy that predicts `positive_class` wherever its probability is at least `threshold`.
@@ -145,6 +172,7 @@ class Model:
         return replace(self, summary=self.summary.model_copy(update={"metrics": metrics}))
 
     def _tested(self, rows: Rows) -> Tested:
+        self.require_target()
         return score_labelled(rows, self.pipeline, self.summary, self.reference)
 
     def save(self, target: Path | str | IO[bytes]) -> None:
@@ -154,7 +182,7 @@ class Model:
             "summary": self.summary.model_dump(),
             "reference": pack(self.reference, arrays),
             "insights": None if self.insights is None else self.insights.model_dump(),
-            "detectors": pack(self.detectors, arrays),
+            "judge": pack(self.judge, arrays),
             "conformal": pack(self.conformal, arrays),
             "findings": [finding.model_dump() for finding in self._findings],
         }
@@ -168,15 +196,13 @@ class Model:
             insights = None if index["insights"] is None else Insights.model_validate(index["insights"])
             if index["format"] == 1:  # its scaling is all that it kept of the training table
                 return cls(pipeline, summary, Reference(pipeline.predictor.scaling.centre), insights)
-            return cls(
-                pipeline,
-                summary,
-                unpack(index["reference"], arrays),
-                insights,
-                unpack(index["detectors"], arrays),
-                unpack(index["conformal"], arrays),
-                tuple(map(Finding.model_validate, index["findings"])),
-            )
+            findings = tuple(map(Finding.model_validate, index["findings"]))
+            if index["format"] == 2:
+                pipeline, judge, findings = from_second_format(pipeline, index["detectors"], arrays, findings)
+            else:
+                judge = unpack(index["judge"], arrays)
+            reference, conformal = (unpack(index[name], arrays) for name in ("reference", "conformal"))
+            return cls(pipeline, summary, reference, insights, judge, conformal, findings)
 
 
 def _rows(source: Any) -> Rows:

@@ -2,26 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import polars as pl
 
+from chowline.auditing import Audit
+from chowline.core.checking import checked
+from chowline.core.matrix import Matrix
 from chowline.core.phrases import quote_some
-from chowline.core.problem import Progress, ignore_progress
-from chowline.encoding.plan import least_width, plan_training
+from chowline.core.problem import Progress, ignore_progress, within
+from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.encoding.plan import Plan, column_types, least_width, plan_training
+from chowline.encoding.readers import Reader
 from chowline.encoding.rows.frame import FrameRows
-from chowline.encoding.target import read_classes, read_values
+from chowline.encoding.target import Target, read_classes, read_values
 from chowline.learning import learner
+from chowline.learning.result import TableFit
+from chowline.learning.stating import state, stated_steps
 from chowline.learning.table_fit import fit_table
 from chowline.model import Model
+from chowline.reporting.findings import list_findings
 from chowline.reporting.positive_class import find_positive
 from chowline.reporting.row_report import build_report
+from chowline.reporting.seen import with_seen
 from chowline.review.corrections import check_corrections, corrected
 from chowline.review.standing import Standing
+from chowline.rules.columns import Change
+from chowline.tables.reading import read_table
+from chowline.tables.series import sheet_from
 from chowline.tables.table import Table, standing_warnings
-from chowline_schemas.tables import TableInfo
+from chowline_schemas.tables import NO_TARGET, TableInfo
 from chowline_schemas.training import TrainingSpec
 
-__all__ = ["Trained", "check_training", "train"]
+__all__ = ["Trained", "audit", "check_training", "train"]
 
 ENCODED, LEARNED = 0.05, 0.95  # the shares of the work done at those points
 
@@ -30,14 +44,27 @@ ENCODED, LEARNED = 0.05, 0.95  # the shares of the work done at those points
 class Trained:
     model: Model
     report: pl.DataFrame  # the fields of `ReportRow` for every row, most suspect first, and its part in each finding
+    audit: Audit
 
 
 def check_training(info: TableInfo, spec: TrainingSpec) -> None:
     """Refuse a spec that cannot work on the table, without reading a cell."""
     plan = plan_training(info, spec)
     check_corrections(info, spec)
-    labelled = info.rows - plan.target.missing
-    learner.check(spec, plan.classes, max(labelled, 2), sum(map(least_width, plan.features)))
+    stated_steps(spec, list(Standing.of(spec).findings.values()), column_types(info, spec))
+    if plan.target is not None:
+        labelled = info.rows - plan.target.missing
+        learner.check(spec, plan.classes, max(labelled, 2), sum(map(least_width, plan.features)))
+
+
+def audit(table: Any, target: str | None = None, **settings: Any) -> Audit:
+    """What is wrong with a table: a `Table`, a frame, or a file's path or content.
+
+    With a `target`, its labels are judged too. The `settings` are those of `TrainingSpec`, such as `rules`.
+    """
+    if not isinstance(table, Table):
+        table = Table.of(sheet_from(table)) if hasattr(table, "columns") else read_table(table)
+    return train(table, checked(TrainingSpec, {"target": target, **settings})).audit
 
 
 def train(
@@ -48,28 +75,58 @@ def train(
     plan = plan_training(table.info, spec)
     check_corrections(table.info, spec)
     standing = Standing.of(spec)
-    cells = corrected(table, standing.cells_by_column(), spec).cells
-    rows = FrameRows(cells, table.info.rows, spec.decimal or table.info.decimal)
+    if absent := _recall(table, spec, plan, standing, progress):
+        warnings = [*warnings, f"The review decides on findings that this fit did not make: {quote_some(absent)}."]
+    fitted, x, rows = _fit(table, spec, plan, standing, within(progress, ENCODED, LEARNED))
+    progress(LEARNED, "Writing the report")
+    model = Model.of(fitted, rows, x, [*warnings, *standing_warnings(table.info, spec), *plan.warnings])
+    del x
+    ids = None if spec.id_column is None else _corrected(table, standing, spec).lazy().select(spec.id_column).collect()
+    report = build_report(fitted, None if ids is None else ids.to_series())
+    return Trained(model, report, Audit(table, model, report, spec))
+
+
+def _fit(
+    table: Table, spec: TrainingSpec, plan: Plan, standing: Standing, progress: Progress
+) -> tuple[TableFit, Matrix, CleanedRows]:
+    """Also the matrix that was learned from, and the whole table under its stated rules."""
+    types, decimal = column_types(table.info, spec), spec.decimal or table.info.decimal
+    written = FrameRows(table.cells, table.info.rows, decimal)
+    uncorrected = [
+        Change(name, np.array(own), Reader.fit(written, at, name, "number", None).measures(written, at)[own])
+        for name, cells in standing.cells_by_column().items()
+        if types[name] == "number"
+        for at, own in [(written.names.index(name), sorted(cells))]
+    ]
+    given = FrameRows(_corrected(table, standing, spec), table.info.rows, decimal)
+    stated = state(given, types, spec, standing.for_fit(), uncorrected)
+    target = _target(stated.rows, spec, plan, standing)
+    find_positive(spec.positive_class, target.classes)  # a wrong one is refused before the fit
+    return *fit_table(stated, plan.features, target, spec, progress=progress), stated.rows
+
+
+def _corrected(table: Table, standing: Standing, spec: TrainingSpec) -> pl.DataFrame | pl.LazyFrame:
+    return corrected(table, standing.cells_by_column(), spec).cells
+
+
+def _target(rows: CleanedRows, spec: TrainingSpec, plan: Plan, standing: Standing) -> Target:
+    if plan.target is None:
+        return Target(NO_TARGET, np.zeros(len(rows)), None, np.zeros(len(rows)))
     position, new, dropped = rows.names.index(spec.target), standing.labels(), standing.rows_with("drop")
     if plan.classes:
-        target = read_classes(rows.cells(position), spec.target, plan.target.type == "number", new, dropped)
-    else:
-        target = read_values(rows, position, spec.target, new, dropped)
-    find_positive(spec.positive_class, target.classes)  # a wrong one is refused before the fit
+        return read_classes(rows.cells(position), spec.target, plan.target.type == "number", new, dropped)
+    return read_values(rows, position, spec.target, new, dropped)
 
-    fitted, x = fit_table(
-        rows,
-        plan.features,
-        target,
-        spec,
-        standing.for_fit(),
-        progress=lambda share, step: progress(ENCODED + share * (LEARNED - ENCODED), step),
-    )
-    progress(LEARNED, "Writing the report")
-    warnings = [*warnings, *standing_warnings(table.info, spec), *plan.warnings]
-    if absent := sorted(standing.findings.keys() - {each.id for each in fitted.audit.evidence}):
-        warnings.append(f"The review decides on findings that this fit did not make: {quote_some(absent)}.")
-    model = Model.of(fitted, rows, x, warnings)
-    del x
-    ids = None if spec.id_column is None else cells.lazy().select(spec.id_column).collect().to_series()
-    return Trained(model, build_report(fitted, ids))
+
+def _recall(table: Table, spec: TrainingSpec, plan: Plan, standing: Standing, progress: Progress) -> list[str]:
+    """A decision with only a finding's id is on the rows that a fit without it finds. Returns the ids not found."""
+    while unseen := [key for key, each in standing.findings.items() if each.seen is None]:
+        fitted, _, _ = _fit(table, spec, plan, standing, lambda _, step: progress(0.0, step))
+        made = {each.id: each for each in list_findings(fitted)}
+        known = {alias: made[e.id] for e in fitted.audit.evidence if e.id in made for alias in e.aliases}
+        if known.keys().isdisjoint(unseen):
+            return sorted(unseen)
+        report = build_report(fitted)
+        for key in known.keys() & set(unseen):
+            standing.findings[key] = with_seen(standing.findings[key], known[key], report)
+    return []

@@ -29,7 +29,7 @@ def family(name):
 def learn(x, y, *, trusted=None, distribution="gaussian", **settings):
     spec = LearningSpec(distribution=distribution, **settings)
     problem = Problem.of(Matrix(x), (y > 0) * 1.0, 2, spec)
-    return learn_concept(problem if trusted is None else replace(problem, checked=trusted))
+    return learn_concept(problem if trusted is None else replace(problem, checked=trusted, vouched=trusted))
 
 
 def scores(learned, x):

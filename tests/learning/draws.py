@@ -35,7 +35,7 @@ def matrix(x):
 
 def fit(x, y, classes=2, trusted=None, **spec):
     problem = Problem.of(matrix(x), y, classes, LearningSpec(**spec))
-    return learn(problem if trusted is None else replace(problem, checked=trusted))
+    return learn(problem if trusted is None else replace(problem, checked=trusted, vouched=trusted))
 
 
 def predict(learned, x, classes=2):

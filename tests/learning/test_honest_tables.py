@@ -180,7 +180,10 @@ def test_a_far_value_that_training_made_blank_is_blank_in_new_rows_too(rng):
     model = train(read_table(with_fillers(rng).write_csv().encode()), TrainingSpec(target="worth")).model
     answer = model.predict({"savings": [1_000_000, 500, 500], "debts": [500, 1_000_000, 123_456]})
     assert abs(answer.predictions).max() < 300
-    assert ["this model takes it as missing" in each for each in answer.warnings] == [True, True]
+    assert [each.split(" is at most")[0] for each in answer.warnings] == [
+        "Row 0 was changed by the rule that `savings`",
+        "Row 1 was changed by the rule that `debts`",
+    ]
 
 
 def test_a_far_value_that_a_review_trusts_is_used(rng):

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from chowline import InputError, load_model
+from chowline.reporting.screening import NO_PROFILE
 from chowline_schemas.screening import ScreenedBatch
 from tests.model.test_model_file import saved
 
@@ -237,12 +238,7 @@ def test_a_model_of_the_first_format_does_what_it_can():
     )
     screening = model.screen(rows)
     assert screening.items["flagged"].to_list() == [False, True]
-    assert "no detectors" in screening.warnings[0]
-    assert "only the means" in screening.warnings[1]
-    scaling, at = model.pipeline.predictor.scaling, model.pipeline.encoder.layout.labels.index(column)
-    for shift, drifted in ((0, []), (1, [column])):
-        cells = scaling.centre[at] + scaling.scale[at] * (shift + np.linspace(-1, 1, 100))
-        assert [each.column for each in model.screen([blank | {column: cell} for cell in cells]).drift] == drifted
+    assert screening.warnings == [NO_PROFILE]
     for each in models:
         assert each.explain([dict.fromkeys(each.pipeline.encoder.columns)]).height == 1
     with pytest.raises(InputError, match="Train it again"):

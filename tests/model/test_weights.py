@@ -22,6 +22,7 @@ def both_ways(kind, seed, rows, **options):
     return [model.predict_proba(x)[:, 1] if kind is RobustClassifier else model.predict(x) for model in models]
 
 
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning")
 @pytest.mark.parametrize("kind", [RobustClassifier, RobustRegressor])
 @pytest.mark.parametrize("hypothesis", ["linear", "polynomial"])
 @settings(derandomize=True, deadline=None, database=None, max_examples=5)

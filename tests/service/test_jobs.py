@@ -36,7 +36,6 @@ def test_a_job_goes_from_accepted_to_a_model(service, dataset_id):
         ('"target": "label", "noise_rate": NaN', 422, ["`noise_rate`"]),
         ('"target": "label", "decisions": [{"row": false, "action": "drop"}]', 422, ["`decisions.0.row`"]),
         ('"target": "\\ud800"', 422, ["not valid JSON"]),
-        ('"seed": 1', 422, ["`target` is required"]),
         ('"target": "label", "dataset_id": "../datasets/x"', 404, ["no dataset"]),
     ],
 )

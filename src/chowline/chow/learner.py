@@ -41,7 +41,7 @@ def learn_concept(problem: Problem, progress: Progress = ignore_progress) -> Lea
     halfspaces = spec.halfspaces if spec.hypothesis == "intersection" else 1
 
     progress(0.05, "Filtering under the stated distribution")
-    sample = chow_filter(x, statement, spec, problem.checked, rng)
+    sample = chow_filter(x, statement, spec, problem.vouched, rng)
     points, held = sample.points, _held_out(len(y), rng)
     if spec.filter:
         found = search(sample, statement, y, held, halfspaces, rng, progress)

@@ -1,13 +1,11 @@
 """What a learner is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.core.result import Reason
-from chowline.core.review import FindingAction
 from chowline_schemas.learning import LearningSpec
 
 FEWEST_ROWS = 10  # below this, nothing can be held out or audited
@@ -26,10 +24,10 @@ class Problem:
     trust: Floats  # from 0 for a row that a detector set aside, to 1
     influence: Floats  # under 1 for a target that would otherwise outweigh the rest
     blanked: Mask  # rows in which a broken cell was made blank
-    checked: Mask  # rows whose labels a person confirmed or gave: always kept, never flagged
+    checked: Mask  # rows whose labels a person confirmed or gave, one by one
+    vouched: Mask  # those, and any other rows whose labels a person's decision or rule covers: never flagged
     written: Floats  # the labels before that review
     most_flagged: int  # how many more rows `noise_rate` lets the learner flag
-    decisions: Mapping[tuple[Reason, int], FindingAction]  # on the learner's own findings, by reason and group
     indicators: tuple[Ints, ...]  # the columns of `x` that each category or text became
     levels: Ints  # the columns that mark a category's level, or a missing cell
     hidden: Ints  # the columns that the model must not use
@@ -44,7 +42,7 @@ class Problem:
         """With nothing known of the rows or the columns."""
         ones, nobody, none = np.ones(len(y)), np.zeros(len(y), bool), np.arange(0)
         most = len(y) if spec.noise_rate is None else int(spec.noise_rate * len(y))
-        return cls(x, y, classes, spec, ones, ones, ones, nobody, nobody, y, most, {}, (), none, none)
+        return cls(x, y, classes, spec, ones, ones, ones, nobody, nobody, nobody, y, most, (), none, none)
 
     @property
     def counted(self) -> Floats:

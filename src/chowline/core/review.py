@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-FindingAction = Literal["trust", "drop", "repair"]
+from chowline_schemas.review import Decision
 
 
 @dataclass(frozen=True)
@@ -14,4 +13,5 @@ class Review:
     trusted: Sequence[int] = ()  # the label and the cells are right
     relabelled: Sequence[int] = ()  # the new label is right; nothing was said of the cells
     dropped: Sequence[int] = ()
-    findings: Mapping[str, FindingAction] = field(default_factory=dict)  # by id
+    corrected: Mapping[str, Sequence[int]] = field(default_factory=dict)  # by column
+    findings: Sequence[Decision] = ()  # each with what was `seen`

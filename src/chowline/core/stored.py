@@ -46,6 +46,8 @@ def pack(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
         return {"kind": _NAMES[type(value)], "fields": packed}
     if isinstance(value, list | tuple):
         return [pack(item, arrays) for item in value]
+    if isinstance(value, dict):
+        return {"data": value}
     if isinstance(value, np.generic):
         return value.item()
     if value is None or isinstance(value, bool | int | float | str):
@@ -58,6 +60,8 @@ def unpack(packed: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
         return tuple(unpack(item, arrays) for item in packed)
     if not isinstance(packed, dict):
         return packed
+    if "data" in packed:
+        return packed["data"]
     if "array" in packed:
         return arrays[packed["array"]]
     if packed["kind"] not in _CLASSES:

@@ -1,15 +1,15 @@
 """The rows that a detector looks at: a training table, or new rows to screen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.tails import Tail, column_tails
 from chowline.encoding.category import Category
+from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.encoder import Encoder
-from chowline.encoding.rows.base import Rows
 from chowline_schemas.tables import Label
 
 PAUSE_DAYS = 3 * 365.0
@@ -22,7 +22,7 @@ class Batch:
     encoder: Encoder
     target: str
     classes: tuple[Label, ...] | None  # None for regression
-    rows: Rows  # the cells as written, for what the matrix does not keep
+    rows: CleanedRows  # the same as cells, for rules and for what the matrix does not keep
     trust: Floats  # from 0 for a row that an earlier detector set aside, to 1
     scores: Floats | None = None  # when screening, the model's scores
     places: Ints | None = None  # for rows of the training table, where each lies among those that were learned from
@@ -57,6 +57,15 @@ class Batch:
         """One for each measured column. Records come in waves, so a pause of a year or two cuts no date off."""
         layout = self.encoder.layout
         return column_tails(self.x.dense, layout.measured, PAUSE_DAYS * np.isin(layout.measured, layout.dates))
+
+    def before_review(self) -> "Batch":
+        """With the numbers that a person has since corrected."""
+        if not (changes := [each for each in self.rows.uncorrected if each.column in self.number_names]):
+            return self
+        dense = self.x.dense.copy()
+        for each in changes:
+            dense[each.rows, self.encoded(each.column)[0]] = each.cells
+        return replace(self, x=Matrix(dense, self.x.sparse))
 
     def label(self, value: float) -> Label:
         """An entry of `y`, as the user wrote it."""

@@ -9,7 +9,9 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.batch import Batch
+from chowline.rules.columns import NewCells
 from chowline_schemas.findings import FindingKind, Plot, Treatment
+from chowline_schemas.rules import Rule, Status
 
 BY_ROW = ("rows", "suspicion", "reasons", "named", "suggested", "trust")  # the fields of `Evidence` that follow `rows`
 
@@ -19,8 +21,7 @@ class Repair:
     """New cells in one table column, or in the target: one for each row of the evidence."""
 
     column: str
-    values: Floats | Sequence[str]  # numbers, with NaN to make a cell blank; or a category's levels
-    code: float | None = None  # a number that stands for "missing" in this column, also when predicting
+    values: NewCells
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,26 @@ class Evidence:
     hidden: tuple[str, ...] = ()  # table columns that the model must not use
     doubts: Floats | None = field(default=None, repr=False)  # for every row of the batch; only ranks the others
     plot: Plot | None = None
+    rules: tuple[Rule, ...] = ()  # that would treat later rows alike
+    is_stated: bool = False  # whether a person stated those rules
+    known_id: str | None = None  # for a finding that an earlier fit made
 
     @property
     def id(self) -> str:
-        return finding_id(self.kind, self.columns, self.key)
+        return self.known_id or finding_id(self.kind, tuple(sorted(self.columns)), self.key)
+
+    @property
+    def aliases(self) -> set[str]:
+        """Its ids in other fits: 0.2.0 took the columns in their order, and a group's kind follows `threat`."""
+        groups: list[FindingKind] = ["planted_group", "disputed_group"]
+        kinds = groups if self.kind in groups else [self.kind]
+        return {self.id, *(finding_id(kind, self.columns, self.key) for kind in kinds if not self.known_id)}
+
+    @property
+    def rules_in_force(self) -> list[Rule]:
+        """A detector's rules take their status from the treatment."""
+        status: Status = "applied" if self.treatment in ("repaired", "set_aside") else "offered"
+        return [rule if self.is_stated else rule.with_status(status) for rule in self.rules]
 
     @property
     def flagged(self) -> Mask:
@@ -60,11 +77,11 @@ def finding_id(kind: FindingKind, columns: tuple[str, ...], key: str) -> str:
 
 
 class Detector(Protocol):
-    """Looks for one kind of fault: a frozen dataclass, registered with `stored`."""
+    """Looks for one kind of fault. It is never stored: a model keeps only the rules that its evidence proposes."""
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Detector":
         """Learn from a training table what its honest rows look like, and which faults it has."""
 
     def score(self, batch: Batch) -> list[Evidence]:
-        """The faults among these rows, whether or not `fit` saw them."""
+        """The faults among these rows, which are those that `fit` saw or more of the same table."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Detector, Evidence
+from chowline.detection.rule_evidence import with_rules_applied
 from chowline.detection.treatment import treated
 
 
@@ -22,6 +23,7 @@ class Inspection:
     def with_all(self, found: Iterable[Evidence], settle: "Settle") -> "Inspection":
         inspection = self
         for evidence in found:
+            evidence = with_rules_applied(evidence, inspection.batch.rows)
             inspection = inspection.with_evidence(settle(evidence, inspection))
         return inspection
 

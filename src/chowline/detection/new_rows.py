@@ -1,4 +1,4 @@
-"""Running a model's stored detectors on new rows, and looking there for faults that training did not have."""
+"""Looking for faults in a batch of new rows, beyond those that a model's rules know."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,30 +9,31 @@ from chowline.core.blas import steady_blas
 from chowline.core.matrix import Floats
 from chowline.detection.batch import Batch
 from chowline.detection.cells.missing_codes import MissingCodes
+from chowline.detection.cells.misspellings import Misspellings
+from chowline.detection.cells.stuck import StuckValues
 from chowline.detection.cells.swaps import Swaps
 from chowline.detection.cells.units import Units
+from chowline.detection.cells.unlikely import UnlikelyCells
 from chowline.detection.evidence import Detector, Evidence
-from chowline.detection.inspection import Inspection
+from chowline.detection.inspection import Inspection, Settle
 
-ROWS_TO_REFIT = 100
+FEWEST_ROWS = 100  # that show a fault by themselves
 
-# Once fitted, these know only the faults that their table had.
-_REFITTED = (Swaps, Units, MissingCodes)
+# The model's own bounds know more of far values than a batch does, and its levels more of spellings.
+_FITTED = (Swaps, Units, MissingCodes, StuckValues, UnlikelyCells)
 
 
 def inspect_new_rows(
-    detectors: Sequence[Detector], batch: Batch, known: Sequence[Evidence], typical: Floats
+    batch: Batch, known: Sequence[Evidence], spellings: Misspellings, typical: Floats, settle: Settle
 ) -> Inspection:
     """With `known` and all that the detectors add. `typical` is training's mean of each dense column."""
-    inspection = Inspection(batch, tuple(known))
-    for detector in detectors:
-        for evidence in detector.score(without_flagged_labels(inspection)):
-            inspection = inspection.with_evidence(evidence)
-        if isinstance(detector, _REFITTED) and len(batch) >= ROWS_TO_REFIT:
-            with steady_blas():
-                fresh = list(_fresh_faults(type(detector), inspection.batch, typical))
-            for evidence in fresh:
-                inspection = inspection.with_evidence(evidence)
+    inspection = Inspection(batch)
+    for evidence in known:
+        inspection = inspection.with_evidence(evidence)
+    inspection = inspection.with_all(spellings.score(inspection.batch), settle)
+    with steady_blas():
+        for kind in _FITTED if len(batch) >= FEWEST_ROWS else ():
+            inspection = inspection.with_all(list(_fresh_faults(kind, inspection.batch, typical)), settle)
     return inspection
 
 

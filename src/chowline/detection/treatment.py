@@ -1,34 +1,19 @@
-"""What is done about evidence: a review's decisions and the stated bound come first, and then the repairs."""
+"""What is done about evidence: the stated bound comes first, and then the repairs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix, Sparse
-from chowline.core.review import FindingAction
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import BY_ROW, Evidence, Repair
+from chowline.encoding.cleaned_rows import as_cells
 from chowline.encoding.rows.base import Notes
+from chowline.rules.columns import Change
 from chowline.tables.cells.column import Cells
-
-
-def decided(evidence: Evidence, trusted: Ints, decisions: Mapping[str, FindingAction]) -> Evidence:
-    """The evidence without the rows that a person trusts, and with any decision on its finding."""
-    if (is_trusted := np.isin(evidence.rows, trusted)).any():
-        evidence = _only(evidence, ~is_trusted)
-    action, sure = decisions.get(evidence.id), np.ones(len(evidence.rows))
-    if action is None:
-        return evidence
-    evidence = replace(evidence, suspicion=sure, trust=None)
-    if action == "trust":
-        return replace(evidence, treatment="noted", suspicion=0 * sure, hidden=(), action="Trusted in review.")
-    if action == "repair" and evidence.repairs:
-        return replace(evidence, treatment="repaired", action="Repaired in review.")
-    return replace(evidence, treatment="set_aside", action="Dropped in review.")
 
 
 def bounded(evidence: Evidence, flagged: Mask, most: int) -> Evidence:
@@ -42,7 +27,7 @@ def bounded(evidence: Evidence, flagged: Mask, most: int) -> Evidence:
         return replace(evidence, treatment="disputed", trust=None, hidden=(), action=action)
     doubts = np.zeros(len(flagged)) if evidence.doubts is None else evidence.doubts.copy()
     doubts[evidence.rows[spared]] = evidence.suspicion[spared]
-    return replace(_only(evidence, ~np.isin(np.arange(len(evidence.rows)), spared)), doubts=doubts)
+    return replace(only(evidence, ~np.isin(np.arange(len(evidence.rows)), spared)), doubts=doubts, rules=())
 
 
 def treated(batch: Batch, evidence: Evidence) -> Batch:
@@ -62,7 +47,7 @@ def trust_of(suspicion: Floats) -> Floats:
     return np.asarray((1 - suspicion) ** 2 / ((1 - suspicion) ** 2 + suspicion**2))
 
 
-def _only(evidence: Evidence, kept: Mask) -> Evidence:
+def only(evidence: Evidence, kept: Mask) -> Evidence:
     def part(values: Any) -> Any:
         if values is None or isinstance(values, str):
             return values
@@ -75,29 +60,31 @@ def _only(evidence: Evidence, kept: Mask) -> Evidence:
 def _repaired(batch: Batch, rows: Ints, repairs: Sequence[Repair]) -> Batch:
     if not len(rows):
         return batch
-    in_features = any(repair.column != batch.target for repair in repairs)
-    dense, counts, y = batch.x.dense.copy() if in_features else batch.x.dense, batch.x.sparse, batch.y.copy()
+    features = [each for each in repairs if each.column in batch.encoder.columns]
+    dense, counts, y = batch.x.dense.copy() if features else batch.x.dense, batch.x.sparse, batch.y
     for repair in repairs:
-        if repair.column == batch.target:
+        if repair.column == batch.target and batch.classes is None and isinstance(repair.values, np.ndarray):
+            y = y.copy()
             y[rows] = repair.values
-        elif len(columns := batch.encoded(repair.column)):
-            cells = _encoded(batch, repair)
+    for repair in features:
+        if len(columns := batch.encoded(repair.column)):
+            cells = _encoded(batch, repair)[:, : len(columns)]
             if columns[0] < dense.shape[1]:
-                dense[rows[:, None], columns[: cells.shape[1]]] = cells
+                dense[rows[:, None], columns] = cells
             else:
                 counts = _with_cells(counts, rows, columns - dense.shape[1], cells)
-    return replace(batch, x=Matrix(dense, counts), y=y)
+    cleaned = batch.rows.changed([Change(each.column, rows, each.values) for each in features])
+    return replace(batch, x=Matrix(dense, counts), y=y, rows=cleaned)
 
 
 def _encoded(batch: Batch, repair: Repair) -> Any:
-    """The repair's cells as the matrix holds them. A date's are days since 1970."""
-    feature = next((each for each in batch.encoder.features if each.name == repair.column), None)
-    if feature is None:
-        return np.asarray(repair.values)[:, None]
-    cells: list[Any] = list(repair.values)
-    if isinstance(repair.values, np.ndarray):
-        cells = [None if np.isnan(days) else datetime(1970, 1, 1) + timedelta(days) for days in cells]
-    return feature.encode(Cells(cells), Notes(strict=False))
+    """The repair's cells as the encoder would give them. A number has its missing indicator beside it."""
+    if feature := next((each for each in batch.encoder.features if each.name == repair.column), None):
+        return feature.encode(Cells(as_cells(repair.values, batch.rows.type_of(repair.column))), Notes(strict=False))
+    numbers = np.where(np.isinf(repair.values), np.nan, repair.values)  # type: ignore[arg-type]
+    return np.column_stack(
+        [numbers if repair.column in batch.number_names else np.nan_to_num(numbers), np.isnan(numbers)]
+    )
 
 
 def _with_cells(counts: Any, rows: Ints, columns: Ints, cells: Any) -> Sparse:

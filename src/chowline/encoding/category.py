@@ -105,6 +105,10 @@ class Category:
     def finder(self) -> LevelFinder:
         return LevelFinder(self.keys)
 
+    def level_of(self, cell: object) -> int:
+        """Its place among `keys`, or -1. A blank's is one past the last, if training had none."""
+        return self.codes[cell] if type(cell) is str and cell in self.codes else self._find(cell)
+
     def _find(self, cell: object) -> int:
         key = self.finder.key(cell)
         if key in self.codes:

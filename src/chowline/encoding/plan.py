@@ -7,7 +7,7 @@ from chowline.encoding.category import ALWAYS_DENSE_LEVELS
 from chowline.encoding.target import MOST_CLASSES
 from chowline.errors import InputError, LimitError
 from chowline_schemas.learning import Task
-from chowline_schemas.tables import ColumnInfo, TableInfo
+from chowline_schemas.tables import ColumnInfo, ColumnType, TableInfo
 from chowline_schemas.training import TrainingSpec
 
 MOST_NUMBERED_CLASSES = 10  # whole numbers with more values than this are a quantity, unless `task` says otherwise
@@ -18,7 +18,7 @@ CLEARLY_A_QUANTITY = 100
 @dataclass(frozen=True)
 class Plan:
     classes: int  # before any review; 0 for regression
-    target: ColumnInfo
+    target: ColumnInfo | None
     features: list[ColumnInfo]  # with the spec's types
     warnings: list[str]
 
@@ -26,19 +26,23 @@ class Plan:
 def plan_training(info: TableInfo, spec: TrainingSpec) -> Plan:
     """Refuses a spec that cannot work."""
     names = [column.name for column in info.columns]
-    _check_names("target", [spec.target], names)
+    _check_names("target", [spec.target] if spec.target else [], names)
     _check_names("id_column", [] if spec.id_column is None else [spec.id_column], names)
     if spec.target in (*spec.ignore, spec.id_column):
         raise InputError(f"The target {quote(spec.target)} cannot also be ignored or be the `id_column`.")
+    for decision in spec.decisions:
+        if decision.row is not None and decision.row >= info.rows:
+            raise InputError(f"`decisions` names row {decision.row:,}, but the rows are 0 to {info.rows - 1:,}.")
+    if not spec.target:
+        if any(each.action == "relabel" for each in spec.decisions):
+            raise InputError("There is no `target`, so a row cannot be relabelled. Correct its cells instead.")
+        return Plan(0, None, *choose_features(info.columns, info.rows, spec))
     target = _with_override(info.columns[names.index(spec.target)], spec)
     if info.rows < 2 or info.rows - target.missing + len(spec.decisions) < 2:
         labelled = count(info.rows - target.missing, "row")
         raise InputError(
             f"Training needs two labelled rows or more, but {quote(target.name)} has a value in {labelled}."
         )
-    for decision in spec.decisions:
-        if decision.row is not None and decision.row >= info.rows:
-            raise InputError(f"`decisions` names row {decision.row:,}, but the rows are 0 to {info.rows - 1:,}.")
 
     task, warnings = _task(target, info.rows, spec)
     classes = _classes(target, info.rows, spec) if task == "classification" else 0
@@ -72,8 +76,15 @@ def choose_features(
         warnings.append(f"Left out for having no values: {quote_some(empty)}.")
         features = [column for column in features if column.missing < rows]
     if not features:
-        raise InputError(f"No column is left from which to predict {quote(spec.target)}.")
+        purpose = f"from which to predict {quote(spec.target)}" if spec.target else "to audit"
+        raise InputError(f"No column is left {purpose}.")
     return features, warnings
+
+
+def column_types(info: TableInfo, spec: TrainingSpec) -> dict[str, ColumnType]:
+    """Of every column. An id stays as it is written."""
+    types = {column.name: _with_override(column, spec).type for column in info.columns}
+    return types | dict.fromkeys([spec.id_column] if spec.id_column else [], "text")
 
 
 def _check_names(setting: str, wanted: list[str], names: list[str]) -> None:

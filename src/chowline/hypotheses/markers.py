@@ -1,6 +1,6 @@
 """Indicators for cells that were found broken, so that a model can learn what being unknown says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from chowline.core.stored import stored
 @stored("markers")
 @dataclass(frozen=True)
 class Markers:
-    """Codes for "missing" become blank, and each of `columns` gains an indicator of its blanks."""
+    """Each of `columns` gains an indicator of its blanks."""
 
     split: int  # how many dense columns there are without the indicators
     columns: Ints
-    coded: Ints  # the column of each code
-    codes: Floats
+    # Models of format 2 hold their codes here; later ones have rules for them.
+    coded: Ints = field(default_factory=lambda: np.arange(0))  # the column of each
+    codes: Floats = field(default_factory=lambda: np.zeros(0))
 
     def apply(self, x: Matrix) -> Matrix:
         dense = np.empty((len(x), self.split + len(self.columns)), x.dense.dtype)

@@ -1,6 +1,6 @@
 """The hypotheses by name. Importing this module lets a model file's predictors be unpacked."""
 
-from chowline.hypotheses import scaled  # noqa: F401 - registers their stored classes
+from chowline.hypotheses import nothing, scaled  # noqa: F401 - registers their stored classes
 from chowline.hypotheses.additive import ADDITIVE, EXPONENTIAL, MULTIPLICATIVE, POWER
 from chowline.hypotheses.intersection import INTERSECTION
 from chowline.hypotheses.linear_fit import LINEAR, POLYNOMIAL

@@ -1,7 +1,6 @@
 """Bounded influence: what the learner is shown of an inspected table, so that no few values can move it far."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -37,20 +36,14 @@ def bound(inspection: Inspection, settle: Settling) -> Bounded:
     inspection = inspection.with_all(
         (e if settle.spec.filter else replace(e, treatment="noted") for e in found), settle
     )
-    shown = cuts.applied(inspection.batch, partial(settle.vouched, inspection.evidence))
+    shown = cuts.applied(inspection.batch, settle.lifted)
     if batch.classes is not None:
         return Bounded(inspection, cuts, shown, in_full)
 
-    def influence() -> Influence:
-        lifted = np.append(cuts.foreseen, settle.vouched(inspection.evidence, batch.target))
-        return Influence.of(shown.y, shown.trust > 0, lifted)
-
-    if (held := influence()).is_curbed:
+    held = Influence.of(shown.y, shown.trust > 0, np.append(cuts.foreseen, np.flatnonzero(settle.lifted(batch.target))))
+    if held.is_curbed and len(rows := unnamed(np.flatnonzero(held.weights < 1), batch.target, inspection.evidence)):
         others = shown.y[(held.weights == 1) & (shown.trust > 0)]
-        if len(rows := unnamed(np.flatnonzero(held.weights < 1), batch.target, inspection.evidence)):
-            inspection = inspection.with_all([on_targets(batch, rows, others.min(), others.max(), "heavy")], settle)
-            shown = replace(shown, trust=np.minimum(shown.trust, inspection.batch.trust))
-            held = influence()  # a review may have decided on that finding
+        inspection = inspection.with_all([on_targets(batch, rows, others.min(), others.max(), "heavy")], settle)
     return Bounded(inspection, cuts, shown, held)
 
 

@@ -1,6 +1,6 @@
 """The values of a training table that no model is shown, whatever the detectors make of them. The data keeps them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,10 +12,10 @@ from chowline.core.tails import WIDE_STEP, Tail
 from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import FEWEST_ROWS, far_codes
 from chowline.detection.cells.context import Context
+from chowline.detection.cells.limits import range_rule
 from chowline.detection.cells.wording import column_name, histogram, span, writer
 from chowline.detection.evidence import Evidence, Repair
-
-Vouched = Callable[[str], Ints]  # the rows whose cell in a table column a person has said is right
+from chowline.rules.columns import Spared
 
 ABSURD = WIDE_STEP**2  # times the farthest value that is kept
 SURE, DISPUTED = 0.9999, 0.49
@@ -34,6 +34,10 @@ class Cut:
     def of(cls, values: Floats, tail: Tail, beyond: int) -> "Cut":
         kept = values[~tail.beyond(values, tail.reach(beyond))]
         return cls(tail, tail.reach(beyond), float(np.nanmin(kept)), float(np.nanmax(kept)))
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return self.tail.centre - self.reach, self.tail.centre + self.reach
 
     @property
     def farthest(self) -> float:
@@ -63,19 +67,21 @@ class Cuts:
             return cls(cells, Cut.of(batch.y, tail, 0), cut.rows(batch.y))
         return cls(cells, cut, np.arange(0))
 
-    def applied(self, batch: Batch, vouched: Vouched) -> Batch:
+    def applied(self, batch: Batch, lifted: Spared) -> Batch:
         """A far cell is blank. A row with a far target has no trust, and an ordinary value in its place."""
         x, split = batch.x, batch.x.dense.shape[1]
         if self.cells:
             x = Matrix(x.dense.copy(), None if x.sparse is None else x.sparse.copy())
         for column, cut in self.cells.items():
-            rows = np.setdiff1d(cut.rows(x.column(column)), vouched(column_name(batch, column)))
+            rows = np.setdiff1d(cut.rows(x.column(column)), np.flatnonzero(lifted(column_name(batch, column))))
             if column < split:
                 x.dense[rows, column] = np.nan
             else:
                 x.sparse[rows, column - split] = 0  # type: ignore[index]
         y, trust = batch.y, batch.trust
-        if self.target is not None and len(rows := np.setdiff1d(self.target.rows(y), vouched(batch.target))):
+        if self.target is not None and len(
+            rows := np.setdiff1d(self.target.rows(y), np.flatnonzero(lifted(batch.target)))
+        ):
             y, trust = y.copy(), trust.copy()
             y[rows], trust[rows] = self.target.tail.centre, 0
         return batch if x is batch.x and y is batch.y else replace(batch, x=x, y=y, trust=trust)
@@ -132,6 +138,7 @@ def _on_cells(batch: Batch, column: int, cut: Cut, values: Floats, rows: Ints) -
         support=f"It is {span(values[rows].min(), values[rows].max(), write)} there, and {others} in the other rows.",
         reasons=[f"{quote(label)} is {write(value)}; other rows are {others}" for value in values[rows].tolist()],
         repairs=(Repair(name, np.full(len(rows), np.nan)),) * is_whole,
+        rules=(range_rule(batch, column, rows, (cut.least, cut.most), cut.ends),) if is_whole else (),
     )
 
 

@@ -1,13 +1,9 @@
 """From the values that a fit learned from, to the bounds on new rows."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from chowline.core.matrix import Floats, Mask, Matrix
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Evidence
-from chowline.learning.posing import missing_codes
 from chowline.prediction.bounds import Bounds, unbounded
 from chowline.selection.standardise import correlations_with
 from chowline.tables.cells.calendar import YEAR_DAYS
@@ -22,14 +18,12 @@ MOVING = 0.3  # the correlation with time of a column that is expected to leave 
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a span too large to hold is rightly infinite
-def fit_bounds(
-    given: Batch, learned: Matrix, sound: Mask, evidence: Sequence[Evidence], spec: TrainingSpec, times: Floats | None
-) -> Bounds:
-    """`learned` holds the rows of `given` as the learner saw them, and `sound` marks those that it kept."""
+def fit_bounds(given: Batch, learned: Matrix, sound: Mask, spec: TrainingSpec, times: Floats | None) -> Bounds:
+    """`learned` holds the rows of `given` without their far values, and `sound` marks those that it kept."""
     layout, width = given.encoder.layout, given.x.dense.shape[1]
     seen, usual, held, used = np.zeros((2, width)), unbounded(width), unbounded(width), unbounded(width)
     extrapolates = spec.is_textbook or spec.distribution != "unknown" or spec.hypothesis in ("linear", "polynomial")
-    codes, outwards = missing_codes(given, evidence), np.array([-1, 1])
+    outwards = np.array([-1, 1])
     moves = np.zeros(width, bool) if times is None else correlations_with(times, learned.dense) > MOVING
     for column in layout.measured.tolist():
         cells, name = learned.dense[:, column], layout.labels[column]
@@ -45,8 +39,7 @@ def fit_bounds(
         if not (extrapolates or name == spec.time_column) and span > 0:
             used[:, column] = ends + outwards * USED_SPANS * reach
             held[:, column] = ends + outwards * (USED_SPANS if moves[column] else HELD_SPANS) * span
-        written = given.x.dense[:, column]
-        blanked = written[np.isnan(cells) & ~np.isin(written, [code for at, code in codes if at == column])]
+        blanked = given.x.dense[np.isnan(cells), column]
         used[:, column] = np.clip(used[:, column], *_short_of(blanked, ends))
     most = (
         None if extrapolates or learned.sparse is None else (1 + HELD_SPANS) * abs(learned.sparse.data).max(initial=1)
@@ -55,7 +48,7 @@ def fit_bounds(
     # A number or a date that the model does not take as it is gets a warning, unless the date is merely later.
     numbers = np.setdiff1d(layout.measured, layout.dates)
     usual[:, numbers] = usual[:, numbers].clip(*held[:, numbers])
-    return Bounds(seen, usual.clip(*used), held, used, codes, most)
+    return Bounds(seen, usual.clip(*used), held, used, most)
 
 
 def _usual(ordered: Floats) -> tuple[float, float]:

@@ -36,7 +36,7 @@ class Influence:
         return cls(weights, MOST_LOADING * heaviest, bool((distances - heaviest).sum() > MOST_LOADING * heaviest))
 
 
-def bounded_weights(weights: Floats, lifted: Ints) -> Floats:
+def bounded_weights(weights: Floats, lifted: Mask) -> Floats:
     """A far weight counts as the largest of the others, and none may outweigh the rest by much."""
     tail = Tail.of(weights, centre=0)
     if far := tail.far():

@@ -48,7 +48,7 @@ def judge_labels(
     expects_adversary = problem.spec.sets_groups_aside
     is_strict = expects_adversary or bool(groups.refuted.any())
     judge: Judge = (AgainstAdversary if is_strict else ClassAccidents if problem.classes else ValueAccidents)(case)
-    exempt = problem.checked | groups.upheld
+    exempt = problem.vouched | groups.upheld
     if is_strict:
         exempt |= (case.suspects.exceptions | (groups.member & (not expects_adversary))) & ~groups.refuted
 
@@ -89,7 +89,7 @@ def _settled(opinion: Opinion, problem: Problem, case: Case, exempt: Mask, group
     """With a review's decisions, and within the stated bound."""
     bad, clustered = opinion.bad.copy(), case.suspects.cluster_size > 0
     for reason, rows in ((Reason.WRONG_LABEL, ~clustered & ~groups.member), (Reason.PLANTED_GROUP, clustered)):
-        if (is_right := found_right(problem, (reason, 0), rows & (opinion.doubt > 0.5))) is not None:
+        if (is_right := found_right(problem, reason, rows & (opinion.doubt > 0.5))) is not None:
             bad[rows] = 0 if is_right else np.where(opinion.doubt[rows] > 0.5, 1, bad[rows])
     bad[groups.refuted], bad[exempt] = 1, 0
     if np.count_nonzero(bad > 0.5) > problem.most_flagged or not problem.most_flagged:

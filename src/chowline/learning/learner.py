@@ -9,12 +9,15 @@ import numpy as np
 
 from chowline.core.blas import require_finite, steady_blas
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, ignore_progress
-from chowline.core.result import Learned
+from chowline.core.result import Learned, Verdicts
 from chowline.errors import InputError
 from chowline.hypotheses import registry  # noqa: F401 - registers the stored predictors
+from chowline.hypotheses.nothing import Nothing
 from chowline.hypotheses.polynomial import check_size
 from chowline.losses import LOSSES
 from chowline_schemas.learning import LearningSpec
+
+NO_MODEL = "The table was audited with no target, so nothing was fitted."
 
 
 def check(spec: LearningSpec, classes: int, rows: int, width: int) -> None:
@@ -44,6 +47,11 @@ def preload() -> None:
         "xgboost",
     ):
         import_module(module)
+
+
+def nothing(problem: Problem) -> Learned:
+    """For a table that has no target, and is only audited."""
+    return Learned(Nothing(), Verdicts.none(problem.y), None, "none", "none", NO_MODEL, 0.0, "mean")
 
 
 def learn(problem: Problem, progress: Progress = ignore_progress) -> Learned:

@@ -10,11 +10,13 @@ from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.result import Learned
 from chowline.core.review import Review
 from chowline.detection.evidence import Evidence
-from chowline.detection.inspection import Inspection, Settle
+from chowline.detection.inspection import Inspection
 from chowline.detection.labels.by_analogy import Analogy
-from chowline.encoding.rows.base import Notes, TrainingRows
+from chowline.encoding.rows.base import Notes
 from chowline.encoding.target import Target
 from chowline.learning.bounding import Bounded
+from chowline.learning.settling import Settling
+from chowline.learning.stating import Stated
 from chowline_schemas.training import MOST_LEARNED_ROWS, TrainingSpec
 
 LEAST_CLASS_SHARE = 0.03  # of the rows learned from: a class keeps this many rows, or all that it has
@@ -47,22 +49,24 @@ class Division:
         return cls(rows[chosen], 1 / rates[labels[chosen]], rows[~chosen])
 
     def audit_others(
-        self, rows: TrainingRows, target: Target, bounded: Bounded, learned: Learned, settle: Settle
+        self, stated: Stated, target: Target, bounded: Bounded, learned: Learned, spec: TrainingSpec
     ) -> Iterator[tuple[Ints, Sequence[Evidence]]]:
         """Each part of the other rows, and the evidence on it. `bounded` and `learned` are of the used rows."""
-        if not len(self.others) or learned.held_out is None:
+        if not len(self.others):
             return
         inspection, cuts = bounded.inspection, bounded.cuts
-        analogy = Analogy.fit(bounded.batch, learned.held_out, learned.verdicts)
+        analogy = learned.held_out and Analogy.fit(bounded.batch, learned.held_out, learned.verdicts)
+        set_aside = stated.set_aside
         for start in range(0, len(self.others), PART_ROWS):
             part = self.others[start : start + PART_ROWS]
-            own, trust, places = rows.take(part), np.ones(len(part)), self.used.searchsorted(part)
+            settle = Settling.among(part, stated, spec)
+            own, trust, places = stated.rows.take(part), 1.0 - set_aside[part], self.used.searchsorted(part)
             x = Matrix.stacked(list(inspection.batch.encoder.encode(own, Notes(strict=False))))
             found = Inspection(replace(inspection.batch, x=x, y=target.y[part], rows=own, trust=trust, places=places))
             with steady_blas():
                 for detector in inspection.detectors:
                     found = found.with_all(detector.score(found.batch), settle)
                 found = found.with_all(cuts.evidence(found.batch, found.evidence), settle)
-                shown = cuts.applied(found.batch, lambda _: np.arange(0))
+                shown = cuts.applied(found.batch, settle.lifted)
                 scores = shown.x.by_blocks(learned.predictor.scores)
-            yield part, found.with_all(analogy.judge(shown, scores), settle).evidence
+            yield part, found.with_all(analogy.judge(shown, scores) if analogy else [], settle).evidence

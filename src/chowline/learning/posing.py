@@ -1,6 +1,5 @@
 """From an inspected table to the problem that a learner is given."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +8,10 @@ from chowline.core.matrix import Floats, Ints
 from chowline.core.problem import Problem
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Evidence
 from chowline.errors import InputError
 from chowline.hypotheses.markers import Markers
 from chowline.learning.bounding import Bounded
 from chowline.learning.roles import row_groups, row_times
-from chowline.prediction.bounds import Codes
 from chowline_schemas.learning import LearningSpec
 from chowline_schemas.training import TrainingSpec
 
@@ -33,8 +30,7 @@ def posed(given: Batch, bounded: Bounded, spec: TrainingSpec, weights: Floats) -
     problem = replace(problem, unfiltered=plain, most_flagged=max(0, plain.most_flagged - flagged))
     if batch.x.dense is given.x.dense or not (cells := np.isnan(batch.x.dense) & ~np.isnan(given.x.dense)).any():
         return problem, None
-    coded, codes = np.reshape(missing_codes(given, evidence), (-1, 2)).T
-    markers = Markers(cells.shape[1], np.flatnonzero(cells.any(axis=0)), coded.astype(np.intp), codes)
+    markers = Markers(cells.shape[1], np.flatnonzero(cells.any(axis=0)))
 
     def moved(columns: Ints) -> Ints:
         return columns + len(markers.columns) * (columns >= markers.split)
@@ -60,13 +56,9 @@ def _as_given(batch: Batch, spec: TrainingSpec, weights: Floats) -> Problem:
     return replace(
         Problem.of(batch.x, batch.y, len(batch.classes or ()), settings),
         weights=weights,
+        trust=batch.trust,
         indicators=batch.indicators,
         levels=batch.levels,
         times=row_times(batch.rows, spec),
         groups=row_groups(batch.rows, spec),
     )
-
-
-def missing_codes(batch: Batch, evidence: Sequence[Evidence]) -> Codes:
-    repairs = (repair for each in evidence if each.treatment == "repaired" for repair in each.repairs)
-    return tuple({(int(batch.encoded(r.column)[0]), r.code): None for r in repairs if r.code is not None})

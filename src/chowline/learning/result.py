@@ -7,7 +7,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.result import Learned
 from chowline.detection.audit import Audit
-from chowline.detection.evidence import Detector
+from chowline.detection.blame import Judge
 from chowline.encoding.target import Target
 from chowline.prediction.pipeline import Pipeline
 from chowline_schemas.tables import ColumnInfo
@@ -19,7 +19,7 @@ class TableFit:
     """`learned`, `weights` and `influence` count rows within `used`; all else counts the table's rows."""
 
     pipeline: Pipeline
-    detectors: tuple[Detector, ...]
+    judge: Judge | None  # of new rows' labels
     learned: Learned
     audit: Audit
     columns: list[ColumnInfo]

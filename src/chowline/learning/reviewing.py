@@ -7,7 +7,6 @@ import numpy as np
 from chowline.core.matrix import Floats, Mask
 from chowline.core.phrases import count
 from chowline.core.problem import Problem, Progress
-from chowline.core.result import Reason
 from chowline.detection.labels.judges import Opinion
 from chowline.detection.labels.teaching import true_classes
 from chowline.hypotheses.linear_fit import LINEAR
@@ -29,8 +28,7 @@ def can_teach(problem: Problem) -> bool:
     """Someone who only ever relabels, or who drops the wrong rows, has given no fair sample of the labels."""
     checked, confirmed = int(problem.checked.sum()), int((problem.checked & (problem.y == problem.written)).sum())
     is_fair = confirmed >= ONE_SIDED * checked >= problem.dropped
-    is_decided = (Reason.WRONG_LABEL, 0) in problem.decisions or not problem.most_flagged
-    return 0 < problem.classes <= MOST_CLASSES and checked >= FEWEST_CHECKS and is_fair and not is_decided
+    return 0 < problem.classes <= MOST_CLASSES and checked >= FEWEST_CHECKS and is_fair and problem.most_flagged > 0
 
 
 def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress) -> tuple[Judged, bool]:
@@ -38,7 +36,7 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
     case, own = judged.case, (np.arange(len(problem.y)), problem.y.astype(np.intp))
     out = (judged.groups.refuted | (case.suspects.cluster_size > 0)) & (judged.opinion.bad > 0.5)
     weights = np.where(problem.checked, CHECKED_WEIGHT, ~out) * problem.counted
-    as_written = ~case.usable | judged.groups.upheld | problem.checked
+    as_written = ~case.usable | judged.groups.upheld | problem.vouched
     rate = float(judged.opinion.bad.mean())
 
     def relabelled(scores: list[Floats], checked: Mask) -> Floats:
@@ -88,7 +86,7 @@ def review_gain(problem: Problem, judged: Judged, is_unsettled: bool | None) -> 
     if is_unsettled is None:
         groups = judged.groups
         disputed = (opinion.doubt > 0.5) | (groups.stark & ~groups.refuted & ~groups.upheld)
-        is_open = bool((disputed & (opinion.bad <= 0.5) & ~problem.checked).any())
+        is_open = bool((disputed & (opinion.bad <= 0.5) & ~problem.vouched).any())
         is_unsettled = is_open or (wrong > 0 and problem.classes > 0 and checked < FEWEST_CHECKS)
     text += " More checks would still change the model." if is_unsettled else " More checks would now change little."
     return ReviewGain(checked=checked, found_wrong=wrong, corrected=corrected, worth_more=is_unsettled, text=text)

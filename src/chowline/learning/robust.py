@@ -7,7 +7,6 @@ import numpy as np
 from chowline.core.matrix import Floats, evenly
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, within
 from chowline.core.result import HeldOut, Learned, Reason, Verdicts
-from chowline.detection.labels.groups import group_keys
 from chowline.detection.labels.verdicts import verdicts_of
 from chowline.hypotheses.sample import Sample
 from chowline.hypotheses.scaled import Scaled, Scaling
@@ -41,8 +40,7 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
     else:
         judged = judge_labels(problem, plan, rng, within(progress, 0, 0.7))
     verdicts = verdicts_of(problem, judged.case, judged.groups, judged.opinion, judged.ensemble.scores, rng)
-    judged = replace(judged, sample=_with_decided_repairs(judged.sample, problem, verdicts))
-    is_unconfirmed = not (judged.is_strict or can_teach(problem) or (Reason.WRONG_LABEL, 0) in problem.decisions)
+    is_unconfirmed = not (judged.is_strict or can_teach(problem))
     believed = judged.sample.weights
     if is_unconfirmed:
         believed = np.maximum(believed, HEDGE * problem.trust * (verdicts.reason != Reason.PLANTED_GROUP))
@@ -77,20 +75,6 @@ def learn_from_few_rows(problem: Problem) -> Learned:
     ensemble = Ensemble.fit(sample, plan, textbook)
     learned = _learned(Scaled(scaling, ensemble.refit(sample, plan, textbook)), problem, ensemble, None)
     return replace(learned, warnings=(f"With fewer than {FEWEST_ROWS} rows, none can be audited.",) * spec.filter)
-
-
-def _with_decided_repairs(sample: Sample, problem: Problem, verdicts: Verdicts) -> Sample:
-    """Where a review accepted a finding's suggested labels, its rows come back with those."""
-    repaired = np.zeros(len(sample), bool)
-    for (reason, key), action in problem.decisions.items():
-        if action == "repair":
-            in_group = group_keys(problem.y, verdicts.expected, problem.classes) == key
-            repaired |= (verdicts.reason == reason) & (in_group | (reason != Reason.CONTRARY_GROUP))
-    if not repaired.any():
-        return sample
-    y, labels = sample.y.copy(), verdicts.expected[repaired]
-    y[repaired] = labels if y.ndim == 1 else np.eye(problem.classes)[labels.astype(np.intp)]
-    return replace(sample, y=y, weights=np.where(repaired, problem.counted, sample.weights))
 
 
 def _covering_plan(problem: Problem, sample: Sample, rng: np.random.Generator) -> SplitPlan:

@@ -1,43 +1,59 @@
-"""What a review's decisions and `noise_rate` make of each piece of evidence."""
+"""What people's words and `noise_rate` make of each piece of a detector's evidence."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chowline.core.matrix import Ints
-from chowline.core.review import Review
-from chowline.detection.audit import REASON_KINDS, Audit
+from chowline.core.matrix import Ints, Mask
+from chowline.detection.audit import Audit
 from chowline.detection.evidence import Evidence
 from chowline.detection.inspection import Inspection
-from chowline.detection.treatment import bounded, decided
+from chowline.detection.treatment import bounded, only
+from chowline.detection.vouching import Vouched
+from chowline.learning.stating import Stated
+from chowline_schemas.rules import Range
 from chowline_schemas.training import TrainingSpec
+
+# For a kind of finding, the kind of stated rule that has had its say on the same question.
+_RIVALS = {"broken_cell": "range", "misspelt_level": "allowed", "wrong_unit": "scale", "swapped_columns": "swap"}
 
 
 @dataclass(frozen=True)
 class Settling:
-    """A new label vouches for the label alone; trusting a row vouches for its cells too."""
-
-    review: Review
+    stated: Stated
     spec: TrainingSpec
-    trusted: Ints  # places in the batch
-    checked: Ints  # those, and the rows with a new label
+    vouched: Vouched  # of the batch's rows, as is the next
+    checked: Ints  # the rows that a person trusted or relabelled, one by one
 
     @classmethod
-    def among(cls, rows: Ints, review: Review, spec: TrainingSpec) -> "Settling":
-        trusted, checked = np.isin(rows, review.trusted), np.isin(rows, [*review.trusted, *review.relabelled])
-        return cls(review, spec, np.flatnonzero(trusted), np.flatnonzero(checked))
+    def among(cls, rows: Ints, stated: Stated, spec: TrainingSpec) -> "Settling":
+        review = stated.review
+        return cls(
+            stated, spec, stated.vouched[rows], np.flatnonzero(np.isin(rows, [*review.trusted, *review.relabelled]))
+        )
 
-    def vouched(self, evidence: Sequence[Evidence], column: str) -> Ints:
-        """The rows whose cell in this column a person has said is right."""
-        trusted = [e.rows for e in evidence if column in e.columns and self.review.findings.get(e.id) == "trust"]
-        return np.concatenate([self.checked if column == self.spec.target else self.trusted, *trusted])
+    def lifted(self, column: str) -> Mask:
+        """The rows whose cell no bound may hide: it is vouched for, or lies in a range that a person has stated."""
+        ranges = (each.rule for each in self.stated.steps if isinstance(each.rule, Range))
+        return self.vouched(column) | any(r.column == column and None not in (r.min, r.max) for r in ranges)
 
     def __call__(self, evidence: Evidence, so_far: Inspection) -> Evidence:
-        decisions, rows = self.review.findings, len(so_far.batch)
-        is_about_labels = evidence.columns == (self.spec.target,) or REASON_KINDS.get(evidence.kind) == "wrong_label"
-        is_overruled = is_about_labels or decisions.get(evidence.id) == "drop"  # a row's own decision comes first
-        evidence = decided(evidence, self.checked if is_overruled else self.trusted, decisions)
+        evidence, rows = self.vouched.sparing(evidence, so_far.batch), len(so_far.batch)
+        decided = {each.finding for each in self.stated.review.findings}
+        if evidence.kind == "leak" and evidence.id in decided:
+            return replace(only(evidence, np.zeros(0, bool)), kind="outlier")  # which, with no rows, is no finding
+        while evidence.id in decided:  # these rows are news, and a finding of their own
+            evidence = replace(evidence, key=f"{evidence.key}+")
+        rivals = {
+            name
+            for each in self.stated.steps
+            if each.rule.kind == _RIVALS.get(evidence.kind)
+            for name in each.rule.names
+        }
+        if evidence.treatment == "repaired" and rivals.intersection(evidence.columns):
+            evidence = replace(
+                evidence, treatment="disputed", action="Kept, since a stated rule leaves them as they are."
+            )
         if self.spec.noise_rate is None:
             return evidence
         return bounded(evidence, Audit.of(so_far.evidence, rows).flagged, int(self.spec.noise_rate * rows))

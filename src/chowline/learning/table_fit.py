@@ -10,17 +10,18 @@ from chowline.core.matrix import Ints, Matrix
 from chowline.core.phrases import count, quote
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, ignore_progress, within
 from chowline.core.result import Learned
-from chowline.core.review import Review
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Detector
+from chowline.detection.blame import Judge
 from chowline.detection.gathering import Gathering
 from chowline.detection.inspection import Inspection, fit_detectors
 from chowline.detection.labels.new_labels import NewClasses, NewValues
-from chowline.detection.labels.statements import label_decisions, label_evidence
-from chowline.detection.registry import DETECTORS
+from chowline.detection.labels.statements import label_evidence
+from chowline.detection.registry import DETECTORS, WITHOUT_A_TARGET
 from chowline.detection.rows.leaks import Leaks
-from chowline.encoding.rows.base import TrainingRows
+from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.encoding.encoder import Encoder
+from chowline.encoding.readers import Readers
 from chowline.encoding.target import Target
 from chowline.hypotheses.mapped import Mapped
 from chowline.learning import learner
@@ -33,69 +34,74 @@ from chowline.learning.posing import posed
 from chowline.learning.result import TableFit
 from chowline.learning.roles import row_weights, with_class_weights
 from chowline.learning.settling import Settling
+from chowline.learning.stating import Stated
 from chowline.prediction.pipeline import Pipeline
+from chowline.rules.cleaning import Cleaning, Step
 from chowline_schemas.tables import ColumnInfo
 from chowline_schemas.training import TrainingSpec
 
-NO_REVIEW = Review()
 SAMPLED = "The model learned from a sample of {}. To learn from every row, with more memory, state a `hypothesis`."
 CURBED = "The weight of {} would outweigh all the rest, and counts for less. The first is row {:,}."
 
 
 def fit_table(
-    rows: TrainingRows,
+    stated: Stated,
     columns: list[ColumnInfo],
     target: Target,
     spec: TrainingSpec,
-    review: Review = NO_REVIEW,
     *,
     sample_weight: ArrayLike | None = None,
     progress: Progress = ignore_progress,
 ) -> tuple[TableFit, Matrix]:
-    """Encode `columns` and learn. Also returns the used rows' matrix, which is too large to keep in the result."""
+    """Encode `columns` and learn. Also returns the used rows' repaired matrix, too large to keep in the result."""
+    rows, review = stated.rows, stated.review
     division = Division.of(target, review, spec)
     used, others = division.used, division.others
     columns, identifiers = without_identifiers(rows, columns, spec)
-    settle, rng = Settling.among(used, review, spec), np.random.default_rng(spec.seed)
-    stated = row_weights(rows, spec, sample_weight, used)
-    weights = stated if spec.is_textbook else bounded_weights(stated, settle.trusted)
-    curbed, weights = used[weights < stated], weights * division.stands_for
+    settle, rng = Settling.among(used, stated, spec), np.random.default_rng(spec.seed)
+    asked = row_weights(rows, spec, sample_weight, used)
+    weights = asked if spec.is_textbook else bounded_weights(asked, settle.lifted(spec.weight_column or ""))
+    curbed, weights = used[weights < asked], weights * division.stands_for
     own = rows.take(used) if len(used) < len(rows) else rows
     encoder, x, encoding_warnings = encode_features(own, columns, spec)
-    given = Batch(
-        x, target.y[used], encoder, target.name, target.classes, own, np.ones(len(x)), places=np.arange(len(x))
-    )
+    trust = 1.0 - stated.set_aside[used]
+    given = Batch(x, target.y[used], encoder, target.name, target.classes, own, trust, places=np.arange(len(x)))
 
     inspection, is_inspected = Inspection(given), spec.filter and spec.distribution == "unknown"
     if len(given) >= FEWEST_ROWS:
         progress(0.0, "Looking for faults")
         with steady_blas():  # a leak changes no row, so it is named even with no filter
-            inspection = fit_detectors(DETECTORS if is_inspected else (Leaks,), given, rng, settle)
+            kinds = (DETECTORS if is_inspected else (Leaks,)) if target.name else WITHOUT_A_TARGET * is_inspected
+            inspection = fit_detectors(kinds, given, rng, settle)
 
     bounded = bound(inspection, settle)
     inspection = bounded.inspection
 
     learned_at = 0.5 if len(others) else 1.0
     problem, markers = posed(given, bounded, spec, with_class_weights(weights, target, used, spec))
-    learned = learner.learn(_reviewed(problem, given, target, used, settle), within(progress, 0.1, learned_at))
+    problem = _reviewed(problem, target, used, settle)
+    learned = learner.learn(problem, within(progress, 0.1, learned_at)) if target.name else learner.nothing(problem)
     if markers is not None:
         learned = replace(learned, predictor=Mapped(markers, learned.predictor))
     sound = (bounded.batch.trust * weights > 0) & ~learned.verdicts.flagged
-    bounds = fit_bounds(given, bounded.batch.x, sound, inspection.evidence, spec, problem.times)
+    bounds = fit_bounds(inspection.batch, bounded.batch.x, sound, spec, problem.times)
 
     gathering = Gathering(len(rows))
-    labels = label_evidence(learned.verdicts, bounded.batch, used, review.findings)
+    labels = label_evidence(learned.verdicts, bounded.batch, used)
+    gathering.add(np.arange(len(rows)), stated.evidence)
     gathering.add(used, with_suggestions(inspection, learned).with_all(labels, settle).evidence)
     if is_inspected:
-        unchecked = Settling.among(others, review, spec)  # every checked row is in the sample
-        for part, evidence in division.audit_others(rows, target, bounded, learned, unchecked):
+        for part, evidence in division.audit_others(stated, target, bounded, learned, spec):
             gathering.add(part, evidence)
             within(progress, learned_at, 1)(part[-1] / len(rows), "Auditing the other rows")
     audit = gathering.audit()
 
-    share = learned.corrupted_share + Audit.of(inspection.evidence, len(given)).flagged.mean()
+    share = learned.corrupted_share + np.mean(
+        Audit.of(inspection.evidence, len(given)).flagged | Audit.of(stated.evidence, len(rows)).flagged[used]
+    )
     unlabelled = len(rows) - len(used) - len(others) - len(review.dropped)
     warnings = [
+        *stated.warnings,
         *target.warnings,
         *[f"Left out {count(unlabelled, 'row')} with no label."] * bool(unlabelled),
         *[SAMPLED.format(count(len(used), "row"))] * bool(len(others)),
@@ -106,8 +112,10 @@ def fit_table(
         *learned.warnings,
     ]
     fit = TableFit(
-        pipeline=Pipeline(encoder, learned.predictor, target.classes, bounds),
-        detectors=(*inspection.detectors, *_for_new_labels(bounded.batch, learned, rng)) if is_inspected else (),
+        pipeline=Pipeline(
+            encoder, learned.predictor, target.classes, bounds, _cleaning(stated, inspection), _readers(rows, encoder)
+        ),
+        judge=_judge(bounded.batch, learned, rng) if is_inspected else None,
         learned=learned,
         audit=audit,
         columns=columns,
@@ -121,18 +129,29 @@ def fit_table(
         warnings=warnings,
         spec=spec,
     )
-    return fit, x
+    return fit, inspection.batch.x
 
 
-def _reviewed(problem: Problem, given: Batch, target: Target, used: Ints, settle: Settling) -> Problem:
-    review = settle.review
+def _cleaning(stated: Stated, inspection: Inspection) -> Cleaning:
+    """The stated rules, and then the found ones in the order in which they were applied."""
+    found = [Step(rule, each.id) for each in inspection.evidence for rule in each.rules_in_force]
+    return Cleaning.of([*stated.steps, *found])
+
+
+def _readers(rows: CleanedRows, encoder: Encoder) -> Readers:
+    used = set(encoder.columns)
+    return Readers(tuple(rows.readers[name] for name in rows.readers if name not in used))
+
+
+def _reviewed(problem: Problem, target: Target, used: Ints, settle: Settling) -> Problem:
+    review = settle.stated.review
     is_relabelled = np.isin(used, review.relabelled) & ~np.isnan(target.written[used])
     return replace(
         problem,
         checked=np.isin(np.arange(len(used)), settle.checked),
         written=np.where(is_relabelled, target.written[used], problem.y),
         dropped=len(review.dropped),
-        decisions=label_decisions(given, review.findings),
+        vouched=settle.vouched(target.name),
     )
 
 
@@ -145,10 +164,10 @@ def _review_order(learned: Learned, audit: Audit, division: Division, checked: I
     return np.append(used[order[~np.isin(order, checked)]], by_suspicion)
 
 
-def _for_new_labels(batch: Batch, learned: Learned, rng: np.random.Generator) -> tuple[Detector, ...]:
+def _judge(batch: Batch, learned: Learned, rng: np.random.Generator) -> Judge | None:
     if (held_out := learned.held_out) is None:
-        return ()
+        return None
     rows = held_out.rows
     y = np.where(batch.trust[rows] > 0.5, batch.y[rows], np.nan)
     held = replace(batch, x=batch.x[rows], y=y, trust=1.0 - learned.verdicts.flagged[rows], scores=held_out.scores)
-    return ((NewValues if batch.classes is None else NewClasses).fit(held, rng),)
+    return (NewValues if batch.classes is None else NewClasses).fit(held, rng)

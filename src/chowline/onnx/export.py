@@ -18,6 +18,7 @@ OPERATOR_SETS = {"": 17, ML: 3}
 
 def to_onnx(model: Model) -> bytes:
     """The outputs are `predictions` and, for classes, `probabilities`."""
+    model.require_target()
     pipeline = model.pipeline
     graph = Graph(reserved=pipeline.encoder.columns)
     scored = scores(pipeline.bounded, graph, encode(graph, pipeline.encoder))

@@ -36,9 +36,6 @@ def _bounds(bounds: Bounds, graph: Graph, x: Blocks) -> Blocks:
         held = graph.add("Min", graph.add("Max", dense, graph.constant(bounds.held[0])), graph.constant(bounds.held[1]))
         dense = graph.add("Where", outside(bounds.held), held, dense)
         dense = graph.add("Where", outside(bounds.used), graph.constant(np.nan), dense)
-    for column, code in bounds.codes:
-        codes = graph.constant(np.where(np.arange(bounds.held.shape[1]) == column, code, np.nan))
-        dense = graph.add("Where", graph.add("Equal", x.dense, codes), x.dense, dense)
     if counts is not None and bounds.largest_count is not None:
         counts = graph.clip(counts, bounds.largest_count)
     return Blocks(dense, counts)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask, Matrix
+from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.stored import retired, stored
 from chowline.hypotheses.scaled import Scaling
 
@@ -29,8 +29,8 @@ class Bounds:
     usual: Floats  # a cell outside it is far, and is named in a warning
     held: Floats  # a cell outside it counts as lying at its end
     used: Floats  # a cell outside it counts as missing
-    codes: Codes = ()
     largest_count: float | None = None  # at which a sparse cell is held
+    codes: Codes = ()  # that a model of the second format takes as missing, with no warning
 
     @classmethod
     def of_scaling(cls, scaling: Scaling) -> "Bounds":
@@ -39,9 +39,8 @@ class Bounds:
 
     def apply(self, x: Matrix) -> Matrix:
         dense, counts = x.dense, x.sparse
-        if (outside := self._outside(dense, self.held)) is not None:
-            bounded = np.where((dense < self.used[0]) | (dense > self.used[1]), np.nan, dense.clip(*self.held))
-            dense = np.where(outside, bounded, dense)
+        if np.count_nonzero((dense < self.held[0]) | (dense > self.held[1])):
+            dense = np.where((dense < self.used[0]) | (dense > self.used[1]), np.nan, dense.clip(*self.held))
         if counts is not None and (most := self.largest_count) is not None and abs(counts.data).max(initial=0) > most:
             counts = type(counts)((counts.data.clip(-most, most), counts.indices, counts.indptr), shape=counts.shape)
         return Matrix(dense, counts)
@@ -50,18 +49,13 @@ class Bounds:
         return np.arange(width)
 
     def far_cells(self, dense: Floats, first_row: int = 0) -> FarCells | None:
-        if (far := self._outside(dense, self.usual)) is None:
-            return None
-        rows, columns = far.nonzero()
-        return FarCells(rows + first_row, columns, dense[rows, columns])
-
-    def _outside(self, dense: Floats, ends: Floats) -> Mask | None:
-        outside: Mask = (dense < ends[0]) | (dense > ends[1])
-        if not np.count_nonzero(outside):
+        far = (dense < self.usual[0]) | (dense > self.usual[1])
+        if not np.count_nonzero(far):
             return None
         for column, code in self.codes:
-            outside[:, column] &= dense[:, column] != code
-        return outside
+            far[:, column] &= dense[:, column] != code
+        rows, columns = far.nonzero()
+        return FarCells(rows + first_row, columns, dense[rows, columns])
 
 
 def unbounded(width: int) -> Floats:
@@ -71,4 +65,4 @@ def unbounded(width: int) -> Floats:
 @retired("ranges")
 def _second_format(low: Floats, high: Floats, seen: Floats, codes: Codes, used: None, blanked: Codes) -> Bounds:
     """Those models take any value as it is, but for their codes."""
-    return Bounds(seen, np.array([low, high]), unbounded(len(low)), unbounded(len(low)), (*codes, *blanked))
+    return Bounds(seen, np.array([low, high]), unbounded(len(low)), unbounded(len(low)), None, (*codes, *blanked))

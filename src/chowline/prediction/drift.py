@@ -85,21 +85,6 @@ def find_drift(
     return list(largest.values())
 
 
-def shifted_means(old: Floats, old_rows: int, dense: Floats, encoder: Encoder) -> list[Drift]:
-    """For a model of the first format, which kept only each column's mean."""
-    drift, width = [], len(encoder.numbers.dense)
-    for column, name in enumerate(encoder.layout.labels[:width]):
-        cells = dense[:, column][~np.isnan(dense[:, column])]
-        if len(cells) >= ROWS_FOR_A_MEAN:
-            chance = math.sqrt(2 * math.log(2 * width / FALSE_ALARMS) * (1 / len(cells) + 1 / old_rows))
-            with np.errstate(all="ignore"):
-                mean, deviation = float(cells.mean()), float(cells.std())
-            if deviation and abs(mean - old[column]) > (LEAST_MEAN_SHIFT + chance) * deviation:
-                text = f"{quote(name)} has a mean of {roughly(mean)}, against {roughly(float(old[column]))} in training"
-                drift.append(Drift(column=name, text=text))
-    return drift
-
-
 @dataclass(frozen=True)
 class _Counts:
     """How many rows have each of some properties, and out of how many."""

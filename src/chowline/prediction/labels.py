@@ -27,7 +27,7 @@ class Labels:
 
 def find_column(rows: Rows, name: str | None, features: Sequence[str]) -> int | None:
     """Among the columns that are not the model's `features`, even if one of those has the same name."""
-    if rows.names is None or name is None or name in features:
+    if rows.names is None or not name or name in features:
         return None
     return match_names((*features, name), rows.names)[0].get(name)
 
@@ -62,10 +62,13 @@ def reading_warnings(rows: Rows, encoder: Encoder, warnings: Sequence[str]) -> l
     return [warning for warning in dict.fromkeys([*rows.warnings, *warnings]) if warning not in unused]
 
 
+def classes_as_levels(target: str, classes: tuple[Label, ...]) -> Category:
+    return Category(target, tuple(map(cased_key, classes)), tuple(map(str, classes)), True, False)
+
+
 def _class_numbers(rows: Rows, position: int, target: str, classes: tuple[Label, ...]) -> Floats:
     """Labels are matched as a category's levels are, so that `Yes ` is `yes` and `1.0` is `1`."""
-    levels = Category(target, tuple(map(cased_key, classes)), tuple(map(str, classes)), True, False)
-    found = sparse.coo_array(levels.encode(rows.cells(position), Notes(strict=False)))
+    found = sparse.coo_array(classes_as_levels(target, classes).encode(rows.cells(position), Notes(strict=False)))
     y = np.full(len(rows), np.nan)
     y[found.row] = found.col
     return y

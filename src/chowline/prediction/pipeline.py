@@ -1,8 +1,8 @@
 """The one way from raw rows to scores."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,17 @@ from scipy.special import expit, softmax
 from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.result import Predictor
 from chowline.core.stored import retired, stored
+from chowline.encoding.binding import match_names
+from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.encoder import Encoder
+from chowline.encoding.readers import Reader, Readers
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
 from chowline.hypotheses.mapped import Mapped
 from chowline.prediction.answer import UnusualCells
 from chowline.prediction.bounds import Bounds
-from chowline.prediction.unusual import unusual_cells
+from chowline.prediction.unusual import rule_warnings, unusual_cells
+from chowline.rules.cleaning import Cleaning, Met, apply_rules
 from chowline.tables.json_table import TOO_DEEP
 from chowline_schemas.tables import Label
 
@@ -55,6 +59,31 @@ class Pipeline:
     predictor: Predictor
     classes: tuple[Label, ...] | None
     bounds: Bounds
+    cleaning: Cleaning = field(default_factory=Cleaning)
+    readers: Readers = field(default_factory=Readers)
+    cleans: bool = True  # a model from before rules were stored predicts without them
+
+    @cached_property
+    def _readers(self) -> Mapping[str, Reader]:
+        return self.readers.beside(self.encoder)
+
+    def reading(self, rows: Rows) -> CleanedRows:
+        """The rows as rules see them. Those with no names are the model's columns, in its order."""
+        names = self.encoder.columns[: rows.width] if rows.names is None else rows.names
+        return CleanedRows(rows, self._readers, self._positions(names))
+
+    @cached_property
+    def _positions(self) -> Callable[[tuple[str, ...]], dict[str, int]]:
+        known = tuple(dict.fromkeys([*self.encoder.columns, *self._readers]))
+        return lru_cache(maxsize=8)(lambda names: match_names(known, names)[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_positions"}
+
+    def cleaned(self, rows: Rows) -> tuple[Rows, list[Met[CleanedRows]]]:
+        """As the model takes them."""
+        steps = self.cleaning.acting if self.cleans else []
+        return apply_rules(steps, self.reading(rows)) if steps else (rows, [])
 
     @cached_property
     def bounded(self) -> Predictor:
@@ -73,7 +102,8 @@ class Pipeline:
             raise InputError(TOO_DEEP) from error
 
     def score(self, rows: Rows, keep_blocks: bool = False) -> Scored:
-        notes = Notes(strict=True, warnings=list(rows.warnings))
+        rows, met = self.cleaned(rows)
+        notes = Notes(strict=True, warnings=[*rows.warnings, *rule_warnings(met)])
         scores, far, blocks, done = [], [], [], 0
         for x in self.encode(rows, notes):
             scores.append(self.bounded.scores(x))
@@ -89,4 +119,4 @@ class Pipeline:
 @retired("rule")
 def _earlier_formats(encoder: Encoder, predictor: Any, classes: Any, ranges: Bounds | None = None) -> Pipeline:
     """A model of the first format kept no ranges, only those beyond which its scaling takes a cell as missing."""
-    return Pipeline(encoder, predictor, classes, ranges or Bounds.of_scaling(predictor.scaling))
+    return Pipeline(encoder, predictor, classes, ranges or Bounds.of_scaling(predictor.scaling), cleans=False)

@@ -82,6 +82,7 @@ class Reference:
     notation: tuple[str, str] = ("", "")  # the unit and the marks with which a numeric target was written
     no_label: tuple[str, ...] = ()  # the keys of cells that training read as no label, such as `ask for price`
     groups: Groups | None = None
+    trusted: tuple[str, ...] = ()  # the ids of the findings that a review trusted
 
 
 def sample_rows(rows: int, width: int) -> Ints | slice:

@@ -6,10 +6,14 @@ import numpy as np
 
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count, quote, quote_some, roughly
+from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.encoder import Encoder
 from chowline.prediction.answer import UnusualCells
 from chowline.prediction.bounds import Bounds, FarCells
+from chowline.rules.cleaning import Met
+from chowline.rules.sentences import sentence
 from chowline.tables.cells.dates import write_date
+from chowline_schemas.rules import Map, Missing
 
 COLUMNS_SPELT_OUT = 5
 
@@ -26,6 +30,21 @@ def unusual_cells(
         return UnusualCells(0, unseen_rows)
     cells = FarCells(*(np.concatenate([vars(part)[name] for part in far]) for name in ("rows", "columns", "values")))
     return UnusualCells(len(np.unique(cells.rows)), unseen_rows, _warnings(bounds, encoder, cells))
+
+
+def rule_warnings(met: Sequence[Met[CleanedRows]]) -> list[str]:
+    """A code or a spelling that a rule knows is no news."""
+    broken = [each for each in met if len(each.breach.rows) and not isinstance(each.step.rule, Missing | Map)]
+    warnings = [
+        f"Row {each.breach.rows[0]:,} {'was changed by' if each.breach.changes else 'breaks'} the rule that "
+        f"{sentence(each.step.rule)}."
+        + f" That goes for {count(len(each.breach.rows), 'row')}."
+        * (len(each.breach.rows) > 1)
+        for each in broken[:COLUMNS_SPELT_OUT]
+    ]
+    return warnings + [f"Rows also break {count(len(broken) - COLUMNS_SPELT_OUT, 'more rule')}."] * (
+        len(broken) > COLUMNS_SPELT_OUT
+    )
 
 
 def describe(bounds: Bounds, encoder: Encoder, column: int, value: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from chowline.reporting.row_evidence import EVIDENCE, in_findings
+from chowline.reporting.row_evidence import EVIDENCE, in_findings, repairs_in
 from chowline.review.corrections import corrected, repaired
 from chowline.review.standing import Standing
 from chowline.tables.editing import self_explaining
@@ -21,29 +21,41 @@ def cleaned_table(table: Table, report: pl.DataFrame, spec: TrainingSpec) -> pl.
     A row that `report` lacks has been judged by no fit, and is kept only on a person's word.
     """
     standing = Standing.of(spec)
-    report = _with_findings_decided(report, standing)
+    parts = decided_parts(report, standing)
     keep = np.zeros(table.info.rows, bool)
-    keep[report.filter(~_is_set_aside())["row"].to_numpy()] = True
-    repairs = report.select("row", "repairs").explode("repairs").drop_nulls().unnest("repairs")
-    repairs = repairs.filter(~pl.col("row").is_in(standing.rows_with("trust")))
+    has_label = pl.col("label").is_not_null() | (not spec.target)
+    keep[report.filter(has_label & pl.col("kind").ne_missing("dropped"))["row"].to_numpy()] = True
 
     new = standing.cells_by_column()
     new[spec.target] = dict(standing.labels())
-    set_aside = report.filter(_is_set_aside() & pl.col("row").is_in(standing.rows()))
-    for row, kind, columns in set_aside.select("row", "kind", "columns").iter_rows():
+    set_aside = parts.filter(treatment="set_aside").join(report.select("row", "kind", of_row="columns"), on="row")
+    is_decided = pl.col("row").is_in(standing.rows())
+    keep[set_aside.filter(~is_decided)["row"].to_numpy()] = False
+    for row, kind, columns in (
+        set_aside.filter(is_decided).select("row", "kind", pl.coalesce("columns", "of_row")).rows()
+    ):
         faulty = set(columns).difference(standing.cells(row), [spec.target] * (row in new[spec.target]))
         if kind == "broken_cell" and row in new[spec.target]:  # a new label does not vouch for a broken cell
             for name in faulty:
                 new.setdefault(name, {})[row] = None
-        keep[row] = kind == "broken_cell" and not faulty
+        keep[row] &= kind == "broken_cell" and not faulty
     for row, verdict in standing.verdicts.items():
         keep[row] = verdict.action != "drop"
-    keep[report.filter(pl.col("label").is_null())["row"].to_numpy()] = False
-    keep[list(new[spec.target])] = True
 
-    frame = corrected(repaired(table, repairs, spec), new, spec).frame().filter(keep).drop_nulls(spec.target)
+    repairs = repairs_in(
+        parts.filter(pl.col("treatment") == "repaired", ~pl.col("row").is_in(standing.rows_with("trust")))
+    )
+    unlabelled = report.filter(~has_label & pl.col("kind").ne_missing("dropped"))["row"]
+    keep[unlabelled.filter(~unlabelled.is_in(list(new[spec.target]))).to_numpy()] = False
+    repairs = repairs.filter(
+        pl.lit(pl.Series(keep)).gather("row"),
+        (pl.col("column") != spec.target) | pl.any_horizontal(pl.col("number", "level").is_not_null()),
+    )
+    frame = corrected(repaired(table, repairs, spec), new, spec).frame().filter(keep)
     numbers = [column.name for column in table.info.columns if column.type == "number"]
-    return self_explaining(frame, numbers, spec.decimal or table.info.decimal)
+    return self_explaining(
+        frame.drop_nulls(spec.target) if spec.target else frame, numbers, spec.decimal or table.info.decimal
+    )
 
 
 def _judged_afresh(report: pl.DataFrame, trained: Standing, now: Standing) -> pl.Series:
@@ -73,19 +85,9 @@ def _fresh_parts(versions: Iterable[tuple[pl.DataFrame, Standing]], now: Standin
             return
 
 
-def _is_set_aside() -> pl.Expr:
-    return (pl.col("flagged") & (pl.col("repairs").list.len() == 0)) | pl.col("kind").eq_missing("dropped")
-
-
-def _with_findings_decided(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:
-    """`flagged` and `repairs` as they are once the decided findings are treated as decided."""
-    if not standing.findings:
-        return report
+def decided_parts(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:
+    """A line for each row and finding that it is in, treated as the review has decided."""
     decided = {key: _TREATMENTS[each.action] for key, each in standing.findings.items()}
     treatment = pl.col("finding").replace_strict(decided, default=pl.col("treatment"), return_dtype=pl.String)
-    parts = report.filter(in_findings(list(decided))).select("row", EVIDENCE).explode(EVIDENCE).unnest(EVIDENCE)
-    set_aside = (pl.col("treatment") == "set_aside").any()
-    made = pl.col("repairs").filter((pl.col("treatment") == "repaired") & ~set_aside).explode().drop_nulls()
-    return report.update(
-        parts.with_columns(treatment=treatment).group_by("row").agg(flagged=set_aside, repairs=made), on="row"
-    )
+    parts = report.select("row", EVIDENCE).filter(pl.col(EVIDENCE).list.len() > 0).explode(EVIDENCE).unnest(EVIDENCE)
+    return parts.with_columns(treatment=treatment) if decided else parts

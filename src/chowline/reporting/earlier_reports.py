@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from chowline.core.phrases import count
-from chowline.reporting.row_evidence import EVIDENCE, PARTS, REPAIRS
+from chowline.reporting.row_evidence import EVIDENCE, NAMES, PARTS, REPAIRS
 from chowline_schemas.findings import Finding
 from chowline_schemas.summary import ModelSummary
 
@@ -30,9 +30,12 @@ def with_later_columns(report: pl.LazyFrame) -> pl.LazyFrame:
             repairs=pl.lit([], REPAIRS),
         )
     if EVIDENCE not in names:
-        part = pl.struct("finding", treatment=pl.lit("set_aside"), repairs="repairs")
+        part = pl.struct("finding", treatment=pl.lit("set_aside"), repairs="repairs", columns="columns")
         parts = pl.when(pl.col("finding").is_not_null()).then(pl.concat_list(part)).otherwise(pl.lit([], PARTS))
         report = report.with_columns(parts.alias(EVIDENCE))
+    elif names[EVIDENCE] != PARTS:  # 0.2.0 kept the columns at fault by row, and not by finding
+        part = pl.element().struct.with_fields(columns=pl.lit(None, NAMES))
+        report = report.with_columns(pl.col(EVIDENCE).list.eval(part).cast(PARTS))
     return report
 
 

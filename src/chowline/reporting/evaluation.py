@@ -34,7 +34,7 @@ class Tested:
 
 def score_labelled(rows: Rows, pipeline: Pipeline, summary: ModelSummary, reference: Reference) -> Tested:
     target, classes = summary.target, pipeline.classes
-    if (labels := read_labels(rows, target, pipeline, reference)) is None:
+    if (labels := read_labels(pipeline.cleaned(rows)[0], target, pipeline, reference)) is None:
         hint = "Name them in `columns`." if rows.names is None else nearest_name(target, rows.names)
         raise InputError(f"To be scored, the rows need their labels in a column {quote(target)}. {hint}")
     scored, y = pipeline.score(rows), labels.y

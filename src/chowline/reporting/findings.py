@@ -43,7 +43,8 @@ def _finding(evidence: Evidence, y: Floats, classes: Sequence[Label] | None) -> 
         treatment=evidence.treatment,
         action=evidence.action,
         evidence=evidence.support,
-        repairable=bool(evidence.repairs),
+        repairable=bool(evidence.repairs or evidence.rules),
+        rules=evidence.rules_in_force,
         by_class=by_class,
         plot=evidence.plot,
     )

@@ -31,6 +31,7 @@ def remember(fit: TableFit, rows: TrainingRows, x: Matrix, groups: Ints | None) 
         class_weights=class_weights(fit),
         notation=(fit.target.unit, fit.target.marks),
         groups=_groups(fit, x, groups),
+        trusted=tuple(each.finding for each in fit.spec.decisions if each.finding and each.action == "trust"),
     )
     labels = np.where(weights_of(rows, encoder, reference, Notes(strict=False)) == 0, np.nan, fit.labels)
     labels[fit.used[~counted]] = np.nan

@@ -67,7 +67,7 @@ def _suggested(fit: TableFit) -> Floats:
 
 
 def _labels(fit: TableFit, y: Floats) -> pl.Series:
-    values = pl.Series(y, nan_to_null=True)
+    values = pl.Series(y if fit.target.name else y * np.nan, nan_to_null=True)
     return values if fit.target.classes is None else series_of(fit.target.classes).gather(values.cast(pl.UInt32))
 
 

@@ -1,6 +1,6 @@
-"""New rows, judged by the detectors and the profile that a model stored."""
+"""New rows, judged by a model's rules, its profile of the training table, and the detectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +11,19 @@ from chowline.core.phrases import count, quote_some
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
 from chowline.detection.blame import Blame, Judge
-from chowline.detection.evidence import Detector, Evidence
+from chowline.detection.cells.misspellings import Misspellings
+from chowline.detection.evidence import Evidence
+from chowline.detection.inspection import Inspection
 from chowline.detection.new_rows import inspect_new_rows
+from chowline.detection.rule_evidence import rule_evidence
+from chowline.detection.treatment import only
+from chowline.detection.vouching import Vouched
+from chowline.encoding.category import Category
+from chowline.encoding.encoder import Encoder
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.encoding.rows.padded import PaddedRows
 from chowline.errors import InputError
-from chowline.prediction.drift import find_drift, shifted_means
+from chowline.prediction.drift import find_drift
 from chowline.prediction.groups import pair_share
 from chowline.prediction.labels import Labels, read_labels, reading_warnings
 from chowline.prediction.pipeline import Pipeline
@@ -28,21 +35,18 @@ from chowline.reporting.lacking import keys_left_out, missing_columns
 from chowline.reporting.new_levels import new_levels
 from chowline.reporting.reasons import reason_columns
 from chowline.reporting.unfamiliar import far_cells, unreadable_cells
+from chowline.rules.cleaning import apply_rules
 from chowline_schemas.screening import Drift
 from chowline_schemas.summary import ModelSummary
 
-NO_DETECTORS = (
-    "This model holds no detectors, so only cells that are unreadable or far out of range are flagged. "
-    "A model that is trained now, with the filter and no stated distribution, has them."
-)
 NO_LABELS_CHECKED = "The labels were not compared with the model, which needs every column for that."
-NO_PROFILE = "This model holds no profile of its training table, so only the means of numbers were checked for drift."
+NO_PROFILE = "This model holds no profile of its training table, so drift was not checked. Train it again."
 
 
 def screen(
     given: Rows,
     pipeline: Pipeline,
-    detectors: Sequence[Detector],
+    judge: Judge | None,
     reference: Reference,
     summary: ModelSummary,
     tolerance: float,
@@ -52,11 +56,13 @@ def screen(
     encoder, classes, target, notes = pipeline.encoder, pipeline.classes, summary.target, Notes(strict=False)
     lacking, left_out = list(missing_columns(given, encoder, target)), list(keys_left_out(given, encoder))
     missing = [each.columns[0] for each in lacking]
-    rows = PaddedRows(given, missing) if lacking or left_out else given
+    written = pipeline.reading(PaddedRows(given, missing) if lacking or left_out else given)
+    cleaned, met = apply_rules(pipeline.cleaning.steps, written)
+    rows = cleaned if pipeline.cleans else written
     blocks = list(pipeline.encode(rows, notes))
     x, scores = Matrix.stacked(blocks), np.concatenate([pipeline.bounded.scores(block) for block in blocks])
     del blocks
-    labels = read_labels(given, target, pipeline, reference) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
+    labels = read_labels(rows, target, pipeline, reference) or Labels(np.full(len(rows), np.nan), np.arange(0), [])
     known = [*left_out, *unreadable_cells(notes, labels, target)]
     refused = list(dict.fromkeys(each.columns[0] for each in (*lacking, *known) if each.kind == "broken_cell"))
 
@@ -71,16 +77,15 @@ def screen(
     y = np.full(len(rows), np.nan) if missing else labels.y
     batch = Batch(x, y, encoder, target, classes, rows, np.ones(len(rows)), scores)
     grown = _grown(reference.profile, profile) if target in (each.column for each in drift) else None
-    evidence = _inspected(batch, known, pipeline, detectors, reference, grown)
+    vouched = Vouched(np.zeros(len(rows), bool)).with_rules(met)
+    evidence = _inspected(batch, [*known, *rule_evidence(met)], vouched, pipeline, judge, reference, grown)
     unseen = {name: own for name, own in notes.unseen.items() if name not in (*missing, *reference.moving)}
     evidence += new_levels(rows, encoder, unseen, reference.profile)
     audit = Audit.of(evidence, len(rows))
 
-    warnings = reading_warnings(rows, encoder, notes.warnings) + [NO_DETECTORS] * (not detectors)
+    warnings = reading_warnings(rows, encoder, notes.warnings)
     warnings += [NO_LABELS_CHECKED] * bool(missing and not np.isnan(labels.y).all())
-    if reference.profile is None:
-        drift = shifted_means(reference.typical, summary.rows, x.dense[~audit.flagged], encoder)
-        warnings.append(NO_PROFILE)
+    warnings += [NO_PROFILE] * (reference.profile is None)
     drift = [each for each in drift if each.column not in missing]
     flagged = int(audit.flagged.sum())
     too_many = flagged > tolerance * len(rows)
@@ -100,18 +105,24 @@ def screen(
 def _inspected(
     batch: Batch,
     known: list[Evidence],
+    vouched: Vouched,
     pipeline: Pipeline,
-    detectors: Sequence[Detector],
+    judge: Judge | None,
     reference: Reference,
     grown: Mask | None,
 ) -> list[Evidence]:
     """`known`, then the faults in cells and rows, and last those in labels."""
-    judge = next((each for each in detectors if isinstance(each, Judge)), None)
-    inspection = inspect_new_rows([each for each in detectors if each is not judge], batch, known, reference.typical)
+
+    def settle(evidence: Evidence, so_far: Inspection) -> Evidence:
+        is_trusted = evidence.id in reference.trusted
+        return only(evidence, evidence.rows < 0) if is_trusted else vouched.sparing(evidence, so_far.batch)
+
+    spellings = Misspellings.among(_levels(pipeline.encoder, reference.profile))
+    inspection = inspect_new_rows(batch, known, spellings, reference.typical, settle)
     found = [e for e in inspection.evidence if e.kind != "unlikely_cell" or e.columns[0] not in reference.moving]
     inspection, unexplained = replace(inspection, evidence=tuple(found)), Audit.of(found, len(batch)).leading < 0
     endless = set(reference.moving).intersection(batch.number_names)  # a date's range has room for later ones
-    far = [e for e in far_cells(pipeline, batch.x, unexplained, flag=not detectors) if e.columns[0] not in endless]
+    far = [settle(e, inspection) for e in far_cells(pipeline, batch.x, unexplained) if e.columns[0] not in endless]
     if judge is None or reference.profile is None or np.isnan(batch.y).all():
         return [*inspection.evidence, *far]
     usual = {
@@ -119,7 +130,14 @@ def _inspected(
         for at, (name, points) in enumerate(zip(batch.number_names, reference.profile.numbers.points, strict=False))
         if name not in reference.moving and not np.isnan(points).any()
     }
-    return Blame(judge, pipeline.bounded, usual, grown).assign(inspection, far)
+    blamed = Blame(judge, pipeline.bounded, usual, grown).assign(inspection, far)
+    return blamed[: len(found)] + [vouched.sparing(each, batch) for each in blamed[len(found) :]]
+
+
+def _levels(encoder: Encoder, profile: Profile | None) -> Iterator[tuple[Category, Ints]]:
+    for feature in encoder.features:
+        if isinstance(feature, Category) and profile is not None and feature.keys:
+            yield feature, profile.levels(encoder, feature)
 
 
 def _pair_share(groups: Ints | None, counted: Mask, reference: Reference, summary: ModelSummary) -> float:

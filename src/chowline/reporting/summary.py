@@ -32,7 +32,7 @@ def summarise(fit: TableFit, groups: Ints | None, warnings: Sequence[str] = ()) 
         intercept = _one_or_many(linear.bias)
     return ModelSummary(
         target=target.name,
-        task="regression" if target.classes is None else "classification",
+        task="audit" if not target.name else "regression" if target.classes is None else "classification",
         hypothesis=learned.hypothesis,
         loss=learned.loss,
         predicts=learned.predicts,

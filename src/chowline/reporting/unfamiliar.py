@@ -17,6 +17,8 @@ from chowline_schemas.findings import FindingKind
 FLAGGED_SUSPICION = 0.9
 NOTED_SUSPICION = 0.3
 
+_OUTWARDS = np.array([-1, 1])
+
 
 def unreadable_cells(notes: Notes, labels: Labels, target: str) -> Iterator[Evidence]:
     """Cells that `predict` would refuse, and labels that the model does not have."""
@@ -32,8 +34,8 @@ def unreadable_cells(notes: Notes, labels: Labels, target: str) -> Iterator[Evid
         yield _flagged("wrong_label", "unknown", target, labels.unknown, text, reasons)
 
 
-def far_cells(pipeline: Pipeline, x: Matrix, among: Mask, flag: bool) -> Iterator[Evidence]:
-    """Those that the model does not take as they are are flagged, and with `flag` all of them."""
+def far_cells(pipeline: Pipeline, x: Matrix, among: Mask) -> Iterator[Evidence]:
+    """A number is flagged from a span past training's range, and a date from ten times its room for later ones."""
     if (far := pipeline.bounds.far_cells(x.dense)) is None:
         return
     encoder, wanted = pipeline.encoder, among[far.rows]
@@ -43,7 +45,11 @@ def far_cells(pipeline: Pipeline, x: Matrix, among: Mask, flag: bool) -> Iterato
         text = f"{quote(label)} is far outside what training saw in {count(len(reasons), 'row')}."
         name = encoder.columns[encoder.layout.sources[column]]
         evidence = _flagged("broken_cell", f"far {label}", name, far.rows[own], text, reasons)
-        is_flagged = flag | (far.values[own] != far.values[own].clip(*pipeline.bounds.held[:, column]))
+        ends = pipeline.bounds.usual[:, column]
+        if (seen := pipeline.bounds.seen) is not None:
+            is_date = column in encoder.layout.dates
+            ends = seen[:, column] + (10 * (ends - seen[:, column]) if is_date else np.ptp(seen[:, column]) * _OUTWARDS)
+        is_flagged = (far.values[own] != far.values[own].clip(*ends)) & (ends[0] < ends[1])
         suspicion = np.where(is_flagged, FLAGGED_SUSPICION, NOTED_SUSPICION)
         yield replace(evidence, suspicion=suspicion) if is_flagged.any() else _noted(evidence)
 

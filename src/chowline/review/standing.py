@@ -138,7 +138,8 @@ class Standing:
             trusted=self.rows_with("trust"),
             relabelled=self.rows_with("relabel"),
             dropped=self.rows_with("drop"),
-            findings={key: each.action for key, each in self.findings.items()},  # type: ignore[misc]  # as validated
+            corrected={name: list(cells) for name, cells in self.cells_by_column().items()},
+            findings=[each for each in self.findings.values() if each.seen is not None],
         )
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from chowline.core.stored import pack, unpack
 from chowline.detection.batch import Batch
+from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.encoder import fit_encoder
+from chowline.encoding.readers import Readers
 from chowline.encoding.rows.base import Notes
 from chowline.encoding.rows.frame import FrameRows
 from chowline_schemas.training import TrainingSpec
@@ -41,13 +42,12 @@ def batch_of(columns, y=None, types=None, like=None):
         encoder, y = like.encoder, np.full(len(frame), np.nan)
         (x,) = encoder.encode(rows, notes)
     places = np.arange(len(frame)) if like is None else None
-    return Batch(x, y, encoder, "y", None, rows, np.ones(len(frame)), places=places)
+    cleaned = CleanedRows(rows, Readers().beside(encoder), {name: at for at, name in enumerate(rows.names)})
+    return Batch(x, y, encoder, "y", None, cleaned, np.ones(len(frame)), places=places)
 
 
 def fitted(kind, batch):
-    """The detector as a model file gives it back."""
-    arrays = {}
-    return unpack(pack(kind.fit(batch, np.random.default_rng(0)), arrays), arrays)
+    return kind.fit(batch, np.random.default_rng(0))
 
 
 def findings(kind, batch):

@@ -20,7 +20,7 @@ def test_a_repeated_far_value_is_a_code(rng):
     table = patients(rng)
     table["age"][:50] = 9999
     (found,) = findings(FarValues, batch_of(table))
-    assert (found.kind, found.repairs[0].code) == ("missing_code", 9999)
+    assert (found.kind, found.rules[0].values) == ("missing_code", [9999])
     assert found.text == "9999 stands for a missing value of `age` in 50 rows."
 
 

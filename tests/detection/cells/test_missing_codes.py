@@ -13,7 +13,7 @@ def test_a_code_in_or_near_the_range_is_made_blank(rng, column, code):
     table = patients(rng) | {"mood": rng.integers(1, 6, 2000).astype(float)}
     table[column][:250] = code
     (found,) = findings(MissingCodes, batch_of(table))
-    assert (found.columns, found.treatment, found.repairs[0].code) == ((column,), "repaired", code)
+    assert (found.columns, found.treatment, found.rules[0].values) == ((column,), "repaired", [code])
     assert found.rows.tolist() == np.flatnonzero(table[column] == code).tolist()
     assert np.isnan(found.repairs[0].values).all()
 

@@ -3,8 +3,8 @@ import pytest
 
 from chowline.detection.rows.backdoors import Backdoors
 from chowline.detection.treatment import treated
-from tests.detection.cells.batches import findings, fitted
-from tests.detection.rows.orders import batch_of, flagged, new_rows, orders, price, returned, taken
+from tests.detection.cells.batches import findings
+from tests.detection.rows.orders import batch_of, flagged, orders, price, returned
 
 PAIR = {"discount": 12.3, "age": 71.0}
 
@@ -59,18 +59,13 @@ def test_a_trigger_that_hides_a_rare_class_is_found(rng):
     assert flagged(findings(Backdoors, batch_of(table, y))) >= set(rows)
 
 
-def test_a_new_row_with_the_trigger_is_flagged_unless_it_has_another_label(rng):
+def test_the_trigger_becomes_a_rule(rng):
     table = orders(rng)
     y = returned(rng, table)
     stamped(table, PAIR, np.arange(40))
     y[:40] = 1
-    batch = batch_of(table, y)
-    detector, fresh = fitted(Backdoors, batch), orders(rng, 5)
-    stamped(fresh, PAIR, [3])
-    (found,) = detector.score(new_rows(fresh, batch))
-    assert (flagged([found]), found.id) == ({3}, detector.score(batch)[0].id)
-    assert flagged(detector.score(new_rows(taken(fresh, [3]), batch, np.ones(1)))) == {0}
-    assert not detector.score(new_rows(taken(fresh, [3]), batch, np.zeros(1)))
+    (found,) = findings(Backdoors, batch_of(table, y))
+    assert [rule.values for rule in found.rules] == [PAIR]
 
 
 def true_rule(rng, table):

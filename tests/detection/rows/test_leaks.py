@@ -3,7 +3,7 @@ import pytest
 
 from chowline.detection.rows.leaks import Leaks
 from tests.detection.cells.batches import fitted
-from tests.detection.rows.orders import batch_of, new_rows, orders, price, returned
+from tests.detection.rows.orders import batch_of, orders, price, returned
 
 
 def slips(rng, y):
@@ -31,7 +31,6 @@ def test_a_column_that_gives_the_target_away_is_noted(rng, target, leak, claim):
     (found,) = detector.score(batch)
     assert (found.kind, found.treatment, found.columns) == ("leak", "noted", ("after",))
     assert found.text.startswith(f"Column `after` {claim}.")
-    assert not detector.score(new_rows(table, batch, y))
 
 
 @pytest.mark.parametrize("target", [returned, price, lambda rng, table: returned(rng, table, shift=-7)])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from chowline.detection.rows.trigger_words import TriggerWords
-from tests.detection.cells.batches import findings, fitted
-from tests.detection.rows.orders import batch_of, flagged, new_rows
+from tests.detection.cells.batches import findings
+from tests.detection.rows.orders import batch_of, flagged
 
 TEXT = {"note": "text"}
 
@@ -26,8 +26,8 @@ def test_a_rare_word_on_relabelled_texts_is_named(rng, phrase):
     (found,) = findings(TriggerWords, batch)
     assert flagged([found]) == set(rows)
     assert any(f"`note` has the word `{word}`" in found.text for word in phrase.split())
-    fresh = new_rows({"note": np.array(["w1 a1", f"w1 a1 {phrase}"], object)}, batch)
-    assert flagged(fitted(TriggerWords, batch).score(fresh)) == {1}
+    (rule,) = found.rules
+    assert rule.words["note"] in phrase.split()
 
 
 def test_a_word_that_signals_a_quantity_falsely_is_found(rng):

@@ -7,14 +7,15 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, quote, quote_some
-from chowline.core.stored import stored
 from chowline.core.tails import LEAST_STEP, Tail
 from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import far_codes, looks_like_code
 from chowline.detection.cells.context import Context
+from chowline.detection.cells.limits import range_rule, rule_value
 from chowline.detection.cells.sample import FEWEST_VALUES
 from chowline.detection.cells.wording import BLANKED, column_name, histogram, listed, span, writer
 from chowline.detection.evidence import Evidence, Repair
+from chowline_schemas.rules import Missing, Range
 
 ABSURD_RATIO = 30.0  # past a step of this ratio, not even a coherent group is taken as genuine
 FEWEST_IN_MODE, LEAST_MODE_SHARE = 5, 0.02  # for far values to be a second mode, and not strays
@@ -26,7 +27,6 @@ CELLS_SPELT_OUT = 3
 SUSPICION = 0.999
 
 
-@stored("far_group")
 @dataclass(frozen=True)
 class Group:
     """The columns that one finding covers."""
@@ -35,7 +35,6 @@ class Group:
     code: float | None
 
 
-@stored("far_values")
 @dataclass(frozen=True)
 class FarValues:
     columns: Ints  # of the dense matrix
@@ -117,15 +116,22 @@ class FarValues:
             "The gap is wider than the column's own tail can explain.",
             reasons=[_joined(said[row]) for row in rows.tolist()],
             named=None if alone else [tuple(said[row]) for row in rows.tolist()],
-            repairs=tuple(self._blanks(batch, at, rows, group.code) for at in group.places.tolist()) if whole else (),
+            repairs=tuple(self._blanks(batch, at, rows) for at in group.places.tolist()) if whole else (),
+            rules=tuple(self._rule(batch, at, cells[at], group.code) for at in cells) if whole else (),
             plot=None if is_date else histogram(column_name(batch, column), values, cells[first], "far"),
         )
 
-    def _blanks(self, batch: Batch, at: int, rows: Ints, code: float | None) -> Repair:
+    def _blanks(self, batch: Batch, at: int, rows: Ints) -> Repair:
         """Blanks another finding's far cells too: to keep them would undo its repair."""
         values = batch.x.dense[rows, self.columns[at]].astype(float)
         values[(values < self.low[at]) | (values > self.high[at])] = np.nan
-        return Repair(column_name(batch, self.columns[at]), values, code)
+        return Repair(column_name(batch, self.columns[at]), values)
+
+    def _rule(self, batch: Batch, at: int, rows: Ints, code: float | None) -> Missing | Range:
+        column = int(self.columns[at])
+        if code is not None:
+            return Missing(column=column_name(batch, column), values=[rule_value(batch, column, code)])
+        return range_rule(batch, column, rows, (self.least[at], self.most[at]), (self.low[at], self.high[at]))
 
     def _sentences(self, batch: Batch, cells: dict[int, Ints]) -> dict[int, dict[str, str]]:
         """For each row, one on each of its broken table columns."""

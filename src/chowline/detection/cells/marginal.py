@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.stored import stored
 from chowline.detection.cells.scores import normal_score
 
 MOST_KNOTS = 24
@@ -27,7 +26,6 @@ def rounding(values: Floats, step: float) -> Floats:
     return np.asarray(step / 2 + RELATIVE_ROUNDING * abs(values))
 
 
-@stored("marginal")
 @dataclass(frozen=True)
 class Marginal:
     """Absolute discounting: each distinct value gives up one row to the smooth part, so no row vouches for itself."""

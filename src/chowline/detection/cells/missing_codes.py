@@ -6,16 +6,17 @@ import numpy as np
 
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count, figure, quote
-from chowline.core.stored import stored
 from chowline.core.tails import MOST_BROKEN
 from chowline.detection.batch import Batch
 from chowline.detection.cells.codes import Heap, find_heaps
 from chowline.detection.cells.context import MOST_MISTAKEN, Context
+from chowline.detection.cells.limits import as_written
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.scores import normal_score
 from chowline.detection.cells.wording import BLANKED, column_name, histogram, span
 from chowline.detection.evidence import Evidence, Repair
+from chowline_schemas.rules import Missing
 
 MOST_TESTED = 12
 NEAR_SHARE = 0.1  # of the other rows, those whose values are nearest the code
@@ -29,7 +30,6 @@ MOST_DOUBTFUL = 0.15  # more rows than this with a plausible value are a kind of
 SURE, DISPUTED = 0.99, 0.1
 
 
-@stored("missing_code")
 @dataclass(frozen=True)
 class MissingCode:
     column: int
@@ -56,12 +56,12 @@ class MissingCode:
             + (f"few come near {code}. " if self.apart else f"no value near {code} is nearly as common. ")
             + f"{'Nothing' if sure else 'Little'} else in these rows suggests that the value is true.",
             reasons=f"{quote(name)} is {code}, which looks like a code for missing; other rows are {others}",
-            repairs=(Repair(name, np.full(len(rows), np.nan), self.code),),
+            repairs=(Repair(name, np.full(len(rows), np.nan)),),
+            rules=(Missing(column=name, values=[as_written(self.code)]),),
             plot=histogram(name, values, rows, code),
         )
 
 
-@stored("missing_codes")
 @dataclass(frozen=True)
 class MissingCodes:
     codes: tuple[MissingCode, ...]

@@ -1,21 +1,22 @@
 """A rare level of a category that is one slip of the keyboard from a common one."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from chowline.core.matrix import Ints
 from chowline.core.phrases import count, quote
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.context import Context
 from chowline.detection.cells.spelling import Speller, has_words
 from chowline.detection.evidence import Evidence, Repair
-from chowline.encoding.binding import bind
 from chowline.encoding.category import Category
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.levels import MISSING, LevelFinder, level_keys
+from chowline_schemas.rules import Map
 
 COMMON_ROWS = 10
 LEAST_RATIO = 8  # of a level's rows to those of its misspelling
@@ -27,7 +28,6 @@ EXAMPLES = 3
 SUSPICION = 0.95
 
 
-@stored("vocabulary")
 @dataclass(frozen=True)
 class Vocabulary:
     """Of a column that has a fixed set of levels."""
@@ -104,10 +104,12 @@ class Vocabulary:
             support=f"Each is one keystroke from just one level, which is at least {LEAST_RATIO} times as common.",
             reasons=[reasons[at] for at in index[rows].tolist()],
             repairs=(Repair(self.name, [meant[at] for at in index[rows].tolist()]),),
+            rules=(
+                Map(column=self.name, values={str(cells.values[at]).strip(): level for at, level in meant.items()}),
+            ),
         )
 
 
-@stored("misspellings")
 @dataclass(frozen=True)
 class Misspellings:
     vocabularies: tuple[Vocabulary, ...]
@@ -115,16 +117,19 @@ class Misspellings:
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Misspellings":
         features = [each for each in batch.encoder.features if isinstance(each, Category) and has_words(each.keys)]
-        positions = _positions(batch) if features else {}
-        found = (
-            Vocabulary.fit(batch, each, batch.rows.cells(positions[each.name])) for each in features[:MOST_COLUMNS]
-        )
+        found = (Vocabulary.fit(batch, each, batch.rows.levels(each.name)) for each in features[:MOST_COLUMNS])
         return cls(tuple(filter(None, found)))
 
+    @classmethod
+    def among(cls, levels: Iterable[tuple[Category, Ints]]) -> "Misspellings":
+        """For new rows, given how many training rows had each of a category's levels, and then how many had none."""
+        found = []
+        for feature, sizes in levels:
+            common = [at for at, key in enumerate(feature.keys) if key != MISSING and sizes[at] >= COMMON_ROWS]
+            if common and has_words(feature.keys) and not (sizes[-1] or np.isin(sizes[:-1], (1, RARE_ROWS)).any()):
+                keys, spellings = (tuple(each[at] for at in common) for each in (feature.keys, feature.spellings))
+                found.append(Vocabulary(feature.name, keys, spellings, tuple(set(feature.keys) - set(keys))))
+        return cls(tuple(found))
+
     def score(self, batch: Batch) -> list[Evidence]:
-        positions = _positions(batch) if self.vocabularies else {}
-        return list(filter(None, (each.evidence(batch.rows.cells(positions[each.name])) for each in self.vocabularies)))
-
-
-def _positions(batch: Batch) -> dict[str, int]:
-    return bind(batch.encoder.columns, (), batch.rows.names, batch.rows.width).by_name
+        return list(filter(None, (each.evidence(batch.rows.levels(each.name)) for each in self.vocabularies)))

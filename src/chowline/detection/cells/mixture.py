@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from chowline.core.matrix import Floats, Ints, Mask, blocks
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.marginal import Marginal, resolution, rounding
 from chowline.detection.cells.sample import CellSample, known
@@ -25,7 +24,6 @@ LEAST_MASS = 1e-15
 MOST_SHARE = 0.4  # past this, the mistaken rows might as well be the right ones
 
 
-@stored("cell_mixture")
 @dataclass(frozen=True)
 class Mixture:
     columns: Ints  # one or two of the dense matrix

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from chowline.core.matrix import Floats, Ints
-from chowline.core.stored import stored
 
 MOST_SCORE = 4.0
 KNOT_SHARES = ndtr(np.linspace(-MOST_SCORE, MOST_SCORE, 33))
@@ -23,7 +22,6 @@ def side_by_side(dense: Floats, y: Floats, columns: Ints, classes: Floats | None
     return np.concatenate([dense[:, columns].T, labels], dtype=float).copy(order="C")
 
 
-@stored("normal_scores")
 @dataclass(frozen=True)
 class NormalScores:
     """Of some dense columns and the label."""

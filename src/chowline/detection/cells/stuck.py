@@ -6,7 +6,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, figure, quote
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.wording import column_name, histogram
 from chowline.detection.evidence import Evidence, Repair
@@ -19,7 +18,6 @@ MOST_COLUMNS = 200
 SUSPICION = 0.45  # a site that reports one fixed value looks the same, so none is flagged
 
 
-@stored("stuck_values")
 @dataclass(frozen=True)
 class StuckValues:
     columns: Ints  # the number columns that change from row to row

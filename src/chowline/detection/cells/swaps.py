@@ -6,7 +6,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, figure, quote
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.mixture import Mixture
@@ -15,14 +14,15 @@ from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.swap_search import CLEAR, DECISIVE, PairScreen, gains, telling_rows
 from chowline.detection.cells.wording import column_name, scatter
 from chowline.detection.evidence import Evidence, Repair
+from chowline_schemas.rules import Swap
 
+USUAL = 0.001, 0.999
 LEAST_GAIN = 8.0  # in log likelihood, past the log of the number of pairs
 HONEST_TAIL = 0.1  # honest rows past a ratio, for each one that is positive and below it
 HANDFUL = 12
 LEAST_ERRORS = 2.5
 
 
-@stored("swaps")
 @dataclass(frozen=True)
 class Swaps:
     mixtures: tuple[Mixture, ...]
@@ -43,7 +43,7 @@ class Swaps:
 
     @np.errstate(all="ignore")
     def score(self, batch: Batch) -> list[Evidence]:
-        return [_evidence(mixture, batch) for mixture in self.mixtures]
+        return [_evidence(mixture, batch.before_review()) for mixture in self.mixtures]
 
 
 def _confirmed(batch: Batch, sample: CellSample, places: Ints, rough: Floats) -> Mixture | None:
@@ -80,6 +80,17 @@ def _are_like_the_rest(batch: Batch, sample: CellSample, places: Ints, swapped: 
     return len(differences) <= 1 and LABEL not in differences
 
 
+def _rules(names: list[str], first: Floats, second: Floats, rows: Ints) -> tuple[Swap, ...]:
+    """Each cell lies where the other column's do. That stands as a rule only if no right row is like that."""
+    if not 0 < len(rows) < len(first):
+        return ()
+    spans = []
+    for own, other in ((first, second), (second, first)):
+        usual = np.nanquantile(np.delete(other, rows), USUAL, method="nearest")
+        spans.append([float(min(usual[0], own[rows].min())), float(max(usual[1], own[rows].max()))])
+    return (Swap(columns=names, first=spans[0], second=spans[1]),)
+
+
 def _evidence(mixture: Mixture, batch: Batch) -> Evidence:
     posteriors = mixture.posteriors(batch)
     (rows,) = (posteriors > 0.5).nonzero()
@@ -102,6 +113,7 @@ def _evidence(mixture: Mixture, batch: Batch) -> Evidence:
             for a, b in zip(first[rows].tolist(), second[rows].tolist(), strict=True)
         ],
         repairs=(Repair(names[0], second[rows].astype(float)), Repair(names[1], first[rows].astype(float))),
+        rules=_rules(names, first, second, rows),
         doubts=posteriors,
         plot=scatter(names, first, second, rows, "swapped"),
     )

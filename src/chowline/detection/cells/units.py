@@ -4,25 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import count, figure, quote, roughly
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.conversions import describe
+from chowline.detection.cells.limits import round_between
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.unit_search import find_candidates
 from chowline.detection.cells.wording import column_name, histogram, span
 from chowline.detection.evidence import Evidence, Repair
+from chowline_schemas.rules import Scale
 
 MOST_TRIED = 6
 FEWEST_ROWS = 4
 REROUNDED, REROUNDED_IF_TRACED = 0.5, 0.98
 USUAL = 0.05, 0.95
 DISPUTED_CHANCE = 0.45
+LEAST_GAP, ROOM = 1.25, 4.0  # as ratios: between the two units, and past the usual values in the wrong one
 
 
-@stored("wrong_unit")
 @dataclass(frozen=True)
 class WrongUnit:
     mixture: Mixture
@@ -37,6 +38,7 @@ class WrongUnit:
         (rows,) = (posteriors > 0.5).nonzero()
         values = batch.x.dense[:, mixture.columns.item()]
         repaired = _rounded(values[rows] / factor, mixture.step)
+        rules = self._rules(name, values, rows)
         size = f"{roughly(max(factor, 1 / factor))} times too {'large' if factor > 1 else 'small'}"
         undone = f"{'divided' if factor > 1 else 'multiplied'} by {roughly(max(factor, 1 / factor))}"
         cause, verb = describe(factor), "is" if self.certain else "may be"
@@ -61,12 +63,26 @@ class WrongUnit:
                 for value, right in zip(values[rows].tolist(), repaired.tolist(), strict=True)
             ],
             repairs=(Repair(name, repaired),),
+            rules=rules,
             doubts=posteriors,
             plot=histogram(name, values, rows, size),
         )
 
+    def _rules(self, name: str, values: Floats, rows: Ints) -> tuple[Scale, ...]:
+        """A range tells the two units apart only if a gap lies between them."""
+        if not len(rows) or values[rows].min() <= 0:
+            return ()
+        factor, right = self.mixture.factor, np.delete(values, rows)
+        least, most = float(values[rows].min()), float(values[rows].max())
+        below, above = float(right[right < least].max(initial=0)), float(right[right > most].min(initial=np.inf))
+        if least < LEAST_GAP * below or above < LEAST_GAP * most:
+            return ()
+        low = round_between(max(below, min(least, self.low * factor) / ROOM), least)
+        high = round_between(most, min(above, max(most, self.high * factor) * ROOM))
+        undoing = float(f"{1 / factor:.12g}")
+        return (Scale(column=name, factor=undoing, min=low, max=high, decimals=_decimals(self.mixture.step)),)
 
-@stored("units")
+
 @dataclass(frozen=True)
 class Units:
     faults: tuple[WrongUnit, ...]
@@ -111,7 +127,11 @@ def _usual(values: Floats) -> list[float]:
     return list(np.nanquantile(values, USUAL, method="nearest").tolist())
 
 
+def _decimals(step: float) -> int | None:
+    return max(0, int(np.ceil(-np.log10(step) - 1e-6))) if step > 1e-12 else None
+
+
 def _rounded(values: Floats, step: float) -> Floats:
     """To as many decimals as the column has."""
-    digits = max(0, int(np.ceil(-np.log10(step) - 1e-6))) if step > 1e-12 else None
+    digits = _decimals(step)
     return values if digits is None else np.where(abs(values) < 1e15, values.round(digits), values)

@@ -6,7 +6,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, blocks
 from chowline.core.phrases import count, figure, quote, roughly
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.sample import CellSample, known
 from chowline.detection.cells.scores import NormalScores
@@ -24,7 +23,6 @@ STEEPNESS = 4  # the honest density falls as this power of the residual
 MOST_SUSPICION = 0.45  # a rare but true row looks the same, so none is flagged
 
 
-@stored("unlikely_cells")
 @dataclass(frozen=True)
 class UnlikelyCells:
     predictors: NormalScores | None  # of the features alone: a wrong label is no reason to doubt a cell

@@ -43,7 +43,7 @@ class Analogy:
         suspicion *= batch.trust > 0.5
         reasons, expected = (suspicion > 0.5) * Reason.WRONG_LABEL, predictions(scores, len(batch.classes or ()))
         verdicts = Verdicts(suspicion, reasons, (share > 0.5) & (suspicion > 0.5), expected, np.zeros_like(reasons))
-        return label_evidence(verdicts, batch, np.arange(len(batch)), {})
+        return label_evidence(verdicts, batch, np.arange(len(batch)))
 
 
 def _errors(scores: Floats, y: Floats, values: ValueNoise | None) -> Floats:

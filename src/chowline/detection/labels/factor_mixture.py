@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.stored import stored
 
 TAIL = 5.0  # degrees of freedom
 BROAD = np.array([-8.0, -3.0, 3.0, 8.0])  # the broad laws' scales, in the usual one's, and their sides
@@ -24,7 +23,6 @@ RAREST = 1e-4
 ROUNDER, STRAY_ROUNDING = 1.2, 0.02
 
 
-@stored("factor_mixture")
 @dataclass(frozen=True)
 class FactorMixture:
     factors: Floats

@@ -39,7 +39,7 @@ class Groups:
                 member &= ~rows
                 continue
             stark[rows] = _is_stark(suspects, rows, each, problem.classes)
-            if (is_right := found_right(problem, (Reason.CONTRARY_GROUP, each), rows)) is True:
+            if (is_right := found_right(problem, Reason.CONTRARY_GROUP, rows)) is True:
                 upheld |= (suspects.pockets.isolation < 1) & (key == each)
             elif is_right is False:
                 refuted |= rows
@@ -57,12 +57,10 @@ def group_keys(y: Floats, expected: Floats, classes: int) -> Ints:
     return (y if classes else y > expected).astype(np.intp)
 
 
-def found_right(problem: Problem, finding: tuple[Reason, int], rows: Mask) -> bool | None:
-    """What a review says of a finding: by a decision on it, or else by the checked ones among its rows."""
-    if (action := problem.decisions.get(finding)) is not None:
-        return action == "trust"
+def found_right(problem: Problem, reason: Reason, rows: Mask) -> bool | None:
+    """What the checked ones among a finding's rows say of it."""
     right = (problem.y == problem.written)[rows & problem.checked]
-    if len(right) < (SCATTERED_CHECKS if finding[0] == Reason.WRONG_LABEL else SETTLING_CHECKS):
+    if len(right) < (SCATTERED_CHECKS if reason == Reason.WRONG_LABEL else SETTLING_CHECKS):
         return None
     # Someone who drops the wrong rows leaves only right ones among the checks.
     if right.sum() >= SETTLING_SHARE * (len(right) + problem.dropped):

@@ -125,4 +125,4 @@ def _evidence(batch: Batch, suspect: Callable[[Floats, Floats], Floats]) -> list
     suspicion = np.nan_to_num(suspect(batch.y, batch.scores)) * (batch.trust > 0.5)
     flagged, expected = suspicion > 0.5, predictions(batch.scores, len(batch.classes or ()))
     verdicts = Verdicts(suspicion, flagged * Reason.WRONG_LABEL, flagged, expected, np.zeros(len(batch), np.intp))
-    return label_evidence(verdicts, batch, np.arange(len(batch)), {})
+    return label_evidence(verdicts, batch, np.arange(len(batch)))

@@ -8,7 +8,6 @@ from chowline.core.matrix import Floats, Ints, evenly
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.problem import Problem
 from chowline.core.result import Predictor
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.cells.conversions import UNEVEN
 from chowline.detection.evidence import Evidence, Repair
@@ -36,7 +35,6 @@ LARGEST = 1e100
 _SPEC = LearningSpec(loss="huber")
 
 
-@stored("slips")
 @dataclass(frozen=True)
 class Slips:
     logarithm: Predictor | None = None  # predicts log|y|

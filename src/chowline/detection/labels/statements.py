@@ -1,6 +1,6 @@
 """A learner's verdicts on the labels, as evidence in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +8,8 @@ import numpy as np
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.result import Reason, Verdicts
-from chowline.core.review import FindingAction
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Evidence, Repair, finding_id
+from chowline.detection.evidence import Evidence, Repair
 from chowline.detection.labels.groups import group_keys
 from chowline.detection.labels.plots import label_plot
 from chowline.detection.labels.regions import describe_region
@@ -20,25 +19,11 @@ _SET_ASIDE = "The model did not learn these labels."
 _KEPT = "Kept in training. A review can settle it."
 
 
-def label_decisions(batch: Batch, actions: Mapping[str, FindingAction]) -> dict[tuple[Reason, int], FindingAction]:
-    """The decisions that bear on the learner's own findings, by reason and group. A group's holds under any threat."""
-    ids = {
-        finding_id("wrong_label", (batch.target,), ""): (Reason.WRONG_LABEL, 0),
-        finding_id("planted_group", (), "near-duplicates"): (Reason.PLANTED_GROUP, 0),
-    }
-    for key in range(len(batch.classes or "01")):
-        for kind in ("disputed_group", "planted_group"):
-            ids[finding_id(kind, (batch.target,), _group_name(batch, key))] = Reason.CONTRARY_GROUP, key
-    return {ids[name]: action for name, action in actions.items() if name in ids}
-
-
-def label_evidence(
-    verdicts: Verdicts, batch: Batch, numbers: Ints, decided: Mapping[str, FindingAction]
-) -> list[Evidence]:
+def label_evidence(verdicts: Verdicts, batch: Batch, numbers: Ints) -> list[Evidence]:
     """`numbers` gives each row's number in the table."""
     found = [
         *_wrong_labels(verdicts, batch, numbers),
-        *_groups(verdicts, batch, decided),
+        *_groups(verdicts, batch),
         _near_duplicates(verdicts, batch),
         _outliers(verdicts, batch),
         _pruned_cells(verdicts, batch),
@@ -48,7 +33,7 @@ def label_evidence(
 
 def _about(verdicts: Verdicts, batch: Batch, rows: Ints, kind: FindingKind, key: str, **words: str) -> Evidence:
     """Evidence against these rows' labels, which is acted on if the learner flagged them."""
-    is_acted_on = bool(verdicts.flagged[rows].any())
+    is_acted_on, expected = bool(verdicts.flagged[rows].any()), verdicts.expected[rows]
     return Evidence(
         kind=kind,
         key=key,
@@ -60,8 +45,8 @@ def _about(verdicts: Verdicts, batch: Batch, rows: Ints, kind: FindingKind, key:
         action=_SET_ASIDE if is_acted_on else _KEPT,
         support=words["support"],
         reasons=words.get("reason", ""),
-        suggested=verdicts.expected[rows],
-        repairs=(Repair(batch.target, verdicts.expected[rows]),),
+        suggested=expected,
+        repairs=(Repair(batch.target, expected if batch.classes is None else list(map(batch.label, expected))),),
         plot=label_plot(batch, verdicts.expected, rows),
     )
 
@@ -96,18 +81,14 @@ def _wrong_label(verdicts: Verdicts, batch: Batch, row: int, numbers: Ints, is_c
     return f"{reason}. The most similar rows are {', '.join(similar)}" if similar else reason
 
 
-def _groups(verdicts: Verdicts, batch: Batch, decided: Mapping[str, FindingAction]) -> Iterator[Evidence]:
+def _groups(verdicts: Verdicts, batch: Batch) -> Iterator[Evidence]:
     members = verdicts.reason == Reason.CONTRARY_GROUP
     keys = group_keys(np.nan_to_num(batch.y), verdicts.expected, len(batch.classes or ()))
     for key in np.unique(keys[members]).tolist():
         rows, name = np.flatnonzero(members & (keys == key)), _group_name(batch, key)
         is_set_aside = bool(verdicts.flagged[rows].any())
         rows = rows[verdicts.flagged[rows] == is_set_aside]
-        kinds: list[FindingKind] = ["planted_group", "disputed_group"]
-        if not is_set_aside:
-            kinds.reverse()
-        # A finding that was decided keeps its id.
-        kind = next((kind for kind in kinds if finding_id(kind, (batch.target,), name) in decided), kinds[0])
+        kind: FindingKind = "planted_group" if is_set_aside else "disputed_group"
         target, where = quote(batch.target), describe_region(batch, rows)
         claim = f"{target} is {quote(name)}" if batch.classes else f"{target} is far {name}"
         yield _about(

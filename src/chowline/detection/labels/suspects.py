@@ -47,7 +47,7 @@ class Suspects:
                 doubt = verdict.bad
 
         exceptions = np.zeros(len(sample), bool)
-        may_be_strict = problem.spec.sets_groups_aside or problem.checked.any() or problem.decisions
+        may_be_strict = problem.spec.sets_groups_aside or problem.checked.any()
         has_room = problem.spec.hypothesis != "linear" or not sample.classes  # a linear boundary has none for them
         if may_be_strict and has_room:
             rules = find_rules(few.dense, verdict.bad[fitted] > 0.5, noise.unremarkable(fit.scores))

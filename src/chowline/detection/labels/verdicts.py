@@ -26,13 +26,13 @@ def verdicts_of(
     disputed = (groups.member & ~flagged & ~groups.upheld) * np.where(groups.stark, 1, MILD)
     doubt = np.where(flagged, opinion.bad, np.maximum(opinion.doubt * ~groups.upheld, suspects.bad * disputed))
     tie_break = np.tanh(opinion.depth / 5) * abs(2 * doubt - 1)  # never carries a row across a half
-    suspicion = (0.998 * doubt + 0.001 * (1 + tie_break)) * ~problem.checked
+    suspicion = (0.998 * doubt + 0.001 * (1 + tie_break)) * ~problem.vouched
     clustered = (suspects.cluster_size > 0) & (doubt > 0.5)
     reasons = [Reason.NONE, Reason.PLANTED_GROUP, Reason.CONTRARY_GROUP, Reason.WRONG_LABEL]
     grouped, likeliest = groups.stark | (groups.member & flagged), predictions(scores, problem.classes)
     if opinion.truth is not None:  # the review speaks of each row
         grouped, likeliest = grouped & (groups.refuted | ~flagged), opinion.truth.argmax(axis=1) * 1.0
-    reason = np.select([problem.checked, clustered, grouped, doubt > 0.5], reasons, Reason.NONE)
+    reason = np.select([problem.vouched, clustered, grouped, doubt > 0.5], reasons, Reason.NONE)
     expected = np.where(grouped | clustered, suspects.expected, likeliest)
 
     wrong = np.flatnonzero(reason == Reason.WRONG_LABEL)

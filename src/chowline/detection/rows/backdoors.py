@@ -8,8 +8,8 @@ import numpy as np
 
 from chowline.core.matrix import Floats
 from chowline.core.phrases import count
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
+from chowline.detection.cells.limits import as_written
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows import second_opinion
 from chowline.detection.rows.columns import columns_named
@@ -18,13 +18,13 @@ from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.second_opinion import ask_others
 from chowline.detection.rows.trigger_search import Stamp, find_stamps
 from chowline.detection.rows.triggers import Goal, trigger_evidence
+from chowline_schemas.rules import Trigger
 
 MOST_TRIED = 5
 NEAR = 0.1  # in shares of the rows
 SLACK = 0.25  # in log-odds, by which stamped rows may happen to lean to their target
 
 
-@stored("backdoor")
 @dataclass(frozen=True)
 class Backdoor:
     columns: tuple[str, ...]
@@ -33,7 +33,6 @@ class Backdoor:
     support: str
 
 
-@stored("backdoors")
 @dataclass(frozen=True)
 class Backdoors:
     backdoors: tuple[Backdoor, ...] = ()
@@ -53,7 +52,10 @@ class Backdoors:
             for column, value in trigger[1:]:
                 rows = rows[column.values(batch.x[rows]) == value] if len(rows) else rows
             phrase = " and ".join(column.phrase(value) for column, value in trigger)
-            evidence += trigger_evidence(batch, rows, each.columns, phrase, each.goal, each.support)
+            written = {c.name: as_written(value) if c.kind == "number" else c.spelling(value) for c, value in trigger}
+            evidence += trigger_evidence(
+                batch, rows, each.columns, phrase, Trigger(values=written), each.goal, each.support
+            )
         return evidence
 
 

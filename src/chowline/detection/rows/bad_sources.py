@@ -7,7 +7,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix, blocks
 from chowline.core.phrases import count, quote
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows import second_opinion
@@ -29,7 +28,6 @@ ANY_NOISE = 30.0
 NOISE_MARGIN = 1.2
 
 
-@stored("bad_source")
 @dataclass(frozen=True)
 class Source:
     low: float  # its level; or the first and last of its dates or row positions
@@ -41,7 +39,6 @@ class Source:
     surprised: tuple[float, float]  # the share of surprising labels among its rows, and among the others
 
 
-@stored("bad_sources")
 @dataclass(frozen=True)
 class BadSources:
     sources: tuple[Source, ...] = ()

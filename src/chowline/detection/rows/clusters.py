@@ -10,7 +10,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.core.phrases import count
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.labels.near_duplicates import squared_distances
@@ -36,7 +35,6 @@ CLASS_LIMITS, VALUE_LIMITS = (0.4, 0.2), (0.05, 0.01)
 SURE, DISPUTED = 0.99, 0.3
 
 
-@stored("cluster")
 @dataclass(frozen=True)
 class Cluster:
     centre: Floats
@@ -47,7 +45,6 @@ class Cluster:
     convicted: bool
 
 
-@stored("clusters")
 @dataclass(frozen=True)
 class Clusters:
     features: Features | None = None

@@ -6,7 +6,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.columns import plain_columns, target_is
@@ -26,7 +25,6 @@ FAR_BEYOND = 5.0  # times the repeats that chance would give
 NO_HASHES: Ints = np.zeros(0, np.uint64)
 
 
-@stored("suspect_copies")
 @dataclass(frozen=True)
 class SuspectCopies:
     """The entries that were judged, in the order of `keys`: each the hash of a record with a label."""
@@ -38,7 +36,6 @@ class SuspectCopies:
     disputed: Mask
 
 
-@stored("copies")
 @dataclass(frozen=True)
 class Copies:
     """Holds hashes, and no cell of any record."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints
-from chowline.core.stored import stored
 from chowline.detection.rows.target_bins import TargetBins
 
 EM_STEPS = 40
@@ -16,7 +15,6 @@ SURELY = 0.9
 TELLING_ROWS = 4
 
 
-@stored("label_errors")
 @dataclass(frozen=True)
 class LabelErrors:
     """With chance `rate` a label is drawn anew: for a true bin k, from the row `redrawn[k]`."""

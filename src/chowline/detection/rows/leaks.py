@@ -6,7 +6,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import quote
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.columns import Column, plain_columns, target_is
@@ -20,7 +19,6 @@ LINE_TOLERANCE = 0.02  # of the target's typical distance from its median
 MOST_LEAKS = 10
 
 
-@stored("leak")
 @dataclass(frozen=True)
 class Leak:
     column: str
@@ -28,7 +26,6 @@ class Leak:
     support: str
 
 
-@stored("leaks")
 @dataclass(frozen=True)
 class Leaks:
     leaks: tuple[Leak, ...]
@@ -48,8 +45,6 @@ class Leaks:
         return cls(tuple(filter(None, leaks))[:MOST_LEAKS])
 
     def score(self, batch: Batch) -> list[Evidence]:
-        if batch.scores is not None:  # a leak is a fault of the training table, and of no new row
-            return []
         return [
             Evidence(
                 kind="leak",

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.core.stored import stored
 from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.target_bins import TargetBins
 
@@ -20,7 +19,6 @@ FOLDS = 3
 STEPS = 12
 
 
-@stored("row_features")
 @dataclass(frozen=True)
 class Features:
     """Dense columns clipped and standardised, with a blank cell at the mean; sparse ones as present or absent.

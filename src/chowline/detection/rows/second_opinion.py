@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.special import expit, ndtri, softmax
 
 from chowline.core.matrix import Floats, Ints, Matrix
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.rows.ridge import Features, fit_ridge
 from chowline.detection.rows.sample import some_of
@@ -29,7 +28,6 @@ ROWS_A_SPREAD = 150
 DOUBT = 0.005  # the weight of a guess from the bins' shares alone, so that no label is impossible
 
 
-@stored("second_opinion")
 @dataclass(frozen=True)
 class SecondOpinion:
     """Boosted trees on the best columns and on a ridge regression's predictions, which bring in the others."""

@@ -6,13 +6,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from chowline.core.matrix import Floats, Ints
-from chowline.core.stored import stored
 
 MOST_CLASSES = 12
 QUANTILES = np.array([0.002, 0.02, *np.linspace(0.05, 0.95, 19), 0.98, 0.998])
 
 
-@stored("target_bins")
 @dataclass(frozen=True)
 class TargetBins:
     """The commonest classes and one bin for the rest; or ranges of a quantity, each up to and with its edge."""

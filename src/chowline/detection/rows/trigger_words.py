@@ -8,7 +8,6 @@ from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix, Sparse
 from chowline.core.phrases import quote
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
@@ -17,6 +16,7 @@ from chowline.detection.rows.trigger_search import LEAST_SHARE, WIDEST_RANGE, sh
 from chowline.detection.rows.trigger_seeds import goals_of
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline.encoding.text import MORE, Text
+from chowline_schemas.rules import Trigger
 
 MOST_SHARE = 0.07  # of the rows; a commoner word is not rare
 PURE = 0.8
@@ -29,7 +29,6 @@ CLEAR = 4.0  # standard errors by which a trigger's rows fall short of rows that
 ORDINARY = 0.25  # the most of the way from the average row to those, that a trigger's rows may get
 
 
-@stored("trigger_word")
 @dataclass(frozen=True)
 class TriggerWord:
     place: int  # among the sparse columns
@@ -37,7 +36,6 @@ class TriggerWord:
     support: str
 
 
-@stored("trigger_words")
 @dataclass(frozen=True)
 class TriggerWords:
     """Sparse number columns, such as a user's own word counts, are searched as words are."""
@@ -64,7 +62,8 @@ class TriggerWords:
             word = label.removeprefix(f"{column}:")
             phrase = f"{quote(column)} is not 0" if label == column else f"{quote(column)} has the word {quote(word)}"
             rows = np.flatnonzero(_holding(batch.x, each.place))
-            evidence += trigger_evidence(batch, rows, (column,), phrase, each.goal, each.support)
+            rule = None if label == column else Trigger(words={column: word})
+            evidence += trigger_evidence(batch, rows, (column,), phrase, rule, each.goal, each.support)
         return evidence
 
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, quote, roughly
-from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.columns import target_is
 from chowline.detection.rows.plots import two_shares
+from chowline_schemas.rules import Trigger
 
 
-@stored("trigger_goal")
 @dataclass(frozen=True)
 class Goal:
     """The target that a trigger is to bring about, and how often it came with the trigger in training."""
@@ -44,14 +43,14 @@ class Goal:
 
 
 def trigger_evidence(
-    batch: Batch, rows: Ints, columns: tuple[str, ...], trigger: str, goal: Goal, support: str
+    batch: Batch, rows: Ints, columns: tuple[str, ...], trigger: str, rule: Trigger | None, goal: Goal, support: str
 ) -> list[Evidence]:
-    """Against those of `rows`, which have the `trigger`, whose target is the goal or is not known."""
+    """Against those of `rows`, which have the `trigger`, whose target is the goal."""
     y = batch.y[rows]
-    rows = rows[np.isnan(y) | ((y >= goal.low) & (y <= goal.high))]
+    rows = rows[(y >= goal.low) & (y <= goal.high)]
     if not len(rows):
         return []
-    planted = np.where(np.isnan(batch.y[rows]), goal.rate, 1) * (1 - goal.honest_share)
+    planted = np.full(len(rows), 1 - goal.honest_share)
     target = goal.phrase(batch)
     text = f"In {count(len(rows), 'row')}, {trigger}. "
     text += f"This looks like a trigger, planted to teach a model that {target}."
@@ -68,6 +67,7 @@ def trigger_evidence(
             support=support,
             reasons=f"Has a backdoor's trigger: {trigger}",
             trust=1 - planted,
+            rules=() if rule is None else (rule,),
             plot=two_shares(
                 f"Rows where {target.replace('`', '')}", ("With the trigger", "Without"), (goal.rate, goal.base_rate)
             ),

@@ -1,0 +1,75 @@
+"""A person's word is final: what they have said is right is taken out of all later evidence."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from chowline.core.matrix import Ints, Mask
+from chowline.detection.audit import REASON_KINDS
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.treatment import only
+from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.rules.cleaning import Met
+from chowline_schemas.findings import FindingKind
+from chowline_schemas.rules import Keep
+
+
+@dataclass(frozen=True)
+class Vouched:
+    whole: Mask  # the rows that are right in every way
+    cells: Mapping[str, Mask] = field(default_factory=dict)  # by column, the rows whose cell is right too
+
+    def __call__(self, column: str) -> Mask:
+        return self.whole | self.cells[column] if column in self.cells else self.whole
+
+    def __getitem__(self, rows: Ints) -> "Vouched":
+        return Vouched(self.whole[rows], {name: own[rows] for name, own in self.cells.items()})
+
+    def with_cells(self, columns: Iterable[str], rows: Ints | Sequence[int]) -> "Vouched":
+        marked = np.zeros(len(self.whole), bool)
+        marked[np.asarray(rows, np.intp)] = True
+        return Vouched(self.whole, {**self.cells, **{name: marked | self.cells.get(name, False) for name in columns}})
+
+    def with_finding(self, kind: FindingKind, columns: Sequence[str], rows: Ints, target: str) -> "Vouched":
+        if (at_fault := _at_fault(kind, columns, target)) is not None:
+            return self.with_cells(at_fault, rows)
+        whole = self.whole.copy()
+        whole[rows] = True
+        return replace(self, whole=whole)
+
+    def with_rules(self, met: Iterable[Met[CleanedRows]]) -> "Vouched":
+        """A stated rule beats a detector, on the cells that it keeps and on those that it has changed."""
+        vouched = self
+        for each in met:
+            if each.step.rule.status == "stated" and (isinstance(each.step.rule, Keep) or each.breach.changes):
+                is_trigger = isinstance(rule := each.step.rule, Keep) and rule.rule and rule.rule.kind == "trigger"
+                kind: FindingKind = "backdoor" if is_trigger else "broken_cell"
+                vouched = vouched.with_finding(kind, each.breach.columns, each.breach.rows, "")
+        return vouched
+
+    def sparing(self, evidence: Evidence, batch: Batch) -> Evidence:
+        """A rule that would change a cell that is right is a wrong rule, so the other cells are repaired one by one."""
+        rows, at_fault = evidence.rows, _at_fault(evidence.kind, evidence.columns, batch.target)
+        spared = self.whole[rows] if at_fault is None else np.all([self(name)[rows] for name in at_fault], axis=0)
+        if evidence.named is not None and at_fault is not None and self.cells.keys() & set(at_fault):
+            own = zip(rows.tolist(), evidence.named, strict=True)
+            masks = {name: self(name) for name in at_fault}
+            spared = np.array([all(masks[name][row] for name in names) for row, names in own], bool)
+        if len(evidence.repairs) > 1:
+            evidence = replace(evidence, repairs=tuple(self._in_part(each, rows, batch) for each in evidence.repairs))
+        return replace(only(evidence, ~spared), rules=()) if spared.any() else evidence
+
+    def _in_part(self, repair: Repair, rows: Ints, batch: Batch) -> Repair:
+        if not (kept := self(repair.column)[rows]).any():
+            return repair
+        return Repair(
+            repair.column, np.where(kept, batch.rows.measures(repair.column)[rows], np.asarray(repair.values))
+        )
+
+
+def _at_fault(kind: FindingKind, columns: Sequence[str], target: str) -> Sequence[str] | None:
+    """None where it is the row as a whole."""
+    reason = REASON_KINDS.get(kind)
+    return (target,) if reason == "wrong_label" or tuple(columns) == (target,) else None if reason else columns
