@@ -52,7 +52,10 @@ class Decision(BaseModel):
         default=None,
         description="For `repair`, the rules to state in place of the finding's own, as with other limits.",
     )
-    seen: Omitted[Seen] = Field(default=None, description="What the finding held, which the service fills in.")
+    seen: Omitted[Seen] = Field(
+        default=None,
+        description="What the finding held. The service keeps its own: it ignores any that is sent, and lists none.",
+    )
     by: Omitted[str] = Field(default=None, description="The name of the key that made it, which the service fills in.")
 
     @model_validator(mode="after")
@@ -68,6 +71,12 @@ class Decision(BaseModel):
         if self.rules is not None and self.action != "repair":
             raise ValueError("only `repair` takes `rules`")
         return self
+
+
+class ListedDecision(Decision):
+    """A decision as the service listed it."""
+
+    dataset_id: Omitted[str] = Field(default=None, description="Only an unmatched one has this.")
 
 
 class RowPart(BaseModel):
@@ -92,6 +101,12 @@ class ReviewChange(BaseModel):
     )
     undo: list[NonNegativeInt | str | RowPart] = Field(
         default=[], description="What to take back first: all on a row, by its number; a finding, by its id; or a part."
+    )
+    withdraw: list[ListedDecision] = Field(
+        default=[],
+        exclude_if=lambda decisions: not decisions,
+        description="Decisions to take back first, as they were listed, matched or not. If someone has replaced one "
+        "since, the whole change is refused with 409.",
     )
     overwrite: bool = Field(default=True, description="If false, whatever is already decided is left as it is.")
 
@@ -143,6 +158,11 @@ class Retraining(BaseModel):
 
     dataset_id: str | None = Field(default=None, description="Another table; unset, this version's own.")
     append: bool = Field(default=False, description="Whether to train on this version's rows followed by that table's.")
+    only_if_current: bool = Field(
+        default=False,
+        description="Whether to refuse with 409 if the name's newest version, or an open job, has a table that this "
+        "retrain would leave out.",
+    )
 
     @model_validator(mode="after")
     def _append_names_a_table(self) -> Self:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from chowline.core.phrases import count, quote
-from chowline.review.following import row_of
+from chowline.review.origin import row_of
+from chowline.review.seen_rows import brief
 from chowline_schemas.history import MOST_LISTED_DECISIONS, Event
 from chowline_schemas.review import Decision, RowPart
 from chowline_workers.errors import ConflictError, NotFoundError
@@ -37,7 +38,8 @@ def decision_events(steps: list[Step], row: int | None) -> Iterator[Event]:
                 parts.append(f"and made {count(rest, 'more change')}")
             text = ", ".join(parts)
             text = f"{text[0].upper()}{text[1:]}."
-            yield Event(at=step.at, by=step.by, kind="decisions", text=text, decisions=made[:MOST_LISTED_DECISIONS])
+            listed = list(map(brief, made[:MOST_LISTED_DECISIONS]))
+            yield Event(at=step.at, by=step.by, kind="decisions", text=text, decisions=listed)
 
 
 def why_serving(catalog: Catalog, name: str) -> str:

@@ -23,7 +23,7 @@ class Services:
         self.catalog = Catalog(settings)
         self.dispatch = Dispatch(self.catalog)
         self.offload = Offload(self.budget, self.catalog.store.scratch)
-        self.catalog.reviews.run_by_size = self.offload.from_thread
+        self.catalog.reviews.tables.run_by_size = self.offload.from_thread
         self.metrics = PrometheusMetrics(self.dispatch)
         self.serving = Serving(self.catalog, self.offload, self.metrics, news)
         self.keyring = Keyring(self.catalog.keys, news)

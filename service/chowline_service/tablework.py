@@ -10,14 +10,17 @@ import polars as pl
 from chowline.errors import InputError
 from chowline.reporting.cleaned_table import cleaned_table, merged_report
 from chowline.reporting.report_file import Wanted, load_report, scan_report, with_decisions
+from chowline.reporting.seen import with_seen
 from chowline.review.appending import appended
 from chowline.review.standing import Standing
 from chowline.tables.export import write_csv
 from chowline.tables.limits import check_shape
 from chowline.tables.table import Table
 from chowline_schemas.datasets import LONGEST_NAME, Dataset, NamedTable
+from chowline_schemas.findings import Finding
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import ModelRecord
+from chowline_schemas.review import Decision
 from chowline_workers.errors import ConflictError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.models import REPORT_FILE
@@ -62,6 +65,10 @@ def export_report(
     **wanted: Unpack[Wanted],
 ) -> None:
     write_table(with_decisions(load_report(report, limit=limit, offset=offset, **wanted), standing), form, to)
+
+
+def decision_as_seen(report: Path, decision: Decision, finding: Finding) -> Decision:
+    return with_seen(decision, finding, scan_report(report))
 
 
 def export_cleaned(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: TableFormat, to: Path) -> None:

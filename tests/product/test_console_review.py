@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import button, check_screen, drop_file, open_tab
-from tests.harness import Service
-from tests.product.tables import BROKEN, FLIPPED, damaged
+from tests.harness import Service, small_table
+from tests.product.tables import BROKEN, CELL, FLIPPED, damaged
 
 WRONG = 30
 ACCEPT = re.compile(r"Accept \d+ suggested")
@@ -51,6 +51,10 @@ def stored(service, model):
     return said(service.call("GET", f"/models/{model}/decisions")["items"])
 
 
+def stop_hearing(page):
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")  # as in a tab that was left
+
+
 def await_version(page, version):
     expect(page.locator(".title .badge").first).to_have_text(f"version {version}")
 
@@ -87,8 +91,7 @@ def test_two_reviewers_across_a_retrain(page, service, classes):
 def test_accepting_suggestions_spares_what_another_has_decided(page, service, classes):
     model = service.train(classes)
     ann, bob = review(page, service, model, "show=wrong_label"), page.context.new_page()
-    bob.route("**/review", lambda route: route.abort() if bob.locator(".retrain").count() else route.continue_())
-    review(bob, service, model, "show=wrong_label")  # and it hears nothing more
+    stop_hearing(review(bob, service, model, "show=wrong_label"))
     press(row_of(ann, FLIPPED[0]), "Trust")
     with bob.expect_response("**/decisions") as answer:
         bob.get_by_role("button", name=ACCEPT).click()
@@ -255,3 +258,67 @@ def test_a_number_is_read_as_its_column_writes_them(page, service):
     page.keyboard.type("30,125\n")
     expect(row.locator("ins").last).to_have_text("30.125")
     assert '"30,125","1850,5"' in service.http.get(f"/models/{model}/cleaned").text
+
+
+def test_a_tab_that_was_left_deletes_no_newer_decision(page, service, classes):
+    model = service.train(classes)
+    row = row_of(review(page, service, model, "show=flagged"), BROKEN)
+
+    def colleague(**decision):
+        service.call("PATCH", f"/models/{model}/decisions", json={"decisions": [{"row": BROKEN, **decision}]})
+
+    press(row, "Drop")
+    stop_hearing(page)
+    colleague(action="trust")
+    button(row, "Drop").click()
+    expect(page.locator("#notices")).to_contain_text("Someone has since decided on row 3")
+    expect(button(row, "Trust")).to_have_attribute("aria-pressed", "true")
+    press(row, "Trust", pressed=False)
+
+    row.get_by_title("Correct a").click()
+    colleague(action="correct", cells={"a": 1.5})
+    button(row, "Save").click()
+    expect(button(row, "Save")).to_have_count(0)
+    assert stored(service, model) == {BROKEN: {"a": 1.5}}
+
+    press(row_of(page, FLIPPED[0]), "Drop")  # which brings the page up to date
+    row.get_by_title("Correct a").click()
+    colleague(action="correct", cells={"a": 2.5})
+    with page.expect_response("**/decisions") as answer:
+        page.keyboard.type("9999\n")
+    assert (answer.value.status, stored(service, model)[BROKEN]) == (409, {"a": 2.5})
+
+
+def test_a_tab_that_was_left_asks_before_leaving_out_a_newer_table(page, service, classes):
+    model = service.train(classes, name="left-open")
+    press(row_of(review(page, service, model, "show=flagged"), BROKEN), "Drop")
+    month = {"dataset_id": service.upload(small_table(100, 1)), "append": True}
+    service.wait(service.call("POST", f"/models/{model}/retrain", json=month)["id"])
+    button(page, "Retrain").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Version 2 was trained on another table")
+    check_screen(page)
+    button(page, "Cancel").click()
+    assert service.call("GET", "/models/left-open")["rows"] == 300
+    button(page, "Retrain").click()
+    button(page, "Retrain without it").click()
+    await_version(page, 3)
+    expect(page.locator("main")).to_contain_text("which this retrain of version 1 leaves out")
+
+
+def test_unmatched_decisions_are_shown_and_taken_back(page, service, classes):
+    model = service.train(classes)
+    decisions = [{"row": 0, "action": "correct", "cells": {"colour": CELL}}]
+    decisions += [{"row": row, "action": "drop"} for row in range(1, 23)]
+    service.call("PATCH", f"/models/{model}/decisions", json={"decisions": decisions})
+    other = {"dataset_id": service.upload(small_table(100, 1))}
+    second = service.wait(service.call("POST", f"/models/{model}/retrain", json=other)["id"])["model_id"]
+    review(page, service, second).get_by_text("23 decisions with no row here").click()
+    lines = page.locator(".unmatched li")
+    expect(lines.first).to_contain_text(f"colour corrected to {CELL}")
+    button(page, "Show more").click()
+    expect(lines).to_have_count(23)
+    check_screen(page)
+    button(lines.first, "Take back").click()
+    expect(lines.first).to_have_text(re.compile("^Row 1 of Table of .*: dropped"))
+    assert stored(service, model) == dict.fromkeys(range(1, 23), "drop")
+    assert page.faults == []

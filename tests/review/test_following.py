@@ -1,14 +1,17 @@
 """Decisions made on one table, as they apply to another."""
 
 import io
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import partial
 
+import numpy as np
 import polars as pl
 import pytest
 
 from chowline import read_table
-from chowline.review.following import Follower, Origin, keys_of
+from chowline.review.following import Follower
+from chowline.review.origin import Origin, keys_of
+from chowline.review.renumbering import is_renumbered, sample_of
 from chowline.review.row_index import RowIndex
 from chowline.review.standing import Standing
 from chowline_schemas.review import ReviewChange
@@ -25,13 +28,16 @@ def followed(history, content, id_column=None, target="y"):
 
     def opened(content):
         table = read_table(content if isinstance(content, bytes) else content.encode())
-        return repr(content), tuple(column.name for column in table.info.columns), partial(RowIndex.of, table)
+        return table, repr(content), tuple(column.name for column in table.info.columns), partial(RowIndex.of, table)
 
-    follower = Follower(*opened(content), Standing(target))
-    for made_on, body in history:
-        name, columns, index = opened(made_on)
-        origin, change = Origin(dataset_id=name, target="y", id_column=id_column, columns=columns), ReviewChange(**body)
-        follower.apply(change, origin, keys_of(change, origin, index))
+    table, *about = opened(content)
+    follower = Follower(*about, lambda origin: is_renumbered(table, id_column, origin.sample), Standing(target))
+    for day, (made_on, body) in enumerate(history, 1):
+        earlier, name, columns, index = opened(made_on)
+        sample = id_column and sample_of(earlier, id_column, columns)
+        origin = Origin(dataset_id=name, target="y", id_column=id_column, columns=columns, sample=sample)
+        change = ReviewChange(**body)
+        follower.apply(change, origin, keys_of(change, origin, index), datetime(2026, 1, day, tzinfo=UTC), {})
     return follower.so_far()
 
 
@@ -115,3 +121,70 @@ def test_a_decision_needs_its_column_and_its_target():
     assert [each.cells for each in review.unmatched_decisions()] == [{"colour": "blue"}]
     review = followed([(FIRST, drop(0))], FIRST, target="colour")
     assert (len(review.standing), len(review.unmatched)) == (0, 1)
+
+
+def export(rows, seed, kept=()):
+    """Sorted by region, with two counters. The columns in `kept` are the same in every export."""
+
+    def drawn(name, levels):
+        return np.random.default_rng([0 if name in kept else seed, *name.encode()]).integers(levels, size=rows)
+
+    levels = {"amount": 10_000, "age": 60, "calls": 5, "plan": 3, "sex": 2, "paid": 2, "y": 2}
+    cells = {name: drawn(name, count) for name, count in levels.items()}
+    return pl.DataFrame({"id": range(rows), "line": range(1, rows + 1), "region": np.sort(drawn("region", 4)), **cells})
+
+
+@pytest.mark.parametrize(("rows", "later_rows"), [(40, 40), (5000, 60), (60, 5000)])
+@pytest.mark.parametrize(("kept", "renumbered"), [((), True), (("age", "sex", "plan"), False)])
+def test_ids_that_restart_are_told_from_those_of_rows_that_change(rows, later_rows, kept, renumbered):
+    def verdict(seed):
+        first, later = (read_table(export(n, seed + at, kept).write_csv().encode()) for at, n in enumerate(sizes))
+        return is_renumbered(later, "id", sample_of(first, "id", first.frame().columns))
+
+    sizes = rows, later_rows
+    assert [verdict(seed) for seed in range(1, 30, 2)] == [renumbered] * 15
+
+
+def test_a_correction_is_for_the_cell_that_was_seen():
+    history = [(FIRST, {"decisions": [{"row": 0, "action": "correct", "cells": {"x": 5, "colour": "blue"}}]})]
+    later = "id,x,colour,y\nb,2,red,yes\na,7,red,no\n"
+    review = followed(history, later, "id")
+    assert review.standing.cells(1) == {"colour": "blue"}
+    assert [each.cells for each in review.unmatched_decisions()] == [{"x": 5}]
+    history.append((later, {"decisions": [{"row": 1, "action": "correct", "cells": {"x": 8}}]}))
+    assert followed(history, later, "id").unmatched_decisions() == []
+
+
+def on_finding(action, rows, finding="f", **repairs):
+    seen = {"kind": "broken_cell", "text": "`x` is 2.", "columns": ["x"], "rows": rows, "repairs": repairs}
+    return {"decisions": [{"finding": finding, "action": action, "seen": seen}]}
+
+
+def held(review):
+    return {key: (each.action, each.seen.rows) for key, each in review.standing.findings.items()}
+
+
+def test_a_findings_rows_are_followed_with_their_repairs():
+    history = [(FIRST, on_finding("repair", [0, 1, 2, 3], x=[10, 20, 30, None]))]
+    seen = followed(history, "id,x,colour,y\nd,4,red,yes\nc,9,blue,no\na,1,red,no\n", "id").standing.findings["f"].seen
+    assert (seen.rows, seen.repairs) == ([0, 2], {"x": [None, 10]})
+    assert seen.text == "An earlier review decided on 2 rows in `x`."
+    assert followed(history, FIRST + "e,5,red,no\n").standing.findings["f"].seen.text == "`x` is 2."
+    elsewhere = followed(history, "id,x,colour,y\ne,5,red,no\n")
+    assert (held(elsewhere), [each.finding for each in elsewhere.unmatched_decisions()]) == ({}, ["f"])
+
+
+def test_a_finding_that_is_decided_again_keeps_its_other_rows():
+    later = "id,x,colour,y\nb,2,red,yes\nd,4,blue,yes\n"
+    history = [(FIRST, on_finding("repair", [0, 1], x=[10, 20])), (later, on_finding("repair", [0, 1], x=[21, 40]))]
+    assert followed(history, FIRST).standing.findings["f"].seen.repairs == {"x": [10, 21, 40]}
+    history.append((later, on_finding("drop", [0, 1])))
+    assert held(followed(history, FIRST)) == {"f": ("drop", [1, 3]), "f~repair": ("repair", [0])}
+    for change, left in (
+        ({"undo": ["f"]}, {}),
+        ({"undo": ["f~repair"]}, {"f": ("drop", [1, 3])}),
+        (on_finding("trust", [0], "f~repair"), {"f": ("drop", [1, 3]), "f~repair": ("trust", [0])}),
+        (on_finding("trust", []), {"f": ("trust", [])}),
+        (on_finding("drop", [1, 2]) | {"overwrite": False}, {"f": ("drop", [1, 2, 3]), "f~repair": ("repair", [0])}),
+    ):
+        assert held(followed([*history, (FIRST, change)], FIRST)) == left

@@ -6,7 +6,7 @@ import pytest
 
 from chowline_service.offload import MOST_THREAD_BYTES
 from chowline_workers.storage.ids import digest
-from chowline_workers.storage.reviews import INDEX_ROW_BYTES
+from chowline_workers.storage.review_tables import INDEX_ROW_BYTES
 from tests.harness import small_table
 from tests.product.tables import damaged
 from tests.service.checks import ANSWERS, assert_problem, predictions, suspended

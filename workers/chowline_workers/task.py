@@ -11,12 +11,14 @@ from chowline.core.threads import allowed_threads, limit_threads
 from chowline.errors import ChowlineError
 from chowline.learning import learner
 from chowline.reporting.report_file import save_report
+from chowline.review.seen_rows import brief
 from chowline.tables.table import Table
 from chowline.training import train
 from chowline_workers import gate
 from chowline_workers.assignment import Advanced, Assignment, Finished
 from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_message
 from chowline_workers.inheritance import inherit_threshold
+from chowline_workers.lineage import left_behind
 from chowline_workers.patience import patiently
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
 
@@ -60,6 +62,7 @@ def _train(assignment: Assignment, report: Progress) -> None:
     catalog, workspace = assignment.catalog, assignment.workspace
     job = patiently(assignment.job.id, lambda: catalog.jobs.records.get(assignment.job.id))
     spec, warnings = patiently(job.id, lambda: catalog.reviews.for_job(job.spec))
+    warnings += filter(None, [patiently(job.id, lambda: left_behind(catalog, job.spec))])
     table = _table(assignment, spec.dataset_id)
     if job.given_table:
         gate.check_test_rows(table, _table(assignment, job.given_table), spec)
@@ -69,6 +72,7 @@ def _train(assignment: Assignment, report: Progress) -> None:
     model.save(workspace / MODEL_FILE)
     save_report(trained.report, workspace / REPORT_FILE)
     patiently(job.id, lambda: catalog.reviews.keep(job.spec, job.by))
+    spec = spec.model_copy(update={"decisions": list(map(brief, spec.decisions))})
     patiently(job.id, lambda: catalog.drafts.write(assignment.model_id, job.id, job.by, spec, model.summary, workspace))
 
 

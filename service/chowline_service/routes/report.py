@@ -10,7 +10,7 @@ from pydantic import Field
 from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.reporting.earlier_reports import findings_by_kind
-from chowline.reporting.report_file import Order, Wanted, finding_decisions, report_page
+from chowline.reporting.report_file import Order, Wanted, report_page
 from chowline_schemas.findings import Finding
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
@@ -21,6 +21,7 @@ from chowline_schemas.review import (
 )
 from chowline_service import tablework
 from chowline_service.cell_pages import page_of_cells
+from chowline_service.decided import decisions_by_row, reviewed_findings
 from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Service, StoredModel
 from chowline_service.services import Services
 from chowline_service.web.files import file_response
@@ -48,8 +49,7 @@ async def list_findings(
 ) -> Page[ReviewedFinding]:
     """What is wrong with the training table, the most consequential first."""
     findings = await findings_of(services, record)
-    decided = (await run_sync(services.catalog.reviews.of, record)).standing.findings
-    items = [ReviewedFinding(decision=decided.get(each.id), **dict(each)) for each in findings[offset : offset + limit]]
+    items = await run_sync(reviewed_findings, services.catalog, record, findings[offset : offset + limit])
     return Page(items=items, total=len(findings))
 
 
@@ -92,7 +92,7 @@ async def list_rows(
             return file
 
     page = await run_sync(partial(report_page, report, limit=limit, offset=offset, **wanted))
-    on_findings = await run_sync(finding_decisions, report, [item.row for item in page.items], standing)
+    on_findings = await run_sync(decisions_by_row, report, [item.row for item in page.items], standing)
     items = [
         ReviewedRow(
             decision=standing.on_row(item.row),

@@ -11,10 +11,10 @@ from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.reporting.earlier_reports import SUFFIX
 from chowline.review.corrections import check_corrections, checked_values
-from chowline.review.following import rows_of
+from chowline.review.origin import rows_of
+from chowline.review.seen_rows import brief
 from chowline.review.standing import Standing
 from chowline.tables.table import Table
-from chowline_schemas.findings import Finding
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
@@ -45,6 +45,9 @@ from chowline_service.web.bodies import JsonRoute
 from chowline_service.web.files import file_response
 from chowline_service.web.openapi import download
 from chowline_workers.errors import ConflictError
+from chowline_workers.lineage import left_behind
+from chowline_workers.storage.models import REPORT_FILE
+from chowline_workers.storage.review_changes import as_logged
 
 router = APIRouter(tags=["review"], route_class=JsonRoute)
 
@@ -59,7 +62,7 @@ def get_review(record: StoredModel, services: Service) -> ReviewStatus:
         decisions=len(review.standing),
         rows=len(review.standing.rows()),
         pending=review.standing.differences(Standing.of(record.spec)),
-        unmatched=len(review.unmatched),
+        unmatched=review.count_unmatched(),
         damaged=review.damaged,
         revision=revision,
     )
@@ -71,9 +74,9 @@ def list_decisions(
 ) -> DecisionPage:
     """The name's review, in the rows of this version's table: decisions on findings, and then the others by row."""
     review = services.catalog.reviews.of(record)
-    items = list(islice(review.standing, offset, offset + limit))
+    items = list(map(brief, islice(review.standing, offset, offset + limit)))
     return DecisionPage(
-        items=items, total=len(review.standing), unmatched=len(review.unmatched), damaged=review.damaged
+        items=items, total=len(review.standing), unmatched=review.count_unmatched(), damaged=review.damaged
     )
 
 
@@ -89,11 +92,7 @@ def list_unmatched_decisions(
 @router.patch("/models/{model}/decisions")
 async def change_decisions(change: ReviewChange, record: StoredModel, services: Service, by: By) -> DecisionPage:
     """Decide on rows, cells and findings, for all of the name's versions. No model changes until it is retrained."""
-    if on_findings := [each for each in change.decisions if each.finding is not None]:
-        findings = await findings_of(services, record)
-        for decision in on_findings:
-            _check_finding(decision, findings)
-    change.decisions = signed(change.decisions, by)
+    change.decisions = [await _as_seen(services, record, each) for each in signed(change.decisions, by)]
     await run_sync(_add, services, record, change, by)
     return await run_sync(list_decisions, record, services)
 
@@ -125,7 +124,9 @@ async def retrain_model(
     types = {name: kind for name, kind in record.spec.column_types.items() if name in names}
     spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, column_types=types, retrain_of=record.id)
     review, _ = await run_sync(services.catalog.reviews.with_revision, record.name, spec)
-    spec = spec.model_copy(update={"decisions": list(review.standing)})
+    spec = spec.model_copy(update={"decisions": list(map(brief, review.standing))})
+    if retraining.only_if_current and (words := await run_sync(left_behind, services.catalog, spec, True)):
+        raise ConflictError(words)
     return await run_sync(submit, services, spec, key, by, response)
 
 
@@ -148,23 +149,27 @@ def _size(services: Services, *dataset_ids: str) -> int:
     return sum(max(datasets.table_file(each.id).stat().st_size, 8 * each.rows * len(each.columns)) for each in tables)
 
 
-def _check_finding(decision: Decision, findings: list[Finding]) -> None:
-    finding = find_finding(decision.finding, findings)
+async def _as_seen(services: Services, record: ModelRecord, decision: Decision) -> Decision:
+    if decision.finding is None:
+        return decision
+    finding = find_finding(decision.finding, await findings_of(services, record))
     if finding.id.endswith(SUFFIX):
         raise ConflictError("This version is older than findings. Decide on its rows, or retrain it first.")
     if decision.action == "repair" and not finding.repairable:
         raise InputError(f"The finding {quote(finding.id)} has no repair. Trust it, drop it, or correct its cells.")
+    report = await run_sync(services.catalog.models.file, record.id, REPORT_FILE)
+    return await services.offload.by_size(report.stat().st_size, tablework.decision_as_seen, report, decision, finding)
 
 
 def _add(services: Services, record: ModelRecord, change: ReviewChange, by: str) -> None:
     datasets, spec = services.catalog.datasets, _next_spec(record, change.decisions)
     dataset = datasets.require(spec.dataset_id)
-    if (last := max(rows_of(change), default=0)) >= dataset.rows:
+    if (last := max(rows_of(as_logged(change)), default=0)) >= dataset.rows:
         raise InputError(f"There is no row {last:,}: the rows are 0 to {dataset.rows - 1:,}.")
     check_corrections(dataset, spec)
     if any(each.label is not None or each.cells for each in change.decisions):
         change.decisions = checked_values(Table.load(datasets.table_file(dataset.id)), spec)
-    if change.decisions or change.undo:
+    if change.decisions or change.undo or change.withdraw:
         services.catalog.reviews.add(record.name, spec, change, by)
 
 

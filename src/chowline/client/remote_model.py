@@ -146,10 +146,12 @@ class RemoteModel:
         correct: Mapping[int, Mapping[str, Label | None]] | None = None,
         repair: Iterable[Finding | str] = (),
         undo: Iterable[Subject] = (),
+        withdraw: Iterable[Decision] = (),
     ) -> None:
         """Record verdicts on rows and findings, for `retrain` and `cleaned`. `undo` hands them back to the filter.
 
-        `correct` gives rows new cells, by column, and `repair` makes the repair that a finding offers.
+        `correct` gives rows new cells, by column, and `repair` makes the repair that a finding offers. `withdraw`
+        takes back items of `decisions()` or `unmatched_decisions()`, and fails if someone has replaced one since.
         """
         decisions: list[dict[str, Any]] = [
             {"finding" if isinstance(subject, str) else "row": subject, "action": action}
@@ -161,7 +163,8 @@ class RemoteModel:
         for row, cells in (correct or {}).items():
             written = orjson.loads(_as_json(dict(cells)))
             decisions.append({"row": plain(row), "action": "correct", "cells": written})
-        change = checked(ReviewChange, {"decisions": decisions, "undo": _subjects(undo)})
+        listed = [each.model_dump() if isinstance(each, Decision) else each for each in withdraw]
+        change = checked(ReviewChange, {"decisions": decisions, "undo": _subjects(undo), "withdraw": listed})
         self._connection.send("PATCH", self._path("/decisions"), json=change.model_dump(mode="json"))
 
     def decisions(self) -> list[Decision]:
@@ -172,16 +175,24 @@ class RemoteModel:
         """The name's decisions that match no row of this version's table."""
         return self._connection.items(Page[UnmatchedDecision], self._path("/decisions/unmatched"))
 
-    def retrain(self, table: Source | Dataset | None = None, *, append: bool = False, **reading: Any) -> "RemoteModel":
+    def retrain(
+        self,
+        table: Source | Dataset | None = None,
+        *,
+        append: bool = False,
+        only_if_current: bool = False,
+        **reading: Any,
+    ) -> "RemoteModel":
         """Train the name's next version with the review's decisions, and wait for it.
 
-        With `table`, it learns from that in place of this version's table or, with `append`, from both.
+        With `table`, it learns from that in place of this version's table or, with `append`, from both. With
+        `only_if_current`, it fails rather than leave out a table that the name has taken since this version.
         """
         options, dataset_id = _query(ReadOptions, reading), None
         if table is not None:
             dataset_id = uploads.dataset_id_of(self._connection, table, self.summary.target, **options)
-        body = checked(Retraining, {"dataset_id": dataset_id, "append": append})
-        job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump())
+        body = checked(Retraining, {"dataset_id": dataset_id, "append": append, "only_if_current": only_if_current})
+        job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump(exclude_defaults=True))
         record = jobs.follow_own(self._connection, job, self._progress)
         pass_on(record.warnings)
         return replace(self, _record=record)

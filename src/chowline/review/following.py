@@ -2,153 +2,182 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from datetime import UTC, datetime
 
-from pydantic import BaseModel
-
-from chowline.core.phrases import count
-from chowline.review.row_keys import RowKey, find_row, key_of
+from chowline.review.followed import Followed, Source
+from chowline.review.layers import Layer, Layers, root_of
+from chowline.review.origin import Indexer, Origin, parts_of, rows_of
+from chowline.review.row_keys import RowKey, find_rows, with_same_id
+from chowline.review.seen_rows import on_rows, reworded, rows_seen
 from chowline.review.standing import Standing, with_cells
-from chowline_schemas.review import Decision, ReviewChange, RowPart, UnmatchedDecision
+from chowline_schemas.review import Decision, ReviewChange, RowPart
 
-if TYPE_CHECKING:
-    from chowline.review.row_index import RowIndex
+Spared = Mapping[str, Collection[datetime]]  # by finding, the earlier decisions that a change leaves alone
 
-Indexer = Callable[[tuple[str, ...]], "RowIndex"]  # of one table, by some of its columns
-
-
-class Origin(BaseModel, frozen=True):
-    """The table on which changes were made."""
-
-    dataset_id: str
-    target: str
-    id_column: str | None
-    columns: tuple[str, ...]  # those that make a row's content
-
-
-def row_of(undone: int | str | RowPart) -> int | None:
-    """None for a finding."""
-    return undone.row if isinstance(undone, RowPart) else undone if isinstance(undone, int) else None
-
-
-def rows_of(change: ReviewChange) -> set[int]:
-    return {row for row in (*map(row_of, change.undo), *(each.row for each in change.decisions)) if row is not None}
-
-
-def keys_of(change: ReviewChange, origin: Origin, index: Indexer) -> dict[int, RowKey]:
-    """What must be kept beside a change, so that its rows can be found in other tables."""
-    if not (rows := rows_of(change)):
-        return {}
-    ids, contents = None if origin.id_column is None else index((origin.id_column,)), index(origin.columns)
-    return {row: key_of(row, ids, contents) for row in rows}
+LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 @dataclass(frozen=True)
-class Followed:
-    """A name's review, on one table."""
+class _Match:
+    """Where the rows of one change are in this table."""
 
-    standing: Standing
-    unmatched: Standing  # its rows are places in `sources`
-    sources: list[tuple[str, int]]  # a dataset and one of its rows
-    altered: int  # decided rows that were found by their id, and whose cells are no longer those that were seen
-    damaged: list[str] = field(default_factory=list)  # stored parts of the review that cannot be read
+    origin: Origin
+    keys: Mapping[int, RowKey]
+    here: dict[int, list[int]]
+    by_id: bool = True  # whether the two tables' ids name the same things
+    altered: set[int] = field(default_factory=set)  # this table's rows that differ from those that were seen
 
-    def unmatched_decisions(self) -> list[UnmatchedDecision]:
-        return [
-            UnmatchedDecision(**{**dict(each), "row": row}, dataset_id=dataset_id)
-            for each in self.unmatched
-            if each.row is not None
-            for dataset_id, row in [self.sources[each.row]]
-        ]
-
-    def warnings(self) -> list[str]:
-        warnings = []
-        if unmatched := len(self.unmatched):
-            warnings.append(
-                f"The review has {count(unmatched, 'decision')} that matched no row of this table, kept for later ones."
-            )
-        if self.altered:
-            warnings.append(
-                f"The review followed `id_column` to {count(self.altered, 'row')} whose cells have changed since."
-            )
-        if self.damaged:
-            warnings.append(
-                f"The review has {count(len(self.damaged), 'file')} damaged or missing, whose decisions were left out. "
-                "Restore from a backup what `chowline check` names, or make those decisions again."
-            )
-        return warnings
+    def identity(self, row: int) -> Hashable:
+        if (key := self.keys.get(row)) is None:
+            return self.origin.target, self.origin.dataset_id, row
+        return self.origin.target, (self.by_id and key.id) or (key.content, key.twin)
 
 
 class Follower:
-    """Takes a name's changes in their order."""
+    """Takes a name's changes in their order. `is_renumbered` says whether an origin's ids mean other things here."""
 
-    def __init__(self, dataset_id: str, columns: Collection[str], index: Indexer, standing: Standing) -> None:
-        self._dataset_id, self._columns, self._index = dataset_id, frozenset(columns), index
+    def __init__(
+        self,
+        dataset_id: str,
+        columns: Collection[str],
+        index: Indexer,
+        is_renumbered: Callable[[Origin], bool],
+        standing: Standing,
+    ) -> None:
+        self._dataset_id, self._columns = dataset_id, frozenset(columns)
+        self._index, self._is_renumbered = index, is_renumbered
         self._standing, self._unmatched = standing, Standing(standing.target)
+        self._layers: dict[str, Layers] = {}
+        self._held: dict[tuple[str, str], Decision] = {}
         self._places: dict[Hashable, int] = {}
-        self._sources: list[tuple[str, int]] = []
+        self._sources: list[Source] = []
         self._altered: set[int] = set()
+        self._namesakes: dict[int, int] = {}  # by row, the one with its id that a change was about
+        self._renumbered = False
+        for key, decision in list(standing.findings.items()):
+            layer = Layer(decision, LONG_AGO, dataset_id, on_rows=False, matched=True)
+            self._layers[root_of(key)] = Layers((layer,))
 
     def so_far(self) -> Followed:
-        altered = sum(self._standing.on_row(row) is not None for row in self._altered)
-        return Followed(self._standing.copy(), self._unmatched.copy(), list(self._sources), altered)
+        standing = self._standing.copy()
+        decided = set(standing.rows()) if self._altered or self._namesakes else set()
+        altered = len(decided & self._altered)
+        decided.update(*map(rows_seen, standing.findings.values() if self._namesakes else ()))
+        return Followed(
+            standing,
+            self._unmatched.copy(),
+            list(self._sources),
+            dict(self._layers),
+            dict(self._held),
+            altered=altered,
+            namesakes=sum(other in decided and row not in decided for row, other in self._namesakes.items()),
+            renumbered=self._renumbered,
+        )
 
-    def apply(self, change: ReviewChange, origin: Origin, keys: Mapping[int, RowKey]) -> ReviewChange:
+    def apply(
+        self, change: ReviewChange, origin: Origin, keys: Mapping[int, RowKey], at: datetime, spared: Spared
+    ) -> ReviewChange:
         """Returns the part of the change that took effect on this table, in its row numbers."""
         applied = ReviewChange(overwrite=change.overwrite)
         same_target = origin.target == self._standing.target
-        here = self._rows_here(rows_of(change), origin, keys) if same_target else {}
-
-        def place(row: int) -> int:
-            key = keys.get(row)
-            identity = (origin.dataset_id, row) if key is None else key.id or (key.content, key.twin)
-            if (origin.target, identity) not in self._places:
-                self._places[origin.target, identity] = len(self._sources)
-                self._sources.append((origin.dataset_id, row))
-            return self._places[origin.target, identity]
-
+        match = self._match(rows_of(change), origin, keys) if same_target else _Match(origin, keys, {})
         for what in change.undo:
             if not isinstance(what, str):
                 row = what if isinstance(what, int) else what.row
-                self._unmatched.undo(_part_at(what, place(row)))
-                if row in here:
-                    applied.undo.append(_part_at(what, here[row]))
+                self._forget_unmatched(what, match.identity(row))
+                for part in (_part_at(what, here) for here in match.here.get(row, ())):
+                    self._standing.undo(part)
+                    applied.undo.append(part)
             elif same_target:
+                root = root_of(what)
+                self._restack(root, self._layers.get(root, Layers()).undo(what, spared.get(root, ())))
                 applied.undo.append(what)
-        for what in applied.undo:
-            self._standing.undo(what)
         for decision in change.decisions:
-            fitting = decision if same_target else None
             if decision.row is not None:
-                fitting, rest = self._split(decision) if decision.row in here else (None, decision)
-                fitting = fitting and _decision_at(fitting, here[decision.row])
-                if rest:
-                    self._unmatched.add(_decision_at(rest, place(decision.row)), change.overwrite)
-            if fitting and (added := self._standing.add(fitting, change.overwrite)):
-                applied.decisions.append(added)
+                self._add_on_row(decision, decision.row, match, applied)
+            elif same_target:
+                self._add_on_finding(decision, match, at, spared, applied)
         return applied
 
-    def _rows_here(self, rows: set[int], origin: Origin, keys: Mapping[int, RowKey]) -> dict[int, int]:
+    def _add_on_row(self, decision: Decision, row: int, match: _Match, applied: ReviewChange) -> None:
+        rest: Decision | None = decision
+        for here in match.here.get(row, ()):
+            fitting, rest = decision, None
+            if (cells := decision.cells) is not None:
+                fits = {name: cell for name, cell in cells.items() if self._is_as_seen(name, row, here, match)}
+                rest = with_cells(decision, {name: cell for name, cell in cells.items() if name not in fits})
+                if (part := with_cells(decision, fits)) is None:
+                    continue
+                fitting = part
+            if added := self._standing.add(_decision_at(fitting, here), applied.overwrite):
+                applied.decisions.append(added)
+                for replaced in parts_of(added) if self._places else ():
+                    self._forget_unmatched(replaced, match.identity(row))
+        if rest:
+            if (identity := match.identity(row)) not in self._places:
+                self._places[identity] = len(self._sources)
+                self._sources.append(Source(match.origin, row, match.keys.get(row)))
+            self._unmatched.add(_decision_at(rest, self._places[identity]), applied.overwrite)
+
+    def _forget_unmatched(self, what: int | str | RowPart, identity: Hashable) -> None:
+        if identity in self._places and not isinstance(what, str):
+            self._unmatched.undo(_part_at(what, self._places[identity]))
+
+    def _add_on_finding(
+        self, decision: Decision, match: _Match, at: datetime, spared: Spared, applied: ReviewChange
+    ) -> None:
+        root, rows = root_of(decision.finding or ""), rows_seen(decision)
+        if decision.seen and match.origin.dataset_id != self._dataset_id:
+            columns = decision.seen.repairs
+            places = [
+                (here, place)
+                for place, row in enumerate(rows)
+                for here in match.here.get(row, ())
+                if all(self._is_as_seen(name, row, here, match) for name in columns)
+            ]
+            decision = on_rows(decision, places)
+            if not rows or [place for _, place in places] != list(range(len(rows))) or match.altered:
+                decision = reworded(decision)
+        layers = self._layers.get(root, Layers())
+        new = Layer(decision, at, match.origin.dataset_id, bool(rows), matched=not rows or bool(rows_seen(decision)))
+        if layer := new if applied.overwrite else layers.undecided(new):
+            self._restack(root, layers.add(layer, spared.get(root, ())))
+            applied.decisions += [layer.decision] * layer.matched
+
+    def _restack(self, root: str, layers: Layers) -> None:
+        self._layers[root], findings, standing = layers, self._standing.findings, layers.standing()
+        for key in [key for key in findings if root_of(key) == root and key not in standing]:
+            del findings[key]
+        findings.update(standing)
+        self._held.update({(key, each.action): each for key, each in standing.items()})
+
+    def _match(self, rows: set[int], origin: Origin, keys: Mapping[int, RowKey]) -> _Match:
         if origin.dataset_id == self._dataset_id:
             self._altered -= rows
-            return {row: row for row in rows}
+            return _Match(origin, keys, {row: [row] for row in rows})
         if not keys:
-            return {}
-        ids = self._index((origin.id_column,)) if origin.id_column and origin.id_column in self._columns else None
+            return _Match(origin, keys, {})
+        ids = None
+        renumbered = origin.id_column in self._columns and self._is_renumbered(origin)
+        if origin.id_column and origin.id_column in self._columns and not renumbered:
+            ids = self._index((origin.id_column,))
         contents = self._index(origin.columns) if self._columns.issuperset(origin.columns) else None
-        here = {row: found for row, key in keys.items() if (found := find_row(key, ids, contents)) is not None}
-        self._altered.difference_update(here.values())
-        if contents is not None:
-            self._altered.update(at for row, at in here.items() if int(contents.digests[at]) != keys[row].content)
-        return here
+        here = find_rows(keys, ids, contents, origin.id_column in origin.columns)
+        pairs = [(row, at) for row, found in here.items() for at in found]
+        altered = {at for row, at in pairs if contents is None or int(contents.digests[at]) != keys[row].content}
+        self._altered.difference_update(at for _, at in pairs)
+        self._altered.update(() if contents is None else altered)
+        for row, named in with_same_id({row: keys[row] for row in here}, ids).items():
+            self._namesakes.update({other: here[row][0] for other in named if other not in here[row]})
+        self._renumbered |= renumbered
+        return _Match(origin, keys, here, not renumbered, altered)
 
-    def _split(self, decision: Decision) -> tuple[Decision | None, Decision | None]:
-        """The part that this table has the columns for, and the rest."""
-        if decision.cells is None:
-            return decision, None
-        fitting = {name: cell for name, cell in decision.cells.items() if name in self._columns}
-        rest = {name: cell for name, cell in decision.cells.items() if name not in fitting}
-        return with_cells(decision, fitting), with_cells(decision, rest)
+    def _is_as_seen(self, name: str, row: int, here: int, match: _Match) -> bool:
+        """A new value is for the cell that was seen. One that has changed since may well be right."""
+        if name not in self._columns:
+            return False
+        seen = (match.keys[row].cells or {}).get(name) if here in match.altered else None
+        return seen is None or seen == int(self._index((name,)).digests[here])
 
 
 def _decision_at(decision: Decision, row: int) -> Decision:

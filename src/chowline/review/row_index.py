@@ -41,11 +41,18 @@ class RowIndex:
             digests = _mixed(digests ^ _cell_digests(column, types[name], table.info.decimal))
         return cls(digests, np.argsort(digests, kind="stable"))
 
-    def rows(self, digest: int) -> NDArray[np.intp]:
-        """Those that have this digest, in their order."""
-        wanted = np.uint64(digest)
-        first = self.digests.searchsorted(wanted, "left", self.order)
-        return self.order[first : self.digests.searchsorted(wanted, "right", self.order)]
+    def rows(self, digests: Sequence[int]) -> list[NDArray[np.intp]]:
+        """For each digest, the rows that have it, in their order."""
+        wanted = np.array(digests, np.uint64)
+        starts = self.digests.searchsorted(wanted, "left", self.order).tolist()
+        ends = self.digests.searchsorted(wanted, "right", self.order).tolist()
+        return [self.order[start:end] for start, end in zip(starts, ends, strict=True)]
+
+    def own_digests(self, rows: Sequence[int]) -> list[int | None]:
+        """None for a row that is blank, or that shares its digest with another."""
+        digests = self.digests[rows].tolist()
+        found = zip(digests, self.rows(digests), strict=True)
+        return [digest if digest != BLANK and len(same) == 1 else None for digest, same in found]
 
 
 def widened(column: pl.Series) -> pl.Series:

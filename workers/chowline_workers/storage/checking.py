@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from chowline.errors import InputError
 from chowline.model import Model
-from chowline.review.following import Origin
+from chowline.review.origin import Origin
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.review import ReviewChange

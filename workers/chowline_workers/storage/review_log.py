@@ -8,10 +8,11 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import count, takewhile
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from chowline.review.following import Origin
+from chowline.review.origin import Origin
 from chowline.review.row_keys import RowKey
 from chowline_schemas.review import ReviewChange
 from chowline_workers.errors import DamagedError
@@ -29,6 +30,7 @@ class Logged(BaseModel):
     keys: dict[int, RowKey]  # by row; none if the table had been deleted
     by: str | None = None
     at: datetime | None = None  # version 0.2 stored neither
+    spared: dict[str, list[datetime]] = {}  # by finding, the times of earlier decisions on it that this leaves alone
 
 
 class Entry(BaseModel):
@@ -37,8 +39,16 @@ class Entry(BaseModel):
 
 
 class Head(BaseModel):
-    edition: str = Field(default_factory=lambda: new_id("edition"))  # changes only if entries are rewritten
+    edition: str = Field(default_factory=lambda: new_id("edition"))  # changes only if entries are erased
+    amendments: int = 0  # how often an entry was rewritten with the same decisions
     entries: int = 0
+
+
+class Edition(NamedTuple):
+    """While it stays the same, entries are only added."""
+
+    id: str
+    amendments: int
 
 
 class ReviewLog:
@@ -48,27 +58,28 @@ class ReviewLog:
         self.entries = Records(store, f"{self._folder}/entries", Entry, "review")
         self.origins = Records(store, f"{self._folder}/origins", Origin, "review")
 
-    def edition(self) -> str | None:
+    def edition(self) -> Edition | None:
         """None until the log has begun."""
         head = self._head()
-        return head.edition if head else None
+        return Edition(head.edition, head.amendments) if head else None
 
-    def begin(self, changes: list[Logged]) -> str:
-        """Of rivals, the first one's beginning counts. Returns the edition."""
+    def begin(self, changes: list[Logged]) -> Edition:
+        """Of rivals, the first one's beginning counts."""
         self.entries.create(_numbered(0), Entry(changes=changes))
-        return self.heads.create("head", Head(entries=1)).edition
+        head = self.heads.create("head", Head(entries=1))
+        return Edition(head.edition, head.amendments)
 
     def name_origin(self, origin: Origin) -> str:
         if not self.origins.exists(name := digest(origin.model_dump_json())):
             self.origins.write(name, origin)
         return name
 
-    def append(self, change: Logged, known: int) -> None:
+    def append(self, changes: list[Logged], known: int) -> None:
         """`known` entries are there already. Call this under the store's lock."""
-        entry, head = Entry(changes=[change]), self._head() or Head()
+        entry, head = Entry(changes=changes), self._head() or Head()
         numbers = count(max(known, head.entries))
         taken = next(number for number in numbers if self.entries.create(_numbered(number), entry).id == entry.id)
-        self.heads.write("head", Head(edition=head.edition, entries=taken + 1))
+        self.heads.write("head", head.model_copy(update={"entries": taken + 1}))
 
     def read(self, start: int) -> Iterator[tuple[str, Entry | None]]:
         """Each entry by its name, from that number on, with None for one that is damaged or missing."""
@@ -103,6 +114,13 @@ class ReviewLog:
         self.heads.write("head", Head(entries=self._length()))
         for name in origins:
             self.origins.delete(name)
+
+    def amend(self, name: str, old: Entry, changes: list[Logged]) -> None:
+        """Unless someone else has. Call this under the store's lock."""
+        if self.entries.find_all([name]).get(name) == old:
+            head = self._head() or Head()
+            self.entries.write(name, Entry(id=old.id, changes=changes))
+            self.heads.write("head", head.model_copy(update={"amendments": head.amendments + 1}))
 
     def delete(self) -> None:
         for folder in (f"{self._folder}/entries", f"{self._folder}/origins", self._folder):

@@ -4,6 +4,7 @@ import { el, fill } from "../lib/dom.js";
 import { action } from "../lib/parts.js";
 import { cellText, figure } from "../lib/words.js";
 import { inheritedVerdict } from "./review.js";
+import { typedText } from "./typed.js";
 
 const REPAIR_DIGITS = 7;
 
@@ -18,15 +19,18 @@ export function cell(name, item, model, review) {
   const decided = () => (isLabel ? (item.decision?.label ?? undefined) : item.corrections[name]);
 
   function edit() {
-    const text = decided() === undefined ? uploaded : cellText(decided());
+    const before = decided(); // someone else may correct the cell while the box is open
+    const text = before === undefined ? uploaded : typedText(before);
     const input = el("input", {
       "aria-label": `New ${name}`,
       value: text,
       onkeydown: ({ key }) => key === "Escape" && close(),
     });
     const save = async () => {
-      const decisions = [{ row, action: "correct", cells: { [name]: input.value || null } }];
-      await review.decide(input.value === uploaded ? { undo: [{ row, column: name }] } : { decisions });
+      const correction = (to) => [{ row, action: "correct", cells: { [name]: to } }];
+      const change =
+        input.value === uploaded ? { withdraw: correction(before) } : { decisions: correction(input.value || null) };
+      if (input.value !== text) await review.decide(change);
       close();
     };
     const cancel = el("button", { type: "button", onclick: close }, "Cancel");

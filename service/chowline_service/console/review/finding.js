@@ -31,8 +31,8 @@ export function findingList(findings, model, review) {
 export function findingPanel(finding, plot, model, review) {
   function button(verdict) {
     const isMade = () => finding.decision?.action === verdict;
-    const toggle = () =>
-      review.decide(isMade() ? { undo: [finding.id] } : { decisions: [{ finding: finding.id, action: verdict }] });
+    const decisions = [{ finding: finding.id, action: verdict }];
+    const toggle = () => review.decide(isMade() ? { withdraw: [finding.decision] } : { decisions });
     const control = el("button", { "data-verdict": verdict, onclick: action(toggle) }, VERDICTS[verdict][0]);
     review.watch(() => (control.ariaPressed = String(isMade())));
     return control;

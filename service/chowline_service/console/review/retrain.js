@@ -1,18 +1,36 @@
 // The way to the name's next version: on the same table, on another, or on both.
 
+import { create } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
-import { go, link } from "../lib/links.js";
-import { action } from "../lib/parts.js";
+import { go, link, modelLink } from "../lib/links.js";
+import { action, confirmThen } from "../lib/parts.js";
 import { count, whole } from "../lib/words.js";
 import { dropZone } from "../setup/drop-zone.js";
 
-const follow = (job) => go(link(["jobs", job.id]));
+const LEFT_OUT = /retrain of version \d+ leaves out/;
+
+/** Gives what starts a retrain and follows its job. It asks before leaving out a table that someone has added since. */
+export function retrainer(model, review) {
+  let job; // kept, so that a press while the next screen loads makes no second version
+  async function start(body) {
+    job ??= await create(`models/${model.id}/retrain`, body);
+    go(link(["jobs", job.id]));
+  }
+  return async (table) => {
+    await review?.saved();
+    await start({ ...table, only_if_current: true }).catch((error) => {
+      if (!LEFT_OUT.test(error.message)) throw error;
+      const versions = el("a", { href: modelLink(model, "versions") }, "See the versions");
+      const why = el("p", error.message, " ", versions);
+      confirmThen("Leave the newer table out?", why, "Retrain without it", () => start({ ...table }), "Cancel");
+    });
+  };
+}
 
 /** `isOutdated` says that retraining is of use even with no decision. */
 export function retrainBar(retrain, review, isOutdated) {
-  let job; // kept, so that a press while the next screen loads makes no second version
   const status = el("p", { role: "status" });
-  const button = el("button.primary", { onclick: action(async () => follow((job ??= await retrain()))) }, "Retrain");
+  const button = el("button.primary", { onclick: action(() => retrain()) }, "Retrain");
   review.watch(() => {
     const { decisions, pending, unmatched } = review.status;
     const isUntouched = !decisions && !pending;
@@ -35,7 +53,7 @@ export function retrainBar(retrain, review, isOutdated) {
 /** `canAppend` is false once this version's table has been deleted. */
 export function anotherTable(retrain, canAppend, isWanted, signal) {
   const append = el("input", { type: "checkbox", disabled: !canAppend });
-  const uploaded = async (dataset) => follow(await retrain({ dataset_id: dataset.id, append: append.checked }));
+  const uploaded = (dataset) => retrain({ dataset_id: dataset.id, append: append.checked });
   return el(
     "details.card",
     { open: isWanted },

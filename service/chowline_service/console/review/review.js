@@ -34,7 +34,10 @@ export class Review {
   /** `change` is the body of `PATCH decisions`. */
   decide(change) {
     return this.#inTurn(async () => {
-      await send("PATCH", `${this.#path}/decisions`, change);
+      await send("PATCH", `${this.#path}/decisions`, change).catch(async (error) => {
+        if (error.status === 409) await this.#catchUp(); // to show what someone else has decided
+        throw error;
+      });
       await this.#catchUp();
     });
   }

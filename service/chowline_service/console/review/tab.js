@@ -1,15 +1,16 @@
 // A page of rows to decide on: those that teach most, those of one finding, or those of one kind.
 
-import { create, datasetOf, get } from "../lib/api.js";
+import { datasetOf, get } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { modelLink, pageIn } from "../lib/links.js";
 import { action, pager, warnings } from "../lib/parts.js";
 import { count, KINDS, prose, whole } from "../lib/words.js";
 import { findingList, findingPanel } from "./finding.js";
-import { anotherTable, retrainBar } from "./retrain.js";
+import { anotherTable, retrainBar, retrainer } from "./retrain.js";
 import { findingsOf, inheritedVerdict, Review } from "./review.js";
 import { rowCard } from "./row.js";
 import { shortcuts, shortcutsHelp } from "./shortcuts.js";
+import { unmatchedList } from "./unmatched.js";
 
 const PAGE = 20;
 const OLDER_THAN_FINDINGS = "-all"; // how the ids end of a version that must be retrained to decide on a finding
@@ -62,10 +63,7 @@ export async function reviewTab({ model, serving, query, signal }) {
     ),
   );
   review?.watch(() => fill(chips.at(-1).lastChild, whole(review.status.rows)));
-  const retrain = async (table) => {
-    await review?.saved();
-    return create(`${path}/retrain`, table);
-  };
+  const retrain = retrainer(model, review);
   const another = anotherTable(retrain, dataset !== null, query.has("table"), signal);
   return el(
     "div.stack",
@@ -81,6 +79,7 @@ export async function reviewTab({ model, serving, query, signal }) {
     review && rows.items.length > 0 && el("div.between", shortcutsHelp(), suggestions(rows.items, review)),
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
     pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),
+    review && unmatchedList(model, review),
     !query.has("table") && another,
     review &&
       retrainBar(

@@ -15,7 +15,7 @@ export function verdictButtons(item, model, review) {
     item.decision?.action === verdict && (verdict !== "relabel" || cellText(stored()) === cellText(picker.label()));
 
   function toggle(verdict) {
-    if (isMade(verdict)) return review.decide({ undo: [{ row }] });
+    if (isMade(verdict)) return review.decide({ withdraw: [item.decision] });
     return verdict === "relabel" ? relabel() : review.decide({ decisions: [{ row, action: verdict }] });
   }
 
