@@ -178,6 +178,7 @@ def test_the_same_id_on_other_rows_is_another_decision(service):
     decide(service, second, (finding, "drop"))
     assert given_to_the_fit(service, second, **both)[finding].seen.rows == [7, 8, *(200 + row for row in FAR)]
     decide(service, second, undo=[finding])
+    decide(service, second, withdraw=[{"finding": finding, "action": "drop"}])  # from a tab that has not heard
     assert given_to_the_fit(service, second, **both)[finding].seen.rows == [200 + row for row in FAR]
     decide(service, second, (finding, "drop"))
     decide(service, second, withdraw=unmatched(service, second))
@@ -216,22 +217,30 @@ def test_erasure_leaves_only_the_repairs_of_another_tables_rows(service):
     assert before.text not in stored
 
 
-def test_decisions_that_the_release_stored_get_their_rows_and_keep_them(tmp_path):
-    service = Service(tmp_path, "api", redis_url=f"unix://{tmp_path}/absent.sock")
+def test_other_limits_for_a_repair_are_a_pending_change(service):
+    first = trained(service, month(0, far=FAR))
+    finding = far_finding(service, first, FAR[0])
+    decide(service, first, (finding, "repair"))
+    second = retrained(service, first)
+    assert service.call("GET", f"{second}/review")["pending"] == 0
+    decide(service, first, (finding, "repair", {"rules": [{"kind": "range", "column": "a", "max": 50}]}))
+    assert service.call("GET", f"{second}/review")["pending"] == 1
+
+
+def test_decisions_that_the_release_stored_apply_in_the_next_retrain(tmp_path):
+    service = Service(tmp_path)
     shutil.copytree(Path(__file__).with_name("stored") / "0.2.0/store", service.store)
+
+    def decided(model):
+        def rows(finding):
+            return {item["row"] for item in service.call("GET", f"{model}/rows?finding={finding}&limit=1000")["items"]}
+
+        findings = [each for each in service.call("GET", f"{model}/findings")["items"] if each["decision"]]
+        return sorted((each["id"], each["decision"]["action"], rows(each["id"])) for each in findings)
+
     with service:
         for name, count in (("churn", 3), ("homes", 1)):
-            shown = {
-                each["id"]: sorted(
-                    item["row"]
-                    for item in service.call("GET", f"/models/{name}@1/rows?finding={each['id']}&limit=1000")["items"]
-                )
-                for each in service.call("GET", f"/models/{name}@1/findings")["items"]
-                if each["decision"]
-            }
+            shown = decided(f"/models/{name}@1")
             service.call("DELETE", f"/models/{name}/pin")
             service.call("DELETE", f"/models/{name}@1")
-            given = findings_for(service, service.call("POST", f"/models/{name}@2/retrain")["spec"])
-            assert {key: each.seen.rows for key, each in given.items()} == shown
-            assert len(shown) == count
-            assert all(bool(each.seen.repairs) == (each.action == "repair") for each in given.values())
+            assert (decided(retrained(service, f"/models/{name}@2")), len(shown)) == (shown, count)

@@ -152,4 +152,4 @@ def with_cells(correction: Decision, cells: dict[str, Cell]) -> Decision | None:
 
 def _says(decision: Decision | None) -> object:
     """Whoever made it."""
-    return decision and (decision.action, decision.label, decision.cells)
+    return decision and (decision.action, decision.label, decision.cells, decision.rules)

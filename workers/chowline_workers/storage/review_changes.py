@@ -30,10 +30,10 @@ def check_withdrawn(change: ReviewChange, review: Followed) -> None:
 def spared_by(change: ReviewChange, review: Followed) -> dict[str, list[datetime]]:
     """A finding's id may also have been decided on rows that this table lacks, which the person does not see.
 
-    Taking back an id on which nothing stands here can only mean those.
+    A plain `undo` of an id on which nothing stands here can only mean those.
     """
     standing = set(map(root_of, review.standing.findings))
-    roots = {root_of(each.finding) for each in change.decisions if each.finding}
+    roots = {root_of(each.finding) for each in (*change.decisions, *change.withdraw) if each.finding}
     roots.update(root for what in change.undo if isinstance(what, str) and (root := root_of(what)) in standing)
     return {root: unseen for root in roots if (unseen := review.layers.get(root, Layers()).unseen())}
 

@@ -161,7 +161,7 @@ class Reviews:
             self._datasets.require(spec.dataset_id)
             review, _ = reading.catch_up().review()
             check_withdrawn(change, review)
-            logged.spared = spared_by(logged.change, review)
+            logged.spared = spared_by(change, review)
             earlier = [
                 Logged(
                     change=ReviewChange(undo=[key]), origin=logged.origin, keys={}, by=by, at=now, spared={key: kept}
