@@ -100,7 +100,7 @@ class Model:
         """Levels and classes have training's spelling."""
         encoder, classes = self.pipeline.encoder, self.pipeline.classes
         known = {each.name: each for each in encoder.features if isinstance(each, Category)}
-        if classes is not None:
+        if classes is not None and isinstance(classes[0], str):
             known[self.summary.target] = classes_as_levels(self.summary.target, classes)
         return typed_frame(rows, encoder.columns if rows.given.names is None else rows.names, known)
 

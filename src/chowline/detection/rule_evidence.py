@@ -12,6 +12,7 @@ from chowline.core.matrix import Ints
 from chowline.core.phrases import count, figure, quote
 from chowline.detection.evidence import Evidence, Repair
 from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.rules.breaches import sets_aside
 from chowline.rules.cleaning import Met, Step, apply_rules
 from chowline.rules.columns import NewCells, cells_at
 from chowline.rules.pairs import Paired
@@ -37,6 +38,10 @@ _ACTIONS: dict[Treatment, str] = {
     "disputed": "Kept as they are.",
     "noted": "Trusted in review.",
 }
+
+
+def kind_of(rule: Rule) -> FindingKind:
+    return _KINDS.get(rule.kind, "broken_rule")
 
 
 def rule_evidence(met: Sequence[Met[CleanedRows]]) -> Iterator[Evidence]:
@@ -69,7 +74,7 @@ def _evidence(met: list[Met[CleanedRows]], rule: Rule) -> Evidence:
     sentences = "; ".join(map(sentence, rules[:3])) + f"; and {len(rules) - 3:,} more" * (len(rules) > 3)
     does = "applies to" if isinstance(rule, Missing | Map | Scale | Swap | Trigger) else "is broken in"
     return Evidence(
-        kind=_KINDS.get(rule.kind, "broken_rule"),
+        kind=kind_of(rule),
         key=json.dumps(rules[0].content, sort_keys=True, default=str) if step.finding is None else "",
         columns=tuple(dict.fromkeys(name for each in met for name in each.breach.columns)),
         treatment=treatment,
@@ -94,8 +99,7 @@ def _treatment(step: Step, repairs: bool) -> tuple[Treatment, float]:
     if repairs:
         is_reading = step.rule.status == "stated" and isinstance(step.rule, Missing | Map | Scale | Swap)
         return "repaired", 0.0 if is_reading else SURE
-    is_set_aside = isinstance(step.rule, Trigger) or getattr(step.rule, "action", None) == "set_aside"
-    return ("set_aside", SURE) if is_set_aside else ("disputed", DOUBTFUL)
+    return ("set_aside", SURE) if sets_aside(step.rule) else ("disputed", DOUBTFUL)
 
 
 def _rows_of(met: Sequence[Met[CleanedRows]]) -> Ints:

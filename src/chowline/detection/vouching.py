@@ -9,6 +9,7 @@ from chowline.core.matrix import Ints, Mask
 from chowline.detection.audit import REASON_KINDS
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.rule_evidence import kind_of
 from chowline.detection.treatment import only
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.rules.cleaning import Met
@@ -39,20 +40,26 @@ class Vouched:
         whole[rows] = True
         return replace(self, whole=whole)
 
-    def with_rules(self, met: Iterable[Met[CleanedRows]]) -> "Vouched":
+    def with_trust(self, kind: FindingKind, columns: Sequence[str], rows: Ints, target: str) -> "Vouched":
+        """A model that took a right value for a fault does not understand its row, and is no judge of the label."""
+        is_strange = kind not in ("missing_code", "misspelt_level")
+        return self.with_finding(kind, columns, rows, target).with_cells([target] * is_strange, rows)
+
+    def with_rules(self, met: Iterable[Met[CleanedRows]], target: str) -> "Vouched":
         """A stated rule beats a detector, on the cells that it keeps and on those that it has changed."""
         vouched = self
         for each in met:
-            if each.step.rule.status == "stated" and (isinstance(each.step.rule, Keep) or each.breach.changes):
-                is_trigger = isinstance(rule := each.step.rule, Keep) and rule.rule and rule.rule.kind == "trigger"
-                kind: FindingKind = "backdoor" if is_trigger else "broken_cell"
-                vouched = vouched.with_finding(kind, each.breach.columns, each.breach.rows, "")
+            rule, breach = each.step.rule, each.breach
+            if isinstance(rule, Keep) and rule.rule:
+                vouched = vouched.with_trust(kind_of(rule.rule), breach.columns, breach.rows, target)
+            elif rule.status == "stated" and (isinstance(rule, Keep) or breach.changes):
+                vouched = vouched.with_cells(breach.columns, breach.rows)
         return vouched
 
     def sparing(self, evidence: Evidence, batch: Batch) -> Evidence:
         """A rule that would change a cell that is right is a wrong rule, so the other cells are repaired one by one."""
         rows, at_fault = evidence.rows, _at_fault(evidence.kind, evidence.columns, batch.target)
-        spared = self.whole[rows] if at_fault is None else np.all([self(name)[rows] for name in at_fault], axis=0)
+        spared = np.all([self(name)[rows] for name in at_fault or [batch.target]], axis=0)
         if evidence.named is not None and at_fault is not None and self.cells.keys() & set(at_fault):
             own = zip(rows.tolist(), evidence.named, strict=True)
             masks = {name: self(name) for name in at_fault}

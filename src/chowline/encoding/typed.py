@@ -28,9 +28,9 @@ def typed_frame(rows: CleanedRows, names: Sequence[str], known: Mapping[str, Cat
             columns.append(_dates(rows.measures(reader.name)))
         else:
             cells = rows.cells(position)
-            if reader is not None and reader.type == "boolean":
+            if reader is not None and reader.type == "boolean" and reader.name not in known:
                 values = pl.Series(np.array(list(map(read_boolean, cells.values)), float), nan_to_null=True) > 0
-            elif reader is not None and reader.type == "category":
+            elif reader is not None and reader.type in ("category", "boolean"):
                 values = pl.Series(_spellings(cells, known.get(reader.name)), dtype=pl.String)
             else:
                 values = series_of([each.tolist() if isinstance(each, np.ndarray) else each for each in cells.values])

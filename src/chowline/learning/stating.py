@@ -65,12 +65,13 @@ def state(
 
     steps = stated_steps(spec, review.findings, types)
     rows, met = apply_rules(steps, rows, own)
-    evidence, vouched = list(rule_evidence(met)), own.with_rules(met)
+    evidence, vouched = list(rule_evidence(met)), own.with_rules(met, spec.target)
     for decision in review.findings:
         if (seen := decision.seen) is not None and not _rules_of(decision):
             evidence.append(found := _decided(decision, seen, rows, own, spec.target))
             rows = rows.changed([Change(each.column, found.rows, each.values) for each in found.repairs])
-            vouched = vouched.with_finding(seen.kind, seen.columns, found.rows, spec.target)
+            vouch = vouched.with_trust if decision.action == "trust" else vouched.with_finding
+            vouched = vouch(seen.kind, seen.columns, found.rows, spec.target)
     lacking = sorted(
         {name for each in review.findings for rule in _rules_of(each) for name in rule.rule.names} - {*types}
     )

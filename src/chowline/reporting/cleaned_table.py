@@ -8,11 +8,12 @@ import polars as pl
 from chowline.reporting.row_evidence import EVIDENCE, in_findings, repairs_in
 from chowline.review.corrections import corrected, repaired
 from chowline.review.standing import Standing
+from chowline.rules.breaches import sets_aside
 from chowline.tables.editing import self_explaining
 from chowline.tables.table import Table
+from chowline_schemas.findings import Treatment
+from chowline_schemas.review import Decision
 from chowline_schemas.training import TrainingSpec
-
-_TREATMENTS = {"trust": None, "drop": "set_aside", "repair": "repaired"}
 
 
 def cleaned_table(table: Table, report: pl.DataFrame, spec: TrainingSpec) -> pl.DataFrame:
@@ -85,9 +86,17 @@ def _fresh_parts(versions: Iterable[tuple[pl.DataFrame, Standing]], now: Standin
             return
 
 
+def _treatment(decision: Decision) -> Treatment | None:
+    """Stating a rule does to its rows what the rule says."""
+    if decision.action != "repair":
+        return "set_aside" if decision.action == "drop" else None
+    rules = decision.rules or (decision.seen.rules if decision.seen else [])
+    return "set_aside" if any(map(sets_aside, rules)) else "repaired"
+
+
 def decided_parts(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:
     """A line for each row and finding that it is in, treated as the review has decided."""
-    decided = {key: _TREATMENTS[each.action] for key, each in standing.findings.items()}
+    decided = {key: _treatment(each) for key, each in standing.findings.items()}
     treatment = pl.col("finding").replace_strict(decided, default=pl.col("treatment"), return_dtype=pl.String)
     parts = report.select("row", EVIDENCE).filter(pl.col(EVIDENCE).list.len() > 0).explode(EVIDENCE).unnest(EVIDENCE)
     return parts.with_columns(treatment=treatment) if decided else parts

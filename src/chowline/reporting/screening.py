@@ -77,7 +77,7 @@ def screen(
     y = np.full(len(rows), np.nan) if missing else labels.y
     batch = Batch(x, y, encoder, target, classes, rows, np.ones(len(rows)), scores)
     grown = _grown(reference.profile, profile) if target in (each.column for each in drift) else None
-    vouched = Vouched(np.zeros(len(rows), bool)).with_rules(met)
+    vouched = Vouched(np.zeros(len(rows), bool)).with_rules(met, target)
     evidence = _inspected(batch, [*known, *rule_evidence(met)], vouched, pipeline, judge, reference, grown)
     unseen = {name: own for name, own in notes.unseen.items() if name not in (*missing, *reference.moving)}
     evidence += new_levels(rows, encoder, unseen, reference.profile)

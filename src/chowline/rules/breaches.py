@@ -9,10 +9,28 @@ from chowline.rules.columns import MEASURED, Breach, Change, Columns, blanks
 from chowline.rules.pairs import Paired
 from chowline.rules.values import are_blank, key_of, keyed, measure_of, places_among
 from chowline.tables.cells.words import split_words
-from chowline_schemas.rules import Action, Allowed, End, Keep, Map, Missing, Order, Range, Scale, Sum, Swap, Trigger
+from chowline_schemas.rules import (
+    Action,
+    Allowed,
+    End,
+    Keep,
+    Map,
+    Missing,
+    Order,
+    Range,
+    Rule,
+    Scale,
+    Sum,
+    Swap,
+    Trigger,
+)
 from chowline_schemas.tables import ColumnType
 
 ROUNDING = 1e-6  # of the sizes of a sum's terms, which may have been stored in single precision
+
+
+def sets_aside(rule: Rule) -> bool:
+    return isinstance(rule, Trigger) or getattr(rule, "action", None) == "set_aside"
 
 
 @singledispatch
