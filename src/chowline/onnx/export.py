@@ -6,7 +6,8 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from chowline.model import Model
-from chowline.onnx.encoding import encode, inputs_of
+from chowline.onnx.cleaning import cleaned, rules_that_matter
+from chowline.onnx.encoding import check_types, encode
 from chowline.onnx.graph import ML, Graph
 from chowline.onnx.predictors import scores
 from chowline_schemas.summary import ModelSummary
@@ -20,8 +21,18 @@ def to_onnx(model: Model) -> bytes:
     """The outputs are `predictions` and, for classes, `probabilities`."""
     model.require_target()
     pipeline = model.pipeline
-    graph = Graph(reserved=pipeline.encoder.columns)
-    scored = scores(pipeline.bounded, graph, encode(graph, pipeline.encoder))
+    check_types(pipeline.encoder)
+    rules = rules_that_matter(pipeline)
+    names = list(dict.fromkeys([*pipeline.encoder.columns, *(name for rule in rules for name in rule.names)]))
+    graph = Graph(reserved=names)
+    columns = cleaned(graph, pipeline, rules, names)
+    inputs = [
+        helper.make_tensor_value_info(
+            name, TensorProto.DOUBLE if name in columns.numbers else TensorProto.STRING, ["rows", 1]
+        )
+        for name in names
+    ]
+    scored = scores(pipeline.bounded, graph, encode(graph, pipeline.encoder, columns))
     if pipeline.classes is None:
         values = graph.add("Reshape", scored, graph.constant([-1], np.int64), output="predictions")
         outputs = [helper.make_tensor_value_info(values, TensorProto.DOUBLE, ["rows"])]
@@ -35,7 +46,7 @@ def to_onnx(model: Model) -> bytes:
             helper.make_tensor_value_info(probabilities, TensorProto.DOUBLE, ["rows", len(pipeline.classes)]),
         ]
     exported = helper.make_model(
-        helper.make_graph(graph.nodes, "chowline", inputs_of(pipeline.encoder), outputs, graph.constants),
+        helper.make_graph(graph.nodes, "chowline", inputs, outputs, graph.constants),
         producer_name="chowline",
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid(*pair) for pair in OPERATOR_SETS.items()],

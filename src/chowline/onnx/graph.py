@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -41,6 +42,15 @@ class Graph:
         output = self.name(output or f"{operator}{next(self._numbers)}")
         self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
+
+    def where(self, condition: str, chosen: str, otherwise: str) -> str:
+        return self.add("Where", condition, chosen, otherwise)
+
+    def blank(self, condition: str, tensor: str) -> str:
+        return self.where(condition, self.constant(np.nan), tensor)
+
+    def all(self, *conditions: str) -> str:
+        return reduce(partial(self.add, "And"), conditions)
 
     def double(self, tensor: str) -> str:
         return self.add("Cast", tensor, to=TensorProto.DOUBLE)

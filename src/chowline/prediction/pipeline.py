@@ -22,9 +22,9 @@ from chowline.hypotheses.mapped import Mapped
 from chowline.prediction.answer import UnusualCells
 from chowline.prediction.bounds import Bounds
 from chowline.prediction.unusual import rule_warnings, unusual_cells
-from chowline.rules.cleaning import Cleaning, Met, apply_rules
+from chowline.rules.cleaning import Cleaning, Met, Step, apply_rules
 from chowline.tables.json_table import TOO_DEEP
-from chowline_schemas.tables import Label
+from chowline_schemas.tables import ColumnType, Label
 
 _SIGNS = np.array([-1.0, 1.0])
 
@@ -80,10 +80,17 @@ class Pipeline:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_positions"}
 
+    def type_of(self, name: str) -> ColumnType:
+        return self._readers[name].type
+
+    @property
+    def steps(self) -> list[Step]:
+        """The rules that come before a prediction."""
+        return self.cleaning.acting if self.cleans else []
+
     def cleaned(self, rows: Rows) -> tuple[Rows, list[Met[CleanedRows]]]:
         """As the model takes them."""
-        steps = self.cleaning.acting if self.cleans else []
-        return apply_rules(steps, self.reading(rows)) if steps else (rows, [])
+        return apply_rules(self.steps, self.reading(rows)) if self.steps else (rows, [])
 
     @cached_property
     def bounded(self) -> Predictor:

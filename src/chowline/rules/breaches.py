@@ -7,7 +7,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Mask
 from chowline.rules.columns import MEASURED, Breach, Change, Columns, blanks
 from chowline.rules.pairs import Paired
-from chowline.rules.values import are_blank, key_of, keyed, measure_of, places_among
+from chowline.rules.values import blanks_beside, key_of, keyed, measure_of, places_among, singles_of
 from chowline.tables.cells.words import split_words
 from chowline_schemas.rules import (
     Action,
@@ -45,13 +45,14 @@ def _missing(rule: Missing, columns: Columns) -> Breach:
 
 @breach_of.register
 def _range(rule: Range, columns: Columns) -> Breach:
-    cells, (low, high) = columns.measures(rule.column), ends_of(rule.min, rule.max, columns, rule.column)
+    cells, (low, high) = columns.measures(rule.column), ends_of(rule.min, rule.max, columns.type_of(rule.column))
     return _broken((cells < low) | (cells > high), rule.names, "blank", columns)
 
 
 @breach_of.register
 def _allowed(rule: Allowed, columns: Columns) -> Breach:
-    is_other = (places_among(rule.values, columns, rule.column) < 0) & ~are_blank(columns, rule.column)
+    keys, _, places = keyed(columns, rule.column, blanks_beside(rule.values))
+    is_other = (places_among(rule.values, columns, rule.column) < 0) & np.array(list(map(bool, keys)), bool)[places]
     return _broken(is_other, rule.names, "blank", columns)
 
 
@@ -68,7 +69,7 @@ def _map(rule: Map, columns: Columns) -> Breach:
 
 @breach_of.register
 def _scale(rule: Scale, columns: Columns) -> Breach:
-    cells, (low, high) = columns.measures(rule.column), ends_of(rule.min, rule.max, columns, rule.column)
+    cells, (low, high) = columns.measures(rule.column), ends_of(rule.min, rule.max, columns.type_of(rule.column))
     rows = np.flatnonzero((cells >= low) & (cells <= high) & (cells != 0))
     times, over = fraction_of(rule.factor)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -102,8 +103,9 @@ def _sum(rule: Sum, columns: Columns) -> Breach:
 
 @breach_of.register
 def _determines(rule: Paired, columns: Columns) -> Breach:
-    (keys, _, places), (others, _, other_places) = (keyed(columns, name) for name in rule.columns)
     name, kind = rule.columns[1], columns.type_of(rule.columns[1])
+    keys, _, places = keyed(columns, rule.columns[0], blanks=())
+    others, _, other_places = keyed(columns, name, blanks_beside(rule.pairs.values()))
     paired = [rule.pairs.get(key) for key in keys]
     written: ColumnType = "number" if kind in MEASURED else kind  # the pairs hold a date as its days
     wanted, found = (
@@ -130,14 +132,14 @@ def _keep(rule: Keep, columns: Columns) -> Breach:
     return Breach(np.arange(len(columns)), tuple(rule.names)) if rule.rule is None else breach_of(rule.rule, columns)
 
 
-def ends_of(least: End | None, most: End | None, columns: Columns, name: str) -> tuple[float, float]:
-    """A last day takes in all of its hours."""
-    kind = columns.type_of(name)
-    low, high = (
-        -np.inf if least is None else measure_of(least, kind),
-        np.inf if most is None else measure_of(most, kind),
-    )
-    return low, float(np.nextafter(high + 1, high)) if kind == "date" and high.is_integer() else high
+def ends_of(least: End | None, most: End | None, kind: ColumnType) -> tuple[float, float]:
+    """A last day takes in all of its hours, and a fraction its equal in single precision."""
+    low = -np.inf if least is None else measure_of(least, kind)
+    high = np.inf if most is None else measure_of(most, kind)
+    if kind == "date":
+        return low, float(np.nextafter(high + 1, high)) if high.is_integer() else high
+    lower, higher = singles_of(np.array([low, high])).tolist()
+    return low if low.is_integer() else min(low, lower), high if high.is_integer() else max(high, higher)
 
 
 def fraction_of(factor: float) -> tuple[float, float]:
@@ -146,7 +148,8 @@ def fraction_of(factor: float) -> tuple[float, float]:
 
 
 def _within(cells: Floats, span: list[float]) -> Mask:
-    return np.asarray((cells >= span[0]) & (cells <= span[1]))
+    low, high = ends_of(span[0], span[1], "number")
+    return np.asarray((cells >= low) & (cells <= high))
 
 
 def _broken(is_broken: Mask, names: list[str], action: Action | None, columns: Columns) -> Breach:
