@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from chowline_schemas.pages import Page
 from chowline_schemas.review import Decision
 
-EventKind = Literal["job", "version", "pin", "threshold", "decisions", "deletion"]
+EventKind = Literal["job", "version", "pin", "threshold", "decisions", "rules", "deletion"]
 
 MOST_LISTED_DECISIONS = 20
 

@@ -27,7 +27,7 @@ ModelName = Annotated[str, Field(max_length=100, json_schema_extra={"pattern": _
 
 
 class JobSpec(TrainingSpec):
-    """What to train. Only `dataset_id` and `target` are needed."""
+    """What to train. Only `dataset_id` is needed, and a `target` to predict it."""
 
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"dataset_id": "ds_0194f3c2a7b1e5d08c4f7a21", "target": "churned"}]}

@@ -34,6 +34,17 @@ class ReportRow(BaseModel):
     repairs: list[RepairedCell] = Field(default=[], description="If there are any, the row was learned from with them.")
 
 
+class NamedCell(BaseModel):
+    """A cell that a finding names."""
+
+    row: int = Field(description="The data row, counted from 0.")
+    column: str | None = Field(description="Null if the finding is about a whole row, and there is no target.")
+    value: str | None = Field(description="The cell as it was uploaded.")
+    repair: str | None = Field(description="Empty for a blank, and null if there is none.")
+    applied: bool = Field(description="Whether the repair was made or the row set aside; otherwise it is on offer.")
+    finding: str
+
+
 class ReviewGain(BaseModel):
     """What a person's checks have taught the model."""
 

@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from chowline_service.access.guard import Guard
 from chowline_service.routes import (
     assessment,
+    cleaning,
     console,
     console_data,
     datasets,
@@ -27,6 +28,7 @@ from chowline_service.routes import (
     reference,
     report,
     review,
+    rules,
     screening,
     v2,
 )
@@ -55,6 +57,8 @@ ROUTERS = (
     screening.router,
     report.router,
     review.router,
+    rules.router,
+    cleaning.router,
     downloads.router,
     keys.router,
     health.router,

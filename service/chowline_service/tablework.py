@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Literal, Unpack
 
+import orjson
 import polars as pl
 
+from chowline.auditing import Audit
 from chowline.errors import InputError
 from chowline.reporting.cleaned_table import cleaned_table, merged_report
 from chowline.reporting.report_file import Wanted, load_report, scan_report, with_decisions
@@ -72,7 +74,33 @@ def decision_as_seen(report: Path, decision: Decision, finding: Finding) -> Deci
 
 
 def export_cleaned(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: TableFormat, to: Path) -> None:
-    """`spec` has the review's decisions as they now stand."""
+    write_table(cleaned_table(*_as_reviewed(catalog, record, spec), spec), form, to)
+
+
+def export_typed(
+    catalog: Catalog, record: ModelRecord, spec: JobSpec, offered: bool, form: TableFormat, to: Path
+) -> None:
+    write_table(_audit(catalog, record, spec).typed(offered), form, to)
+
+
+def export_cells(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: TableFormat, to: Path) -> None:
+    write_table(_audit(catalog, record, spec).cells, form, to)
+
+
+def page_of_named_cells(
+    catalog: Catalog, record: ModelRecord, spec: JobSpec, limit: int, offset: int, to: Path
+) -> None:
+    cells = _audit(catalog, record, spec).cells
+    to.write_bytes(orjson.dumps({"items": cells.slice(offset, limit).to_dicts(), "total": cells.height}))
+
+
+def _audit(catalog: Catalog, record: ModelRecord, spec: JobSpec) -> Audit:
+    table, report = _as_reviewed(catalog, record, spec)
+    return Audit(table, catalog.models.load(record), report, spec)
+
+
+def _as_reviewed(catalog: Catalog, record: ModelRecord, spec: JobSpec) -> tuple[Table, pl.DataFrame]:
+    """The version's table and report. `spec` has the review's decisions as they now stand."""
 
     def versions() -> Iterator[ModelRecord]:
         yield record
@@ -84,7 +112,7 @@ def export_cleaned(catalog: Catalog, record: ModelRecord, spec: JobSpec, form: T
         return scan_report(catalog.models.file(version.id, REPORT_FILE)).collect(), Standing.of(version.spec)
 
     table = Table.load(catalog.datasets.table_file(spec.dataset_id))
-    write_table(cleaned_table(table, merged_report(map(judged, versions()), Standing.of(spec)), spec), form, to)
+    return table, merged_report(map(judged, versions()), Standing.of(spec))
 
 
 def write_table(frame: pl.DataFrame, form: TableFormat, to: Path | IO[bytes]) -> None:

@@ -23,6 +23,10 @@ class ConflictError(ChowlineError):
     """The request does not fit the present state of things; the message says what to do first."""
 
 
+class StaleError(ConflictError):
+    """What the request would replace has changed since the caller read it."""
+
+
 class DamagedError(ConflictError):
     """A file in the store is not what was written."""
 

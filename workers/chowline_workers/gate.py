@@ -48,6 +48,10 @@ class _Match:
 
 def check_test_table(catalog: Catalog, spec: JobSpec) -> None:
     """Refuse, without reading a cell, a job whose test table, its own or its name's, cannot serve as one."""
+    if not spec.target:
+        if spec.test_dataset_id:
+            raise InputError("A job with no `target` predicts nothing, so it takes no `test_dataset_id`.")
+        return
     test_id = spec.test_dataset_id or (catalog.test_table_of(spec.name) if spec.name else None)
     if test_id is None:
         return

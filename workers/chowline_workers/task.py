@@ -8,10 +8,12 @@ from polars.exceptions import PanicException
 
 from chowline.core.problem import Progress
 from chowline.core.threads import allowed_threads, limit_threads
+from chowline.encoding.plan import column_types
 from chowline.errors import ChowlineError
 from chowline.learning import learner
 from chowline.reporting.report_file import save_report
 from chowline.review.seen_rows import brief
+from chowline.review.standing import Standing
 from chowline.tables.table import Table
 from chowline.training import train
 from chowline_workers import gate
@@ -20,7 +22,9 @@ from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_messa
 from chowline_workers.inheritance import inherit_threshold
 from chowline_workers.lineage import left_behind
 from chowline_workers.patience import patiently
+from chowline_workers.stated_rules import fitting, placed_rules
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
+from chowline_workers.storage.rulebooks import own_rules, with_added
 
 TESTING = 0.97  # the share of the work that is done by then
 
@@ -66,21 +70,22 @@ def _train(assignment: Assignment, report: Progress) -> None:
     table = _table(assignment, spec.dataset_id)
     if job.given_table:
         gate.check_test_rows(table, _table(assignment, job.given_table), spec)
-    trained = train(table, spec, report, warnings=warnings)
+    lines = with_added(patiently(job.id, lambda: catalog.rulebooks.read(job.name)), spec.rules, spec.dataset_id)
+    rules, lacking = fitting(placed_rules(lines, Standing.of(spec).findings.values()), column_types(table.info, spec))
+    trained = train(table, spec.model_copy(update={"rules": rules}), report, warnings=[*warnings, *lacking])
     model = inherit_threshold(trained.model, spec, patiently(job.id, lambda: catalog.models.serving(job.name)))
 
     model.save(workspace / MODEL_FILE)
     save_report(trained.report, workspace / REPORT_FILE)
     patiently(job.id, lambda: catalog.reviews.keep(job.spec, job.by))
-    spec = spec.model_copy(update={"decisions": list(map(brief, spec.decisions))})
+    spec = spec.model_copy(update={"decisions": list(map(brief, spec.decisions)), "rules": own_rules(lines)})
     patiently(job.id, lambda: catalog.drafts.write(assignment.model_id, job.id, job.by, spec, model.summary, workspace))
 
 
 def _judge(assignment: Assignment, report: Progress) -> None:
     catalog, job = assignment.catalog, assignment.job
-    if (contest := catalog.gates.contest(job.name, job.given_table)) and (
-        draft := catalog.drafts.outline(assignment.model_id)
-    ):
+    contest = catalog.gates.contest(job.name, job.given_table) if job.spec.target else None
+    if contest and (draft := catalog.drafts.outline(assignment.model_id)):
         report(TESTING, "Scoring on the test table")
         verdict = gate.judge(catalog, draft, contest, partial(_table, assignment), strict=job.given_table is not None)
         catalog.drafts.give_verdict(draft.id, verdict)

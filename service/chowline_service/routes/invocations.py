@@ -31,7 +31,7 @@ async def invoke(request: Request, model: Reference, services: Service) -> Respo
 @router.get("/models/{model}/ping", response_class=PlainTextResponse)
 async def ping(model: Reference, services: Service) -> str:
     """MLflow's readiness probe. It loads the model."""
-    await services.serving.find(model)
+    (await services.serving.find(model)).model.require_target()
     return "\n"
 
 

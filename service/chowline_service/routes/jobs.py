@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 from chowline.training import check_training
 from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
-from chowline_service.access.signing import signed
+from chowline_service.access.signing import signed, signed_rules
+from chowline_service.name_rules import check_job_rules
 from chowline_service.routes.parameters import DEFAULT_LIMIT, By, IdempotencyKey, Limit, Offset, Reached, Service
 from chowline_service.services import Services
 from chowline_service.waiting import until_ended
@@ -33,6 +34,7 @@ def submit(services: Services, spec: JobSpec, key: str | None, by: str, response
         job = services.dispatch.get(earlier.id)
     else:
         check_training(services.catalog.datasets.records.get(spec.dataset_id), spec)
+        check_job_rules(services.catalog, spec)
         check_test_table(services.catalog, spec)
         job = services.dispatch.submit(spec, request, by)
     response.headers["Location"] = f"/jobs/{job.id}"
@@ -47,7 +49,8 @@ def submit_job(
     reach.require_name(spec.name)
     for dataset_id in spec.dataset_ids:
         reach.require_dataset(dataset_id)
-    return submit(services, spec.model_copy(update={"decisions": signed(spec.decisions, by)}), key, by, response)
+    own = {"decisions": signed(spec.decisions, by), "rules": signed_rules(spec.rules, by)}
+    return submit(services, spec.model_copy(update=own), key, by, response)
 
 
 @router.get("/jobs")

@@ -81,15 +81,14 @@ async def list_rows(
     among = [each for each in row or standing.rows() if standing.on_row(each)] if decided else row
     wanted = Wanted(flagged=flagged, kind=kind, finding=finding, among=among, order=order)
     response.headers["Vary"] = "Accept"
-    for form, media_type in MEDIA_TYPES.items():
-        if media_type in request.headers.get("accept", "").lower():
-            export = partial(tablework.export_report, report, standing, form, **wanted)
-            if form == "parquet" and "limit" in request.query_params:
-                export = partial(export, limit=limit, offset=offset)
-            write = partial(services.offload.by_size, report.stat().st_size, export)
-            file = await file_response(catalog.store, write, media_type, f"{record.id}-rows.{form}")
-            file.headers.update(response.headers)
-            return file
+    if form := accepted_format(request):
+        export = partial(tablework.export_report, report, standing, form, **wanted)
+        if form == "parquet" and "limit" in request.query_params:
+            export = partial(export, limit=limit, offset=offset)
+        write = partial(services.offload.by_size, report.stat().st_size, export)
+        file = await file_response(catalog.store, write, MEDIA_TYPES[form], f"{record.id}-rows.{form}")
+        file.headers.update(response.headers)
+        return file
 
     page = await run_sync(partial(report_page, report, limit=limit, offset=offset, **wanted))
     on_findings = await run_sync(decisions_by_row, report, [item.row for item in page.items], standing)
@@ -107,6 +106,11 @@ async def list_rows(
     answer = await page_of_cells(services, record.spec.dataset_id, [item.row for item in items], page.total, items)
     answer.headers.update(response.headers)
     return answer
+
+
+def accepted_format(request: Request) -> tablework.TableFormat | None:
+    accepted = request.headers.get("accept", "").lower()
+    return next((form for form, media_type in MEDIA_TYPES.items() if media_type in accepted), None)
 
 
 async def findings_of(services: Services, record: ModelRecord) -> list[Finding]:

@@ -28,6 +28,7 @@ from chowline_schemas.review import (
 )
 from chowline_service import tablework
 from chowline_service.access.signing import signed
+from chowline_service.name_rules import check_decided_rules, tag_of
 from chowline_service.routes.jobs import submit
 from chowline_service.routes.parameters import (
     DEFAULT_LIMIT,
@@ -44,10 +45,12 @@ from chowline_service.services import Services
 from chowline_service.web.bodies import JsonRoute
 from chowline_service.web.files import file_response
 from chowline_service.web.openapi import download
-from chowline_workers.errors import ConflictError
+from chowline_workers.errors import ConflictError, DamagedError
 from chowline_workers.lineage import left_behind
+from chowline_workers.stated_rules import count_changes
 from chowline_workers.storage.models import REPORT_FILE
 from chowline_workers.storage.review_changes import as_logged
+from chowline_workers.storage.rulebooks import own_rules
 
 router = APIRouter(tags=["review"], route_class=JsonRoute)
 
@@ -58,13 +61,17 @@ _SAME_TABLE = Retraining()
 def get_review(record: StoredModel, services: Service) -> ReviewStatus:
     """How far the name's review has come, and how much of it this version lacks."""
     review, revision = services.catalog.reviews.with_revision(record.name, record.spec)
+    try:
+        rules, damaged = own_rules(services.catalog.rulebooks.read(record.name)), []
+    except DamagedError:
+        rules, damaged = record.spec.rules, [services.catalog.rulebooks.key(record.name)]
     return ReviewStatus(
         decisions=len(review.standing),
         rows=len(review.standing.rows()),
-        pending=review.standing.differences(Standing.of(record.spec)),
+        pending=review.standing.differences(Standing.of(record.spec)) + count_changes(record.spec.rules, rules),
         unmatched=review.count_unmatched(),
-        damaged=review.damaged,
-        revision=revision,
+        damaged=[*review.damaged, *damaged],
+        revision=revision + (tag_of(rules).strip('"') if rules else ""),
     )
 
 
@@ -115,7 +122,7 @@ async def retrain_model(
         await run_sync(reach.require_dataset, retraining.dataset_id)
         dataset = await run_sync(datasets.records.get, retraining.dataset_id)
     if retraining.append:
-        size = await run_sync(_size, services, record.spec.dataset_id, dataset.id)
+        size = await run_sync(table_size, services, record.spec.dataset_id, dataset.id)
         dataset = await services.offload.by_size(
             size, tablework.append_dataset, services.catalog, record.spec, dataset.id, by
         )
@@ -136,13 +143,18 @@ async def download_cleaned_table(
 ) -> Response:
     """The table with its repairs and the review's decisions, and without the rows that were set aside or dropped."""
     catalog = services.catalog
-    size = await run_sync(_size, services, record.spec.dataset_id)
-    spec = _next_spec(record, list((await run_sync(catalog.reviews.of, record)).standing))
+    size = await run_sync(table_size, services, record.spec.dataset_id)
+    spec = await reviewed_spec(services, record)
     write = partial(services.offload.by_size, size, tablework.export_cleaned, catalog, record, spec, form)
     return await file_response(catalog.store, write, MEDIA_TYPES[form], f"{record.id}-cleaned.{form}")
 
 
-def _size(services: Services, *dataset_ids: str) -> int:
+async def reviewed_spec(services: Services, record: ModelRecord) -> JobSpec:
+    """The version's settings, with the review's decisions as they now stand."""
+    return _next_spec(record, list((await run_sync(services.catalog.reviews.of, record)).standing))
+
+
+def table_size(services: Services, *dataset_ids: str) -> int:
     """Roughly, in memory; a Parquet file can be far smaller."""
     datasets = services.catalog.datasets
     tables = map(datasets.require, dataset_ids)
@@ -167,6 +179,7 @@ def _add(services: Services, record: ModelRecord, change: ReviewChange, by: str)
     if (last := max(rows_of(as_logged(change)), default=0)) >= dataset.rows:
         raise InputError(f"There is no row {last:,}: the rows are 0 to {dataset.rows - 1:,}.")
     check_corrections(dataset, spec)
+    check_decided_rules(services.catalog, record, change)
     if any(each.label is not None or each.cells for each in change.decisions):
         change.decisions = checked_values(Table.load(datasets.table_file(dataset.id)), spec)
     if change.decisions or change.undo or change.withdraw:
@@ -175,5 +188,7 @@ def _add(services: Services, record: ModelRecord, change: ReviewChange, by: str)
 
 def _next_spec(record: ModelRecord, decisions: list[Decision], **others: object) -> JobSpec:
     # The task is fixed, so that a stray label cannot turn one kind of model into the other.
-    fixed = {"name": record.name, "task": record.task, "test_dataset_id": None, "decisions": decisions}
+    task = record.task if record.target else "auto"
+    # Its rules are its name's, which the worker looks up.
+    fixed = {"name": record.name, "task": task, "test_dataset_id": None, "decisions": decisions, "rules": []}
     return record.spec.model_copy(update=fixed | others)

@@ -12,7 +12,7 @@ from chowline_schemas.queries import ScreenPageQuery
 from chowline_schemas.screening import ScreenedBatch, ScreenedRow
 from chowline_service.access.screening import verdicts_only
 from chowline_service.routes.parameters import caller_of
-from chowline_service.routes.report import MEDIA_TYPES
+from chowline_service.routes.report import MEDIA_TYPES, accepted_format
 from chowline_service.routes.row_bodies import query_of, takes_rows
 from chowline_service.served import Served
 from chowline_service.services import services_of
@@ -33,8 +33,7 @@ async def screen(request: Request) -> Response:
 
     If `Accept` asks for CSV or Parquet, the answer is a file of the `items`.
     """
-    accepted = request.headers.get("accept", "").lower()
-    form = next((form for form, media_type in MEDIA_TYPES.items() if media_type in accepted), None)
+    form = accepted_format(request)
     respond = partial(_screen, query_of(request, ScreenPageQuery()), caller_of(request).has_role("review"), form)
     return await services_of(request).serving.answer(
         request,

@@ -45,7 +45,7 @@ def v2_describe_model(model: Reference, services: Service) -> ModelMetadata:
         name=record.name,
         versions=[str(each.version) for each in reversed(versions)],
         inputs=v2.inputs_of(record),
-        outputs=v2.outputs_of(record),
+        outputs=v2.outputs_of(record) if record.target else [],
     )
 
 
@@ -57,7 +57,9 @@ def v2_describe_version(model: str, version: str, services: Service) -> ModelMet
 @router.get("/models/{model}/ready")
 async def v2_check_model(model: Reference, services: Service) -> dict[str, str | bool]:
     """Loads the model, so that its first prediction is quick."""
-    return {"name": (await services.serving.find(model)).record.name, "ready": True}
+    served = await services.serving.find(model)
+    served.model.require_target()
+    return {"name": served.record.name, "ready": True}
 
 
 @router.get("/models/{model}/versions/{version}/ready")

@@ -19,6 +19,7 @@ from chowline_workers.errors import (
     NotFoundError,
     QueueFullError,
     SetupError,
+    StaleError,
     UnavailableError,
     UnknownKeyError,
 )
@@ -33,6 +34,7 @@ _STATUSES = {
     UnknownKeyError: 401,
     ForbiddenError: 403,
     NotFoundError: 404,
+    StaleError: 412,
     ConflictError: 409,
     QueueFullError: 429,
     UnavailableError: 503,

@@ -67,28 +67,30 @@ def state(
     rows, met = apply_rules(steps, rows, own)
     evidence, vouched = list(rule_evidence(met)), own.with_rules(met, spec.target)
     for decision in review.findings:
-        if (seen := decision.seen) is not None and not _rules_of(decision):
+        if (seen := decision.seen) is not None and not rules_of(decision):
             evidence.append(found := _decided(decision, seen, rows, own, spec.target))
             rows = rows.changed([Change(each.column, found.rows, each.values) for each in found.repairs])
             vouch = vouched.with_trust if decision.action == "trust" else vouched.with_finding
             vouched = vouch(seen.kind, seen.columns, found.rows, spec.target)
     lacking = sorted(
-        {name for each in review.findings for rule in _rules_of(each) for name in rule.rule.names} - {*types}
+        {name for each in review.findings for rule in rules_of(each) for name in rule.rule.names} - {*types}
     )
     warnings = [f"The review has rules for columns that this table lacks: {quote_some(lacking)}."] * bool(lacking)
     return Stated(rows, review, [each.step for each in met], evidence, vouched, warnings)
 
 
 def stated_steps(spec: TrainingSpec, decisions: Sequence[Decision], types: Mapping[str, ColumnType]) -> list[Step]:
-    """The spec's stated rules, and then those that decisions state or reject. Refuses any that cannot work."""
-    decided = [step for each in decisions for step in _rules_of(each) if all(map(types.__contains__, step.rule.names))]
+    """The spec's stated rules, and then any others that decisions state or reject. Refuses any that cannot work."""
+    decided = [step for each in decisions for step in rules_of(each) if all(map(types.__contains__, step.rule.names))]
     said = [step.rule.content for step in decided]
-    own = [Step(rule) for rule in spec.rules if rule.status == "stated" and rule.content not in said]
-    check_rules([step.rule for step in (*own, *decided)], types, spec.target)
-    return own + decided
+    own = [rule for rule in spec.rules if rule.status == "stated"]
+    placed = [decided[said.index(rule.content)] if rule.content in said else Step(rule) for rule in own]
+    steps = placed + [step for step in decided if step not in placed]
+    check_rules([step.rule for step in steps], types, spec.target)
+    return steps
 
 
-def _rules_of(decision: Decision) -> list[Step]:
+def rules_of(decision: Decision) -> list[Step]:
     """Where a person gave other limits, the cells that only the finding's own would have changed are right."""
     found = [] if decision.seen is None else [each for each in decision.seen.rules if not isinstance(each, Keep)]
     rejected = [Keep(rule=each.with_status("stated").model_copy(update={"by": None}), by=decision.by) for each in found]

@@ -36,6 +36,8 @@ def check_corrections(info: TableInfo, spec: TrainingSpec) -> None:
     """Refuse what can be refused without reading a cell."""
     names = {column.name: None for column in info.columns}
     for decision in spec.decisions:
+        if decision.label is not None and not spec.target:
+            raise InputError(f"Row {decision.row:,} cannot be relabelled, since there is no target.")
         for name, cell in (decision.cells or {}).items():
             if name not in names:
                 raise InputError(f"`cells` names {quote(name)}, which is not a column. {nearest_name(name, names)}")

@@ -7,7 +7,7 @@ first.
 
 from contextlib import suppress
 
-from chowline_workers.storage import datasets, gates, history, jobs, keys, lock
+from chowline_workers.storage import datasets, gates, history, jobs, keys, lock, rulebooks
 from chowline_workers.storage.layout import KEY_FILE
 from chowline_workers.storage.store import Store
 
@@ -25,6 +25,7 @@ FOLDERS = (
     "versions",
     "model-files",
     "reviews",
+    rulebooks.FOLDER,
     gates.TEST_TABLES,
     history.FOLDER,
     "datasets",

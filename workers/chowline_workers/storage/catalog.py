@@ -17,6 +17,7 @@ from chowline_workers.storage.lock import locked
 from chowline_workers.storage.models import Models
 from chowline_workers.storage.request_keys import RequestKey
 from chowline_workers.storage.reviews import Reviews
+from chowline_workers.storage.rulebooks import Rulebooks
 from chowline_workers.storage.store import Store
 
 
@@ -28,7 +29,8 @@ class Catalog:
         self.histories = Histories(self.store)
         self.models = Models(self.store, self.histories)
         self.gates = Gates(self.store, self.models, self.datasets)
-        self.drafts = Drafts(self.store, self.models, self.gates, self.histories)
+        self.rulebooks = Rulebooks(self.store, self.models, self.histories)
+        self.drafts = Drafts(self.store, self.models, self.gates, self.rulebooks, self.histories)
         self.reviews = Reviews(self.store, self.models, self.datasets)
         self.jobs = Jobs(self.store, self.models, self.drafts, self.histories)
         self.keys = Keys(self.store)
@@ -65,7 +67,7 @@ class Catalog:
         """With its name's test table, if it gives none. The name takes the job's own only when that succeeds."""
         with locked(self.store):
             given = spec.test_dataset_id
-            if spec.name and not given:
+            if spec.name and spec.target and not given:
                 spec = spec.model_copy(update={"test_dataset_id": self.test_table_of(spec.name)})
             for dataset_id in spec.dataset_ids:
                 self.datasets.records.require(dataset_id)
@@ -106,3 +108,4 @@ class Catalog:
         if record and not self.models.has_versions(record.name):
             self.gates.forget(record.name)
             self.reviews.forget(record.name)
+            self.rulebooks.forget(record.name)

@@ -16,7 +16,7 @@ from chowline_schemas.datasets import Dataset
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.review import ReviewChange
 from chowline_workers.errors import DamagedError
-from chowline_workers.storage import history
+from chowline_workers.storage import history, rulebooks
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.datasets import LINEAGES, Lineage, table_key
 from chowline_workers.storage.drafts import VERDICT, Verdict
@@ -52,6 +52,7 @@ _RECORDS: dict[str, tuple[type[BaseModel], str | None]] = {
     f"{history.FOLDER}/{DIGEST}/{history.KEY}": (history.StoredEvent, "Restore it from a backup, or delete the file."),
     _LINK: (Link, "Empty the file: the service rebuilds it when it next needs it."),
     f"pins/{DIGEST}": (Pinned, "Pin a version of its name again, or unpin the name."),
+    f"{rulebooks.FOLDER}/{DIGEST}": (rulebooks.Rulebook, rulebooks.ADVICE),
     f"test-tables/{DIGEST}": (GateTable, "Give `test_dataset_id` in the next job under its name."),
     f"request-keys/[a-z]+/{DIGEST}": (Promise, "Delete the file, or wait: it expires within a week."),
     f"{KEYS}/{FILE_NAME}": (StoredKey, "The key is refused. `GET /keys` names it: revoke it, and make it again."),

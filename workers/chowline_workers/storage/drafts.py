@@ -4,6 +4,7 @@ Beside its files are `draft.json`, the record that it is to have, and the gate's
 repeated. It takes the store's lock, and accepts only a verdict that was reached against the name as it is then.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,12 +13,15 @@ from pydantic import BaseModel
 from chowline.core.phrases import quote
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import Gate, ModelRecord
+from chowline_schemas.rules import Rule
 from chowline_schemas.summary import Metrics, ModelSummary
+from chowline_schemas.tables import NO_TARGET
 from chowline_workers.storage.gates import Contest, Gates
 from chowline_workers.storage.history import Histories, StoredEvent, event
 from chowline_workers.storage.lock import locked
 from chowline_workers.storage.models import DRAFT, FILES, Models, Outline, name_of
 from chowline_workers.storage.records import Records
+from chowline_workers.storage.rulebooks import Rulebooks
 from chowline_workers.storage.store import Store
 
 VERDICT = "verdict"
@@ -42,8 +46,9 @@ def version_event(record: ModelRecord) -> StoredEvent:
 
 
 class Drafts:
-    def __init__(self, store: Store, models: Models, gates: Gates, histories: Histories) -> None:
+    def __init__(self, store: Store, models: Models, gates: Gates, rulebooks: Rulebooks, histories: Histories) -> None:
         self._store, self._models, self._gates, self._histories = store, models, gates, histories
+        self._rulebooks = rulebooks
 
     def write(
         self, model_id: str, job_id: str, by: str | None, spec: JobSpec, summary: ModelSummary, files: Path
@@ -64,13 +69,14 @@ class Drafts:
             if self._drafts(model_id).exists(DRAFT):
                 self._verdicts(model_id).write(VERDICT, verdict)
 
-    def publish(self, model_id: str, given_table: str | None) -> bool:
-        """False if the draft has to be judged again first. `given_table` is the job's own test table."""
+    def publish(self, model_id: str, given_table: str | None, rules: Sequence[Rule] = ()) -> bool:
+        """False if the draft has to be judged again first. The test table and the `rules` are the job's own."""
         if (draft := self._drafts(model_id).find(DRAFT)) is None:
             return True
         with locked(self._store):
             # A second publisher that comes late must not bring back a model that has been deleted since.
             if self._drafts(model_id).exists(DRAFT):
+                self._rulebooks.add(draft.name, rules, draft.spec.dataset_id, draft.by)
                 record = self._models.records.find(model_id) or self._admit(draft, given_table)
                 if record is None:
                     return False
@@ -83,7 +89,7 @@ class Drafts:
 
     def _admit(self, draft: ModelRecord, given_table: str | None) -> ModelRecord | None:
         record = draft.model_copy()
-        if contest := self._gates.contest(draft.name, given_table):
+        if draft.target and (contest := self._gates.contest(draft.name, given_table)):
             verdict = self._verdicts(draft.id).find_all([VERDICT]).get(VERDICT)
             if verdict is None or verdict.contest not in (None, contest):
                 return None
@@ -95,10 +101,12 @@ class Drafts:
         return self._models.records.create(draft.id, record)
 
     def _other_target(self, record: ModelRecord) -> str | None:
+        """A version with no target gives way to any other, since nobody predicts with it."""
         serving = self._models.serving(record.name)
-        if serving is None or serving.target == record.target:
+        if serving is None or serving.target in (record.target, NO_TARGET):
             return None
-        return f"It predicts {quote(record.target)}, but version {serving.version} predicts {quote(serving.target)}."
+        own = quote(record.target) if record.target else "nothing"
+        return f"It predicts {own}, but version {serving.version} predicts {quote(serving.target)}."
 
     def _drafts(self, model_id: str) -> Records[ModelRecord]:
         return Records(self._store, f"{FILES}/{model_id}", ModelRecord)

@@ -36,7 +36,7 @@ def erase(catalog: Catalog, dataset_id: str, by: str) -> None:
 
 
 def _erase_one(catalog: Catalog, dataset_id: str, by: str) -> bool:
-    """Returns whether a review or a history quoted it."""
+    """Returns whether a review, a rule or a history quoted it."""
     with suppress(NotFoundError):
         catalog.delete_dataset(dataset_id, by)
     for name in catalog.names_that_used(dataset_id):
@@ -51,7 +51,11 @@ def _erase_one(catalog: Catalog, dataset_id: str, by: str) -> bool:
     for job_id in _jobs(catalog, dataset_id):
         with suppress(NotFoundError):
             catalog.jobs.delete(job_id, by)
-    return catalog.reviews.erase(dataset_id) | catalog.histories.erase(dataset_id)
+    return (
+        catalog.reviews.erase(dataset_id)
+        | catalog.rulebooks.erase(dataset_id, by)
+        | catalog.histories.erase(dataset_id)
+    )
 
 
 def _traces(catalog: Catalog, dataset_id: str) -> Traces:

@@ -64,7 +64,7 @@ class Gates:
         """The pinned version, and the leader, which would serve with no pin. Then, so that the name cannot slide down
         in small steps, a few before the leader and the best that the leader met."""
         pinned, able = self._models.pinned(name), self._able_to_serve(name)
-        required = {pinned.id: True} if pinned else {}
+        required = {pinned.id: True} if pinned and pinned.target else {}
         if able:
             leader = able[0]
             # Pinning a later version is how a person moves on to other columns or another target.
@@ -77,7 +77,7 @@ class Gates:
         return [Rival(model_id=model_id, required=needed) for model_id, needed in required.items()]
 
     def _able_to_serve(self, name: str) -> list[ModelRecord]:
-        """The newest few. Raises `DamagedError` if an unreadable version may be the leader."""
+        """The newest few that predict. Raises `DamagedError` if an unreadable version may be the leader."""
         able: list[ModelRecord] = []
         for model_id in self._models.versions(name).newest_first():
             try:
@@ -86,7 +86,7 @@ class Gates:
                 if not able:
                     raise
                 continue
-            if record and may_serve(record):
+            if record and record.target and may_serve(record):
                 able.append(record)
             if len(able) == RECENT_RIVALS:
                 break

@@ -134,7 +134,8 @@ class Jobs:
                 if job is None:  # no worker could judge it again
                     gate = held_back("It could not be compared, since its job's record is damaged.")
                     self._drafts.give_verdict(outcome.model_id, Verdict(gate=gate))
-                if not self._drafts.publish(outcome.model_id, job.given_table if job else None):
+                given = (job.given_table, job.spec.rules) if job else (None, [])
+                if not self._drafts.publish(outcome.model_id, *given):
                     return False
             except DamagedError:  # nobody has been told of this success yet, so the job can be run again
                 self.outcomes.delete(job_id)

@@ -14,6 +14,7 @@ const KINDS = [
   ["pin", "Pins"],
   ["threshold", "Thresholds"],
   ["decisions", "Decisions"],
+  ["rules", "Rules"],
   ["job", "Jobs"],
   ["deletion", "Deletions"],
 ];

@@ -1,0 +1,46 @@
+"""A name's stated rules as one list: its own, and those that its review's decisions state or reject."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from chowline.core.phrases import quote_some
+from chowline.learning.stating import rules_of
+from chowline.rules.checking import check_rules
+from chowline_schemas.review import Decision
+from chowline_schemas.rules import Rule
+from chowline_schemas.tables import ColumnType
+from chowline_workers.storage.rulebooks import Line, gist, not_among
+
+Types = Mapping[str, ColumnType]
+
+
+def decided_rules(decisions: Iterable[Decision]) -> list[Rule]:
+    return [step.rule for each in decisions for step in rules_of(each)]
+
+
+def placed_rules(lines: Sequence[Line], decisions: Iterable[Decision]) -> list[Rule]:
+    """The name's own, and those of decisions that a person has given a place among them."""
+    decided = set(map(gist, decided_rules(decisions)))
+    return [each.rule for each in lines if not each.decided or gist(each.rule) in decided]
+
+
+def stated_rules(lines: Sequence[Line], decisions: Collection[Decision]) -> list[Rule]:
+    """All of them, in the order in which they run."""
+    return not_among([*placed_rules(lines, decisions), *decided_rules(decisions)], ())
+
+
+def fitting(rules: Sequence[Rule], types: Types) -> tuple[list[Rule], list[str]]:
+    """Those whose columns a table has, and a warning of the others, which are kept for tables that have them."""
+    lacking = sorted({name for rule in rules for name in rule.names} - types.keys())
+    warnings = [f"The name has rules for columns that this table lacks: {quote_some(lacking)}."] * bool(lacking)
+    return [rule for rule in rules if all(name in types for name in rule.names)], warnings
+
+
+def check_stated(kept: Sequence[Rule], new: Sequence[Rule], types: Types, target: str) -> None:
+    """Only a rule that the name already has may be for a column that this table lacks."""
+    check_rules([*fitting(kept, types)[0], *not_among(new, kept)], types, target)
+
+
+def count_changes(before: Sequence[Rule], after: Sequence[Rule]) -> int:
+    """A rule that takes another's place is one change, and so is a new order."""
+    is_changed = list(map(gist, before)) != list(map(gist, after))
+    return max(len(not_among(before, after)), len(not_among(after, before)), int(is_changed))
