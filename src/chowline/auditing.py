@@ -57,8 +57,7 @@ class Audit:
         It has the applied repairs and the review's own cells. With `offered`, it has the repairs on offer too.
         """
         standing, made = Standing.of(self.spec), pl.col("treatment").eq_missing("repaired")
-        trusted = [key for key, each in standing.findings.items() if each.action == "trust"]
-        parts = self._parts.filter(~pl.col("finding").is_in(trusted) if offered else made)
+        parts = self._parts.filter(pl.col("treatment").is_not_null() if offered else made)
         own: NewCells = {**standing.cells_by_column(), self.spec.target: standing.labels()}
         cells = corrected(self.table, own, self.spec).cells
         rows = self.model.pipeline.reading(

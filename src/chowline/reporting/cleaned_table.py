@@ -7,6 +7,7 @@ import polars as pl
 
 from chowline.reporting.row_evidence import EVIDENCE, in_findings, repairs_in
 from chowline.review.corrections import corrected, repaired
+from chowline.review.seen_rows import rows_seen
 from chowline.review.standing import Standing
 from chowline.rules.breaches import sets_aside
 from chowline.tables.editing import self_explaining
@@ -96,7 +97,10 @@ def _treatment(decision: Decision) -> Treatment | None:
 
 def decided_parts(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:
     """A line for each row and finding that it is in, treated as the review has decided."""
-    decided = {key: _treatment(each) for key, each in standing.findings.items()}
-    treatment = pl.col("finding").replace_strict(decided, default=pl.col("treatment"), return_dtype=pl.String)
     parts = report.select("row", EVIDENCE).filter(pl.col(EVIDENCE).list.len() > 0).explode(EVIDENCE).unnest(EVIDENCE)
-    return parts.with_columns(treatment=treatment) if decided else parts
+    for key, decision in standing.findings.items():
+        holds = (pl.col("finding") == key) & (pl.col("row").is_in(seen) if (seen := rows_seen(decision)) else True)
+        parts = parts.with_columns(
+            treatment=pl.when(holds).then(pl.lit(_treatment(decision), pl.String)).otherwise("treatment")
+        )
+    return parts
