@@ -23,7 +23,7 @@ from chowline.encoding.typed import typed_frame
 from chowline.errors import InputError
 from chowline.learning.result import TableFit
 from chowline.learning.roles import row_groups
-from chowline.migration import from_second_format
+from chowline.migration import judge_among, trusted_in, with_rules
 from chowline.prediction.answer import Prediction, explanation_frame
 from chowline.prediction.conformal import Intervals, LabelSets
 from chowline.prediction.explaining import explain_scores
@@ -197,11 +197,13 @@ class Model:
             if index["format"] == 1:  # its scaling is all that it kept of the training table
                 return cls(pipeline, summary, Reference(pipeline.predictor.scaling.centre), insights)
             findings = tuple(map(Finding.model_validate, index["findings"]))
+            reference, conformal = (unpack(index[name], arrays) for name in ("reference", "conformal"))
             if index["format"] == 2:
-                pipeline, judge, findings = from_second_format(pipeline, index["detectors"], arrays, findings)
+                pipeline, findings = with_rules(pipeline, findings, index["detectors"], arrays)
+                judge = judge_among(index["detectors"], arrays)
+                reference = replace(reference, trusted=trusted_in(findings))
             else:
                 judge = unpack(index["judge"], arrays)
-            reference, conformal = (unpack(index[name], arrays) for name in ("reference", "conformal"))
             return cls(pipeline, summary, reference, insights, judge, conformal, findings)
 
 

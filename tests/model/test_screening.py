@@ -233,13 +233,14 @@ def test_a_model_of_the_first_format_does_what_it_can():
     )
     blank = dict.fromkeys(model.pipeline.encoder.columns)
     rows = [blank, blank | {column: 1e9}]
-    assert model.predict(rows).unusual.warnings == (
-        f"Row 1: `{column}` is 1000000000, far outside what training saw, and this model takes it as missing.",
-    )
-    screening = model.screen(rows)
-    assert screening.items["flagged"].to_list() == [False, True]
-    assert screening.warnings == [NO_PROFILE]
+    assert model.screen(rows).warnings == [NO_PROFILE]
+    refusals = []
     for each in models:
-        assert each.explain([dict.fromkeys(each.pipeline.encoder.columns)]).height == 1
+        try:
+            assert each.explain([dict.fromkeys(each.pipeline.encoder.columns)]).height == 1
+        except InputError as error:
+            refusals.append((each.summary.hypothesis, "Retrain" in str(error)))
+    assert ("trees", True) in refusals
+    assert ("linear", True) not in refusals
     with pytest.raises(InputError, match="Train it again"):
         model.predict(rows, interval=0.9)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Matrix, Sparse
 from chowline.core.result import Predictor
-from chowline.core.threads import nthread
+from chowline.errors import InputError
 from chowline.hypotheses.blend import Blend
 from chowline.hypotheses.intersection import Intersection
 from chowline.hypotheses.linear import Linear
@@ -19,7 +19,7 @@ from chowline.hypotheses.network import Network, pulled_back
 from chowline.hypotheses.polynomial import Polynomial, expand
 from chowline.hypotheses.scaled import Scaled
 from chowline.hypotheses.tree_inputs import TreeInputs
-from chowline.hypotheses.trees import Trees, _joined
+from chowline.hypotheses.trees import Trees
 from chowline.prediction.contrasts import leads
 from chowline.prediction.tree_shap import shapley_values, shapley_values_by_row
 
@@ -170,23 +170,13 @@ def _intersection(predictor: Intersection, inputs: Inputs) -> Attribution:
 
 @attribute.register
 def _trees(predictor: Trees, inputs: Inputs) -> Attribution:
-    """TreeSHAP. XGBoost's own is several times slower, and serves only the first format's sparse columns."""
+    """TreeSHAP. XGBoost's own is several times slower."""
     if inputs.x.sparse is not None:
-        return _by_xgboost(predictor, inputs)
+        raise InputError("These trees are from Chowline 0.1.0, and cannot be explained. Retrain the model.")
     cells, leaves = inputs.x.dense, predictor.leaves
     found = shapley_values_by_row(leaves, cells) if len(cells) < FEW_ROWS else shapley_values(predictor.forest, cells)
     base = np.tile(leaves.means + predictor.bias, (len(cells), 1))
     return Attribution(np.array([own @ inputs.shares for own in found]), base)
-
-
-def _by_xgboost(predictor: Trees, inputs: Inputs) -> Attribution:
-    import xgboost
-
-    rows = xgboost.DMatrix(_joined(inputs.x), nthread=nthread())
-    found = predictor.booster.predict(rows, pred_contribs=True, validate_features=False)
-    found = found.reshape(len(inputs.x), len(predictor.bias), -1).astype(float)
-    parts = np.array([own[:, :-1] @ inputs.shares for own in found.transpose(1, 0, 2)])
-    return Attribution(parts, found[:, :, -1] + predictor.bias)
 
 
 @attribute.register

@@ -6,7 +6,6 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Matrix
 from chowline.core.stored import retired, stored
-from chowline.hypotheses.scaled import Scaling
 
 Codes = tuple[tuple[int, float], ...]  # columns, and numbers that stand for "missing" in them
 
@@ -25,17 +24,12 @@ class FarCells:
 class Bounds:
     """Each range is (2, dense columns): its lower ends, then its upper ones. `used` takes in `usual` and `held`."""
 
-    seen: Floats | None  # training's least and greatest values, if they are known
+    seen: Floats  # training's least and greatest values
     usual: Floats  # a cell outside it is far, and is named in a warning
     held: Floats  # a cell outside it counts as lying at its end
     used: Floats  # a cell outside it counts as missing
     largest_count: float | None = None  # at which a sparse cell is held
     codes: Codes = ()  # that a model of the second format takes as missing, with no warning
-
-    @classmethod
-    def of_scaling(cls, scaling: Scaling) -> "Bounds":
-        used = np.array([scaling.low, scaling.high])
-        return cls(None, used, used, used)
 
     def apply(self, x: Matrix) -> Matrix:
         dense, counts = x.dense, x.sparse

@@ -29,8 +29,6 @@ LEAST_SHARE_CHANGE = 0.05
 LEAST_SHARE_EFFECT = 0.25  # Cohen's h: from 50% to 62%, or from 5% to 12%
 LEAST_CLASS_CHANGE = 0.01  # for a class whose share has doubled or halved
 ROUNDING = 0.01  # of a value or of its column's spread, whichever is less: nearer values are taken as equal
-LEAST_MEAN_SHIFT = 0.3  # deviations
-ROWS_FOR_A_MEAN = 50
 
 _BLANK = "is blank"
 _MIDDLE = slice(POINTS // 8, -POINTS // 8)

@@ -20,7 +20,7 @@ from chowline.encoding.rows.base import Notes, Rows
 from chowline.errors import InputError
 from chowline.hypotheses.mapped import Mapped
 from chowline.prediction.answer import UnusualCells
-from chowline.prediction.bounds import Bounds
+from chowline.prediction.bounds import Bounds, unbounded
 from chowline.prediction.unusual import rule_warnings, unusual_cells
 from chowline.rules.cleaning import Cleaning, Met, Step, apply_rules
 from chowline.tables.json_table import TOO_DEEP
@@ -125,5 +125,8 @@ class Pipeline:
 
 @retired("rule")
 def _earlier_formats(encoder: Encoder, predictor: Any, classes: Any, ranges: Bounds | None = None) -> Pipeline:
-    """A model of the first format kept no ranges, only those beyond which its scaling takes a cell as missing."""
-    return Pipeline(encoder, predictor, classes, ranges or Bounds.of_scaling(predictor.scaling), cleans=False)
+    """A model of the first format kept no ranges. Its scaling takes a far cell as missing."""
+    if ranges is None:
+        everything = unbounded(len(predictor.scaling.centre))
+        ranges = Bounds(everything, everything, everything, everything)
+    return Pipeline(encoder, predictor, classes, ranges, cleans=False)

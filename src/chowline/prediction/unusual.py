@@ -51,8 +51,7 @@ def describe(bounds: Bounds, encoder: Encoder, column: int, value: float) -> str
     """One far cell, and what became of it."""
     write = write_date if column in encoder.layout.dates else roughly
     text = f"{quote(encoder.layout.labels[column])} is {write(value)}, far outside what training saw"
-    if bounds.seen is not None:
-        text += " ({} to {})".format(*map(write, bounds.seen[:, column].tolist()))
+    text += " ({} to {})".format(*map(write, bounds.seen[:, column].tolist()))
     if not bounds.used[0, column] <= value <= bounds.used[1, column]:
         return f"{text}, and this model takes it as missing"
     held = float(np.clip(value, *bounds.held[:, column]))

@@ -40,7 +40,7 @@ from chowline_schemas.screening import Drift
 from chowline_schemas.summary import ModelSummary
 
 NO_LABELS_CHECKED = "The labels were not compared with the model, which needs every column for that."
-NO_PROFILE = "This model holds no profile of its training table, so drift was not checked. Train it again."
+NO_PROFILE = "This model holds no profile of its training table, so drift and far cells were not checked. Retrain it."
 
 
 def screen(
@@ -114,7 +114,7 @@ def _inspected(
     """`known`, then the faults in cells and rows, and last those in labels."""
 
     def settle(evidence: Evidence, so_far: Inspection) -> Evidence:
-        is_trusted = evidence.id in reference.trusted
+        is_trusted = not evidence.aliases.isdisjoint(reference.trusted)
         return only(evidence, evidence.rows < 0) if is_trusted else vouched.sparing(evidence, so_far.batch)
 
     spellings = Misspellings.among(_levels(pipeline.encoder, reference.profile))

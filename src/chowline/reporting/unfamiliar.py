@@ -45,10 +45,8 @@ def far_cells(pipeline: Pipeline, x: Matrix, among: Mask) -> Iterator[Evidence]:
         text = f"{quote(label)} is far outside what training saw in {count(len(reasons), 'row')}."
         name = encoder.columns[encoder.layout.sources[column]]
         evidence = _flagged("broken_cell", f"far {label}", name, far.rows[own], text, reasons)
-        ends = pipeline.bounds.usual[:, column]
-        if (seen := pipeline.bounds.seen) is not None:
-            is_date = column in encoder.layout.dates
-            ends = seen[:, column] + (10 * (ends - seen[:, column]) if is_date else np.ptp(seen[:, column]) * _OUTWARDS)
+        usual, seen = pipeline.bounds.usual[:, column], pipeline.bounds.seen[:, column]
+        ends = seen + (10 * (usual - seen) if column in encoder.layout.dates else np.ptp(seen) * _OUTWARDS)
         is_flagged = (far.values[own] != far.values[own].clip(*ends)) & (ends[0] < ends[1])
         suspicion = np.where(is_flagged, FLAGGED_SUSPICION, NOTED_SUSPICION)
         yield replace(evidence, suspicion=suspicion) if is_flagged.any() else _noted(evidence)
