@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from chowline import load_model, read_table
+from chowline import TrainingSpec, load_model, read_table, train
 from chowline.core.stored import _CLASSES
 from chowline.encoding.rows.inputs import as_rows
 from chowline.reporting.report_file import scan_report
@@ -36,6 +36,17 @@ KINDS = {
 
 def opened(name):
     return load_model(FILES / f"{name}.chowline"), pl.read_csv(FILES / f"{name.replace('trusted', 'cells')}.csv")
+
+
+def records():
+    return [json.loads(path.read_text())["record"] for path in STORE.glob("models/*.json")]
+
+
+def reviewed_churn():
+    """Its review repairs a unit, trusts a swap and drops a backdoor."""
+    (record,) = (each for each in records() if (each["name"], each["version"]) == ("churn", 2))
+    model = load_model(STORE / "model-files" / record["id"] / "model.chowline")
+    return model, read_table(STORE / f"tables/{record['spec']['dataset_id']}.parquet"), record["spec"]
 
 
 def rows_by_finding(model, table):
@@ -77,7 +88,7 @@ def test_its_rules_pick_out_the_rows_of_its_findings(name):
 
 def test_so_do_those_in_the_released_store():
     kinds = set()
-    for record in (json.loads(path.read_text())["record"] for path in STORE.glob("models/*.json")):
+    for record in records():
         files = STORE / "model-files" / record["id"]
         model, report = load_model(files / "model.chowline"), scan_report(files / "report.parquet")
         table = pl.read_parquet(STORE / f"tables/{record['spec']['dataset_id']}.parquet")
@@ -120,16 +131,18 @@ def test_what_was_trusted_stays_so():
 
 
 def test_a_trusted_swap_that_no_rule_describes_stays_so():
-    (record,) = [
-        each
-        for each in (json.loads(path.read_text())["record"] for path in STORE.glob("models/*.json"))
-        if (each["name"], each["version"]) == ("churn", 2)
-    ]
-    model = load_model(STORE / "model-files" / record["id"] / "model.chowline")
-    table = read_table(STORE / f"tables/{record['spec']['dataset_id']}.parquet")
+    model, table, _ = reviewed_churn()
     untrusting = replace(model, reference=replace(model.reference, trusted=()))
     found = [{each.kind for each in own.screen(table).findings} for own in (untrusting, model)]
     assert found[0] - found[1] == {"swapped_columns"}
+
+
+def test_decisions_that_hold_only_a_findings_id_apply_in_the_next_fit():
+    model, table, spec = reviewed_churn()
+    settings = {name: spec[name] for name in ("target", "id_column", "decisions")}
+    retrained = train(table, TrainingSpec(hypothesis="linear", **settings)).model
+    was, now = ({(f.id, f.treatment, f.rows) for f in m.findings() if "review" in f.action} for m in (model, retrained))
+    assert (now, len(was)) == (was, 3)
 
 
 def test_a_finding_has_no_rule_that_leaves_out_some_of_its_rows():

@@ -244,3 +244,14 @@ def test_decisions_that_the_release_stored_apply_in_the_next_retrain(tmp_path):
             service.call("DELETE", f"/models/{name}/pin")
             service.call("DELETE", f"/models/{name}@1")
             assert (decided(retrained(service, f"/models/{name}@2")), len(shown)) == (shown, count)
+
+
+def test_a_label_that_the_first_release_stored_applies_in_the_next_retrain(tmp_path):
+    """Its reviews had decisions on rows only."""
+    service = Service(tmp_path)
+    shutil.copytree(Path(__file__).with_name("stored") / "0.1.0/store", service.store)
+    with service:
+        model = retrained(service, "/models/linear@1")
+        (row,) = service.call("GET", f"{model}/rows?row=0")["items"]
+        assert (row["label"], row["flagged"], row["decision"]["action"]) == ("no", False, "relabel")
+        assert service.call("GET", f"{model}/review")["pending"] == 0
