@@ -128,7 +128,9 @@ class ReviewStatus(BaseModel):
 
     decisions: int = Field(description="How many apply to this version's table.")
     rows: int = Field(description="How many of its rows have one.")
-    pending: int = Field(description="How many were made, changed or taken back since this version was trained.")
+    pending: int = Field(
+        description="How many decisions and rules were made, changed or taken back since this version was trained."
+    )
     unmatched: int = Field(description="How many more match no row of this table.")
     damaged: list[str] = Field(description="The review's files that cannot be read, whose decisions do not count.")
     revision: str = Field(description="Differs after each change by anyone.")
@@ -158,6 +160,7 @@ class Retraining(BaseModel):
 
     dataset_id: str | None = Field(default=None, description="Another table; unset, this version's own.")
     append: bool = Field(default=False, description="Whether to train on this version's rows followed by that table's.")
+    rules: Rules = Field(default=[], description="Rules to add to the name's, as a job's are.")
     only_if_current: bool = Field(
         default=False,
         description="Whether to refuse with 409 if the name's newest version, or an open job, has a table that this "

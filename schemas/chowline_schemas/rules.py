@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, RootModel, TypeAdapter, model_validator
 
 from chowline_schemas.omitted import Omitted
 from chowline_schemas.tables import Label
@@ -184,3 +184,9 @@ Rule: TypeAlias = Annotated[Check | Keep, Field(discriminator="kind")]
 Rules: TypeAlias = Annotated[list[Rule], Field(max_length=MOST_RULES)]
 
 RULES: TypeAdapter[list[Rule]] = TypeAdapter(Rules)
+
+
+class RuleList(RootModel[Rules]):
+    """A list of rules. It may also be sent as `{"rules": [...]}`."""
+
+    root: Annotated[Rules, BeforeValidator(lambda body: body.get("rules", body) if isinstance(body, dict) else body)]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from chowline.encoding.plan import column_types
 from chowline.review.seen_rows import brief
 from chowline.review.standing import Standing
+from chowline.rules.lists import gist, not_among, say_the_same
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.review import Decision, ListedDecision, ReviewChange
@@ -15,7 +16,7 @@ from chowline_workers.stated_rules import Types, check_stated, decided_rules, st
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.ids import digest
 from chowline_workers.storage.lock import locked
-from chowline_workers.storage.rulebooks import Line, gist, not_among
+from chowline_workers.storage.rulebooks import Line
 
 
 def stated_for(catalog: Catalog, record: ModelRecord) -> list[Rule]:
@@ -73,11 +74,11 @@ def replace_rules(
         with suppress(DamagedError):
             old = catalog.rulebooks.read(record.name)
         before = stated_rules(old or [], decisions)
-        if tags is not None and tag_of(before) not in tags:
+        if not (tags is None or tag_of(before) in tags or say_the_same(before, rules)):  # a repeat does no harm
             raise StaleError("The name's rules have changed since they were read, so nothing was changed.")
         check_stated([each for each in before if gist(each) in wanted], rules, types, record.target)
         staying = [each for each in decisions if each not in undone]
-        if old is None or list(map(gist, stated_rules(old, staying))) != list(map(gist, rules)):
+        if old is None or not say_the_same(stated_rules(old, staying), rules):
             lines = _lines(rules, old or [], before, staying, record.spec.dataset_id)
             catalog.rulebooks.replace(record.name, old or [], lines, by)
     for decision in undone:

@@ -1,6 +1,7 @@
 import pytest
 
 from chowline import Client
+from chowline_service.cli.main import main
 from tests.browser import chromium
 from tests.harness import Service
 
@@ -9,6 +10,15 @@ from tests.harness import Service
 def client(service):
     with Client(service.url, api_key="") as connected:
         yield connected
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, code=0):
+        assert main(arguments) == code, capsys.readouterr()
+        return capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture(scope="package")

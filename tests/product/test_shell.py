@@ -9,7 +9,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from chowline_service.cli.main import main
 from tests.harness import CHOWLINE, environment, until
 from tests.product.tables import BROKEN, NO, TARGET, YES, damaged, unruly
 
@@ -21,15 +20,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("CHOWLINE_URL", raising=False)
     damaged().write_csv("table.csv")
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments, code=0):
-        assert main(arguments) == code, capsys.readouterr()
-        return capsys.readouterr()
-
-    return run
 
 
 def test_local_files_and_the_service_give_the_same_answers(run, service):

@@ -9,10 +9,13 @@ import polars as pl
 import pytest
 
 from chowline import load_model
+from chowline_schemas.settings import Settings
 from chowline_service.access.roles import ROUTE_ROLES
+from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.ids import digest
 from tests.harness import Service, small_table
 from tests.service.checks import assert_problem
+from tests.service.test_damage import chowline
 from tests.service.test_erasure import SECRET, files_that_quote
 
 AGE = {"kind": "range", "column": "age", "min": 0, "max": 120}
@@ -163,6 +166,7 @@ def test_of_writers_who_read_the_same_list_only_one_replaces_it(team):
     statuses = [each.status_code for each in answers]
     assert sorted(statuses) == [200, *[412] * 5]
     assert stated(team, "shared") == lists[statuses.index(200)]
+    team.call("PUT", "/models/shared/rules", json=stated(team, "shared"), headers=read)  # as after a lost answer
 
     read = {"If-Match": answers[statuses.index(200)].headers["ETag"]}
     decide(team, "shared", "trust").raise_for_status()
@@ -179,6 +183,12 @@ def test_erasure_takes_the_rules_that_were_stated_for_the_table(team):
     team.call("DELETE", f"/datasets/{private}?erase=true")
     assert (files_that_quote(team.store), stated(team, "private")) == ([], [AGE, CITY])
     assert told(team, "private")[-1][1] == "Erased 1 rule with a table."
+
+
+def test_a_backup_has_the_rules(team, tmp_path):
+    team.train(team.people, name="copied", rules=[AGE])
+    assert chowline("backup", "--data-dir", team.data_dir, tmp_path / "copy").returncode == 0
+    assert [each.rule.max for each in Catalog(Settings(data_dir=tmp_path / "copy")).rulebooks.read("copied")] == [120]
 
 
 def test_damaged_rules_stop_training_until_they_are_stated_again(team):

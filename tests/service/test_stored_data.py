@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from tests.harness import Service
@@ -51,6 +52,19 @@ def test_every_model_predicts_as_it_did(stored):
         rows = expected.get("own_rows", {}).get(name, expected["rows"])
         now = service.call("POST", f"/models/{name}/predict", json={"rows": rows})
         assert_keeps(now, {key: value for key, value in answer.items() if key != "warnings"})
+
+
+def test_every_model_has_rules_cells_and_a_typed_table_and_cleans(stored):
+    service, expected = stored
+    for name in expected["predictions"]:
+        rows = expected.get("own_rows", {}).get(name, expected["rows"])
+        cleaned = service.http.post(f"/models/{name}/clean", json={"rows": rows}).raise_for_status()
+        assert len(pl.read_csv(cleaned.content)) == len(rows)
+        rules, record = service.call("GET", f"/models/{name}/rules"), service.call("GET", f"/models/{name}")
+        assert service.call("PUT", f"/models/{name}/rules", json=rules) == rules
+        if service.http.get(f"/datasets/{record['spec']['dataset_id']}").is_success:
+            assert len(pl.read_csv(service.http.get(f"/models/{name}/typed").content)) == record["rows"]
+            assert service.call("GET", f"/models/{name}/cells")["total"] >= record["reasons"].get("broken_cell", 0)
 
 
 def test_without_redis_readiness_says_so_and_jobs_are_kept(stored):

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from chowline.core.phrases import quote_some
 from chowline.learning.stating import rules_of
 from chowline.rules.checking import check_rules
+from chowline.rules.lists import gist, not_among
 from chowline_schemas.review import Decision
 from chowline_schemas.rules import Rule
 from chowline_schemas.tables import ColumnType
-from chowline_workers.storage.rulebooks import Line, gist, not_among
+from chowline_workers.storage.rulebooks import Line
 
 Types = Mapping[str, ColumnType]
 
@@ -38,9 +39,3 @@ def fitting(rules: Sequence[Rule], types: Types) -> tuple[list[Rule], list[str]]
 def check_stated(kept: Sequence[Rule], new: Sequence[Rule], types: Types, target: str) -> None:
     """Only a rule that the name already has may be for a column that this table lacks."""
     check_rules([*fitting(kept, types)[0], *not_among(new, kept)], types, target)
-
-
-def count_changes(before: Sequence[Rule], after: Sequence[Rule]) -> int:
-    """A rule that takes another's place is one change, and so is a new order."""
-    is_changed = list(map(gist, before)) != list(map(gist, after))
-    return max(len(not_among(before, after)), len(not_among(after, before)), int(is_changed))

@@ -1,10 +1,10 @@
 """The name that goes on a decision or a rule. On a service with no key, they have none."""
 
 from chowline.review.seen_rows import brief
+from chowline.rules.lists import not_among
 from chowline_schemas.keys import LOCAL
 from chowline_schemas.review import Decision
 from chowline_schemas.rules import Keep, Rule
-from chowline_workers.storage.rulebooks import not_among
 
 
 def signed(decisions: list[Decision], by: str) -> list[Decision]:

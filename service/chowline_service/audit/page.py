@@ -67,14 +67,15 @@ def _examples(report: pl.LazyFrame, read_cells: ReadCells | None) -> dict[str, l
 
 
 def _overview(summary: ModelSummary, findings: Sequence[Finding]) -> Child:
-    checked = prose(f"{count(summary.rows, 'row')} were checked by learning to predict {quote(summary.target)}. ")
+    how = f" by learning to predict {quote(summary.target)}" if summary.target else ""
+    checked = prose(f"{count(summary.rows, 'row')} were checked{how}. ")
     if not findings:
         return [checked, "Nothing was found wrong."]
     flagged = f"{count(summary.flagged, 'row')} ({summary.flagged / summary.rows:.1%})"
     return [
         checked,
         el("strong", count(len(findings), "finding")),
-        f". Flagged as probably wrong, or as having no label: {flagged}.",
+        f". Flagged as probably wrong{', or as having no label' if summary.target else ''}: {flagged}.",
     ]
 
 

@@ -1,5 +1,6 @@
 """A command's input and output files. An output appears whole or not at all, and replaces nothing unasked."""
 
+import io
 import os
 import shutil
 import sys
@@ -19,6 +20,7 @@ from chowline.tables.export import write_csv
 from chowline.tables.reading import DEFAULT_LIMITS, read_sheet, read_table
 from chowline.tables.table import Table
 from chowline_schemas.tables import ReadOptions
+from chowline_service.cli.text import say
 
 
 def source_of(argument: str) -> Path | bytes:
@@ -48,9 +50,9 @@ def kept_columns(source: Path | bytes, arguments: Namespace) -> list[pl.Series]:
     return [frame[name] for name in arguments.keep]
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str], force: bool) -> None:
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | None], force: bool) -> None:
     """Refuse before the work, not after it."""
-    sources, taken = [name for name in inputs if os.path.exists(name)], set()
+    sources, taken = [name for name in inputs if name and os.path.exists(name)], set()
     for path in filter(None, outputs):
         if (place := path.resolve()) in taken:
             raise InputError(f"{path} is named for two outputs.")
@@ -81,3 +83,16 @@ def write_file(path: Path, write: Callable[[Path], object], force: bool) -> None
 def write_frame(path: Path, frame: pl.DataFrame, force: bool) -> None:
     """Parquet if the name says so, and otherwise CSV."""
     write_file(path, frame.write_parquet if path.suffix.lower() == ".parquet" else partial(write_csv, frame), force)
+
+
+def give_table(frame: pl.DataFrame, arguments: Namespace) -> None:
+    """To `--output`, or else printed as CSV."""
+    if arguments.output:
+        write_frame(arguments.output, frame, arguments.force)
+        return
+    csv = io.BytesIO()
+    write_csv(frame, csv)
+    if sys.stdout.isatty():
+        say(csv.getvalue().decode().split("\n")[:-1])
+    else:
+        sys.stdout.buffer.write(csv.getbuffer())

@@ -1,23 +1,26 @@
 """`chowline predict`."""
 
-import io
 import sys
 from argparse import Namespace
 from pathlib import Path
-
-import polars as pl
 
 from chowline.client.answers import answer_frame, side_by_side
 from chowline.client.progress import progress_bar
 from chowline.core.checking import checked
 from chowline.core.phrases import count
 from chowline.errors import InputError
-from chowline.tables.export import write_csv
 from chowline_schemas.queries import PredictQuery
 from chowline_schemas.summary import Predictions
-from chowline_service.cli.files import check_outputs, kept_columns, reading_of, source_of, write_file, write_frame
+from chowline_service.cli.files import (
+    check_outputs,
+    give_table,
+    kept_columns,
+    reading_of,
+    source_of,
+    write_file,
+)
 from chowline_service.cli.models import local_model, local_rows, remote_model
-from chowline_service.cli.text import say, visible, warn
+from chowline_service.cli.text import visible, warn
 
 
 def run(arguments: Namespace) -> None:
@@ -34,7 +37,7 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         _give_json(answer.model_dump_json(exclude_unset=True), arguments)
     else:
-        _give_table(side_by_side([*kept, *answer_frame(answer)]), arguments)
+        give_table(side_by_side([*kept, *answer_frame(answer)]), arguments)
     if arguments.output:
         print(visible(f"Wrote {count(len(answer.predictions), 'prediction')} to {arguments.output}"), file=sys.stderr)
 
@@ -55,15 +58,3 @@ def _give_json(text: str, arguments: Namespace) -> None:
         write_file(arguments.output, lambda path: path.write_text(text, "utf-8"), arguments.force)
     else:
         sys.stdout.buffer.write(f"{visible(text)}\n".encode())
-
-
-def _give_table(frame: pl.DataFrame, arguments: Namespace) -> None:
-    if arguments.output:
-        write_frame(arguments.output, frame, arguments.force)
-        return
-    csv = io.BytesIO()
-    write_csv(frame, csv)
-    if sys.stdout.isatty():
-        say(csv.getvalue().decode().split("\n")[:-1])
-    else:
-        sys.stdout.buffer.write(csv.getbuffer())

@@ -33,8 +33,11 @@ def describe(summary: ModelSummary, findings: Sequence[Finding], suspects: list[
     if summary.chow is not None and summary.rounds:
         yield f"The spectral filter ran for {count(len(summary.rounds), 'round')}."
     yield from suspect_lines(suspects)
-    what = f"{len(summary.classes):,} classes" if summary.classes else f"its {summary.predicts}"
     yield ""
+    if not summary.target:
+        yield "With no --target, this cleans and screens new rows, and predicts nothing."
+        return
+    what = f"{len(summary.classes):,} classes" if summary.classes else f"its {summary.predicts}"
     yield f"Predicts {quote(summary.target)} ({what}) from {count(len(summary.columns), 'column')}."
     yield summary.choice
     if summary.metrics:

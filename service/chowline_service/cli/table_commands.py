@@ -50,10 +50,12 @@ def add_commands(commands: Any) -> None:
         return parser
 
     _train(add("train", "train a model on a table, and show its bad rows"))
-    _audit(add("audit", "write a table's findings as one HTML page"))
+    _audit(add("audit", "find what is wrong with a table, and write it as one HTML page"))
     _predict(add("predict", "predict for each row of a table"))
     _evaluate(add("evaluate", "score a model on rows that have their labels"))
     _screen(add("screen", "look for faults and drift in new rows"))
+    _clean(add("clean", "type and repair each row of a table, by a model's rules or a file's"))
+    _rules(add("rules", "print a model's rules, or replace those of its name"))
     _retrain(add("retrain", "train a name's next version on a service, with its review"))
     _threshold(add("threshold", "set the probability from which a model predicts one class"))
     _keys(add("keys", "make, list and revoke a service's keys"))
@@ -75,6 +77,11 @@ def _audit(parser: argparse.ArgumentParser) -> None:
     _add_file(parser)
     _add_settings(parser)
     _add_output(parser, "the page (default NAME-audit.html)")
+    files = parser.add_argument_group("more output files")
+    files.add_argument("--write-rules", type=Path, metavar="PATH", help="the stated and found rules, as JSON")
+    files.add_argument("--cells", type=Path, metavar="PATH", help="each cell that a finding names, with its repair")
+    files.add_argument("--typed", type=Path, metavar="PATH", help="every row, typed and repaired")
+    files.add_argument("--offered", action="store_true", help="make the repairs on offer in --typed too")
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
@@ -100,11 +107,25 @@ def _screen(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tolerance", metavar="SHARE", help="the largest share of flagged rows (default 0.03)")
 
 
+def _clean(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=f"{_MODEL}; or a file of rules, NAME.json")
+    _add_url(parser)
+    _add_file(parser)
+    _add_output(parser, "write here instead of printing")
+
+
+def _rules(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    _add_output(parser, "write here instead of printing")
+    parser.add_argument("--replace", metavar="FILE", help="make this file's stated rules those of the model's name")
+
+
 def _retrain(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="an id, name or name@version")
     _add_file(parser, nargs="?")
     _add_service(parser)
     parser.add_argument("--append", action="store_true", help="train on the model's own table followed by FILE")
+    _add_rules(parser)
     parser.set_defaults(output=None, report=None, cleaned=None)
 
 
@@ -136,8 +157,12 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     _add_service(parser)
 
 
-def _add_service(parser: argparse.ArgumentParser) -> None:
+def _add_url(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", help="use this service (default CHOWLINE_URL); with none, work on local files")
+
+
+def _add_service(parser: argparse.ArgumentParser) -> None:
+    _add_url(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -159,8 +184,13 @@ def _add_keep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keep", action="append", default=[], metavar="COLUMN", help=meaning)
 
 
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rules", metavar="FILE", help="a JSON list of rules: what you know about the cells")
+
+
 def _add_settings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    parser.add_argument("--target", metavar="COLUMN", help="the column to predict; with none, it is only an audit")
+    _add_rules(parser)
     settings = parser.add_argument_group("settings")
     settings.add_argument("--ignore", action="append", metavar="COLUMN", help="a column to leave out; may be repeated")
     for name, (metavar, meaning) in SETTINGS.items():

@@ -21,6 +21,7 @@ from chowline_schemas.summary import ModelSummary
 from chowline_schemas.training import TrainingSpec
 from chowline_service.cli.files import check_outputs, reading_of, source_of, write_file, write_frame
 from chowline_service.cli.models import connected
+from chowline_service.cli.rule_files import read_rules
 from chowline_service.cli.summary import SHOWN_ROWS, describe
 from chowline_service.cli.table_commands import SETTINGS, WORSE_MODEL, service_url
 from chowline_service.cli.text import say, warn
@@ -47,12 +48,14 @@ def run(arguments: Namespace) -> int:
     spec, url = spec_of(arguments), service_url(arguments)
     if arguments.file == arguments.test == "-":
         raise InputError("Only one table can come from standard input.")
+    if arguments.test and not spec.target:
+        raise InputError("--test scores predictions, so it needs --target.")
     source, test = source_of(arguments.file), None if arguments.test is None else source_of(arguments.test)
     if url is None:
         name = arguments.name or (source.stem if isinstance(source, Path) else "model")
         arguments.output = arguments.output or Path(f"{name}.chowline")
         arguments.report = arguments.report or arguments.output.with_name(f"{arguments.output.stem}-rows.csv")
-    inputs = filter(None, [arguments.file, arguments.test])
+    inputs = [arguments.file, arguments.test, arguments.rules]
     check_outputs([arguments.output, arguments.report, arguments.cleaned], inputs, arguments.force)
     if url is None:
         _finish(_train_here(source, test, spec, reading_of(arguments)), arguments, [str(arguments.output)], {})
@@ -82,6 +85,7 @@ def finish_remote(remote: "RemoteModel", url: str, arguments: Namespace) -> int:
 def spec_of(arguments: Namespace) -> TrainingSpec:
     fields = _json_object(arguments.spec or "{}", """--spec must be a JSON object, such as '{"degree": 3}'.""")
     flags = {name: getattr(arguments, name) for name in (*SETTINGS, "target", "ignore", "filter")}
+    flags["rules"] = read_rules(arguments.rules) if arguments.rules else None
     if flags["class_weight"] not in (None, "balanced"):
         refusal = """--class-weight must be `balanced` or a JSON object, such as '{"yes": 5}'."""
         flags["class_weight"] = _json_object(flags["class_weight"], refusal)
@@ -143,6 +147,7 @@ def _finish(result: Result, arguments: Namespace, reference: list[str], more: di
         say([json.dumps(result.summary.model_dump(mode="json") | extra)])
         return
     onward = {kind.capitalize(): path for kind, path in files.items()}
-    onward["Predict"] = shlex.join(["chowline", "predict", reference[0], "FILE", *reference[1:]])
+    command = "predict" if result.summary.target else "clean"
+    onward[command.capitalize()] = shlex.join(["chowline", command, reference[0], "FILE", *reference[1:]])
     lines = describe(result.summary, result.findings, suspects)
     say([*lines, "", *(f"{title:<9}{text}" for title, text in (onward | more).items())])

@@ -14,6 +14,7 @@ from chowline.review.corrections import check_corrections, checked_values
 from chowline.review.origin import rows_of
 from chowline.review.seen_rows import brief
 from chowline.review.standing import Standing
+from chowline.rules.lists import count_changes
 from chowline.tables.table import Table
 from chowline_schemas.jobs import Job, JobSpec
 from chowline_schemas.models import ModelRecord
@@ -27,7 +28,7 @@ from chowline_schemas.review import (
     UnmatchedDecision,
 )
 from chowline_service import tablework
-from chowline_service.access.signing import signed
+from chowline_service.access.signing import signed, signed_rules
 from chowline_service.name_rules import check_decided_rules, tag_of
 from chowline_service.routes.jobs import submit
 from chowline_service.routes.parameters import (
@@ -47,7 +48,6 @@ from chowline_service.web.files import file_response
 from chowline_service.web.openapi import download
 from chowline_workers.errors import ConflictError, DamagedError
 from chowline_workers.lineage import left_behind
-from chowline_workers.stated_rules import count_changes
 from chowline_workers.storage.models import REPORT_FILE
 from chowline_workers.storage.review_changes import as_logged
 from chowline_workers.storage.rulebooks import own_rules
@@ -131,7 +131,8 @@ async def retrain_model(
     types = {name: kind for name, kind in record.spec.column_types.items() if name in names}
     spec = _next_spec(record, [], dataset_id=dataset.id, ignore=ignore, column_types=types, retrain_of=record.id)
     review, _ = await run_sync(services.catalog.reviews.with_revision, record.name, spec)
-    spec = spec.model_copy(update={"decisions": list(map(brief, review.standing))})
+    rules = await run_sync(signed_rules, retraining.rules, by)
+    spec = spec.model_copy(update={"decisions": list(map(brief, review.standing)), "rules": rules})
     if retraining.only_if_current and (words := await run_sync(left_behind, services.catalog, spec, True)):
         raise ConflictError(words)
     return await run_sync(submit, services, spec, key, by, response)

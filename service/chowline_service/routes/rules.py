@@ -4,12 +4,11 @@ from typing import Annotated
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Body, Header, Response
-from pydantic import BeforeValidator, RootModel
 
 from chowline.encoding.plan import column_types
 from chowline.model import Model
 from chowline_schemas.models import ModelRecord
-from chowline_schemas.rules import Rule, Rules
+from chowline_schemas.rules import Rule, RuleList
 from chowline_service.access.signing import signed_rules
 from chowline_service.name_rules import replace_rules, stated_for, tag_of, with_found
 from chowline_service.routes.parameters import By, Service, StoredModel
@@ -18,13 +17,6 @@ from chowline_workers.stated_rules import Types
 from chowline_workers.storage.catalog import Catalog
 
 router = APIRouter(tags=["rules"], route_class=JsonRoute)
-
-
-class RuleList(RootModel[Rules]):
-    """A list of rules. It may also be sent as `{"rules": [...]}`."""
-
-    root: Annotated[Rules, BeforeValidator(lambda body: body.get("rules", body) if isinstance(body, dict) else body)]
-
 
 NewRules = Annotated[RuleList, Body(examples=[[{"kind": "range", "column": "age", "min": 0, "max": 120}]])]
 IfMatch = Annotated[

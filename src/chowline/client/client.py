@@ -17,7 +17,7 @@ from chowline_schemas.keys import Caller, Key, KeyRequest, NewKey, Role
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.pages import Page
 from chowline_schemas.summary import ModelIdentity
-from chowline_schemas.tables import ReadOptions
+from chowline_schemas.tables import NO_TARGET, ReadOptions
 
 
 class Client:
@@ -79,8 +79,8 @@ class Client:
         """
         return uploads.upload(self._connection, table, name, encoding=encoding, sheet=sheet, header=header)
 
-    def train(self, table: Source | Dataset, target: str, **settings: Any) -> RemoteModel:
-        """Upload if need be, train, and wait. Ctrl-C cancels the job.
+    def train(self, table: Source | Dataset, target: str | None = None, **settings: Any) -> RemoteModel:
+        """Upload if need be, train, and wait. Ctrl-C cancels the job. With no `target`, the table is only audited.
 
         `settings` are the job spec's other fields, and `encoding`, `sheet` and `header` for the upload. `test` is a
         checked table to measure the model on, in any form that `table` takes.
@@ -88,11 +88,12 @@ class Client:
         record = jobs.follow_own(self._connection, self.submit(table, target, **settings), self._progress)
         pass_on(record.warnings)
         frames = "pandas" if is_pandas(table) else self._frames
-        objects = label_objects(table, target) if record.classes else {}
+        objects = label_objects(table, record.target) if record.classes else {}
         return RemoteModel(record, self._connection, frames, self._progress, objects)
 
-    def submit(self, table: Source | Dataset, target: str, **settings: Any) -> Job:
+    def submit(self, table: Source | Dataset, target: str | None = None, **settings: Any) -> Job:
         """As `train`, without waiting."""
+        target = NO_TARGET if target is None else target
         options = {name: settings.pop(name, None) for name in ReadOptions.model_fields}
         if has_typed_levels(table, target):
             settings = {"task": "classification"} | settings
@@ -102,7 +103,7 @@ class Client:
                 raise InputError("Give `test` or `test_dataset_id`, but not both.")
             tables["test_dataset_id"] = test
         spec = checked(JobSpec, {**settings, "target": target} | dict.fromkeys(tables, ""))  # before a long upload
-        body = spec.model_dump(mode="json", exclude_unset=True)
+        body = spec.model_dump(mode="json", include=spec.model_fields_set)
         for field, each in tables.items():
             body[field] = uploads.dataset_id_of(self._connection, each, target, **options)
         return self._connection.call(Job, "POST", "/jobs", json=body)

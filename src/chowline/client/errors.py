@@ -29,7 +29,7 @@ class NotFoundError(ServiceError):
 
 
 class ConflictError(ServiceError):
-    """Something is in use, or something that the call needs has been deleted."""
+    """Something is in use or has changed, or something that the call needs has been deleted."""
 
 
 class UnavailableError(ServiceError):
@@ -55,7 +55,7 @@ _BAD_INPUT = {413: LimitError, 422: InputError}
 _FAILURES: dict[int, type[ServiceError]] = {
     **dict.fromkeys((401, 403), AccessError),
     404: NotFoundError,
-    409: ConflictError,
+    **dict.fromkeys((409, 412), ConflictError),
     **dict.fromkeys((429, 502, 503, 504), UnavailableError),
 }
 

@@ -1,8 +1,9 @@
 """One version of a model on the service."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import orjson
 import polars as pl
@@ -11,12 +12,13 @@ from pydantic import BaseModel
 from chowline.client import jobs, uploads
 from chowline.client.answers import answer_frame, contribution_frame
 from chowline.client.connection import PAGE, Answer, Connection, path_of
-from chowline.client.errors import pass_on
+from chowline.client.errors import ConflictError, pass_on
 from chowline.client.frames import Frame, Library, Source, as_file, in_library, is_pandas, with_label_objects
 from chowline.core.checking import checked, plain
 from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.prediction.screened import ITEM_TYPES, Screening
+from chowline.rules.lists import say_the_same
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.evaluation import Evaluation, VersionComparison
 from chowline_schemas.findings import Finding
@@ -27,6 +29,7 @@ from chowline_schemas.pages import Page
 from chowline_schemas.queries import PredictQuery, ScreenQuery
 from chowline_schemas.report import ReasonKind
 from chowline_schemas.review import Decision, Retraining, ReviewChange, ReviewedFinding, UnmatchedDecision
+from chowline_schemas.rules import Rule, RuleList
 from chowline_schemas.screening import DEFAULT_TOLERANCE
 from chowline_schemas.summary import ModelIdentity, Predictions
 from chowline_schemas.tables import Label, ReadOptions
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
 PARQUET = "application/vnd.apache.parquet"
 
 Rows: TypeAlias = Source | list[Mapping[str, Any]]
+GivenRules: TypeAlias = Sequence[Rule | Mapping[str, Any]]
 Subject: TypeAlias = int | Finding | str  # a row's number, or a finding or its id
 
 
@@ -137,6 +141,30 @@ class RemoteModel:
         screening.items = self._like(rows, pl.DataFrame(screening.items, ITEM_TYPES))
         return screening
 
+    def clean(self, rows: Rows, **reading: Any) -> Frame:
+        """Every row and column, in order: typed, and repaired by this version's stated and applied rules."""
+        with _as_body(rows) as file:
+            request = {"params": _query(ReadOptions, reading), "headers": {"Accept": PARQUET}}
+            answer = self._connection.send("POST", self._path("/clean"), file=file, **request)
+        return self._like(rows, pl.read_parquet(answer.content))
+
+    def rules(self) -> list[Rule]:
+        """The name's stated rules, which its next version is to have; then those that this version found."""
+        return self._connection.call(RuleList, "GET", self._path("/rules")).root
+
+    def set_rules(self, rules: GivenRules, *, replacing: GivenRules | None = None) -> list[Rule]:
+        """Replace the name's stated rules with the stated ones of these, for `retrain`. Returns the new `rules()`.
+
+        With `replacing`, an earlier `rules()`, it fails if someone has changed them since.
+        """
+        path, body, headers = self._path("/rules"), checked(RuleList, {"rules": rules}).model_dump(mode="json"), {}
+        if replacing is not None:
+            now = self._connection.send("GET", path)
+            if not say_the_same(_stated(now.json()), _stated(replacing)):
+                raise ConflictError("The name's rules have changed since they were read, so nothing was changed.")
+            headers["If-Match"] = now.headers["ETag"]
+        return self._connection.call(RuleList, "PUT", path, json=body, headers=headers).root
+
     def review(
         self,
         *,
@@ -144,20 +172,24 @@ class RemoteModel:
         drop: Iterable[Subject] = (),
         relabel: Mapping[int, Label] | None = None,
         correct: Mapping[int, Mapping[str, Label | None]] | None = None,
-        repair: Iterable[Finding | str] = (),
+        repair: Iterable[Finding | str] | Mapping[str, GivenRules] = (),
         undo: Iterable[Subject] = (),
         withdraw: Iterable[Decision] = (),
     ) -> None:
         """Record verdicts on rows and findings, for `retrain` and `cleaned`. `undo` hands them back to the filter.
 
-        `correct` gives rows new cells, by column, and `repair` makes the repair that a finding offers. `withdraw`
-        takes back items of `decisions()` or `unmatched_decisions()`, and fails if someone has replaced one since.
+        `correct` gives rows new cells, by column, and `repair` makes the repair that a finding offers; given as a map
+        from findings' ids to rules, it states those in place of the findings' own. `withdraw` takes back items of
+        `decisions()` or `unmatched_decisions()`, and fails if someone has replaced one since.
         """
         decisions: list[dict[str, Any]] = [
             {"finding" if isinstance(subject, str) else "row": subject, "action": action}
             for action, subjects in (("trust", trust), ("drop", drop), ("repair", repair))
             for subject in _subjects(subjects)
         ]
+        if isinstance(repair, Mapping):
+            for decision in decisions:
+                decision["rules"] = repair[decision["finding"]] if decision["action"] == "repair" else None
         if relabel is not None:
             decisions += [{"row": plain(row), "action": "relabel", "label": plain(to)} for row, to in relabel.items()]
         for row, cells in (correct or {}).items():
@@ -180,10 +212,11 @@ class RemoteModel:
         table: Source | Dataset | None = None,
         *,
         append: bool = False,
+        rules: GivenRules = (),
         only_if_current: bool = False,
         **reading: Any,
     ) -> "RemoteModel":
-        """Train the name's next version with the review's decisions, and wait for it.
+        """Train the name's next version with the review's decisions, and wait for it. `rules` are added to the name's.
 
         With `table`, it learns from that in place of this version's table or, with `append`, from both. With
         `only_if_current`, it fails rather than leave out a table that the name has taken since this version.
@@ -191,16 +224,24 @@ class RemoteModel:
         options, dataset_id = _query(ReadOptions, reading), None
         if table is not None:
             dataset_id = uploads.dataset_id_of(self._connection, table, self.summary.target, **options)
-        body = checked(Retraining, {"dataset_id": dataset_id, "append": append, "only_if_current": only_if_current})
-        job = self._connection.call(Job, "POST", self._path("/retrain"), json=body.model_dump(exclude_defaults=True))
+        asked = {"dataset_id": dataset_id, "append": append, "rules": rules, "only_if_current": only_if_current}
+        body = {name: value for name, value in checked(Retraining, asked).model_dump(mode="json").items() if value}
+        job = self._connection.call(Job, "POST", self._path("/retrain"), json=body)
         record = jobs.follow_own(self._connection, job, self._progress)
         pass_on(record.warnings)
         return replace(self, _record=record)
 
     def cleaned(self) -> Frame:
         """The table with its repairs and the review's corrections, and without the rows that were set aside."""
-        parquet = self._connection.send("GET", self._path("/cleaned"), params={"format": "parquet"}).content
-        return in_library(pl.read_parquet(parquet), self._frames)
+        return self._table("/cleaned")
+
+    def cells(self) -> Frame:
+        """A line for each cell that a finding names: `row`, `column`, `value`, `repair`, `applied` and `finding`."""
+        return self._table("/cells")
+
+    def typed(self, offered: bool = False) -> Frame:
+        """Every row and column, typed, with the applied repairs and the review's. `offered` adds those on offer."""
+        return self._table("/typed", offered=offered)
 
     def set_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "RemoteModel":
         """Predict `positive_class` from this probability up; None restores the likeliest class.
@@ -240,16 +281,28 @@ class RemoteModel:
     def _path(self, rest: str = "") -> str:
         return path_of("models", self.id) + rest
 
+    def _table(self, path: str, **params: Any) -> Frame:
+        parquet = self._connection.send("GET", self._path(path), params={"format": "parquet", **params}).content
+        return in_library(pl.read_parquet(parquet), self._frames)
+
     def _send(self, kind: type[Answer], path: str, rows: Rows, query: type[BaseModel], given: dict[str, Any]) -> Answer:
-        if isinstance(rows, Mapping):
-            raise InputError("Give records in a list, even if there is only one.")
-        with as_file(_as_json({"rows": rows}) if isinstance(rows, list) else rows) as file:
+        with _as_body(rows) as file:
             return self._connection.call(kind, "POST", self._path(path), file=file, params=_query(query, given))
 
     def _like(self, rows: Rows, frame: pl.DataFrame) -> Frame:
         if is_pandas(rows):
             return in_library(frame, "pandas", cast(Any, rows).index)
         return in_library(frame, "polars" if isinstance(rows, pl.DataFrame | pl.LazyFrame) else self._frames)
+
+
+def _as_body(rows: Rows) -> AbstractContextManager[IO[bytes]]:
+    if isinstance(rows, Mapping):
+        raise InputError("Give records in a list, even if there is only one.")
+    return as_file(_as_json({"rows": rows}) if isinstance(rows, list) else rows)
+
+
+def _stated(rules: GivenRules) -> list[Rule]:
+    return [each for each in checked(RuleList, {"rules": rules}).root if each.status == "stated"]
 
 
 def _as_json(value: object) -> bytes:

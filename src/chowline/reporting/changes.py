@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 
 from chowline.core.phrases import count, quote, quote_some
+from chowline.rules.lists import changes_in_words, say_the_same
 from chowline_schemas.findings import Finding
 from chowline_schemas.models import ModelRecord
 
 MOST_FINDINGS = 5
 
-_NOT_SETTINGS = {"dataset_id", "name", "decisions", "ignore", "retrain_of"}  # these show in other sentences
+_NOT_SETTINGS = {"dataset_id", "name", "decisions", "rules", "ignore", "retrain_of"}  # these show in other sentences
 
 
 def list_changes(
@@ -42,6 +43,9 @@ def _settings(this: ModelRecord, other: ModelRecord) -> Iterator[str]:
     for name, value in own.items():
         if value != others[name]:
             yield f"{quote(name)} is {_written(value)}, against {_written(others[name])}."
+    if not say_the_same(this.spec.rules, other.spec.rules):
+        text, details = changes_in_words(other.spec.rules, this.spec.rules)
+        yield " ".join([text, *details])
     if this.spec.decisions != other.spec.decisions:
         decisions = count(len(this.spec.decisions), "decision")
         yield f"Trained with {decisions} from review, against {len(other.spec.decisions):,}."

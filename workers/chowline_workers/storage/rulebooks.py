@@ -1,12 +1,11 @@
 """The rules that people have stated for each name, in `rules/NAME.json`. Those of decisions are in its review."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from chowline.core.phrases import count
-from chowline.rules.sentences import sentence
+from chowline.rules.lists import changes_in_words, gist, not_among
 from chowline_schemas.rules import Rule
 from chowline_workers.storage.history import Histories, event
 from chowline_workers.storage.ids import digest
@@ -17,7 +16,6 @@ from chowline_workers.storage.store import Store
 
 FOLDER = "rules"
 ADVICE = "Restore it from a backup, or `PUT` the name's rules again."
-MOST_TOLD = 3  # of one change's rules
 
 
 class Line(BaseModel):
@@ -29,26 +27,6 @@ class Line(BaseModel):
 class Rulebook(BaseModel):
     name: str
     lines: list[Line]
-
-
-def gist(rule: Rule) -> Hashable:
-    """What a rule says, whoever said it."""
-
-    def frozen(part: Any) -> Hashable:
-        if isinstance(part, dict):
-            return frozenset((key, frozen(value)) for key, value in part.items())
-        return tuple(map(frozen, part)) if isinstance(part, list) else part
-
-    return frozen(rule.content)
-
-
-def not_among(rules: Iterable[Rule], others: Iterable[Rule]) -> list[Rule]:
-    """In order, and each once."""
-    known, rest = set(map(gist, others)), dict[Hashable, Rule]()
-    for rule in rules:
-        if (said := gist(rule)) not in known:
-            rest.setdefault(said, rule)
-    return list(rest.values())
 
 
 def own_rules(lines: Sequence[Line]) -> list[Rule]:
@@ -82,11 +60,7 @@ class Rulebooks:
     def replace(self, name: str, old: Sequence[Line], new: list[Line], by: str | None) -> None:
         """Call this under the store's lock."""
         self._books.write(digest(name), Rulebook(name=name, lines=new))
-        before, after = own_rules(old), own_rules(new)
-        changes = {"stated": not_among(after, before), "took back": not_among(before, after)}
-        done = [f"{verb} {count(len(rules), 'rule')}" for verb, rules in changes.items() if rules]
-        told = [f"{verb.capitalize()}: {sentence(rule)}." for verb in changes for rule in changes[verb][:MOST_TOLD]]
-        text = f"{(' and '.join(done) or 'rearranged the rules').capitalize()}."
+        text, told = changes_in_words(own_rules(old), own_rules(new))
         quotes = sorted({each.dataset_id for each in (*old, *new)})
         self._histories.add(name, event("rules", by, text, " ".join(told), quotes))
 
