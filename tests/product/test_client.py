@@ -105,7 +105,8 @@ def test_a_remote_model_judges_new_rows_as_its_file_does(client):
     with pytest.raises(InputError, match="`intreval` is not a known argument"):
         remote.predict(new, intreval=0.9)
 
-    other = client.train(table[100:], "label", hypothesis="linear", ignore=["a"])
+    with pytest.warns(ServiceWarning, match="no better than a constant"):
+        other = client.train(table[100:], "label", hypothesis="linear", ignore=["a"])
     assert other.compare(remote).test is None
     comparison = other.compare(remote, client.upload(new))
     assert comparison.test.verdict == "worse"
