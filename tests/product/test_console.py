@@ -73,7 +73,7 @@ def test_from_upload_through_review_and_retrain_to_prediction(page, service, tmp
     assert not list(tmp_path.iterdir())
 
     open_tab(page, "Files")
-    cleaned = pl.read_parquet(saved(page, button(page, "Parquet")))
+    cleaned = pl.read_parquet(saved(page, button(page.get_by_role("group", name="Cleaned table"), "Parquet")))
     assert len(cleaned) == second["rows"] - second["flagged"] - second["reasons"]["dropped"]
     assert len(pl.read_csv(saved(page, button(page.get_by_role("group", name="Row report"), "CSV")))) == second["rows"]
     assert load_model(saved(page, button(page, "Chowline"))).summary.target == TARGET

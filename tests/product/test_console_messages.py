@@ -62,7 +62,7 @@ def test_messages_give_names_and_not_ids(page, service):
     service.call("PUT", f"/models/{model}/pin")
     page.goto(f"{service.url}/#/models/{model}/downloads")
     service.call("DELETE", f"/datasets/{table}")
-    button(page, "Parquet").click()
+    button(page.get_by_role("group", name="Cleaned table"), "Parquet").click()
     expect(page.locator("#notices")).to_contain_text("has been deleted")
     expect(page.locator("body")).not_to_contain_text(RAW_ID)
 

@@ -140,9 +140,9 @@ def test_a_finding_is_decided_and_a_cell_corrected(page, service, classes):
     queue = service.call("GET", f"/models/{model}/rows?order=review&limit=20")["items"]
     expect(page.locator(".row h2")).to_have_text([f"Row {item['row']}" for item in queue])
     page.locator(f"a[href$='{finding}']").click()
-    press(page, "Drop all")
+    press(page, "Drop these rows")
     assert stored(service, model) == {finding: "drop"}
-    press(page, "Drop all", pressed=False)
+    press(page, "Drop these rows", pressed=False)
 
     row = row_of(page, BROKEN)
     row.press("c")
@@ -197,7 +197,7 @@ def test_a_review_stored_by_the_release_opens_and_goes_on(page, tmp_path):
         assert stored(service, "linear@2") == {0: "drop"}
 
         finding = service.call("GET", "/models/linear@1/findings")["items"][0]
-        button(review(page, service, "linear@1", f"finding={finding['id']}"), "Drop all").click()
+        button(review(page, service, "linear@1", f"finding={finding['id']}"), "Drop these rows").click()
         expect(page.locator("#notices")).to_contain_text("retrain it first")
         expect(page.locator(".row")).to_have_count(min(finding["rows"], 20))
 
@@ -228,7 +228,7 @@ def test_the_rows_of_a_decided_finding_look_decided(page, service, classes):
     finding = service.call("GET", f"/models/{model}/rows?row={FLIPPED[0]}")["items"][0]["finding"]
     review(page, service, model, f"finding={finding}")
     first, second = (row_of(page, row) for row in FLIPPED)
-    press(page, "Drop all")
+    press(page, "Drop these rows")
     expect(first).to_contain_text("dropped with its finding")
     expect(first.locator("dd").first).to_have_css("text-decoration-line", "line-through")
     expect(page.locator(".findings-to-decide .badge")).to_have_text("dropped")

@@ -75,8 +75,9 @@ def test_a_worse_version_says_why_it_is_held_back_and_can_be_deleted(page, servi
     second = service.train(dataset_id, name="gated-in-console", ignore=["a"])
     reason = service.call("GET", f"/models/{second}")["gate"]["reason"].replace("`", "")
     page.goto(f"{service.url}/#/models/{second}")
-    expect(page.locator("p.warnings")).to_contain_text(reason.removesuffix(" Pin it to serve it anyway."))
-    expect(page.locator("p.warnings")).not_to_contain_text("Pin it")  # the button there is "Serve version 2"
+    warning = page.locator("p.warnings", has_text="held back")
+    expect(warning).to_contain_text(reason.removesuffix(" Pin it to serve it anyway."))
+    expect(warning).not_to_contain_text("Pin it")  # the button there is "Serve version 2"
     page.get_by_role("link", name="Compare the versions").click()
     line = page.get_by_role("listitem", name="Version 2")
     expect(line.locator(".badge")).to_have_text("held back")

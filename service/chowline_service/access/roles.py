@@ -53,6 +53,7 @@ ROUTE_ROLES: dict[str, Role] = {
     "GET /models/{model}/decisions": "review",
     "GET /models/{model}/decisions/unmatched": "review",
     "PATCH /models/{model}/decisions": "review",
+    "POST /rule-sentences": "review",
     "GET /metric-definitions": "review",
     "GET /metrics": "review",
     # Making models, choosing what serves, and taking a model away as a file.
@@ -84,6 +85,7 @@ OPEN_TO_LIMITED_KEYS = {
     "GET /v2",
     "GET /v2/",
     "GET /caller",
+    "POST /rule-sentences",
     "GET /metric-definitions",
     "GET /datasets",
     "POST /datasets",

@@ -8,7 +8,9 @@ from fastapi import APIRouter, Query, Response
 
 from chowline.core.phrases import quote
 from chowline.reporting.report_file import scan_report
+from chowline.rules.sentences import sentence
 from chowline.tables.table import Table
+from chowline_schemas.rules import Rules
 from chowline_schemas.tables import ColumnType
 from chowline_service import preview
 from chowline_service.audit.markup import Element
@@ -16,10 +18,11 @@ from chowline_service.audit.page import audit_page
 from chowline_service.audit.plot import draw
 from chowline_service.consequences import Consequences, find_consequences
 from chowline_service.routes.parameters import Reference, Service, StoredModel
+from chowline_service.web.bodies import JsonRoute
 from chowline_workers.errors import ConflictError, NotFoundError
 from chowline_workers.storage.models import REPORT_FILE
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter(include_in_schema=False, route_class=JsonRoute)
 
 
 @router.get("/datasets/{dataset_id}/ids")
@@ -42,6 +45,11 @@ async def check_column_type(
 @router.get("/datasets/{dataset_id}/consequences")
 def list_consequences(dataset_id: str, services: Service) -> Consequences:
     return find_consequences(services.catalog, dataset_id)
+
+
+@router.post("/rule-sentences")
+def put_rules_in_words(rules: Rules) -> list[str]:
+    return list(map(sentence, rules))
 
 
 @router.get("/models/{model}/audit")

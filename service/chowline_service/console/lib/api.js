@@ -21,6 +21,12 @@ export function withQuery(path, query) {
 
 export const get = (path, query = {}) => send("GET", withQuery(path, query));
 
+/** With the tag that a later `If-Match` is to name. */
+export async function getTagged(path) {
+  const response = await request(path, { cache: "no-store" });
+  return { body: parse(await response.text()), tag: response.headers.get("ETag") };
+}
+
 export const openJobs = () => get("jobs", { status: ["queued", "running"], limit: MOST_OPEN_JOBS });
 
 /** Null once the table has been deleted. */
@@ -35,8 +41,10 @@ export function datasetOf(model) {
 export async function send(method, path, body, headers) {
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const text = await (await request(path, { method, headers, body: content })).text();
-  return text ? JSON.parse(text, exactly) : null;
+  return text ? parse(text) : null;
 }
+
+export const parse = (text) => JSON.parse(text, exactly);
 
 /** A POST that makes something. If its answer is lost, the same call, also after a reload, makes no second one. */
 export async function create(path, body) {
@@ -52,7 +60,11 @@ export async function create(path, body) {
 /** With a `file`, it is the answer to posting that. */
 export async function download(path, filename, accept = "*/*", file) {
   const options = { method: file ? "POST" : "GET", headers: { Accept: accept }, body: file };
-  const href = URL.createObjectURL(await (await request(path, options)).blob());
+  saveAs(await (await request(path, options)).blob(), filename);
+}
+
+export function saveAs(blob, filename) {
+  const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

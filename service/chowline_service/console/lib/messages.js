@@ -25,6 +25,7 @@ export const LABELS = {
   decimal: "Decimal mark",
   day_first: "Order of dates",
   column_types: "Read as",
+  rules: "Rules",
   encoding: "Encoding",
   sheet: "Sheet",
   header: "Column names",

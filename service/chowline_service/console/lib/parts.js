@@ -45,19 +45,20 @@ export function confirmThen(question, content, verb, work, refusal = "Keep") {
     );
   });
   const keep = el("button", { autofocus: true, onclick: () => dialog.close() }, refusal);
-  const dialog = el(
-    "dialog",
-    { "aria-label": question, onclose: () => dialog.remove() },
-    el(
-      "div.stack",
-      el("h2", question),
-      content,
-      problem(),
-      el("div.actions", el("button.danger", { onclick: proceed }, verb), keep),
-    ),
+  const dialog = modal(
+    question,
+    content,
+    problem(),
+    el("div.actions", el("button.danger", { onclick: proceed }, verb), keep),
   );
+}
+
+export function modal(title, ...content) {
+  const attributes = { "aria-label": title, onclose: () => dialog.remove() };
+  const dialog = el("dialog", attributes, el("div.stack", el("h2", title), content));
   document.querySelector("main").append(dialog);
   dialog.showModal();
+  return dialog;
 }
 
 /** Stored things that the service cannot read, and can only delete. */

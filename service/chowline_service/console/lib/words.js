@@ -19,6 +19,7 @@ export const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ?
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const tableName = (table) => `${tableTitle(table)}, ${count(table.rows, "row")}`;
+export const stem = (file) => file.name.replace(/\.\w+$/, "");
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const cellText = (cell) => (cell == null ? "" : typeof cell === "object" ? JSON.stringify(cell) : String(cell));
 

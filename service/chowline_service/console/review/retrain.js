@@ -40,14 +40,20 @@ export function retrainBar(retrain, review, isOutdated) {
       isUntouched
         ? "Flagged rows are already repaired or set aside. Overrule any that you know better."
         : [
-            el("strong", count(decisions, "decision")),
-            " saved. ",
+            decisions > 0 && [el("strong", count(decisions, "decision")), " saved. "],
             pending ? `Retrain to apply ${count(pending, "change")}.` : "This version has them all.",
           ],
       unmatched > 0 && ` Kept for other tables, with no row here: ${whole(unmatched)}.`,
     );
   });
   return el("div.retrain", status, button);
+}
+
+/** For a screen that is not mainly about the review, the bar shows only while changes wait. */
+export function waitingBar(model, review) {
+  const bar = retrainBar(retrainer(model, review), review, false);
+  review.watch(() => (bar.hidden = !review.status.pending));
+  return bar;
 }
 
 /** `canAppend` is false once this version's table has been deleted. */

@@ -19,7 +19,7 @@ export class Review {
     this.status = status;
     const poll = async () => {
       if (signal.aborted) return;
-      if (!document.hidden) await this.#inTurn(() => this.#catchUp()).catch(() => {}); // the next poll tries again
+      if (!document.hidden) await this.refresh().catch(() => {}); // the next poll tries again
       setTimeout(poll, POLL_MILLISECONDS);
     };
     setTimeout(poll, POLL_MILLISECONDS);
@@ -42,6 +42,10 @@ export class Review {
     });
   }
 
+  refresh() {
+    return this.#inTurn(() => this.#catchUp());
+  }
+
   saved() {
     return this.#last;
   }
@@ -57,7 +61,7 @@ export class Review {
     const status = await get(`${this.#path}/review`);
     if (status.revision === this.status.revision) return;
     const rows = this.#items.size ? (await get(`${this.#path}/rows`, { row: [...this.#items.keys()] })).items : [];
-    const findings = await findingsOf(this.#path);
+    const findings = this.#findings.size ? await findingsOf(this.#path) : [];
     for (const { row, decision, corrections, finding_decisions } of rows)
       Object.assign(this.#items.get(row), { decision, corrections, finding_decisions });
     for (const { id, decision } of findings) this.#findings.get(id).decision = decision;

@@ -20,7 +20,11 @@ const INHERITED = {
 export function rowCard(item, model, dataset, review) {
   const title = `Row ${whole(item.row)}`;
   const inherited = el("span.badge.good", { hidden: true });
-  const history = el("a.note", { href: modelLink(model, "history", { row: `${item.row}` }), hidden: true }, "Who decided");
+  const history = el(
+    "a.note",
+    { href: modelLink(model, "history", { row: `${item.row}` }), hidden: true },
+    "Who decided",
+  );
   const card = el(
     "li.card.row",
     { tabindex: -1, "aria-label": title, "data-kind": item.kind ?? "trusted" },
@@ -54,7 +58,7 @@ function cells(item, model, dataset, review) {
   const others = dataset.columns
     .map(({ name }) => name)
     .filter((name) => ![model.target, model.spec.id_column].includes(name));
-  const names = [model.target, ...others];
+  const names = model.target === null ? others : [model.target, ...others];
   const cellsOf = (columns) => columns.map((name) => cell(name, item, model, review));
   const shown = names.length < SHOWN_CELLS + FEWEST_HIDDEN ? names.length : SHOWN_CELLS;
   const first = names.filter((name, at) => at < shown || faulty.has(name));

@@ -5,6 +5,7 @@ import { el, fill } from "../lib/dom.js";
 import { modelLink, pageIn } from "../lib/links.js";
 import { action, pager, warnings } from "../lib/parts.js";
 import { count, KINDS, prose, whole } from "../lib/words.js";
+import { Rulebook } from "../rules/book.js";
 import { findingList, findingPanel } from "./finding.js";
 import { anotherTable, retrainBar, retrainer } from "./retrain.js";
 import { findingsOf, inheritedVerdict, Review } from "./review.js";
@@ -33,6 +34,7 @@ export async function reviewTab({ model, serving, query, signal }) {
     ["decided", ["Decided one by one", status.rows, { decided: true }]],
   ]);
   const finding = findings.find(({ id }) => id === query.get("finding"));
+  const book = finding?.rules.length > 0 && (await new Rulebook(model).load());
   const show = finding ? null : filters.has(query.get("show")) ? query.get("show") : "queue";
   const wanted = finding ? { finding: finding.id, order: "review" } : filters.get(show)[2];
   const page = pageIn(query);
@@ -74,8 +76,8 @@ export async function reviewTab({ model, serving, query, signal }) {
     model.review && el("p.card.gain", prose(model.review.text)),
     el("nav.actions", { "aria-label": "Rows to show" }, chips),
     findingList(findings, model, review),
-    finding && findingPanel(finding, (await get(`${path}/plots`))[finding.id], model, review),
-    show === "queue" && el("p.note", QUEUE),
+    finding && findingPanel(finding, (await get(`${path}/plots`))[finding.id], model, dataset, review, book),
+    show === "queue" && model.target !== null && el("p.note", QUEUE),
     review && rows.items.length > 0 && el("div.between", shortcutsHelp(), suggestions(rows.items, review)),
     rows.items.length ? list : el("p.card.note", "There are no rows here."),
     pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),

@@ -8,16 +8,28 @@ import { readsBothWays, typedText } from "./typed.js";
 const PLAIN = /^-?\d+(\.\d+)?$/;
 
 export function verdictButtons(item, model, review) {
+  const [trust, drop] = [
+    ["trust", "Trust"],
+    ["drop", "Drop"],
+  ].map(([verdict, text]) => {
+    const isMade = () => item.decision?.action === verdict;
+    const toggle = () =>
+      review.decide(isMade() ? { withdraw: [item.decision] } : { decisions: [{ row: item.row, action: verdict }] });
+    const button = el("button", { "data-verdict": verdict, onclick: action(toggle) }, text);
+    review.watch(() => (button.ariaPressed = String(isMade())));
+    return button;
+  });
+  if (model.target === null) return el("div.verdict", trust, drop);
+  trust.disabled = item.label == null && item.decision?.action !== "trust"; // there is nothing to learn from it
+  return el("div.verdict", trust, drop, relabelling(item, model, review));
+}
+
+function relabelling(item, model, review) {
   const { row } = item;
   const picker = model.classes ? classPicker(item, model.classes) : numberPicker(item);
   const stored = () => item.decision?.label ?? null;
-  const isMade = (verdict) =>
-    item.decision?.action === verdict && (verdict !== "relabel" || cellText(stored()) === cellText(picker.label()));
-
-  function toggle(verdict) {
-    if (isMade(verdict)) return review.decide({ withdraw: [item.decision] });
-    return verdict === "relabel" ? relabel() : review.decide({ decisions: [{ row, action: verdict }] });
-  }
+  const isMade = () => item.decision?.action === "relabel" && cellText(stored()) === cellText(picker.label());
+  const toggle = () => (isMade() ? review.decide({ withdraw: [item.decision] }) : relabel());
 
   async function relabel() {
     if (!picker.control.reportValidity()) return;
@@ -33,14 +45,10 @@ export function verdictButtons(item, model, review) {
   }
 
   function showMade() {
-    for (const each of buttons) each.ariaPressed = String(isMade(each.dataset.verdict));
+    button.ariaPressed = String(isMade());
   }
 
-  const button = (verdict, text) =>
-    el("button", { "data-verdict": verdict, onclick: action(() => toggle(verdict)) }, text);
-  const buttons = [button("trust", "Trust"), button("drop", "Drop"), button("relabel", "Relabel as")];
-  const [trust, drop, relabelAs] = buttons;
-  trust.disabled = item.label == null && item.decision?.action !== "trust"; // there is nothing to learn from it
+  const button = el("button", { "data-verdict": "relabel", onclick: action(toggle) }, "Relabel as");
   picker.control.ariaLabel = "New label";
   picker.control.addEventListener("input", showMade);
   // A class is chosen in one step. A number is typed, so it waits for Enter or the button.
@@ -56,7 +64,7 @@ export function verdictButtons(item, model, review) {
     seen = stored();
     showStored();
   });
-  return el("div.verdict", trust, drop, el("span.joined", relabelAs, picker.control));
+  return el("span.joined", button, picker.control);
 }
 
 /** Options are positions, since a label may be a number, a boolean or text. */

@@ -39,6 +39,7 @@ export async function comparisonCard(model, versions, serving, query) {
     table.id,
     `${tableName(table)}${parts(table).some((id) => learned.includes(id)) ? " (trained on)" : ""}`,
   ]);
+  const canScore = model.target !== null && other.target !== null;
   const picker = (label, name, options, chosen) => {
     const onchange = ({ target }) =>
       go(modelLink(model, "versions", { ...Object.fromEntries(query), [name]: target.value }));
@@ -55,16 +56,17 @@ export async function comparisonCard(model, versions, serving, query) {
         others.map(({ id, version }) => [id, `Version ${version}`]),
         other.id,
       ),
-      picker(
-        "On the rows of",
-        "on",
-        [["", serving.test_dataset_id ? "The test table" : "No table"], ...tableOptions],
-        query.get("on"),
-      ),
+      canScore &&
+        picker(
+          "On the rows of",
+          "on",
+          [["", serving.test_dataset_id ? "The test table" : "No table"], ...tableOptions],
+          query.get("on"),
+        ),
     ),
     comparison instanceof Error
       ? problem(comparison.message)
-      : el("div.grid", changes(comparison), scores(comparison, model, other, definitions)),
+      : el("div.grid", changes(comparison), canScore && scores(comparison, model, other, definitions)),
   );
 }
 

@@ -83,7 +83,7 @@ export async function homeScreen({ query, signal, refresh }) {
         el("h1", "A good model from a table with bad rows"),
         el(
           "p",
-          "Chowline finds wrong labels, broken cells and planted rows, repairs them or sets them aside, and tells you why.",
+          "Chowline finds wrong labels, broken cells and planted rows, repairs them or sets them aside, and tells you why. With nothing to predict, it audits the table.",
         ),
       ),
       dropZone(signal),
@@ -94,6 +94,7 @@ export async function homeScreen({ query, signal, refresh }) {
   );
 }
 
+const purpose = ({ target }) => el("span", target === null ? "an audit" : ["predicts ", el("code", target)]);
 const state = (job) => [job.id, job.status];
 
 function list(title, items) {
@@ -122,7 +123,7 @@ function jobItem(job) {
     "a",
     { href: link(["jobs", job.id]) },
     el("strong", jobTitle(job)),
-    el("span", "predicts ", el("code", job.spec.target)),
+    purpose(job.spec),
     el("span", job.status),
     el("span.note", when(job.created_at)),
   );
@@ -144,7 +145,7 @@ function modelItem(model) {
       el("span.badge", `v${model.version}`),
       model.gate?.passed === false && [" ", el("span.badge.caution", "did not pass the gate")],
     ),
-    el("span", "predicts ", el("code", model.target)),
+    purpose(model),
     el("span", `${whole(model.flagged)} of ${count(model.rows, "row")} flagged`),
     el("span.note", when(model.created_at)),
   );

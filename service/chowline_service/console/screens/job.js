@@ -37,11 +37,16 @@ export async function jobScreen({ id, signal, refresh }) {
     else refresh();
   }
 
+  const { name, target } = job.spec;
   follow();
   return el(
     "section.card.narrow",
-    el("h1", `Training ${job.spec.name ?? "a model"}`),
-    el("p.note", "Learning to predict ", el("code", job.spec.target), ". The job goes on if you leave this page."),
+    el("h1", target === null ? `Auditing ${name ?? "a table"}` : `Training ${name ?? "a model"}`),
+    el(
+      "p.note",
+      target !== null && ["Learning to predict ", el("code", target), ". "],
+      "The job goes on if you leave this page.",
+    ),
     bar,
     el("div.between", step, share),
     el("div.actions", el("button", { onclick: action(() => send("POST", `${path}/cancel`)) }, "Cancel")),

@@ -6,6 +6,7 @@ import { modelLink } from "../lib/links.js";
 import { message } from "../lib/messages.js";
 import { count, prose } from "../lib/words.js";
 import { reviewTab } from "../review/tab.js";
+import { rulesTab } from "../rules/tab.js";
 import { downloadsTab } from "./downloads.js";
 import { historyTab } from "./history.js";
 import { overviewTab } from "./overview.js";
@@ -17,6 +18,7 @@ import { versionsTab } from "./versions.js";
 const TABS = new Map([
   ["", ["Result", overviewTab]],
   ["review", ["Review", reviewTab]],
+  ["rules", ["Rules", rulesTab]],
   ["quality", ["Quality", qualityTab]],
   ["predict", ["Predict", predictTab]],
   ["screen", ["Screen", screeningTab]],
@@ -24,15 +26,18 @@ const TABS = new Map([
   ["history", ["History", historyTab]],
   ["downloads", ["Files", downloadsTab]],
 ]);
+const NEED_A_TARGET = ["quality", "predict"];
 
 export async function modelScreen({ id, tab, ...visit }) {
-  const current = TABS.has(tab) ? tab : "";
   const model = await get(`models/${encodeURIComponent(id)}`);
   const serving = await get(`models/${model.id}/pin`).catch((error) => {
     if (error.status !== 409) throw error;
     return {}; // no version can serve, and the page must open so that one can be pinned
   });
-  const tabs = [...TABS].map(([name, [title]]) =>
+  const offered = [...TABS].filter(([name]) => model.target !== null || !NEED_A_TARGET.includes(name));
+  const current = offered.some(([name]) => name === tab) ? tab : "";
+  const columns = count(model.columns.length, "column");
+  const tabs = offered.map(([name, [title]]) =>
     el(
       "a",
       { id: `tab-${name}`, href: modelLink(model, name), "aria-current": name === current ? "page" : null },
@@ -49,7 +54,9 @@ export async function modelScreen({ id, tab, ...visit }) {
         el("span.badge", `version ${model.version}`),
         servingBadge(model, serving, current),
       ),
-      el("p.note", "Predicts ", el("code", model.target), ` from ${count(model.columns.length, "column")}`),
+      model.target === null
+        ? el("p.note", `An audit of ${columns}, with nothing to predict`)
+        : el("p.note", "Predicts ", el("code", model.target), ` from ${columns}`),
       el("nav.tabs", { "aria-label": "Model" }, tabs),
     ),
     model.caution && el("p.warnings", el("span", prose(model.caution))),

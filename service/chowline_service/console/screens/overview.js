@@ -11,6 +11,10 @@ import { modelLink, settingsLink } from "../lib/links.js";
 import { LABELS, settingsOf } from "../lib/messages.js";
 import { card, warnings } from "../lib/parts.js";
 import { count, figure, KINDS, percent, prose, whole } from "../lib/words.js";
+import { findingRule } from "../review/finding.js";
+import { waitingBar } from "../review/retrain.js";
+import { findingsOf, Review } from "../review/review.js";
+import { Rulebook } from "../rules/book.js";
 import { basis, heldOutOf } from "./basis.js";
 import { toldCard } from "./told.js";
 
@@ -18,42 +22,55 @@ const SHOWN_COLUMNS = 10;
 const SHOWN_FINDINGS = 5;
 const MOST_FINDINGS = 1000;
 
-export async function overviewTab({ model }) {
+export async function overviewTab({ model, signal }) {
+  const isFitted = model.target !== null;
+  const path = `models/${model.id}`;
+  const status = await get(`${path}/review`);
   const [insights, findings, plots, definitions, dataset] = await Promise.all([
-    get(`models/${model.id}/insights`),
-    get(`models/${model.id}/findings`, { limit: MOST_FINDINGS }),
-    get(`models/${model.id}/plots`),
+    isFitted && get(`${path}/insights`),
+    findingsOf(path),
+    get(`${path}/plots`),
     get("metric-definitions"),
     datasetOf(model),
   ]);
+  const hasRules = findings.some(({ rules }) => rules.length);
+  const review = dataset && hasRules ? new Review(model, status, [], findings, signal) : null;
+  const book = hasRules && (await new Rulebook(model).load());
   return el(
     "div.stack",
-    findingList(model, findings, plots),
+    findingList(model, findings, plots, (finding) => findingRule(finding, model, dataset, review, book)),
     warnings(model.warnings.slice(model.caution ? 1 : 0), dataset ? settingsOf(model) : {}),
-    el(
-      "div.grid",
-      badRows(model, insights),
-      besidePlainFit(model, definitions),
-      card(
-        "The rows",
-        "Similar rows lie close together. In a long table, the sample favours flagged rows.",
-        picture(insights.picture),
-      ),
-      card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
-    ),
+    isFitted ? aboutTheFit(model, insights, definitions) : badRows(model),
     toldCard(model, dataset),
-    card("The model", null, el("p", prose(model.choice))),
-    model.spec.distribution !== "unknown" && rounds(model),
+    isFitted && card("The model", null, el("p", prose(model.choice))),
+    isFitted && model.spec.distribution !== "unknown" && rounds(model),
+    review && waitingBar(model, review),
   );
 }
 
-function findingList(model, { items, total }, plots) {
-  const cards = items.map((finding) => {
+function aboutTheFit(model, insights, definitions) {
+  return el(
+    "div.grid",
+    badRows(model, insights),
+    besidePlainFit(model, definitions),
+    card(
+      "The rows",
+      "Similar rows lie close together. In a long table, the sample favours flagged rows.",
+      picture(insights.picture),
+    ),
+    card("Columns that matter", "Each one's share of the effect on predictions.", importance(insights)),
+  );
+}
+
+function findingList(model, findings, plots, ruleOf) {
+  const total = findings.length;
+  const cards = findings.slice(0, MOST_FINDINGS).map((finding) => {
     const rows = { href: modelLink(model, "review", { finding: finding.id }) };
     return findingCard(
       finding,
       plots[finding.id],
       model,
+      ruleOf(finding),
       finding.rows > 0 && el("p", el("a", rows, `See ${count(finding.rows, "row")}`)),
     );
   });
@@ -65,7 +82,9 @@ function findingList(model, { items, total }, plots) {
     el("h2", total ? count(total, "finding") : "No findings"),
     total ? cards : el("p.card.note", none),
     rest.length > 0 && el("details", el("summary", `${whole(rest.length)} more`), el("div.stack", rest)),
-    model.spec.threat === "accidents" && items.some(({ kind }) => kind === "disputed_group") && adversaryAdvice(model),
+    model.spec.threat === "accidents" &&
+      findings.some(({ kind }) => kind === "disputed_group") &&
+      adversaryAdvice(model),
   );
 }
 
@@ -98,8 +117,10 @@ function badRows(model, insights) {
       ` of ${count(model.rows, "row")} flagged, ${percent(model.flagged / model.rows)}`,
     ),
     model.flagged ? bars(items) : el("p.note", none),
-    el("p.note.foot", "Rows by suspicion, on a square-root scale. Two separate heaps mean a clear verdict."),
-    histogram(insights.suspicion),
+    insights && [
+      el("p.note.foot", "Rows by suspicion, on a square-root scale. Two separate heaps mean a clear verdict."),
+      histogram(insights.suspicion),
+    ],
     el("div.actions", el("a.button.primary", { href: modelLink(model, "review") }, "Review the rows")),
   );
 }

@@ -4,7 +4,7 @@ import { download, send } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { fileZone } from "../lib/file-zone.js";
 import { action, card, warnings } from "../lib/parts.js";
-import { KINDS, count, prose, sentence, whole } from "../lib/words.js";
+import { KINDS, count, prose, sentence, stem, whole } from "../lib/words.js";
 
 const SHOWN_ROWS = 25;
 
@@ -15,7 +15,7 @@ export function screeningTab({ model }) {
     fill(result);
     const path = `models/${model.id}/screen?show=noted`;
     const batch = await send("POST", path, file);
-    const save = () => download(path, `${file.name.replace(/\.\w+$/, "")}-screened.csv`, "text/csv", file);
+    const save = () => download(path, `${stem(file)}-screened.csv`, "text/csv", file);
     const verdict = el(batch.passed ? "span.badge.good" : "span.badge.bad", batch.passed ? "passed" : "did not pass");
     fill(
       result,
@@ -39,7 +39,10 @@ export function screeningTab({ model }) {
     "div.stack.low-zone",
     el(
       "p",
-      "Check new rows for faults and drift before you train on them or predict them. Labels are optional, and the file is not stored.",
+      model.target === null
+        ? "Check new rows for faults and drift. "
+        : "Check new rows for faults and drift before you train on them or predict them. Labels are optional. ",
+      "The file is not stored.",
     ),
     fileZone("Drop new rows here, or choose a file", screen),
     result,

@@ -19,7 +19,11 @@ export function toldCard(model, dataset) {
   const leftOut = dataset?.columns.map(({ name }) => name).filter((name) => !used.has(name)) ?? spec.ignore;
   const lines = [
     ["Table", dataset ? code(tableTitle(dataset)) : "Deleted"],
-    [LABELS.test_dataset_id, spec.test_dataset_id ? named(spec.test_dataset_id) : "None"],
+    [LABELS.test_dataset_id, spec.test_dataset_id ? named(spec.test_dataset_id) : spec.target && "None"],
+    [
+      LABELS.rules,
+      spec.rules.length ? el("a", { href: modelLink(model, "rules") }, `${whole(spec.rules.length)} stated`) : null,
+    ],
     ...COLUMNS.map((name) => [LABELS[name], spec[name] === null ? "None" : code(spec[name])]),
     ["Left out", listed(leftOut.map(code)) ?? "None"],
     [LABELS.column_types, listed(Object.entries(spec.column_types).map(([name, type]) => [code(name), ` as ${type}`]))],

@@ -71,7 +71,7 @@ export async function versionsTab({ model, serving, query, refresh }) {
     "div.stack",
     card(
       "Which version serves",
-      ["The name ", el("code", model.name), rule(serving)],
+      ["The name ", el("code", model.name), rule(serving, model)],
       el("ul.lines", versions.items.map(line)),
       pager(page, PAGE, versions.total, (to) => modelLink(model, "versions", { page: to })),
     ),
@@ -79,10 +79,11 @@ export async function versionsTab({ model, serving, query, refresh }) {
   );
 }
 
-function rule({ pinned, version, gated, test_dataset_id: testTable }) {
+function rule({ pinned, version, gated, test_dataset_id: testTable }, { target }) {
   if (pinned) return ` is pinned to version ${version}. New versions do not serve until you say so.`;
   if (gated && !testTable)
     return " stays where it is. Its test table has been deleted, so each new version is held back until one is trained with another.";
+  if (target === null) return " follows its newest version, unless an audit would displace a model that predicts.";
   const test = testTable ? "is not clearly worse on the test table" : "predicts the same target";
   return ` follows its newest version that ${test}. Pin a version to hold it there.`;
 }

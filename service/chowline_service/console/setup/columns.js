@@ -85,10 +85,17 @@ export function columnPicker(dataset, draft) {
 
   let drawnFor;
   draft.watch(() => drawnFor !== (drawnFor = JSON.stringify([roles(spec), spec.time_column])) && draw());
+  const advice = el("span");
+  draft.watch(() =>
+    fill(
+      advice,
+      `Leave out any that ${spec.target === null ? "need no audit" : "will not be known when you predict"}.`,
+    ),
+  );
   const head = el("tr", el("th", "Use"), el("th", "Column"), el("th", "Read as"), el("th.number", "Missing"));
   return card(
     "Columns",
-    "Leave out any that will not be known when you predict.",
+    advice,
     dataset.columns.length > SHOWN && search,
     el("table.columns", el("thead", head), body),
     rest,

@@ -10,7 +10,7 @@ import { cellText, count, prose } from "../lib/words.js";
 import { columnPicker } from "./columns.js";
 import { Draft } from "./draft.js";
 import { readAgain } from "./drop-zone.js";
-import { mainSettings, moreSettings } from "./settings.js";
+import { FOR_FITTING, mainSettings, moreSettings } from "./settings.js";
 import { likelyTarget, unusedName } from "./suggestions.js";
 import { doubtAboutTarget, isLearnedFrom, roles } from "./usage.js";
 
@@ -21,8 +21,8 @@ const TEST_TABLES = 50;
 /** With `job` in the query, the settings start as that job's. */
 export async function setupScreen({ id, query, signal }) {
   const path = `datasets/${encodeURIComponent(id)}`;
-  const [dataset, first, ids, tables, job] = await Promise.all([
-    get(path),
+  const dataset = await get(path); // first, so that it is this call which says that the table is gone
+  const [first, ids, tables, job] = await Promise.all([
     get(`${path}/rows`, { limit: EXAMPLE_ROWS }),
     get(`${path}/ids`),
     get("datasets", { limit: TEST_TABLES }),
@@ -41,8 +41,9 @@ export async function setupScreen({ id, query, signal }) {
     ignore: [],
     column_types: {},
   };
-  // The service adds the name's review as it now stands, which an earlier job's decisions would overrule.
-  const draft = new Draft({ ...start, dataset_id: dataset.id, decisions: [], retrain_of: null }, query);
+  // The service adds the name's review and rules as they now stand, which an earlier job's would overrule.
+  const rules = job.spec && !job.model_id ? job.spec.rules : []; // only a job that succeeds gives them to its name
+  const draft = new Draft({ ...start, dataset_id: dataset.id, decisions: [], rules, retrain_of: null }, query);
   const refusal = el("div", problem());
 
   const rereading = readAgain(dataset, signal);
@@ -52,9 +53,8 @@ export async function setupScreen({ id, query, signal }) {
 
   function check() {
     const { spec } = draft;
-    if (spec.target === null) return refuse("Choose the column to predict.");
     if (!dataset.columns.some((column) => isLearnedFrom(column, spec)))
-      return refuse("Tick at least one column to learn from.");
+      return refuse(`Tick at least one column to ${spec.target === null ? "audit" : "learn from"}.`);
     const doubt = doubtAboutTarget(dataset, spec);
     if (!doubt) return train();
     confirmThen(`Predict ${spec.target}?`, el("p", prose(doubt)), "Train anyway", train, "Choose another");
@@ -65,12 +65,15 @@ export async function setupScreen({ id, query, signal }) {
     draft.set({ name: spec.name }); // or Back would suggest another, once this one is taken
     try {
       const ignore = spec.ignore.filter((name) => !roles(spec).includes(name));
-      go(link(["jobs", (await create("jobs", { ...spec, ignore })).id]));
+      const sent = Object.entries(spec).filter(([name]) => spec.target !== null || !FOR_FITTING.includes(name));
+      go(link(["jobs", (await create("jobs", { ...Object.fromEntries(sent), ignore })).id]));
     } catch (error) {
       refuse(error.message);
     }
   }
 
+  const submit = el("button.primary");
+  draft.watch(() => (submit.textContent = draft.spec.target === null ? "Audit" : "Train"));
   const more = el(
     "details.card",
     el("summary", "More settings"),
@@ -92,7 +95,7 @@ export async function setupScreen({ id, query, signal }) {
       { onsubmit: action(check) },
       el("div.split", el("section.card", mainSettings(dataset, draft)), columnPicker(dataset, draft)),
       more,
-      el("div.submit", refusal, el("button.primary", "Train")),
+      el("div.submit", refusal, submit),
     ),
   );
 }

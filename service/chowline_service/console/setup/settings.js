@@ -6,9 +6,13 @@ import { LABELS } from "../lib/messages.js";
 import { action, choice, field, notify, warnings } from "../lib/parts.js";
 import { tableName } from "../lib/words.js";
 import { OPTIONS } from "./options.js";
+import { rulesSetting } from "./rules.js";
 import { doubtAboutTarget, typeOf } from "./usage.js";
 
 const NONE = [null, "None"];
+
+/** An audit fits nothing, so these are hidden, and are not sent. */
+export const FOR_FITTING = ["test_dataset_id", "class_weight", "task", "hypothesis", "loss"];
 
 export function mainSettings(dataset, draft) {
   const name = el("input", {
@@ -17,7 +21,7 @@ export function mainSettings(dataset, draft) {
     pattern: "[A-Za-z0-9][\\w.\\-]*",
     oninput: () => draft.set({ name: name.value || null }),
   });
-  const targets = [...(draft.spec.target === null ? [[null, "Choose a column"]] : []), ...columns(dataset)];
+  const targets = [[null, "None: only audit the table"], ...columns(dataset)];
   const retarget = (target) => draft.set({ target, class_weight: null, positive_class: null }); // its classes are others
   const doubt = el("div", { role: "status" });
   draft.watch(() => fill(doubt, warnings([doubtAboutTarget(dataset, draft.spec)].filter(Boolean))));
@@ -31,28 +35,31 @@ export function mainSettings(dataset, draft) {
       "threat",
       "Choose an adversary if someone may have planted rows: a group that contradicts the rest is then set aside, not kept.",
     ),
+    rulesSetting(draft),
   ];
 }
 
 export function moreSettings(dataset, draft, tables, signal) {
   const group = (title, ...fields) => el("fieldset", el("legend", title), el("div.fields.wide", fields));
+  const forFitting = (part) => {
+    draft.watch(() => (part.hidden = draft.spec.target === null));
+    return part;
+  };
   return [
     group(
       "Testing",
-      testTable(dataset, draft, tables, signal),
+      forFitting(testTable(dataset, draft, tables, signal)),
       typedColumn(dataset, draft, "time_column", ["date", "number"], "Later rows are held out."),
       setting(draft, "group_column", [NONE, ...columns(dataset)], "Rows that share a value are held out together."),
     ),
     group(
       "Weights",
       typedColumn(dataset, draft, "weight_column", ["number"], "How much each row counts."),
-      classWeights(dataset, draft),
+      forFitting(classWeights(dataset, draft)),
     ),
     group(
       "Model",
-      listed(draft, "task"),
-      listed(draft, "hypothesis"),
-      listed(draft, "loss"),
+      ["task", "hypothesis", "loss"].map((name) => forFitting(listed(draft, name))),
       listed(draft, "filter"),
       numberSetting(draft, "noise_rate", null, "any", "Under 0.5. No more rows than this are flagged."),
       numberSetting(draft, "seed", 0, 1, "The same table, settings and seed give the same model."),
