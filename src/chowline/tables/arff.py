@@ -11,6 +11,7 @@ from chowline.core.phrases import count, quote
 from chowline.errors import InputError
 from chowline.tables.cells.numbers import read_number
 from chowline.tables.delimited import frame_of_rows
+from chowline.tables.java_dates import as_iso
 from chowline.tables.limits import check_shape
 from chowline.tables.sheet import Sheet, column_names
 from chowline_schemas.tables import TableLimits
@@ -19,6 +20,8 @@ _START = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@relation\b", re.IGNORECASE)
 _QUOTED = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*+{mark}" for mark in "'\"")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _CELL = re.compile(rf"[ ]*+((?:\d++\s++)??(?:{_QUOTED})(?=\s*+(?:[,\t%]|$))|[^,\t]*+)[ ]*+(?:(,\t*|\t++,?)|%.*|$)")
+_DATE = re.compile(rf"date\s+({_QUOTED}|[^\s%]+)", re.IGNORECASE)
+_WEIGHT = re.compile(r"(?<=\})[\s,]*+\{[^{}]*+\}\s*+(%.*)?$")  # after a sparse row
 _SPACED_CELL = re.compile(rf"{_QUOTED}|\S+")
 _MISSING = ("?", "<null>")  # the second is KEEL's
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -28,6 +31,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 class _Attribute:
     name: str
     levels: list[str]  # empty unless it is nominal
+    date_pattern: str  # empty unless it states one
 
 
 def is_arff(data: bytes) -> bool:
@@ -46,12 +50,15 @@ def read_arff(data: bytes, limits: TableLimits) -> Sheet:
             if kind.lower().startswith("relational"):
                 raise InputError(f"The ARFF attribute {quote(name)} is relational; only flat tables can be read.")
             levels = _cells(kind[1:].rpartition("}")[0]) if kind.startswith("{") else []
-            attributes.append(_Attribute(name, list(map(_unquoted, levels))))
+            pattern = _unquoted(date[1]) if (date := _DATE.match(kind)) else ""
+            attributes.append(_Attribute(name, list(map(_unquoted, levels)), pattern))
             check_shape(0, len(attributes), limits)
     if not attributes:
         raise InputError("The ARFF file has no `@attribute` lines.")
     frame = frame_of_rows(_rows(lines, attributes), len(attributes), limits)
     frame.columns = column_names(each.name for each in attributes)
+    patterns = zip(frame, (each.date_pattern for each in attributes), strict=True)
+    frame = frame.with_columns(as_iso(column, pattern) for column, pattern in patterns if pattern)
     # Numbered levels are not a quantity. Two are the same either way, and as labels they then stay numbers.
     coded = [
         name
@@ -66,7 +73,7 @@ def _rows(lines: Iterator[tuple[int, str]], attributes: list[_Attribute]) -> Ite
     for number, line in lines:
         if line.startswith("{"):
             row = unstated.copy()
-            for entry in filter(None, _cells(line[1:].rpartition("}")[0])):
+            for entry in filter(None, _cells(_WEIGHT.sub("", line)[1:].rpartition("}")[0])):
                 place, *cell = entry.split(None, 1)
                 if not (cell and place.isdecimal() and len(place) < 10 and int(place) < len(row)):
                     raise InputError(f"Line {number:,} has {quote(entry)}, which is not a column's number and a value.")

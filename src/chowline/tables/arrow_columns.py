@@ -11,16 +11,18 @@ from pyarrow import types
 
 from chowline.tables.cells.calendar import YEAR_DAYS
 from chowline.tables.limits import CELL_BYTES
+from chowline.tables.pandas_types import pandas_text
 from chowline.tables.series import UUID, series_of
 from chowline.tables.sheet import column_names
 
 OBJECT_BYTES = 32  # an item that passes through Python takes several times a number's memory
 
 
-def series_from(column: Any, stated: Any) -> pl.Series | None:
-    """None if nothing can be made of it. `stated` is its type in the file, whose text may be read as a dictionary."""
+def series_from(column: Any, field: Any) -> pl.Series | None:
+    """None if nothing can be made of it. `field` has its type in the file, whose text may be read as a dictionary."""
     try:
-        return _series(column, stated)
+        text = pandas_text(column, field)
+        return _series(column, field.type) if text is None else text
     except (
         pa.ArrowException,
         pl.exceptions.PolarsError,
@@ -42,7 +44,7 @@ def _series(column: Any, stated: Any) -> pl.Series | None:
         return _series(storage.cast(pa.bool_()) if kind.extension_name == "arrow.bool8" else storage, kind.storage_type)
     if types.is_struct(kind):
         inner = [
-            (field.name, series_from(part, field.type))
+            (field.name, series_from(part, field))
             for field, part in zip(getattr(stated, "storage_type", stated), column.flatten(), strict=True)
         ]
         return _struct(inner)

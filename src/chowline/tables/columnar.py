@@ -1,5 +1,6 @@
 """Parquet and Arrow files. A kilobyte of either can stand for gigabytes, so each is measured before it is unpacked."""
 
+import base64
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -7,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -31,7 +33,9 @@ def read_columnar(data: bytes, limits: TableLimits) -> Sheet:
         read = list(_within_limits(batches, limits))
         columns = pa.Table.from_batches(read, read[0].schema if read else schema).columns
         kept = [pair for pair in zip(schema, columns, strict=True) if not UNNAMED_INDEX.fullmatch(pair[0].name)]
-        sheet = sheet_of([field.name for field, _ in kept], [series_from(column, field.type) for field, column in kept])
+        sheet = sheet_of([field.name for field, _ in kept], [series_from(column, field) for field, column in kept])
+        if kind == "Parquet":
+            sheet = replace(sheet, frame=_with_numbered_levels(sheet.frame, _categories(data)))
     except pa.ArrowNotImplementedError as error:
         raise InputError(f"The {kind} file uses something that cannot be read: {_first_line(error)}") from error
     except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -60,7 +64,10 @@ def _parquet(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:
             longest = max(longest, chunk.uncompressed_bytes)
     # Text is read as a dictionary, in which a repeated value stays one; failing that, a few rows at a time.
     texts = [at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY" and at not in no_dictionary]
-    file = pq.ParquetFile(pa.BufferReader(data), metadata=about, read_dictionary=texts)
+    # Spark's own timestamps would be read as nanoseconds, which wrap around outside the years 1677 to 2262.
+    file = pq.ParquetFile(
+        pa.BufferReader(data), metadata=about, read_dictionary=texts, coerce_int96_timestamp_unit="us"
+    )
     rows = max(1, min(limits.max_unpacked_bytes // longest, about.num_rows))
     stated = about.schema.to_arrow_schema()
     return stated, (batch for at in range(about.num_row_groups) for batch in file.iter_batches(rows, [at]))
@@ -89,6 +96,26 @@ def _within_limits(batches: Iterable[Any], limits: TableLimits) -> Iterator[Any]
         batch.validate(full=True)
         check_unpacked(size := size + sum(map(expanded_bytes, batch.columns)), limits)
         yield batch
+
+
+def _categories(data: bytes) -> set[str]:
+    """The columns that a Parquet file's writer held as categories. Parquet itself keeps that only of text."""
+    about, names = pq.read_metadata(pa.BufferReader(data)).metadata or {}, set()
+    with suppress(KeyError, TypeError, ValueError):
+        columns = json.loads(about[b"pandas"])["columns"]
+        names |= {str(each["name"]) for each in columns if each["pandas_type"] == "categorical"}
+    with suppress(KeyError, ValueError, OSError):
+        written = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(about[b"ARROW:schema"])))
+        names |= {field.name for field in written if pa.types.is_dictionary(field.type)}
+    return names
+
+
+def _with_numbered_levels(frame: pl.DataFrame, categories: set[str]) -> pl.DataFrame:
+    """Two levels are the same either way, and as labels they then stay numbers."""
+    coded = (frame[name] for name in categories.intersection(frame.columns) if frame[name].dtype.is_integer())
+    return frame.with_columns(
+        each.cast(pl.String).cast(pl.Categorical) for each in coded if each.drop_nulls().n_unique() > 2
+    )
 
 
 def _pandas_index(schema: Any) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ from chowline_schemas.tables import TableLimits
 def read_delimited(data: bytes, limits: TableLimits, has_header: bool | None) -> Sheet:
     data, dialect = find_dialect(data)
     head = list(islice(dialect.rows(data[: 8 * HEAD_BYTES]), HEAD_ROWS))
-    header = find_header([row for _, row in head], has_header)
+    header = find_header([row for _, row in head], has_header, dialect.comments)
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
     if header.first_data_row == len(head):
         return trim(pl.DataFrame(schema=_schema(len(header.cells))), header)
@@ -49,7 +49,7 @@ def _read_body(data: bytes, dialect: Dialect, header: Header, first_line: int, l
     width = len(header.cells)
     if dialect.separator != SPACE and f'{dialect.separator} "'.encode() not in data[:HEAD_BYTES]:
         with suppress(pl.exceptions.PolarsError):
-            return _parse(data, dialect.separator, width, first_line - 1, limits)
+            return _parse(data, dialect.separator, width, first_line - 1 - dialect.comments, limits)
     try:
         return frame_of_rows(_fitted_rows(data, dialect, header), width, limits)
     except QuoteError:

@@ -6,13 +6,13 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import dropwhile, islice
+from dataclasses import dataclass, replace
+from itertools import dropwhile, islice, takewhile
 from typing import Any
 
 from chowline.errors import InputError
 from chowline.tables.cells.numbers import read_number
-from chowline.tables.header import HEAD_ROWS
+from chowline.tables.header import HEAD_ROWS, names_numbers
 
 SEPARATORS = {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}
 SPACE = " "  # any run of spaces and tabs
@@ -21,6 +21,8 @@ HEAD_BYTES = 2**20  # how much of a file is looked at
 
 _RARE_SEPARATORS = ("::", "~", "^")
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
+_COMMENTS = re.compile(rb"(?:\s*+(?:#|%|//|!|; )[^\n]*+\n)++")
+_SPACED_MARK = re.compile(rb"\s*(#+|%+|//|!|;)\s")
 _ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
 
 
@@ -44,6 +46,7 @@ class QuoteError(InputError):
 class Dialect:
     separator: str
     quote: str | None = '"'
+    comments: int = 0  # how many lines were cut off above the text
 
     def rows(self, data: bytes, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row, with the number of the line on which it starts."""
@@ -58,11 +61,11 @@ class Dialect:
             skipinitialspace=True,
             strict=strict,
         )
-        line = 1
+        line = self.comments + 1
         try:
             for row in reader:
                 yield line, row
-                line = reader.line_num + 1
+                line = self.comments + reader.line_num + 1
         except _csv.Error as error:
             raise QuoteError(
                 f"A quotation mark on line {line:,} is not closed at the end of its cell. "
@@ -71,7 +74,30 @@ class Dialect:
 
 
 def find_dialect(data: bytes) -> tuple[bytes, Dialect]:
-    """The text that is to be parsed, with its lines where they were, and how."""
+    """The text that is to be parsed, and how. Comments above it are no CSV, and must have no say in that."""
+    if (found := _COMMENTS.match(data)) and data[found.end() : found.end() + HEAD_BYTES].strip():
+        lines = found[0].splitlines(keepends=True)
+        comments = lines[: len(lines) - _rows_among(lines, data[found.end() : found.end() + HEAD_BYTES])]
+        data, dialect = _find_dialect(data[sum(map(len, comments)) :])
+        return data, replace(dialect, comments=len(comments))
+    return _find_dialect(data)
+
+
+def _rows_among(marked: list[bytes], below: bytes) -> int:
+    """How many of the last lines that start as comments do are the table's own, such as `# x,y` or `#ff0000,red`."""
+    separator = _common_separator(below)
+    if not (rows := _first_rows(below, separator)) or names_numbers(rows):
+        return 0
+    widths = {len(row) for row in rows[:2]}
+
+    def is_row(at: int) -> bool:
+        is_prose = at > 1 and _SPACED_MARK.match(marked[-at])
+        return not is_prose and all(len(row) in widths for row in _first_rows(marked[-at], separator))
+
+    return len(list(takewhile(is_row, range(1, len(marked) + 1))))
+
+
+def _find_dialect(data: bytes) -> tuple[bytes, Dialect]:
     if stated := _SEPARATOR_LINE.match(data):
         return b"\n" + data[stated.end() :], Dialect(stated[1].decode())
     head = data[:HEAD_BYTES]

@@ -46,8 +46,8 @@ def is_number(cell: object) -> bool:
     return not isinstance(cell, bool) and (value := read_number(cell)) is not None and not math.isnan(value)
 
 
-def find_header(head: Grid, stated: bool | None = None) -> Header:
-    """`stated` is whether the user says that there is one."""
+def find_header(head: Grid, stated: bool | None = None, comments: int = 0) -> Header:
+    """`stated` is whether the user says that there is one. `comments` counts the lines that came before `head`."""
     rows = [(number, row, filled) for number, row in enumerate(head) if (filled := _filled(row))]
     if not rows:
         raise InputError("The file is empty.")
@@ -55,7 +55,7 @@ def find_header(head: Grid, stated: bool | None = None) -> Header:
     width = sizes[len(sizes) * 3 // 4]
     start = next((at for at in range(len(rows) - 1) if not _is_preamble(rows[at:], width)), len(rows) - 1)
     number, row, _ = rows[start]
-    warnings = [f"Skipped {count(start, 'line')} above the header."] if start else []
+    warnings = [f"Skipped {count(comments + start, 'line')} above the header."] if comments + start else []
     below = [cells for _, cells, _ in rows[start + 1 :]]
     is_data = _is_data(row, below) if stated is None else not stated
     if is_data:
@@ -112,16 +112,23 @@ def _are_levels(row: Sequence[Any], below: Grid) -> bool | None:
     others = [other for other in below if list(other) != list(row)]  # joined files repeat their header
     if len(below) > 10 and len(others) < 0.9 * len(below):  # too many repeats for that
         others = list(below)
-    cells = [(at, cell) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_missing(cell)]
-    if any(not is_number(cell) and _are_numbers(_column(others[:10], at)) for at, cell in cells):
+    if names_numbers([row, *others]):
         return False
+    cells = [(at, cell) for at, cell in enumerate(row[:MOST_JUDGED_COLUMNS]) if not is_missing(cell)]
     votes = [_belongs(cell, _column(others, at)) for at, cell in cells]
     belong, names = votes.count(True), votes.count(False)
     if belong <= 3 * names:  # a few of a row's levels may be too rare to recur so soon
         return False
-    if not any(_is_date(cell) or cell in _column(others, at) for at, cell in cells):
+    if not any(is_date(cell) or cell in _column(others, at) for at, cell in cells):
         return False
     return True if belong * 2 > len(votes) else None
+
+
+def names_numbers(rows: Grid) -> bool:
+    """Whether the first row has a word above numbers, as only a header does."""
+    cells = enumerate(rows[0][:MOST_JUDGED_COLUMNS])
+    words = (at for at, cell in cells if not is_missing(cell) and not is_number(cell))
+    return any(_are_numbers(_column(rows[1:11], at)) for at in words)
 
 
 def _column(rows: Grid, position: int) -> list[Any]:
@@ -137,8 +144,8 @@ def _belongs(cell: Any, column: list[Any]) -> bool | None:
         return True
     if _are_numbers(column[:10]):
         return None if is_number(cell) else False  # a number may be a name too, such as a year
-    if all(map(_is_date, column[:10])):
-        return _is_date(cell)
+    if all(map(is_date, column[:10])):
+        return is_date(cell)
     if len(different) * 2 <= len(column):
         return False
     # In a column of codes or sentences, a cell belongs if it has their digits or their spaces.
@@ -151,7 +158,7 @@ def _are_numbers(cells: list[Any]) -> bool:
     return len(cells) > 1 and all(map(is_number, cells))
 
 
-def _is_date(cell: object) -> bool:
+def is_date(cell: object) -> bool:
     return read_date(cell, day_first=False) is not None
 
 

@@ -1,8 +1,9 @@
-"""Dropping what is no data below the header: blank rows, units, notes and totals."""
+"""Dropping what is no data below the header: blank rows, units, further headers, notes and totals."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,27 @@ from chowline.core.matrix import Floats
 from chowline.core.phrases import count, quote
 from chowline.tables.cells.column import read_numbers
 from chowline.tables.cells.missing import is_missing
-from chowline.tables.header import HEAD_ROWS, Header, is_blank, is_number
+from chowline.tables.header import HEAD_ROWS, MOST_JUDGED_COLUMNS, Header, is_blank, is_number
+from chowline.tables.records import leading_remarks
 from chowline.tables.sheet import Sheet, column_names
+
+MOST_FURTHER_HEADERS = 5
+MOST_CLOSING_ROWS = 10
+MOST_CELLS_IN_A_NOTE = 2  # as in `Run by:` and a name
+CLOSING_CONTEXT = 5_000  # the rows against which the last ones are judged
 
 _SUMMARIES: dict[str, Callable[[Floats], Any]] = {
     **dict.fromkeys(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"), np.sum),
     **dict.fromkeys(("average", "avg", "mean", "mittelwert"), np.mean),
+    **dict.fromkeys(("std", "sd", "stdev", "std dev", "standard deviation"), lambda values: np.std(values, ddof=1)),
+    "median": np.median,
+    "count": len,
+    "min": np.min,
+    "minimum": np.min,
+    "max": np.max,
+    "maximum": np.max,
 }
+_EXTREMES = (np.min, np.max)
 _RULE = re.compile(r"[ :+]*[-–—=][-–—:+= ]*")
 _NOTE = re.compile(
     r"((sources?|notes?):|(generated|exported) (on|by|from|at) |[*#©] |\(\d+ rows?).*|\x1a", re.IGNORECASE | re.DOTALL
@@ -48,9 +63,13 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
     if len(frame) > 2 and _starts_with_units(frame):
         warnings.append("Skipped the row of units below the header.")
         frame = frame[1:]
-    while len(frame) > 1 and frame.width > 1 and _is_note(frame.row(-1)):
-        warnings.append(f"Skipped a note below the table, {quote(frame[-1, 0])}.")
-        frame = frame[:-1]
+    if further := leading_remarks(frame[:, :MOST_JUDGED_COLUMNS], MOST_FURTHER_HEADERS):
+        rows = count(further, "more header row")
+        warnings.append(f"Skipped {rows}, starting with {quote(_first_cell(frame.row(0)))}.")
+        frame = frame[further:]
+    while notes := _closing_notes(frame):
+        warnings += [f"Skipped a note below the table, {quote(_first_cell(row))}." for row in frame[-notes:].rows()]
+        frame = frame[:-notes]
     for word in _closing_summaries(frame):
         warnings.append(f"Skipped a row of totals or averages below the table ({quote(word)}).")
         frame = frame[:-1]
@@ -98,23 +117,42 @@ def _numbers_below(frame: pl.DataFrame, position: int) -> bool:
     return bool(cells) and all(map(is_number, cells))
 
 
+def _first_cell(row: Sequence[Any]) -> Any:
+    return next(cell for cell in row if not is_blank(cell))
+
+
+def _closing_notes(frame: pl.DataFrame) -> int:
+    if len(frame) > 1 and frame.width > 1 and _is_note(frame.row(-1)):
+        return 1
+    last = reversed(frame.tail(MOST_CLOSING_ROWS).rows())
+    short = list(takewhile(lambda row: sum(not is_blank(cell) for cell in row) <= MOST_CELLS_IN_A_NOTE, last))
+    return leading_remarks(frame[-CLOSING_CONTEXT:, :MOST_JUDGED_COLUMNS].reverse(), len(short)) if short else 0
+
+
 def _is_note(row: Sequence[Any]) -> bool:
     return isinstance(row[0], str) and _NOTE.fullmatch(row[0]) is not None and all(map(is_blank, row[1:]))
 
 
 def _closing_summaries(frame: pl.DataFrame) -> list[str]:
     """The words that head the closing rows of totals and averages, if each row's figures bear its word out."""
-    for size in range(min(2, len(frame) - 2), 0, -1):
-        words = [_summary_word(row, frame[:-size]) for row in frame[-size:].rows()]
-        if all(words):
+    last = frame[2:].tail(MOST_CLOSING_ROWS)
+    named = list(takewhile(lambda row: any(map(_summariser, row)), reversed(last.select(pl.col(pl.String)).rows())))
+    for size in range(len(named), 0, -1):
+        words = [_summary_word(row, frame[:-size]) for row in last[-size:].rows()]
+        # Someone called Max may well have the top mark.
+        if all(words) and (size > 1 or _summariser(words[0]) not in _EXTREMES):
             return words
     return []
+
+
+def _summariser(cell: object) -> Callable[[Floats], Any] | None:
+    return _SUMMARIES.get(cell.strip(" :.").lower()) if isinstance(cell, str) else None
 
 
 def _summary_word(row: Sequence[Any], above: pl.DataFrame) -> str:
     cells = list(zip(row, above, strict=True))
     for word, words in cells:
-        summarise = _SUMMARIES.get(word.strip(" :.").lower()) if isinstance(word, str) else None
+        summarise = _summariser(word)
         # In a column of `good`, `average` and `poor`, the word is a level.
         if summarise and word not in words and any(_is_summary(summarise, *pair) for pair in cells):
             return str(word)
@@ -126,4 +164,8 @@ def _is_summary(summarise: Callable[[Floats], Any], cell: object, column: pl.Ser
         return False
     values, _ = read_numbers(pl.concat([column.cast(pl.String), pl.Series([str(cell)])]), ".", "")
     above = values[:-1][~np.isnan(values[:-1])]
-    return bool((above != values[-1]).any()) and math.isclose(summarise(above), values[-1], rel_tol=1e-3)
+    return (
+        len(above) > 1
+        and bool((above != values[-1]).any())
+        and math.isclose(summarise(above), values[-1], rel_tol=1e-3)
+    )

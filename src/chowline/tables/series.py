@@ -17,7 +17,7 @@ from chowline.tables.sheet import Sheet, column_names
 
 UUID = "arrow.uuid"
 _TICKS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
-_PYTHON_DAYS = ((date.min - date(1970, 1, 1)).days + 1, (date.max - date(1970, 1, 1)).days)
+_PYTHON_DAYS = ((date.min - date(1970, 1, 1)).days, (date.max - date(1970, 1, 1)).days)
 
 _DTYPES: list[tuple[set[type], Any]] = [
     ({str}, pl.String),
@@ -136,7 +136,8 @@ def _within_python_dates(column: pl.Series) -> pl.Series:
     """Python's dates end at the years 1 and 9999, so moments past those are missing."""
     dtype = column.dtype
     ticks = 86400 * _TICKS_A_SECOND[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
-    within = (column.to_physical() / ticks).is_between(*_PYTHON_DAYS)
+    margin = getattr(dtype, "time_zone", None) not in (None, "UTC")  # the local day may be the next one
+    within = (column.to_physical() // int(ticks)).is_between(_PYTHON_DAYS[0] + margin, _PYTHON_DAYS[1] - margin)
     return column if within.all() else pl.select(pl.when(within).then(column)).to_series()
 
 
