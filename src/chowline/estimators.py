@@ -1,7 +1,7 @@
 """Chowline's training as scikit-learn estimators."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,8 +11,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
 
 from chowline.core.checking import checked
 from chowline.core.matrix import Floats
@@ -21,7 +22,7 @@ from chowline.encoding.plan import choose_features, column_types
 from chowline.encoding.rows.array import ArrayRows
 from chowline.encoding.rows.base import Rows, TrainingRows
 from chowline.encoding.rows.frame import FrameRows
-from chowline.encoding.rows.inputs import from_frame, from_matrix
+from chowline.encoding.rows.inputs import from_frame, from_matrix, place_names
 from chowline.encoding.target import Target, read_classes, read_values
 from chowline.errors import InputError
 from chowline.hypotheses.linear import Linear
@@ -104,7 +105,8 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _read_target(self, y: NDArray[Any], name: str) -> Target:
+    def _read_target(self, y: NDArray[Any], name: str) -> tuple[Target, NDArray[Any] | None]:
+        """Also each class as the user's own object."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
@@ -115,19 +117,23 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         rows, info = _training_rows(X)
         while name in rows.names and name not in (self.ignore or ()):  # a series keeps the name of what it came from
             name += "_"
-        given = {key: value for key, value in self.get_params().items() if value is not None}
-        spec = checked(TrainingSpec, {"target": name, **given})
         y = _labels(y)
         if len(y) != len(rows):
             raise InputError(f"X has {len(rows):,} rows, but y has {len(y):,}.")
         if len(y) == 1:
             raise InputError("Training needs two rows or more, but there is only one sample.")
+        target, classes = self._read_target(y, name)
+        given = {key: value for key, value in self.get_params().items() if value is not None}
+        spec = checked(TrainingSpec, {"target": name, **given, **_named_classes(given, target, classes)})
         features, notes = choose_features(info.columns, info.rows, spec)
         stated = state(rows, column_types(info, spec), spec, Review())
-        fit, x = fit_table(stated, features, self._read_target(y, name), spec, sample_weight=sample_weight)
-        self._fit, self._model = fit, Model.of(fit, stated.rows, x, standing_warnings(info, spec) + notes)
-        self._names, self._by_name = rows.names, _is_named(X)
+        fit, x = fit_table(stated, features, target, spec, sample_weight=sample_weight)
+        model = Model.of(fit, stated.rows, x, standing_warnings(info, spec) + notes)
 
+        # Nothing is kept before this, so a fit that fails leaves the last one whole.
+        self._fit, self._model, self._names, self._by_name = fit, model, rows.names, _is_named(X)
+        if classes is not None:
+            self.classes_ = classes
         self.n_features_in_ = rows.width
         self.__dict__.pop("feature_names_in_", None)
         if self._by_name and all(isinstance(label, str) for label in X.columns):
@@ -244,16 +250,22 @@ class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
     After `fit`, `suspicion_` and `flagged_` have an entry for each training row, and `report_` gives the reasons.
     """
 
-    def _read_target(self, y: NDArray[Any], name: str) -> Target:
+    def _read_target(self, y: NDArray[Any], name: str) -> tuple[Target, NDArray[Any]]:
         if y.dtype.kind == "f" and not (np.nan_to_num(y) % 1 == 0).all():
             raise InputError("Unknown label type: continuous. Use RobustRegressor for a quantity.")
         cells = ArrayRows(y[:, None], None).cells(0) if y.dtype.kind in "biuf" else Cells.of(series_of(list(y)))
         target = read_classes(cells, name, numeric=False, new={}, dropped=[])
         if y.dtype.kind in "biuf":
-            self.classes_ = np.array(target.classes, y.dtype)
-            return target
-        target, self.classes_ = _with_given_labels(target, cells, y)
-        return target
+            return target, np.array(target.classes, y.dtype)
+        target, labels = _with_given_labels(target, cells, y)
+        # Gaps make an array of objects, which scikit-learn's metrics refuse unless they are text.
+        are_plain = all(isinstance(label, int | float | np.bool_ | np.number) for label in labels)
+        return target, np.array(labels.tolist()) if are_plain else labels
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy on the rows that have a label."""
+        predicted, labels, weights = _labelled(self.predict(X), y, sample_weight)
+        return float(np.average(predicted == labels, weights=weights))
 
     def decision_function(self, X: Any) -> Floats:
         """The second class's log-odds, or with more classes a logit for each."""
@@ -282,8 +294,13 @@ class RobustRegressor(RegressorMixin, _RobustEstimator):  # type: ignore[misc]
     After `fit`, `suspicion_` and `flagged_` have an entry for each training row, and `report_` gives the reasons.
     """
 
-    def _read_target(self, y: NDArray[Any], name: str) -> Target:
-        return read_values(ArrayRows(y.astype(float)[:, None], None), 0, name, new={}, dropped=[])
+    def _read_target(self, y: NDArray[Any], name: str) -> tuple[Target, None]:
+        return read_values(ArrayRows(y.astype(float)[:, None], None), 0, name, new={}, dropped=[]), None
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R² on the rows that have a target."""
+        predicted, values, weights = _labelled(self.predict(X), y, sample_weight)
+        return float(r2_score(values.astype(float), predicted, sample_weight=weights))
 
     def predict(self, X: Any) -> Floats:
         return self._scores(X)[:, 0]
@@ -307,6 +324,27 @@ def _labels(y: Any) -> NDArray[Any]:
     if labels.dtype == object and hasattr(y, "isna"):  # pandas has several objects for a missing value
         return np.where(np.ravel(y.isna()), np.array(None), labels)
     return labels
+
+
+def _labelled(predicted: NDArray[Any], y: Any, weights: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any], Floats]:
+    """The predictions, labels and weights of the rows whose label is not missing."""
+    labels = _labels(y)
+    check_consistent_length(predicted, labels, weights)
+    if not (known := (labels == labels) & (labels != np.array(None))).any():
+        raise InputError("No row has a label, so there is nothing to score.")
+    weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)
+    return predicted[known], labels[known], weights[known]
+
+
+def _named_classes(given: Mapping[str, Any], target: Target, classes: NDArray[Any] | None) -> dict[str, Any]:
+    """The settings that name classes. As in scikit-learn, any equal object names one, such as 1 for `True`."""
+    own: dict[Any, Label] = {} if classes is None else dict(zip(classes, target.classes or (), strict=True))
+    settings: dict[str, Any] = {}
+    if isinstance(weights := given.get("class_weight"), Mapping):
+        settings["class_weight"] = {own.get(label, label): weight for label, weight in weights.items()}
+    if isinstance(label := given.get("positive_class"), Hashable):
+        settings["positive_class"] = own.get(label, label)
+    return settings
 
 
 def _with_given_labels(target: Target, cells: Cells, y: NDArray[Any]) -> tuple[Target, NDArray[Any]]:
@@ -336,7 +374,7 @@ def _training_rows(X: Any) -> tuple[TrainingRows, TableInfo]:
         sheet = sheet_from(X)
     else:
         array = _checked_array(X)
-        names = tuple(f"x{position}" for position in range(array.shape[1]))
+        names = place_names(array.shape[1])
         if array.dtype.kind in "biuf":
             rows = ArrayRows(array, names)
             return rows, TableInfo(rows=len(rows), columns=rows.describe())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +19,7 @@ from chowline.encoding.category import Category
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.rows.base import Rows, TrainingRows
 from chowline.encoding.rows.frame import FrameRows
-from chowline.encoding.rows.inputs import as_rows
+from chowline.encoding.rows.inputs import as_rows, with_place_names
 from chowline.encoding.typed import typed_frame
 from chowline.errors import InputError
 from chowline.learning.result import TableFit
@@ -94,7 +95,7 @@ class Model:
 
     def clean(self, rows: Any) -> pl.DataFrame:
         """Every row and column, in order: typed, and repaired by the stated and applied rules."""
-        return self.typed(apply_rules(self.pipeline.cleaning.acting, self.pipeline.reading(_rows(rows)))[0])
+        return self.typed(apply_rules(self.pipeline.cleaning.acting, self.pipeline.reading(self._rows(rows)))[0])
 
     def typed(self, rows: CleanedRows) -> pl.DataFrame:
         """Levels and classes have training's spelling."""
@@ -114,7 +115,7 @@ class Model:
         if interval is not None and self.conformal is None:
             raise InputError(_NOT_CALIBRATED)
         pipeline, chosen = self.pipeline, None
-        scored = pipeline.score(_rows(rows), keep_blocks=explain or interval is not None)
+        scored = pipeline.score(self._rows(rows), keep_blocks=explain or interval is not None)
         if pipeline.classes is None:
             values, probabilities = np.ascontiguousarray(scored.scores[:, 0], float), None
         else:
@@ -140,7 +141,7 @@ class Model:
 
     def evaluate(self, rows: Any) -> Evaluation:
         """The model's metrics on rows that have their labels."""
-        return self._tested(_rows(rows)).evaluation()
+        return self._tested(self._rows(rows)).evaluation()
 
     def compare(self, other: "Model", rows: Any) -> PairedTest:
         """Whether this model is clearly better or worse than `other` on the same labelled rows, by its own loss."""
@@ -150,12 +151,12 @@ class Model:
                 f"A {own.task} of {quote(own.target)} cannot be compared with "
                 f"a {others.task} of {quote(others.target)}."
             )
-        rows = _rows(rows)
+        rows = self._rows(rows)
         return compare(self._tested(rows), other._tested(rows), own.loss_metric, self.reference.class_weights)
 
     def screen(self, rows: Any, tolerance: float = DEFAULT_TOLERANCE) -> Screening:
         """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
-        return screen(_rows(rows), self.pipeline, self.judge, self.reference, self.summary, tolerance)
+        return screen(self._rows(rows), self.pipeline, self.judge, self.reference, self.summary, tolerance)
 
     def with_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "Model":
         """A copy that predicts `positive_class` wherever its probability is at least `threshold`.
@@ -170,6 +171,16 @@ class Model:
         metrics = (self.summary.metrics or Metrics(all_rows=none, trusted_rows=none)).model_copy()
         metrics.test = evaluation
         return replace(self, summary=self.summary.model_copy(update={"metrics": metrics}))
+
+    def _rows(self, source: Any) -> Rows:
+        if isinstance(source, Table):
+            return FrameRows(source.cells, source.info.rows, source.info.decimal)
+        return as_rows(with_place_names(source, self._known_names))
+
+    @cached_property
+    def _known_names(self) -> frozenset[str]:
+        """Of the training table's columns, whether or not the model uses them."""
+        return frozenset(self.pipeline.readers.beside(self.pipeline.encoder))
 
     def _tested(self, rows: Rows) -> Tested:
         self.require_target()
@@ -205,12 +216,6 @@ class Model:
             else:
                 judge = unpack(index["judge"], arrays)
             return cls(pipeline, summary, reference, insights, judge, conformal, findings)
-
-
-def _rows(source: Any) -> Rows:
-    if isinstance(source, Table):
-        return FrameRows(source.cells, source.info.rows, source.info.decimal)
-    return as_rows(source)
 
 
 load_model = Model.load

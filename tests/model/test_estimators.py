@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.feature_selection import RFE, SelectFromModel
+from sklearn.metrics import accuracy_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -208,3 +209,46 @@ def test_columns_are_selected_by_importance_where_some_are_categories():
     selector = SelectFromModel(quick(RobustRegressor), threshold=0.05, importance_getter="feature_importances_")
     assert list(selector.fit(frame, VALUES).transform(frame).shape) == [len(X), 2]
     assert list(selector.get_feature_names_out()) == ["u", "v"]
+
+
+QUICK = {"hypothesis": "linear", "filter": False}
+IS_HIGH = np.random.default_rng(1).normal(VALUES, 3) > 7
+
+
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning", "ignore::chowline.PredictionWarning")
+@pytest.mark.parametrize("ignore", [None, ["x0"]])
+@pytest.mark.parametrize("given", [X, pd.DataFrame(X), pd.DataFrame(X).assign(kind="a").set_axis(range(4), axis=1)])
+def test_a_model_takes_what_it_was_fitted_on(given, ignore, tmp_path):
+    estimator = RobustRegressor(**QUICK, ignore=ignore).fit(given, VALUES)
+    estimator.save(tmp_path / "model")
+    for model in (estimator.model_, load_model(tmp_path / "model")):
+        np.testing.assert_allclose(model.predict(given).predictions, estimator.predict(given))
+        assert model.screen(given).rows == len(model.clean(given)) == len(X)
+
+
+@pytest.mark.filterwarnings("ignore::chowline.TrainingWarning")
+@pytest.mark.parametrize("dtype", ["boolean", "Int64", "string", "category", object, float])
+def test_labels_with_gaps_are_scored_where_they_are_known(dtype):
+    known = np.arange(len(X)) % 10 > 0
+    y = pd.Series(IS_HIGH).astype(dtype).where(known)
+    estimator = RobustClassifier(**QUICK).fit(X, y)
+    right = (estimator.predict(X) == estimator.classes_[1]) == IS_HIGH
+    assert estimator.score(X, y) == right[known].mean() == accuracy_score(list(y[known]), estimator.predict(X[known]))
+    values = pd.Series(VALUES, dtype="Float64").where(known)
+    assert RobustRegressor(**QUICK).fit(X, values).score(X, values) > 0.99
+
+
+@pytest.mark.parametrize(("y", "no", "yes"), [(IS_HIGH, 0, 1), (IS_HIGH, 0.0, np.int64(1)), (IS_HIGH * 1, False, True)])
+def test_any_equal_object_names_a_class(y, no, yes):
+    named = RobustClassifier(**QUICK, class_weight={no: 1, yes: 3}, positive_class=no).fit(X, y)
+    weighted = RobustClassifier(**QUICK).fit(X, y, sample_weight=1 + 2 * IS_HIGH)
+    np.testing.assert_allclose(named.coef_, weighted.coef_)
+    assert named.summary_.positive_place == 0
+
+
+def test_a_fit_that_fails_changes_nothing():
+    estimator = RobustClassifier(**QUICK).fit(X, np.where(IS_HIGH, "high", "low"))
+    before = estimator.predict(X)
+    with pytest.raises(ValueError, match="sample_weight"):
+        estimator.fit(X[:, :2], np.arange(len(X)) % 3, sample_weight=-np.ones(len(X)))
+    assert (estimator.predict(X) == before).all()

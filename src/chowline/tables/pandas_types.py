@@ -35,7 +35,7 @@ def _period(number: int, settings: dict[str, str]) -> str:
         last = np.datetime64(7 * number - 4 + _WEEK_ENDS.index(end), "D")
         return f"{last - 6}/{last}"
     if unit == "B":
-        return str(np.busday_offset("1970-01-01", number))
+        return str(np.busday_offset(np.datetime64(0, "D"), number))
     moment = np.array(number).astype(f"datetime64[{_UNITS.get(unit, unit)}]")
     return str(moment).replace("T", " ") + ":00" * (moment.dtype == "datetime64[h]")
 

@@ -20,7 +20,7 @@ from chowline.tables.json_table import check_json_size, check_lists, flatten, pa
 from chowline.tables.limits import check_shape
 from chowline.tables.notation import find_notation
 from chowline.tables.reading import DEFAULT_LIMITS, NO_OPTIONS, read_sheet
-from chowline.tables.series import sheet_from
+from chowline.tables.series import frame_from, sheet_from
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import ReadOptions, TableLimits
 
@@ -46,6 +46,22 @@ def as_rows(source: Any) -> Rows:
     if isinstance(source, list | tuple):
         return from_records(source) if source and isinstance(source[0], dict) else from_lists(source)
     return from_frame(source) if hasattr(source, "columns") else from_matrix(source)
+
+
+def place_names(width: int) -> tuple[str, ...]:
+    """What an estimator calls the columns of an array."""
+    return tuple(f"x{position}" for position in range(width))
+
+
+def with_place_names(source: Any, known: frozenset[str]) -> Any:
+    """An array, or a frame made from one, under the `known` names if an estimator gave them to such columns."""
+    if "x0" not in known or getattr(source, "shape", ())[1:] != (len(known),):
+        return source
+    if set(names := place_names(len(known))) != known:
+        return source
+    if not hasattr(source, "columns"):
+        return from_matrix(source, names)
+    return frame_from(source).rename("x{}".format) if {f"x{name}" for name in source.columns} == known else source
 
 
 def from_body(body: bytes, limits: TableLimits = DEFAULT_LIMITS, options: ReadOptions = NO_OPTIONS) -> Rows:
