@@ -68,15 +68,14 @@ def replace_rules(
     undone = [each for each in decisions if not wanted.issuperset(map(gist, decided_rules([each])))]
     if undone:
         catalog.datasets.require(record.spec.dataset_id)  # a review cannot change without its table
+    kept = stated_rules(_unless_damaged(catalog, record.name) or [], decisions)
+    check_stated([each for each in kept if gist(each) in wanted], rules, types, record.target)  # too slow for the lock
     with locked(catalog.store):
         catalog.models.records.require(record.id)
-        old: list[Line] | None = None
-        with suppress(DamagedError):
-            old = catalog.rulebooks.read(record.name)
+        old = _unless_damaged(catalog, record.name)
         before = stated_rules(old or [], decisions)
         if not (tags is None or tag_of(before) in tags or say_the_same(before, rules)):  # a repeat does no harm
             raise StaleError("The name's rules have changed since they were read, so nothing was changed.")
-        check_stated([each for each in before if gist(each) in wanted], rules, types, record.target)
         staying = [each for each in decisions if each not in undone]
         if old is None or not say_the_same(stated_rules(old, staying), rules):
             lines = _lines(rules, old or [], before, staying, record.spec.dataset_id)
@@ -85,6 +84,12 @@ def replace_rules(
         with suppress(ConflictError):  # someone has decided again since, and theirs is the later word
             change = ReviewChange(withdraw=[ListedDecision(**dict(brief(decision)))])
             catalog.reviews.add(record.name, record.spec, change, by)
+
+
+def _unless_damaged(catalog: Catalog, name: str) -> list[Line] | None:
+    with suppress(DamagedError):
+        return catalog.rulebooks.read(name)
+    return None
 
 
 def _lines(

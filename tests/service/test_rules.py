@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from chowline import load_model
+from chowline_schemas.rules import MOST_RULES
 from chowline_schemas.settings import Settings
 from chowline_service.access.roles import ROUTE_ROLES
 from chowline_workers.storage.catalog import Catalog
@@ -119,6 +120,12 @@ def test_a_rule_that_cannot_work_is_refused_at_once(team):
         assert_problem(decide(team, "strict", "repair", rules=[rule]), 422, words)
     assert_problem(team.http.put("/models/strict/rules", json=[{"kind": "python", "code": "1"}]), 422, "python")
     assert (stated(team, "strict"), pending(team, "strict")) == ([AGE], 0)
+
+
+def test_jobs_cannot_add_more_rules_than_a_version_can_hold(team):
+    team.train(team.people, name="full", rules=[AGE])
+    many = [{"kind": "trigger", "values": {"age": 200 + each}} for each in range(MOST_RULES)]
+    assert_problem(team.http.post("/models/full/retrain", json={"rules": many}), 422, "10,001 rules")
 
 
 def test_a_rule_waits_for_a_table_that_has_its_column(team):

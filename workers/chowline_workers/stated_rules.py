@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from chowline.core.phrases import quote_some
+from chowline.errors import InputError
 from chowline.learning.stating import rules_of
 from chowline.rules.checking import check_rules
 from chowline.rules.lists import gist, not_among
 from chowline_schemas.review import Decision
-from chowline_schemas.rules import Rule
+from chowline_schemas.rules import MOST_RULES, Rule
 from chowline_schemas.tables import ColumnType
 from chowline_workers.storage.rulebooks import Line
 
@@ -20,8 +21,8 @@ def decided_rules(decisions: Iterable[Decision]) -> list[Rule]:
 
 def placed_rules(lines: Sequence[Line], decisions: Iterable[Decision]) -> list[Rule]:
     """The name's own, and those of decisions that a person has given a place among them."""
-    decided = set(map(gist, decided_rules(decisions)))
-    return [each.rule for each in lines if not each.decided or gist(each.rule) in decided]
+    decided = {gist(rule): rule for rule in decided_rules(decisions)}
+    return [rule for each in lines if (rule := decided.get(gist(each.rule)) if each.decided else each.rule)]
 
 
 def stated_rules(lines: Sequence[Line], decisions: Collection[Decision]) -> list[Rule]:
@@ -38,4 +39,11 @@ def fitting(rules: Sequence[Rule], types: Types) -> tuple[list[Rule], list[str]]
 
 def check_stated(kept: Sequence[Rule], new: Sequence[Rule], types: Types, target: str) -> None:
     """Only a rule that the name already has may be for a column that this table lacks."""
-    check_rules([*fitting(kept, types)[0], *not_among(new, kept)], types, target)
+    added = not_among(new, kept)
+    check_count(len(kept) + len(added))
+    check_rules([*fitting(kept, types)[0], *added], types, target)
+
+
+def check_count(rules: int) -> None:
+    if rules > MOST_RULES:
+        raise InputError(f"The name would have {rules:,} rules, and the most is {MOST_RULES:,}. Take some back first.")

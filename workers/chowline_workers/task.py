@@ -22,7 +22,7 @@ from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_messa
 from chowline_workers.inheritance import inherit_threshold
 from chowline_workers.lineage import left_behind
 from chowline_workers.patience import patiently
-from chowline_workers.stated_rules import fitting, placed_rules
+from chowline_workers.stated_rules import check_count, fitting, placed_rules
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
 from chowline_workers.storage.rulebooks import own_rules, with_added
 
@@ -71,6 +71,7 @@ def _train(assignment: Assignment, report: Progress) -> None:
     if job.given_table:
         gate.check_test_rows(table, _table(assignment, job.given_table), spec)
     lines = with_added(patiently(job.id, lambda: catalog.rulebooks.read(job.name)), spec.rules, spec.dataset_id)
+    check_count(len(own_rules(lines)))  # other jobs may have added theirs since this one was accepted
     rules, lacking = fitting(placed_rules(lines, Standing.of(spec).findings.values()), column_types(table.info, spec))
     trained = train(table, spec.model_copy(update={"rules": rules}), report, warnings=[*warnings, *lacking])
     model = inherit_threshold(trained.model, spec, patiently(job.id, lambda: catalog.models.serving(job.name)))
