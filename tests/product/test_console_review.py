@@ -196,10 +196,7 @@ def test_a_review_stored_by_the_release_opens_and_goes_on(page, tmp_path):
         press(row, "Drop")
         assert stored(service, "linear@2") == {0: "drop"}
 
-        finding = service.call("GET", "/models/linear@1/findings")["items"][0]
-        button(review(page, service, "linear@1", f"finding={finding['id']}"), "Drop these rows").click()
-        expect(page.locator("#notices")).to_contain_text("retrain it first")
-        expect(page.locator(".row")).to_have_count(min(finding["rows"], 20))
+        expect(button(review(page, service, "trees"), "Retrain")).to_be_enabled()  # with no decision, for its findings
 
 
 def test_choosing_another_class_for_a_relabelled_row_saves_it(page, service, classes):

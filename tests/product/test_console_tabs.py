@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from tests.browser import button, card, check_screen, drop_file, open_tab, saved
 from tests.harness import Service, small_table
 from tests.product.tables import BROKEN, COLUMN, TARGET, YES, unruly
+from tests.service.checks import assert_problem
 
 
 @pytest.fixture(scope="module")
@@ -130,12 +131,13 @@ def test_every_tab_opens_for_the_models_of_the_first_release(page, tmp_path):
         models = {model["task"]: model for model in service.call("GET", "/models")["items"]}
         for model in models.values():
             page.goto(f"{service.url}/#/models/{model['id']}")
-            expect(page.locator(".finding")).to_have_count(len(model["reasons"].keys() - {"no_label", "dropped"}))
+            expect(page.get_by_text("older than findings")).to_be_visible()
             for tab, shown in (("Quality", ".metrics"), ("Predict", "#why .bars"), ("Versions", ".lines")):
                 open_tab(page, tab)
                 expect(page.locator(shown).first).to_be_visible()
                 expect(page.get_by_role("alert")).to_have_count(0)
-            assert service.http.get(f"/models/{model['id']}/audit").is_success
+            for part in ("findings", "audit"):
+                assert_problem(service.http.get(f"/models/{model['id']}/{part}"), 409, "retrain")
 
 
 def test_a_name_whose_versions_are_all_held_back_can_be_made_to_serve(page, service, dataset_id):

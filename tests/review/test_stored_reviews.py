@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from chowline.reporting.earlier_reports import findings_by_kind
-from chowline.reporting.report_file import report_page
+from chowline.reporting.cleaned_table import cleaned_table
+from chowline.reporting.report_file import report_page, scan_report
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
 from chowline_schemas.review import ReviewChange
@@ -58,14 +58,15 @@ def test_the_reviews_of_all_versions_become_the_names(catalog, tmp_path):
     assert actions(catalog, later) == {second.rows - 1 - row: action for row, action in expected.items()}
 
 
-def test_an_earlier_report_has_findings_and_a_queue(catalog):
+def test_an_earlier_report_has_its_reasons_a_queue_and_a_cleaned_table(catalog):
     models = catalog.models.page(100, 0).items
-    assert any(map(findings_by_kind, models))
+    assert any(model.flagged for model in models)
     for model in models:
         report = catalog.models.file(model.id, REPORT_FILE)
-        for finding in findings_by_kind(model):
-            page = report_page(report, finding=finding.id, limit=1)
-            assert (page.total, page.items[0].kind) == (finding.rows, finding.kind)
+        for kind, rows in model.reasons.items():
+            assert report_page(report, kind=kind, limit=1).total == rows
+        table = Table.load(catalog.datasets.table_file(model.spec.dataset_id))
+        assert cleaned_table(table, scan_report(report).collect(), model.spec).height == model.rows - model.flagged
         assert [item.review_rank for item in report_page(report, order="review", limit=3).items] == [0, 1, 2]
 
 

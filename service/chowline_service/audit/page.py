@@ -8,7 +8,6 @@ import polars as pl
 
 from chowline.core.phrases import count, figure, quote
 from chowline.model import Model
-from chowline.reporting.earlier_reports import findings_by_kind
 from chowline.reporting.row_evidence import EVIDENCE
 from chowline_schemas.findings import ClassCount, Finding
 from chowline_schemas.summary import ModelSummary
@@ -34,7 +33,7 @@ _HEAD = (
 
 def audit_page(name: str, model: Model, report: pl.LazyFrame, read_cells: ReadCells | None, *, filtered: bool) -> bytes:
     """`read_cells` gives the table's rows by number. Without it, the examples have reasons but no cells."""
-    findings, summary = model.findings() or findings_by_kind(model.summary), model.summary
+    findings, summary = model.findings(), model.summary
     examples = _examples(report, read_cells) if findings else {}
     telling = [summary.target, *(model.insights.importance if model.insights else ())]
     title = f"Audit of {name}"

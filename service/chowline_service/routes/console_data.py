@@ -18,6 +18,7 @@ from chowline_service.audit.page import audit_page
 from chowline_service.audit.plot import draw
 from chowline_service.consequences import Consequences, find_consequences
 from chowline_service.routes.parameters import Reference, Service, StoredModel
+from chowline_service.routes.report import audited_model
 from chowline_service.web.bodies import JsonRoute
 from chowline_workers.errors import ConflictError, NotFoundError
 from chowline_workers.storage.models import REPORT_FILE
@@ -54,7 +55,7 @@ def put_rules_in_words(rules: Rules) -> list[str]:
 
 @router.get("/models/{model}/audit")
 async def download_audit_page(record: StoredModel, services: Service) -> Response:
-    catalog, model = services.catalog, (await services.serving.find(record.id)).model
+    catalog, model = services.catalog, await audited_model(services, record)
 
     def write() -> bytes:
         report = scan_report(catalog.models.file(record.id, REPORT_FILE))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from chowline.core.phrases import quote
 from chowline.errors import InputError
-from chowline.reporting.earlier_reports import findings_by_kind
+from chowline.model import Model
 from chowline.reporting.report_file import Order, Wanted, report_page
 from chowline_schemas.findings import Finding
 from chowline_schemas.models import ModelRecord
@@ -26,6 +26,7 @@ from chowline_service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Ser
 from chowline_service.services import Services
 from chowline_service.web.files import file_response
 from chowline_service.web.openapi import download
+from chowline_workers.errors import ConflictError
 from chowline_workers.storage.models import REPORT_FILE
 
 router = APIRouter(tags=["review"])
@@ -113,8 +114,16 @@ def accepted_format(request: Request) -> tablework.TableFormat | None:
     return next((form for form, media_type in MEDIA_TYPES.items() if media_type in accepted), None)
 
 
+async def audited_model(services: Services, record: ModelRecord) -> Model:
+    """An empty list of findings would say that the table is sound."""
+    model = (await services.serving.find(record.id)).model
+    if model.reference.profile is None:
+        raise ConflictError("This version is older than findings. Read and decide on its rows, or retrain it.")
+    return model
+
+
 async def findings_of(services: Services, record: ModelRecord) -> list[Finding]:
-    return (await services.serving.find(record.id)).model.findings() or findings_by_kind(record)
+    return (await audited_model(services, record)).findings()
 
 
 def find_finding(finding_id: str | None, findings: list[Finding]) -> Finding:

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Query, Response
 
 from chowline.core.phrases import quote
 from chowline.errors import InputError
-from chowline.reporting.earlier_reports import SUFFIX
 from chowline.review.corrections import check_corrections, checked_values
 from chowline.review.origin import rows_of
 from chowline.review.seen_rows import brief
@@ -166,8 +165,6 @@ async def _as_seen(services: Services, record: ModelRecord, decision: Decision) 
     if decision.finding is None:
         return decision
     finding = find_finding(decision.finding, await findings_of(services, record))
-    if finding.id.endswith(SUFFIX):
-        raise ConflictError("This version is older than findings. Decide on its rows, or retrain it first.")
     if decision.action == "repair" and not finding.repairable:
         raise InputError(f"The finding {quote(finding.id)} has no repair. Trust it, drop it, or correct its cells.")
     report = await run_sync(services.catalog.models.file, record.id, REPORT_FILE)

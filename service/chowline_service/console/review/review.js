@@ -76,4 +76,12 @@ export function inheritedVerdict({ decision, finding_decisions: decisions }) {
   return ["drop", "repair", "trust"].find((verdict) => decisions.some(({ action }) => action === verdict));
 }
 
-export const findingsOf = async (path) => (await get(`${path}/findings`, { limit: 10_000 })).items;
+/** Null for a version that is older than findings. */
+export async function findingsOf(path) {
+  try {
+    return (await get(`${path}/findings`, { limit: 10_000 })).items;
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    return null;
+  }
+}

@@ -14,7 +14,6 @@ import { shortcuts, shortcutsHelp } from "./shortcuts.js";
 import { unmatchedList } from "./unmatched.js";
 
 const PAGE = 20;
-const OLDER_THAN_FINDINGS = "-all"; // how the ids end of a version that must be retrained to decide on a finding
 const GONE = "This model's table has been deleted, so its rows cannot be shown in full or decided on.";
 const DAMAGED =
   "Part of this review is damaged in the store, so some decisions are missing. `chowline check` names the files to restore.";
@@ -25,7 +24,8 @@ const superseded = ({ version }, serving) =>
 
 export async function reviewTab({ model, serving, query, signal }) {
   const path = `models/${model.id}`;
-  const [status, findings, dataset] = await Promise.all([get(`${path}/review`), findingsOf(path), datasetOf(model)]);
+  const [status, found, dataset] = await Promise.all([get(`${path}/review`), findingsOf(path), datasetOf(model)]);
+  const findings = found ?? [];
   const filters = new Map([
     ["queue", ["To check", null, { order: "review" }]],
     ["flagged", ["All flagged", model.flagged, { flagged: true }]],
@@ -83,12 +83,7 @@ export async function reviewTab({ model, serving, query, signal }) {
     pager(page, PAGE, rows.total, (to) => modelLink(model, "review", { show, finding: finding?.id, page: to })),
     review && unmatchedList(model, review),
     !query.has("table") && another,
-    review &&
-      retrainBar(
-        retrain,
-        review,
-        findings.some(({ id }) => id.endsWith(OLDER_THAN_FINDINGS)),
-      ),
+    review && retrainBar(retrain, review, found === null),
   );
 }
 

@@ -21,6 +21,7 @@ import { toldCard } from "./told.js";
 const SHOWN_COLUMNS = 10;
 const SHOWN_FINDINGS = 5;
 const MOST_FINDINGS = 1000;
+const OLDER = "This version is older than findings. The Review tab has its flagged rows, and can retrain it.";
 
 export async function overviewTab({ model, signal }) {
   const isFitted = model.target !== null;
@@ -33,7 +34,7 @@ export async function overviewTab({ model, signal }) {
     get("metric-definitions"),
     datasetOf(model),
   ]);
-  const hasRules = findings.some(({ rules }) => rules.length);
+  const hasRules = findings?.some(({ rules }) => rules.length) ?? false;
   const review = dataset && hasRules ? new Review(model, status, [], findings, signal) : null;
   const book = hasRules && (await new Rulebook(model).load());
   return el(
@@ -63,6 +64,7 @@ function aboutTheFit(model, insights, definitions) {
 }
 
 function findingList(model, findings, plots, ruleOf) {
+  if (!findings) return el("p.card.note", OLDER);
   const total = findings.length;
   const cards = findings.slice(0, MOST_FINDINGS).map((finding) => {
     const rows = { href: modelLink(model, "review", { finding: finding.id }) };
