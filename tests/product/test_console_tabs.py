@@ -132,7 +132,7 @@ def test_every_tab_opens_for_the_models_of_the_first_release(page, tmp_path):
         for model in models.values():
             page.goto(f"{service.url}/#/models/{model['id']}")
             expect(page.get_by_text("older than findings")).to_be_visible()
-            for tab, shown in (("Quality", ".metrics"), ("Predict", "#why .bars"), ("Versions", ".lines")):
+            for tab, shown in (("Quality", ".metrics"), ("Predict", "#answer .headline"), ("Versions", ".lines")):
                 open_tab(page, tab)
                 expect(page.locator(shown).first).to_be_visible()
                 expect(page.get_by_role("alert")).to_have_count(0)

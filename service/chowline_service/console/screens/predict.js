@@ -20,8 +20,9 @@ const POINT_OR_THOUSANDS = /^-?\d{1,3}\.\d{3}$/;
 export async function predictTab({ model }) {
   const samples = await unflaggedRows(model);
   const row = new Map(model.columns.map(({ name }) => [name, samples[0]?.[name] ?? null]));
-  const plain = `models/${model.name}@${model.version}/predict?explain=true`;
-  let path = `${plain}&interval=${COVERAGE}`;
+  const plain = `models/${model.name}@${model.version}/predict`;
+  const paths = [`${plain}?explain=true&interval=${COVERAGE}`, `${plain}?explain=true`, plain];
+  let path = paths[0];
   const why = el("div", { id: "why" });
   const answer = el("div.stack.tight", { id: "answer", "aria-live": "polite" });
   const line = el("pre", { id: "curl" });
@@ -36,15 +37,15 @@ export async function predictTab({ model }) {
     showLine();
   }
 
-  /** A model that held no rows out refuses to give an interval, and still predicts. */
-  async function ask(body) {
+  /** A model that refuses to give an interval, or an explanation, still predicts. */
+  async function ask(body, tried = path) {
     try {
-      return await send("POST", path, body);
-    } catch (error) {
-      if (error.status !== 422 || path === plain) throw error;
-      const result = await send("POST", plain, body);
-      path = plain;
+      const result = await send("POST", tried, body);
+      path = tried;
       return result;
+    } catch (error) {
+      if (error.status !== 422 || tried === plain) throw error;
+      return ask(body, paths[paths.indexOf(tried) + 1]);
     }
   }
 
