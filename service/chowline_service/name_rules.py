@@ -6,7 +6,7 @@ from contextlib import suppress
 from chowline.encoding.plan import column_types
 from chowline.review.seen_rows import brief
 from chowline.review.standing import Standing
-from chowline.rules.lists import gist, not_among, say_the_same
+from chowline.rules.lists import gist, not_among, rejected_by, say_the_same
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import ModelRecord
 from chowline_schemas.review import Decision, ListedDecision, ReviewChange
@@ -26,10 +26,9 @@ def stated_for(catalog: Catalog, record: ModelRecord) -> list[Rule]:
 
 def with_found(stated: Sequence[Rule], of_version: Sequence[Rule]) -> list[Rule]:
     """After the stated rules come those that a version found, and on which nobody has spoken since."""
-    keeps = [each for each in stated if isinstance(each, Keep)]
-    kept = {each.column for each in keeps}
+    kept = {each.column for each in stated if isinstance(each, Keep)}
     found = [each for each in of_version if each.status != "stated" and kept.isdisjoint(each.names)]
-    return [*stated, *not_among(found, [*stated, *(each.rule for each in keeps if each.rule)])]
+    return [*stated, *not_among(found, [*stated, *rejected_by(stated)])]
 
 
 def tag_of(stated: Sequence[Rule]) -> str:
@@ -42,22 +41,23 @@ def check_job_rules(catalog: Catalog, spec: JobSpec) -> None:
     own = [] if spec.retrain_of else spec.decisions
     if lines or spec.rules or any(each.rules for each in own):
         standing = catalog.reviews.with_revision(spec.name, spec)[0].standing if spec.name else Standing(spec.target)
-        _check(catalog, spec, lines, standing, [each.finding for each in own], [*spec.rules, *decided_rules(own)])
+        _check(catalog, spec, lines, standing, ReviewChange(decisions=own), spec.rules)
 
 
 def check_decided_rules(catalog: Catalog, record: ModelRecord, change: ReviewChange) -> None:
     """Refuse decisions with which the next version could not be trained."""
-    if new := decided_rules(change.decisions):
-        replaced = [*change.undo, *(each.finding for each in (*change.withdraw, *change.decisions))]
+    if decided_rules(change.decisions):
         lines, standing = catalog.rulebooks.read(record.name), catalog.reviews.of(record).standing
-        _check(catalog, record.spec, lines, standing, replaced, new)
+        _check(catalog, record.spec, lines, standing, change, [])
 
 
 def _check(
-    catalog: Catalog, spec: JobSpec, lines: list[Line], standing: Standing, replaced: Sequence[object], new: list[Rule]
+    catalog: Catalog, spec: JobSpec, lines: list[Line], standing: Standing, change: ReviewChange, rules: list[Rule]
 ) -> None:
+    replaced = {*change.undo, *(each.finding for each in (*change.withdraw, *change.decisions))}
     kept = stated_rules(lines, [each for key, each in standing.findings.items() if key not in replaced])
-    check_stated(kept, new, column_types(catalog.datasets.require(spec.dataset_id), spec), spec.target)
+    decided, types = decided_rules(change.decisions), column_types(catalog.datasets.require(spec.dataset_id), spec)
+    check_stated(not_among(kept, rejected_by(decided)), [*rules, *decided], types, spec.target)
 
 
 def replace_rules(

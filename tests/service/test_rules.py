@@ -69,9 +69,9 @@ def cleaned(team, name, **cells):
     return pl.read_parquet(io.BytesIO(answer.raise_for_status().content)).row(0, named=True)
 
 
-def decide(team, name, action, **more):
+def decide(team, name, action, column="pressure", **more):
     findings = team.call("GET", f"/models/{name}/findings")["items"]
-    finding = next(each for each in findings if each["columns"] == ["pressure"])
+    finding = next(each for each in findings if each["columns"] == [column])
     change = {"decisions": [{"finding": finding["id"], "action": action, **more}]}
     return team.http.patch(f"/models/{name}/decisions", json=change, headers=team.bob)
 
@@ -162,6 +162,18 @@ def test_a_decisions_rule_is_listed_and_leaving_it_out_takes_the_decision_back(t
     finding = team.call("GET", "/models/decided/decisions")["items"][0]["finding"]
     team.call("PATCH", "/models/decided/decisions", json={"undo": [finding]})
     assert stated(team, "decided") == [AGE]
+
+
+@pytest.mark.parametrize(("action", "more"), [("trust", {}), ("repair", {"rules": [AGE | {"min": 200, "max": 400}]})])
+def test_a_decision_on_a_stated_rules_finding_is_the_later_word(team, action, more):
+    team.train(team.people, name=action, target=None, rules=[AGE])
+    decide(team, action, action, "age", **more).raise_for_status()
+    retrain(team, action)
+    assert (AGE in stated(team, action), cleaned(team, action, age=383)["age"]) == (False, 383)
+    assert_problem(team.http.post(f"/models/{action}/retrain", json={"rules": [AGE]}), 422, "contradict")
+    team.call("PUT", f"/models/{action}/rules", json=[AGE])
+    retrain(team, action)
+    assert cleaned(team, action, age=383)["age"] is None
 
 
 def test_of_writers_who_read_the_same_list_only_one_replaces_it(team):

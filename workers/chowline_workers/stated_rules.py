@@ -6,7 +6,7 @@ from chowline.core.phrases import quote_some
 from chowline.errors import InputError
 from chowline.learning.stating import rules_of
 from chowline.rules.checking import check_rules
-from chowline.rules.lists import gist, not_among
+from chowline.rules.lists import gist, not_among, rejected_by
 from chowline_schemas.review import Decision
 from chowline_schemas.rules import MOST_RULES, Rule
 from chowline_schemas.tables import ColumnType
@@ -26,8 +26,9 @@ def placed_rules(lines: Sequence[Line], decisions: Iterable[Decision]) -> list[R
 
 
 def stated_rules(lines: Sequence[Line], decisions: Collection[Decision]) -> list[Rule]:
-    """All of them, in the order in which they run."""
-    return not_among([*placed_rules(lines, decisions), *decided_rules(decisions)], ())
+    """In the order in which they run, and without any that a decision rejects."""
+    decided = decided_rules(decisions)
+    return not_among([*placed_rules(lines, decisions), *decided], rejected_by(decided))
 
 
 def fitting(rules: Sequence[Rule], types: Types) -> tuple[list[Rule], list[str]]:

@@ -17,6 +17,7 @@ from chowline.encoding.rows.base import TrainingRows
 from chowline.rules.checking import check_rules
 from chowline.rules.cleaning import Step, apply_rules
 from chowline.rules.columns import MEASURED, Change, cells_at
+from chowline.rules.lists import gist, rejected_by
 from chowline_schemas.findings import Treatment
 from chowline_schemas.review import Decision, Seen
 from chowline_schemas.rules import Keep
@@ -85,7 +86,8 @@ def stated_steps(spec: TrainingSpec, decisions: Sequence[Decision], types: Mappi
     said = [step.rule.content for step in decided]
     own = [rule for rule in spec.rules if rule.status == "stated"]
     placed = [decided[said.index(rule.content)] if rule.content in said else Step(rule) for rule in own]
-    steps = placed + [step for step in decided if step not in placed]
+    rejected = set(map(gist, rejected_by(step.rule for step in decided)))  # a decision is the later word
+    steps = [step for step in placed + [s for s in decided if s not in placed] if gist(step.rule) not in rejected]
     check_rules([step.rule for step in steps], types, spec.target)
     return steps
 

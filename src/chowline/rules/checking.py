@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 from chowline.core.phrases import nearest_name, quote, quote_some
 from chowline.errors import InputError
 from chowline.rules.columns import MEASURED
+from chowline.rules.lists import gist, rejected_by
 from chowline.rules.sentences import sentence
 from chowline.rules.values import key_of, measure_of
 from chowline_schemas.rules import (
@@ -43,7 +44,10 @@ MOST_A_COLUMN = 200  # they are compared two by two
 def check_rules(rules: Sequence[Rule], types: Types, target: str) -> None:
     """`types` has each of the table's columns."""
     by_column: dict[str, list[Rule]] = defaultdict(list)
+    rejected = set(map(gist, rejected_by(rules)))
     for rule in rules:
+        if rejected and gist(rule) in rejected:
+            raise InputError(f"Two rules contradict each other: “{sentence(rule)}” is both stated and rejected.")
         if fault := next(_faults(rule, types, target), None):
             raise InputError(f"The `{rule.kind}` rule {fault}")
         if isinstance(rule, Missing | Range | Allowed | Map | Scale):

@@ -5,7 +5,7 @@ from typing import Any
 
 from chowline.core.phrases import count
 from chowline.rules.sentences import sentence
-from chowline_schemas.rules import Rule
+from chowline_schemas.rules import Keep, Rule
 
 MOST_TOLD = 3  # of the rules that were stated, and of those that were taken back
 
@@ -31,6 +31,10 @@ def not_among(rules: Iterable[Rule], others: Iterable[Rule]) -> list[Rule]:
         if (said := gist(rule)) not in known:
             rest.setdefault(said, rule)
     return list(rest.values())
+
+
+def rejected_by(rules: Iterable[Rule]) -> list[Rule]:
+    return [each.rule for each in rules if isinstance(each, Keep) and each.rule]
 
 
 def count_changes(before: Sequence[Rule], after: Sequence[Rule]) -> int:
