@@ -85,6 +85,20 @@ def dates() -> list[bytes]:
     return ["\n".join(pair).encode() for pair in combinations_with_replacement(cells, 2)]
 
 
+def quantities() -> list[bytes]:
+    """Columns with a cell on each line."""
+    columns = [
+        "558.5K|1.260M|950|7.5k|2 million|(3k)",
+        "1,200 sq ft|90 m²|1 acre|1200-1260|<500 sqft|800 sq. ft. (carpet)",
+        "$20/hr|$21 per hour|USD 22|$50-70k/yr|Rs. 5 lakh|5 €",
+        "5'7\"|6'|5 ft 10 in|175 cm|1.8m|1h 30m",
+        "0.05|6.3%|0.07|>9,5|90+|1.6 Turbo|0000|20 °C|68°F",
+        "Go;Java|C++;Go|Java;C;Go|C|Go;C++|SQL;C|Java;SQL|C;SQL;Go",
+        "2024-01-31|45292|31.01.2024|1/31/2024|20240131|45300",
+    ]
+    return [each.replace("|", "\n").encode() for each in columns]
+
+
 def workbooks() -> list[bytes]:
     with xlsxwriter.Workbook(out := io.BytesIO(), {"default_date_format": "yyyy-mm-dd"}) as book:
         book.set_properties({"created": datetime(2024, 1, 1)})

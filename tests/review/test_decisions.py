@@ -168,8 +168,8 @@ def test_an_appended_table_may_be_written_in_another_way():
     assert codes.frame()["x"].to_list() == ["1", "2", "A1", "B2"]
     with pytest.raises(InputError, match="lacks `note`"):
         appended(first, second, spec_of())
-    with pytest.raises(InputError, match="`kg` and `lb`"):
-        appended(read_table(b"x,y\n1 kg,a\n2 kg,b\n"), read_table(b"x,y\n1 lb,a\n2 lb,b\n"), spec_of())
+    with pytest.raises(InputError, match="`kg` and `km`"):
+        appended(read_table(b"x,y\n1 kg,a\n2 kg,b\n"), read_table(b"x,y\n1 km,a\n2 km,b\n"), spec_of())
 
 
 def test_a_new_label_is_read_as_its_column_is():

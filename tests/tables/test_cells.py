@@ -32,8 +32,8 @@ def days(*moment):
     [
         ["pending"] * 4 + ["on request"] * 3,
         ["TBD"] * 60,
-        ["<5"] * 20 + ["not measured"] * 15,
-        [f"about {number}" for number in range(12)],
+        ["too low"] * 20 + ["not measured"] * 15,
+        [f"see note {number}" for number in range(12)],
     ],
     ids=["7%", "most", "below a limit", "all different"],
 )

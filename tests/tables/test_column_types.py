@@ -19,7 +19,7 @@ COUNTS = [str(number) for number in range(100)]
     [
         (["0", "1", "1"], "number", 0),
         ([*COUNTS, "n/a", "?", "#DIV/0!", "inf", "-", "NaN", None], "number", 7),
-        ([*COUNTS, "about 12"], "number", 1),
+        ([*COUNTS, "a dozen"], "number", 1),
         (["1", "2", "3"] * 20 + ["more"], "category", 0),
         (["007", "012", "300"], "category", 0),
         (["36 months", "60 months"], "number", 0),
@@ -27,8 +27,8 @@ COUNTS = [str(number) for number in range(100)]
         (["₩5000", "₩700"], "number", 0),
         (["rs6265", "rs4680"], "category", 0),
         (["1H23", "2H23"], "category", 0),
-        (["1 kg", "500 g", "2 kg", "100 g"], "category", 0),
-        (["1.2k", "3k", "7k", "500"], "category", 0),
+        (["1 kg", "500 g", "2 kg", "100 g"], "number", 0),
+        (["1.2k", "3k", "7k", "500"], "number", 0),
         (["1" * 20, "2" * 20], "category", 0),
         (pl.Series([0, 1, 2, 10**7], dtype=pl.Int32).cast(pl.Date), "date", 1),
         (["1.2.3", "1.2.4"], "category", 0),
@@ -54,8 +54,8 @@ def test_type_and_missing_cells(cells, kind, missing):
 
 
 def test_a_stray_cell_is_named():
-    (warning,) = read_table("\n".join(["a", *COUNTS, "about 12"]).encode()).info.warnings
-    assert "`about 12` in row 100" in warning
+    (warning,) = read_table("\n".join(["a", *COUNTS, "a dozen"]).encode()).info.warnings
+    assert "`a dozen` in row 100" in warning
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,8 @@ def test_one_moment_as_written(text):
         (b"a,b\n1.234,x\n2.345,y\n", ".", None),
         (b'a,b\n"1,234",0.5\n"2,345",1.5\n', ".", None),
         (b'a,b\n"1,234",x\n"2,345",y\n', ".", "`1,234` in column `a` can be read two ways, and was read as 1234."),
+        (b'a,b\n"1,200 sq ft",x\n900 sq ft,y\n', ".", "`1,200` in column `a` can be read two ways"),
+        (b'a,b\n"1,200 sq ft",0.5\n900 sq ft,1.5\n', ".", None),
         (b"a;b\n1,234;x\n2,345;y\n", ",", "read as 1.234."),
         (b"a;b\n1,234;0,5\n2,345;1,5\n", ",", None),
         (b"a;b\n1.234;x\n2.345;y\n", ".", "read as 1.234."),

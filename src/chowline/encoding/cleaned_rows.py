@@ -14,6 +14,7 @@ from chowline.rules.columns import Change, NewCells
 from chowline.rules.values import measure_of
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.dates import EPOCH
+from chowline.tables.cells.quantities import AnyUnit, Unit
 from chowline_schemas.tables import ColumnType
 
 
@@ -55,7 +56,7 @@ class CleanedRows(TrainingRows):
         return self.changed(self.uncorrected)
 
     def numbers(
-        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+        self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats | Sparse:
         block = self.given.numbers(positions, names, units, notes, marks)
         touched = {self.positions[each.column] for each in self.changes}
@@ -80,7 +81,7 @@ class CleanedRows(TrainingRows):
         held, index = np.unique(index, return_inverse=True)
         return Cells([values[at] for at in held.tolist()], index)
 
-    def unit(self, position: int) -> str:
+    def unit(self, position: int) -> Unit:
         return self.given.unit(position)
 
     def marks(self, position: int) -> str:

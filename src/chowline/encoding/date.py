@@ -10,11 +10,13 @@ from chowline.core.matrix import Floats
 from chowline.core.stored import stored
 from chowline.encoding.feature import missing_label, read_each
 from chowline.encoding.rows.base import Notes
-from chowline.tables.cells.calendar import YEAR_DAYS, counted_in, first_year_of, read_counted
+from chowline.tables.cells.calendar import YEAR_DAYS, counted_beside, counted_in, first_year_of, read_counted
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.dates import (
     POSIX_FIRST_YEAR,
+    contrary_marks,
     has_order,
+    is_marked,
     is_time_of_day,
     order_doubt,
     read_date,
@@ -44,6 +46,7 @@ class Date:
     first_year: int = POSIX_FIRST_YEAR  # of the hundred that a year of two digits stands for
     counts: str = ""  # what training's bare numbers counted
     span: tuple[float, ...] = ()  # training's first and last day
+    contrary: str = ""  # see `contrary_marks`
 
     is_sparse = False
 
@@ -52,7 +55,9 @@ class Date:
         shown = shown_day_first(cells.values)
         order = bool(day_first if shown is None else shown)
         known = day_first is not None or any(map(has_order, cells.values))
-        written = cls(name, order, (), False, known, first_year_of(cells.values, order), counted_in(cells.values))
+        counts = counted_in(cells.values) or counted_beside(cells.values, order)
+        written = cls(name, order, (), False, known, first_year_of(cells.values, order), counts)
+        written = replace(written, contrary=contrary_marks(cells.values, order))
         days = np.array([written._read(cell, order) for cell in cells.values], float)
         present = days[~np.isnan(days)]
         if not len(present):
@@ -83,7 +88,7 @@ class Date:
         return bool(self.span) and self.span[0] >= 0 and self.span[1] < 1
 
     def _read(self, cell: object, day_first: bool) -> float | None:
-        days = read_date(cell, day_first, self.first_year)
+        days = read_date(cell, not self.day_first if is_marked(cell, self.contrary) else day_first, self.first_year)
         if days is None:
             return None if self._is_clock else read_counted(cell, self.counts, self.span)
         if self._is_clock:
@@ -93,15 +98,16 @@ class Date:
 
     def _order(self, cells: Cells, notes: Notes) -> bool:
         """Training's, unless the batch's own cells rule it out or training did not show one."""
-        if (unclear := unclear_date(cells.values)) is None:
+        usual = [cell for cell in cells.values if not is_marked(cell, self.contrary)] if self.contrary else cells.values
+        if (unclear := unclear_date(usual)) is None:
             return self.day_first
         if self.knows_order:
-            orders = shown_orders(cells.values)
+            orders = shown_orders(usual)
             if not orders or self.day_first in orders:
                 return self.day_first
             notes.warnings.append(order_doubt(self.name, unclear, orders[0]))
             return orders[0]
-        shown = shown_day_first(cells.values)
+        shown = shown_day_first(usual)
         if shown is None and self.knows_order is not None:
             notes.warnings.append(order_doubt(self.name, unclear, self.day_first))
         return self.day_first if shown is None else shown

@@ -21,6 +21,7 @@ from chowline.encoding.text import Text
 from chowline.encoding.vector import Vector
 from chowline.errors import InputError
 from chowline.tables.cells.column import Cells
+from chowline.tables.cells.quantities import AnyUnit
 from chowline_schemas.tables import ColumnType
 from chowline_schemas.training import TrainingSpec
 
@@ -110,7 +111,12 @@ class Layout:
 
 
 def _number_block(
-    rows: Rows, positions: Ints, names: tuple[str, ...], units: tuple[str, ...], notes: Notes, marks: tuple[str, ...]
+    rows: Rows,
+    positions: Ints,
+    names: tuple[str, ...],
+    units: tuple[AnyUnit, ...],
+    notes: Notes,
+    marks: tuple[str, ...],
 ) -> Any:
     return finite(rows.numbers(positions, names, units, notes, marks)) if names else np.empty((len(rows), 0))
 

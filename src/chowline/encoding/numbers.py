@@ -8,6 +8,7 @@ from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Mask, Sparse
 from chowline.core.stored import stored
+from chowline.tables.cells.quantities import AnyUnit
 
 # The values decide what is sparse, not the container, so that a file, an array and a sparse matrix give one model.
 SPARSE_WIDTH = 256
@@ -19,7 +20,7 @@ LARGEST_MEAN_COUNT = 20
 @dataclass(frozen=True)
 class Numbers:
     names: tuple[str, ...]
-    units: tuple[str, ...]
+    units: tuple[AnyUnit, ...]
     dense: Ints  # positions among `names`
     sparse: Ints
     gapped: Ints  # the dense columns that had missing cells in training; each gets an indicator
@@ -50,7 +51,7 @@ def finite(block: Floats | Sparse) -> Floats | Sparse:
     return block
 
 
-def fit_numbers(block: Any, names: tuple[str, ...], units: tuple[str, ...], plain: bool) -> Numbers:
+def fit_numbers(block: Any, names: tuple[str, ...], units: tuple[AnyUnit, ...], plain: bool) -> Numbers:
     """`block` is dense or sparse. With `plain`, every column stays dense and none is added."""
     rows, width = block.shape
     every, none = np.arange(width), np.arange(0)

@@ -12,6 +12,7 @@ from chowline.encoding.date import Date
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.numbers import finite
 from chowline.encoding.rows.base import Notes, Rows
+from chowline.tables.cells.quantities import BARE, AnyUnit
 from chowline_schemas.tables import ColumnType
 
 
@@ -20,7 +21,7 @@ from chowline_schemas.tables import ColumnType
 class Reader:
     name: str
     type: ColumnType = "number"
-    unit: str = ""  # see `Rows.unit` and `Rows.marks`
+    unit: AnyUnit = BARE  # see `Rows.unit` and `Rows.marks`
     marks: str = "."
     date: Date | None = None
 

@@ -18,6 +18,7 @@ from chowline.tables.cells.column import Cells
 from chowline.tables.cells.levels import MISSING, level_key, level_keys
 from chowline.tables.cells.missing import MISSING_NUMBER_WORDS
 from chowline.tables.cells.numbers import read_number
+from chowline.tables.cells.quantities import BARE, Unit, read_quantity
 from chowline.tables.sheet import as_typed
 from chowline_schemas.tables import Label
 
@@ -33,7 +34,7 @@ class Target:
     classes: tuple[Label, ...] | None  # None for regression
     written: Floats  # the same, before a reviewer's labels
     warnings: tuple[str, ...] = ()
-    unit: str = ""  # how a quantity is written; see `Rows.unit` and `Rows.marks`
+    unit: Unit = BARE  # how a quantity is written; see `Rows.unit` and `Rows.marks`
     marks: str = ""
 
 
@@ -44,7 +45,7 @@ def read_values(rows: Rows, position: int, name: str, new: Mapping[int, Label], 
     y[np.isinf(y)] = np.nan
     written, marks = y.copy(), rows.marks(position)
     for row, label in new.items():
-        value = read_number(label, "," if marks.startswith(",") else ".", unit)
+        value = read_quantity(label, "," if marks.startswith(",") else ".", unit)
         if value is None or math.isnan(value):
             raise InputError(f"The new label of row {row:,}, {quote(label)}, is not a number.")
         y[row] = value

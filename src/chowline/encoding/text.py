@@ -1,4 +1,4 @@
-"""Free text as counts of words, and of the pieces that related words share."""
+"""Free text as counts of words, and of the pieces that related words share; or several answers, each whole."""
 
 from array import array
 from collections import Counter
@@ -13,6 +13,7 @@ from scipy import sparse
 from chowline.core.matrix import Sparse
 from chowline.core.stored import stored
 from chowline.encoding.rows.base import Notes
+from chowline.tables.cells.answers import answer_separator, split_answers
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.words import read_words, split_words
 
@@ -29,15 +30,19 @@ class Text:
     name: str
     words: tuple[str, ...]  # and pieces
     has_pieces: bool = False  # models of the first format have none, and split words in their own way
+    separator: str = ""  # if there is one, `words` are whole answers
 
     is_sparse = True
 
     @classmethod
     def fit(cls, name: str, cells: Cells) -> "Text":
         texts: Counter[str] = Counter()
+        separator = answer_separator(cells.values)
         step = -(-len(cells.values) // VOCABULARY_TEXTS)
         for cell, rows in zip(cells.values[::step], cells.counts()[::step].tolist(), strict=True):
-            texts.update([*set(_terms(cell))] * min(rows, 2))
+            texts.update([*set(_terms(cell, separator))] * min(rows, 2))
+        if separator:
+            return cls(name, tuple(_commonest(texts, MOST_WORDS)), separator=separator)
         pieces: Counter[str] = Counter()
         owners: Counter[str] = Counter()
         for word, count in texts.items():
@@ -59,7 +64,7 @@ class Text:
         met: dict[str, list[int]] = {}
         numbers, starts = array("i"), [0]
         for cell in cells.values:
-            for word in _terms(cell) if self.has_pieces else read_words(cell):
+            for word in _terms(cell, self.separator) if self.has_pieces or self.separator else read_words(cell):
                 if (own := met.get(word)) is None:
                     own = met[word] = list(filter(None, map(self._numbers.get, (word, *_pieces(word)))))
                 numbers.extend(own)
@@ -70,8 +75,10 @@ class Text:
         return counts if cells.index is None else counts[cells.index]
 
 
-def _terms(cell: object) -> Sequence[str]:
+def _terms(cell: object, separator: str) -> Sequence[str]:
     """Where a script has no spaces, each character is a word, and so is each pair."""
+    if separator:
+        return list(dict.fromkeys(split_answers(cell, separator)))
     words = split_words(cell)
     if all(map(str.isascii, words)):
         return words

@@ -15,6 +15,8 @@ from chowline.encoding.rows.base import Notes, Rows
 from chowline.prediction.pipeline import Pipeline
 from chowline.prediction.profile import Reference
 from chowline.tables.cells.levels import MISSING, cased_key, level_keys
+from chowline.tables.cells.numbers import common_unit
+from chowline.tables.cells.quantities import BARE, AnyUnit, Unit
 from chowline_schemas.tables import Label
 
 
@@ -32,9 +34,13 @@ def find_column(rows: Rows, name: str | None, features: Sequence[str]) -> int | 
     return match_names((*features, name), rows.names)[0].get(name)
 
 
-def read_numbers(rows: Rows, position: int, name: str, notes: Notes, notation: tuple[str, str] = ("", "")) -> Floats:
+def read_numbers(
+    rows: Rows, position: int, name: str, notes: Notes, notation: tuple[AnyUnit, str] = (BARE, "")
+) -> Floats:
     unit, marks = notation
-    block = finite(rows.numbers(np.array([position]), [name], [unit or rows.unit(position)], notes, [marks]))
+    if not unit and (own := rows.unit(position)):
+        unit = own if isinstance(unit, Unit) else common_unit(filter(None, rows.cells(position).values[:100]))
+    block = finite(rows.numbers(np.array([position]), [name], [unit], notes, [marks]))
     return np.array((block if isinstance(block, np.ndarray) else block.toarray())[:, 0], float)
 
 

@@ -10,6 +10,7 @@ from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.vector import Vector
 from chowline.prediction.groups import Groups
+from chowline.tables.cells.quantities import AnyUnit
 
 POINTS = 64
 SAMPLE_CELLS = 1_000_000
@@ -79,7 +80,7 @@ class Reference:
     moving: tuple[str, ...] = ()  # columns that are expected to change
     weight_column: str | None = None
     class_weights: Floats | None = None  # one a class, if training had a `class_weight`
-    notation: tuple[str, str] = ("", "")  # the unit and the marks with which a numeric target was written
+    notation: tuple[AnyUnit, str] = ("", "")  # the unit and the marks with which a numeric target was written
     no_label: tuple[str, ...] = ()  # the keys of cells that training read as no label, such as `ask for price`
     groups: Groups | None = None
     trusted: tuple[str, ...] = ()  # the ids of the findings that a review trusted

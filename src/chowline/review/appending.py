@@ -6,12 +6,16 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
+from chowline.core.matrix import Floats
 from chowline.core.phrases import quote, quote_some
 from chowline.errors import InputError
 from chowline.review.row_index import widened
-from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers
+from chowline.tables.cells.column import Cells, column_decimal, figures, read_numbers
+from chowline.tables.cells.column_unit import column_unit
 from chowline.tables.cells.dates import EPOCH, read_date, shown_day_first
 from chowline.tables.cells.levels import read_boolean
+from chowline.tables.cells.units import conversion
+from chowline.tables.editing import with_cells
 from chowline.tables.series import series_of
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
@@ -57,20 +61,34 @@ def _same_numbers(
 ) -> tuple[pl.Series, pl.Series]:
     """Left as they are if both have one decimal mark, so that a cell which is no number is still reported."""
     parts, units = (upper, lower), [column_unit(upper), column_unit(lower)]
-    if all(units) and units[0] != units[1]:
-        found = " and ".join(map(quote, units))
+    turn = conversion(units[1].name, units[0].name)
+    if (all(each.name for each in units) and not turn) or len({each.currency for each in units} - {""}) > 1:
+        found = " and ".join(quote(str(each)) for each in units)
         raise InputError(f"Column {quote(upper.name)} is in {found} in the two tables. Convert one of them first.")
+    if turn and turn != (1, 0):
+        return _in_first_unit(
+            upper, lower, read_numbers(lower, decimals[1], units[1])[0] * turn[0] + turn[1], decimals[0]
+        )
     marks = {
-        column_decimal(part) or decimal if part.dtype == pl.String else "."
+        column_decimal(figures(part)) or decimal if part.dtype == pl.String else "."
         for part, decimal in zip(parts, decimals, strict=True)
     }
-    if len(marks) == 1 and units[0] == units[1]:
+    if len(marks) == 1 and turn and units[0].currency == units[1].currency:
         return parts
     upper, lower = (
         part if part.dtype.is_numeric() else pl.Series(part.name, read_numbers(part, mark, unit)[0], nan_to_null=True)
         for part, mark, unit in zip(parts, decimals, units, strict=True)
     )
     return upper, lower
+
+
+def _in_first_unit(
+    upper: pl.Series, lower: pl.Series, values: Floats, decimal: DecimalMark
+) -> tuple[pl.Series, pl.Series]:
+    """Rules and thresholds that were stated for the first table are in its unit."""
+    new = {len(upper) + row: float(f"{value:.12g}") for row, value in enumerate(values) if not np.isnan(value)}
+    joined = with_cells(upper.extend_constant(None, len(lower)), new, "number", decimal)
+    return upper, joined.tail(len(lower)).fill_null(lower)
 
 
 def _same_dates(upper: pl.Series, lower: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -15,11 +15,13 @@ from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.marks import marks_of
 from chowline.errors import InputError
 from chowline.review.standing import Standing
-from chowline.tables.cells.column import column_unit
+from chowline.tables.cells.column import figures
+from chowline.tables.cells.column_unit import column_unit
 from chowline.tables.cells.dates import EPOCH, read_date
 from chowline.tables.cells.levels import MISSING, level_keys, read_boolean
 from chowline.tables.cells.missing import is_missing
-from chowline.tables.cells.numbers import read_number, reads_both_ways
+from chowline.tables.cells.numbers import reads_both_ways
+from chowline.tables.cells.quantities import Unit, read_quantity
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.editing import with_cells
 from chowline.tables.table import Table
@@ -52,7 +54,7 @@ def checked_values(table: Table, spec: TrainingSpec) -> list[Decision]:
     """
     standing, head = Standing.of(spec), table.cells.lazy().head(NOTATION_ROWS)
     new: NewCells = {**standing.cells_by_column(), spec.target: standing.labels()}
-    notations: dict[str, tuple[DecimalMark, str]] = {}
+    notations: dict[str, tuple[DecimalMark, Unit]] = {}
     for info in table.info.columns:
         if cells := new.get(info.name):
             _values(cells, column := head.select(info.name).collect().to_series(), info, spec)
@@ -61,8 +63,12 @@ def checked_values(table: Table, spec: TrainingSpec) -> list[Decision]:
                 notations[info.name] = "," if marks.startswith(",") else ".", column_unit(column)
 
     def plain(name: str, cell: Cell) -> Cell:
-        is_local = name in notations and isinstance(cell, str) and ("," in cell or reads_both_ways(cell))
-        return read_number(cell, *notations[name]) if is_local else cell
+        is_local = (
+            name in notations
+            and isinstance(cell, str)
+            and ("," in cell or reads_both_ways(figures(pl.Series([cell]))[0] or ""))
+        )
+        return read_quantity(cell, *notations[name]) if is_local else cell
 
     def settled(decision: Decision) -> Decision:
         cells = decision.cells and {name: plain(name, cell) for name, cell in decision.cells.items()}
@@ -122,9 +128,9 @@ def _values(cells: Mapping[int, Cell], column: pl.Series, info: ColumnInfo, spec
     return values
 
 
-def _numbers(labels: Mapping[int, Cell], unit: str) -> dict[int, Any]:
+def _numbers(labels: Mapping[int, Cell], unit: Unit) -> dict[int, Any]:
     for row, label in labels.items():
-        if (number := read_number(label, ".", unit)) is None or math.isnan(number):
+        if (number := read_quantity(label, ".", unit)) is None or math.isnan(number):
             raise InputError(f"The new label of row {row:,}, {quote(label)}, is not a number.")
     return dict(labels)
 
@@ -136,10 +142,10 @@ def _classes(labels: Mapping[int, Cell], column: pl.Series) -> dict[int, Any]:
     return dict(labels)
 
 
-def _value(cell: Cell, kind: ColumnType, unit: str, column: pl.Series, info: ColumnInfo, spec: TrainingSpec) -> Any:
+def _value(cell: Cell, kind: ColumnType, unit: Unit, column: pl.Series, info: ColumnInfo, spec: TrainingSpec) -> Any:
     """None if the column cannot hold it."""
     if kind == "number":
-        return None if read_number(cell, ".", unit) is None else cell
+        return None if read_quantity(cell, ".", unit) is None else cell
     if kind == "boolean":
         if (truth := read_boolean(cell)) is None:
             return None

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chowline.core.matrix import Floats
 from chowline.review.row_keys import BLANK
-from chowline.tables.cells.column import Cells, column_unit, read_numbers
+from chowline.tables.cells.column import Cells, column_suffix, read_numbers
 from chowline.tables.cells.dates import read_date, shown_day_first
 from chowline.tables.cells.levels import read_boolean
 from chowline.tables.cells.missing import MISSING_WORDS
@@ -81,7 +81,7 @@ def _quantity_digests(column: pl.Series, decimal: DecimalMark) -> Digests:
     if column.dtype.is_numeric():
         numbers, stray = column.cast(pl.Float64).to_numpy(), np.zeros(len(column), bool)
     else:
-        numbers, stray = read_numbers(column, decimal, column_unit(column))
+        numbers, stray = read_numbers(column, decimal, column_suffix(column))
     digests = _number_digests(numbers)
     if not column.dtype.is_float():
         long = column.cast(pl.String).str.contains(rf"^\s*-?[0-9]{{{_EXACT_DIGITS + 1},}}\s*$").fill_null(False)

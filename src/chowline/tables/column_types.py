@@ -11,32 +11,38 @@ import polars as pl
 
 from chowline.core.matrix import Mask
 from chowline.core.phrases import count, quote
-from chowline.tables.cells.calendar import usual_date
-from chowline.tables.cells.column import Cells, column_decimal, column_unit, read_numbers, sample_texts
-from chowline.tables.cells.dates import order_doubt, read_date, shown_day_first, shown_orders, unclear_date, write_date
+from chowline.tables.cells.answers import MOST_CELLS, SEPARATORS, answer_separator
+from chowline.tables.cells.calendar import counted_beside, is_figures, read_counted, usual_date
+from chowline.tables.cells.column import Cells, column_decimal, is_plain, sample_texts
+from chowline.tables.cells.dates import (
+    contrary_marks,
+    order_doubt,
+    read_date,
+    shown_day_first,
+    shown_orders,
+    unclear_date,
+    write_date,
+)
 from chowline.tables.cells.levels import MISSING, TRUTH, level_keys
 from chowline.tables.cells.missing import MISSING_WORDS, is_missing
-from chowline.tables.cells.numbers import EXACT_WHOLE, read_number
+from chowline.tables.cells.numbers import EXACT_WHOLE
+from chowline.tables.cells.quantities import parse_quantity
 from chowline.tables.cells.vectors import read_vector
-from chowline.tables.cells.words import spaced_length
+from chowline.tables.cells.words import name_words, spaced_length
+from chowline.tables.number_columns import FEW_LEVELS, VARIED_STRAY_SHARE, NumberColumn, are_codes
 from chowline_schemas.tables import Assumption, ColumnInfo, ColumnType, DecimalMark
 
 MOST_DISTINCT = 1000  # more different values than this are not counted
 STRAY_SHARE = 0.05  # a column keeps its type with this share of cells that are something else
-VARIED_STRAY_SHARE = 0.2  # the same for many different numbers, which would be of no use as levels
 MOST_REMARKS = 10  # different ones, such as `pending` and `on request`; they may then fill any share of the column
 VALUES_A_REMARK = 5
-FEW_LEVELS = 20
 MANY_TEXTS = 100  # different ones in the sample
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$"
-_LONG_CODE = re.compile(r"\d{16,}")  # more digits than a double holds
 _SPELT_CODE = re.compile(r"0\d|\d{16,}$")
-_PADDED_CODE = re.compile(r"0\d+")
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DATE_WORD = re.compile(
     r".*(?:date|datum|timestamp)|dt|ts|day|time|fecha|when|since|due|start|end|born|birth(?:day)?|dob"
-    r"|joined|created|updated|modified|opened|closed|started|ended|hired|ordered|shipped|expires"
+    r"|joined|created|upworded|modified|opened|closed|started|ended|hired|ordered|shipped|expires"
 )
 
 
@@ -66,17 +72,20 @@ def type_column(column: pl.Series, decimal: DecimalMark) -> Typed:
     sample = [text for text in texts if text not in missing]
     if not sample:
         sample = [text for text in column.drop_nulls().unique(maintain_order=True).head(300) if not is_missing(text)]
+    if decimal == "." and sample and is_plain(column) and not are_codes(sample):
+        return Typed(column, _number_info(column.cast(pl.Float64)))
     return (
-        _numbers(column, sample, decimal)
-        or _dates(column, sample)
+        _dates(column, sample)
         or _vectors(column, sample)
+        or _answers(column, sample)
+        or _numbers(column, sample, decimal)
         or _words(column, sample)
     )
 
 
 def _date_doubts(column: pl.Series) -> list[Assumption]:
     """A spreadsheet's dates become day numbers when they lose their format. Only the name tells them from prices."""
-    if not any(_DATE_WORD.fullmatch(word.lower()) for word in _NAME_WORD.findall(column.name)):
+    if not any(map(_DATE_WORD.fullmatch, name_words(column.name))):
         return []
     numbers = column.filter(column.is_finite()).head(100).to_list()
     if (days := usual_date(numbers)) is None:
@@ -178,41 +187,55 @@ def _are_remarks(column: pl.Series, stray: Mask) -> bool:
 
 
 def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Typed | None:
-    unit = column_unit(column)
-    if not _mostly(sample, lambda text: read_number(text, decimal, unit)):
+    if not _mostly(sample, parse_quantity) or are_codes(sample):
         return None
-    if any(_PADDED_CODE.fullmatch(text.strip()) for text in sample) or all(map(_LONG_CODE.fullmatch, sample)):
+    numbers = NumberColumn.read(column, decimal)
+    info = _number_info(pl.Series(column.name, numbers.values))
+    if numbers.are_levels(info.distinct):
         return None
-    values, stray = read_numbers(column, decimal, unit)
-    info = _number_info(pl.Series(column.name, values))
+    info.whole = info.whole or (len(exact := numbers.exact()) > 0 and not (exact % 1).any())
     varied = info.distinct is None or info.distinct > FEW_LEVELS
-    recurring = not varied and (info.distinct or 0) <= len(column) / 5
-    if recurring and stray.any() and (info.whole or stray.mean() > VARIED_STRAY_SHARE):
-        return None  # 1, 2, 3 and `more` are levels
-    return _with_strays(column, info, stray, VARIED_STRAY_SHARE if varied else STRAY_SHARE)
+    if typed := _with_strays(column, info, numbers.stray, VARIED_STRAY_SHARE if varied else STRAY_SHARE):
+        for text in numbers.warnings():
+            typed.assumptions.append(Assumption(column=column.name, setting="column_types", text=text))
+    return typed
 
 
 def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
-    if not _mostly(sample, lambda text: read_date(text, day_first=False)):
+    worded = [text for text in sample if not is_figures(text)]
+    counts = counted_beside(sample, False) if STRAY_SHARE < len(worded) / max(len(sample), 1) < 1 else ""
+
+    def read(cell: object, day_first: bool = False, counts: str = counts) -> float | None:
+        days = read_date(cell, day_first)
+        return read_counted(cell, counts, ()) if days is None and counts else days
+
+    if not _mostly(sample, read):
         return None
     iso = column.str.contains(_ISO_DATE) & column.str.head(10).str.to_date("%Y-%m-%d", strict=False).is_not_null()
     rest = (~iso.fill_null(False)).arg_true().to_numpy()
     cells = Cells.of(column.gather(rest))
     day_first = shown_day_first(cells.values)
-    read = [read_date(cell, bool(day_first)) for cell in cells.values]
+    counts = counts or counted_beside([*cells.values, *worded], bool(day_first))
+    days = [read(cell, bool(day_first), counts) for cell in cells.values]
     stray = np.zeros(len(column), bool)
-    stray[rest] = cells.by_row(np.array([day is None for day in read], bool))
-    missing = int(cells.counts()[np.isnan(np.array(read, float))].sum())
+    stray[rest] = cells.by_row(np.array([day is None for day in days], bool))
+    missing = int(cells.counts()[np.isnan(np.array(days, float))].sum())
     typed = _with_strays(column, _info(column, "date", missing), stray)
     if typed and (example := unclear_date(cells.values)):
         text = order_doubt(column.name, example, bool(day_first))
         if day_first is None:
             text += " Set `day_first` if that is wrong."
             typed.assumptions.append(Assumption(column=column.name, setting="day_first", text=text))
-        elif len(shown_orders(cells.values)) > 1:
+        elif len(shown_orders(cells.values)) > 1 and not contrary_marks(cells.values, day_first):
             text += " The column has dates in both orders."
             typed.assumptions.append(Assumption(column=column.name, setting="column_types", text=text))
     return typed
+
+
+def _answers(column: pl.Series, sample: list[str]) -> Typed | None:
+    if not any(separator in text for text in sample for separator in SEPARATORS):
+        return None
+    return _free_text(column) if answer_separator(column.unique(maintain_order=True).head(MOST_CELLS)) else None
 
 
 def _vectors(column: pl.Series, sample: list[str]) -> Typed | None:

@@ -1,18 +1,22 @@
 """New values put into a column, written as its other cells are."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from chowline.tables.cells.column import column_decimal, column_unit, read_numbers, sample_texts
+from chowline.tables.cells.column import column_decimal, figures, read_numbers, sample_texts
+from chowline.tables.cells.column_unit import column_unit
 from chowline.tables.cells.levels import level_key
-from chowline.tables.cells.numbers import read_number
+from chowline.tables.cells.quantities import Scale, Unit, parse_quantity, read_quantity
 from chowline.tables.notation import find_notation
 from chowline.tables.series import series_of
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import ColumnType, DecimalMark
+
+_AROUND = re.compile(r"(?P<before>\D*?)[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][-+]?\d+)?(?P<after>.*)")
 
 
 def with_cells(column: pl.Series, new: Mapping[int, Any], kind: ColumnType, decimal: DecimalMark) -> pl.Series:
@@ -40,15 +44,15 @@ def _as_numbers(column: pl.Series, values: list[Any], decimal: DecimalMark) -> t
     if column.dtype.is_float():
         decimal = "."
     elif column.dtype == pl.String:
-        decimal = column_decimal(column) or decimal
-    numbers = [read_number(value, decimal, unit) for value in values]
+        decimal = column_decimal(figures(column)) or decimal
+    numbers = [read_quantity(value, decimal, unit) for value in values]
     present = [None if number is None or np.isnan(number) else number for number in numbers]
     if column.dtype.is_float():
         return column, present
     if column.dtype.is_integer() and (decimal == "." or all(each is None or each.is_integer() for each in present)):
         return column, [int(each) if each is not None and each.is_integer() else each for each in present]
     column = column.cast(pl.String)
-    before, after = _around(column, decimal, unit)
+    before, after = _around(column, unit)
     digits = [None if each is None else np.format_float_positional(each, trim="-") for each in present]
     written = [text and before + text.replace(".", decimal) + after for text in digits]
     return column, [
@@ -56,14 +60,16 @@ def _as_numbers(column: pl.Series, values: list[Any], decimal: DecimalMark) -> t
     ]
 
 
-def _around(column: pl.Series, decimal: DecimalMark, unit: str) -> tuple[str, str]:
-    """What the column writes before and after a positive number."""
-    for text in sample_texts(column) if unit else ():
-        digits = [at for at, character in enumerate(text) if character.isdecimal()]
-        if read_number(text, decimal) is None and (read_number(text, decimal, unit) or 0) > 0:
-            end = digits[-2 if unit[-1].isdecimal() and text.rstrip()[-1].isdecimal() else -1] + 1
-            return text[: digits[0]].rstrip(".,"), text[end:]
-    return "", ""
+def _around(column: pl.Series, unit: Unit) -> tuple[str, str]:
+    """What the column writes before and after a positive number in its own unit."""
+    for text in sample_texts(column) if unit.name or unit.currency else ():
+        quantity, parts = parse_quantity(text), _AROUND.fullmatch(text)
+        if parts and quantity and quantity.form == "exact" and len(quantity.terms) == 1:
+            (term,) = quantity.terms
+            is_own = (term.currency or term.words) and term.scale(unit) == Scale(1)
+            if is_own and term.value(".") > 0:
+                return parts["before"], parts["after"]
+    return ("", f" {unit.name}") if unit.name else ("", "")
 
 
 def _as_levels(column: pl.Series, values: list[Any]) -> list[Any]:
@@ -83,7 +89,7 @@ def self_explaining(frame: pl.DataFrame, numbers: list[str], decimal: DecimalMar
         return frame
     plain = []
     for column in frame.select(numbers).select(pl.col(pl.String)):
-        if column_decimal(column) is None and column.str.contains_any([".", ","]).any():
+        if column_decimal(figures(column)) is None and column.str.contains_any([".", ","]).any():
             plain.append(
                 pl.Series(column.name, read_numbers(column, decimal, column_unit(column))[0], nan_to_null=True)
             )

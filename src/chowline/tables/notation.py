@@ -1,11 +1,11 @@
 """Which decimal mark a file uses, for the columns that do not show it themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from chowline.core.phrases import figure, quote
-from chowline.tables.cells.column import column_decimal, has_digits, unclear_number
+from chowline.tables.cells.column import column_decimal, figures, has_digits, is_plain, unclear_number
 from chowline.tables.cells.numbers import common_unit, read_number
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import DecimalMark
@@ -36,6 +36,15 @@ def find_notation(sheet: Sheet) -> Notation:
     decimal: DecimalMark = "," if shown == {","} or (commas and sheet.semicolons) else "."
     doubts = {name: doubt(name, cell, decimal) for name, cell in unclear.items() if shown != {","} or "." in cell}
     return Notation(decimal, doubts)
+
+
+def quantity_doubts(sheet: Sheet, numbers: list[pl.Series], decimal: DecimalMark) -> dict[str, str]:
+    """Warnings for the `numbers` columns whose unit hides a cell such as `1,200 sq ft` from `find_notation`."""
+    worded = [each for each in numbers if each.dtype == pl.String and not is_plain(each)]
+    if not (unclear := {each.name: cell for each in worded if (cell := unclear_number(figures(each)))}):
+        return {}
+    doubted = find_notation(replace(sheet, frame=sheet.frame.with_columns(map(figures, worded)))).doubts
+    return {name: doubt(name, cell, decimal) for name, cell in unclear.items() if name in doubted}
 
 
 def doubt(name: str, cell: str, decimal: DecimalMark) -> str:

@@ -11,7 +11,7 @@ import polars as pl
 
 from chowline.errors import InputError
 from chowline.tables.column_types import type_column
-from chowline.tables.notation import find_notation
+from chowline.tables.notation import find_notation, quantity_doubts
 from chowline.tables.sheet import UNNAMED_INDEX, Sheet
 from chowline_schemas.tables import Assumption, ColumnInfo, TableInfo
 from chowline_schemas.training import TrainingSpec
@@ -35,9 +35,11 @@ class Table:
     def of(cls, sheet: Sheet) -> "Table":
         notation = find_notation(sheet)
         typed = [type_column(column, notation.decimal) for column in sheet.frame]
+        numbers = [each.column for each in typed if each.info.type == "number"]
+        doubts = quantity_doubts(sheet, numbers, notation.decimal) | notation.doubts
         assumptions = []
         for column in typed:
-            if column.info.type == "number" and (doubt := notation.doubts.get(name := column.info.name)):
+            if column.info.type == "number" and (doubt := doubts.get(name := column.info.name)):
                 text = f"{doubt} Set `decimal` if that is wrong."
                 assumptions.append(Assumption(column=name, setting="decimal", text=text))
             assumptions += column.assumptions

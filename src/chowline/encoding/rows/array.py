@@ -8,6 +8,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Sparse
 from chowline.encoding.rows.base import Notes, TrainingRows
 from chowline.tables.cells.column import Cells
+from chowline.tables.cells.quantities import AnyUnit
 from chowline_schemas.tables import ColumnInfo
 
 _WORTH_SPARING = 10_000  # below this many cells, a copy is quicker than finding that none is needed
@@ -24,7 +25,7 @@ class ArrayRows(TrainingRows):
         return int(self.array.shape[0])
 
     def numbers(
-        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+        self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats | Sparse:
         block, dense = self.array, isinstance(self.array, np.ndarray)
         if block.size < _WORTH_SPARING or not np.array_equal(positions, np.arange(self.width)):

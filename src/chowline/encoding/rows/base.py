@@ -11,6 +11,7 @@ from chowline.core.matrix import Floats, Ints, Sparse
 from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.tables.cells.column import Cells
+from chowline.tables.cells.quantities import BARE, AnyUnit, Unit
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Rows(ABC):
 
     @abstractmethod
     def numbers(
-        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+        self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats | Sparse:
         """These columns as one float64 block in row order, with NaN for missing. It may be the caller's own array.
 
@@ -64,9 +65,9 @@ class Rows(ABC):
         """The records that leave a column out."""
         return np.arange(0)
 
-    def unit(self, position: int) -> str:
+    def unit(self, position: int) -> Unit:
         """The unit that a number column's cells carry."""
-        return ""
+        return BARE
 
     def marks(self, position: int) -> str:
         """The marks that a number column is written with: its decimal mark, and then any mark of thousands."""

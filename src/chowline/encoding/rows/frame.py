@@ -10,7 +10,9 @@ import polars as pl
 from chowline.core.matrix import Floats, Ints
 from chowline.encoding.rows.base import Notes, TrainingRows
 from chowline.encoding.rows.marks import decimal_for, marks_of
-from chowline.tables.cells.column import Cells, column_unit, numbers_under
+from chowline.tables.cells.column import Cells, numbers_under
+from chowline.tables.cells.column_unit import column_unit
+from chowline.tables.cells.quantities import AnyUnit, Unit
 from chowline.tables.notation import Notation
 from chowline_schemas.tables import DecimalMark
 
@@ -49,7 +51,7 @@ class FrameRows(TrainingRows):
         return part if self.chosen is None else part[self.chosen - first]
 
     def numbers(
-        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+        self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats:
         block = np.empty((len(self), len(positions)))
         step = max(1, BATCH_CELLS // max(self._span[1], 1))
@@ -60,13 +62,13 @@ class FrameRows(TrainingRows):
             block[:, batch] = pl.DataFrame([self._numbers(column, *each, notes) for column, each in columns]).to_numpy()
         return block
 
-    def _numbers(self, column: pl.Series, name: str, unit: str, marks: str, notes: Notes) -> pl.Series:
+    def _numbers(self, column: pl.Series, name: str, unit: AnyUnit, marks: str, notes: Notes) -> pl.Series:
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             return column if column.dtype == pl.Float64 else column.cast(pl.Float64)
         decimal = self.decimal
         if column.dtype in (pl.String, pl.Categorical):
             column = column.cast(pl.String)
-            decimal = decimal_for(column, marks, lambda: Notation(self.decimal, dict(self.doubts)), notes)
+            decimal = decimal_for(column, unit, marks, lambda: Notation(self.decimal, dict(self.doubts)), notes)
         values, stray = numbers_under(column, decimal, unit, notes.dash_is_sign)
         if len(rows := np.flatnonzero(stray)):
             notes.stray(name, rows, column.slice(int(rows[0]), 1).to_list()[0], "a number")
@@ -75,15 +77,18 @@ class FrameRows(TrainingRows):
     def cells(self, position: int) -> Cells:
         return Cells.of(self._read([position]).to_series())
 
-    def unit(self, position: int) -> str:
-        return column_unit(self._read([position]).to_series()) if self.dtypes[position] == pl.String else ""
+    def unit(self, position: int) -> Unit:
+        return column_unit(self._written(position))
 
     def marks(self, position: int) -> str:
+        return marks_of(self._written(position), self.decimal)
+
+    def _written(self, position: int) -> pl.Series:
+        """What shows how a column is written: all its rows, whichever are chosen."""
         dtype = self.dtypes[position]
-        column = (
+        return (
             pl.Series(dtype=dtype) if dtype.is_numeric() else replace(self, chosen=None)._read([position]).to_series()
         )
-        return marks_of(column, self.decimal)
 
     def left_out(self) -> Iterator["FrameRows"]:
         if self.chosen is not None:

@@ -1,5 +1,6 @@
 """Rows of Python values, as JSON gives them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,13 +14,15 @@ from chowline.core.matrix import Floats, Ints
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.encoding.rows.marks import decimal_for
 from chowline.tables.cells.column import Cells
-from chowline.tables.cells.numbers import read_number, reads_both_ways
+from chowline.tables.cells.numbers import in_plain_marks, read_number, reads_both_ways
+from chowline.tables.cells.quantities import AnyUnit, read_quantity
 from chowline.tables.notation import Notation, find_notation
 from chowline.tables.series import series_of
 from chowline.tables.sheet import Sheet, column_names, numbered_names
 from chowline_schemas.tables import DecimalMark
 
 _WORTH_GROUPING = 8  # rows
+_MARK_OF_THOUSANDS = re.compile(r"\d[.,]\d{3}")
 _PLAIN = {float, int, bool, type(None)}
 
 
@@ -50,7 +53,7 @@ class ListRows(Rows):
         return list(zip(*self.data, strict=True))
 
     def numbers(
-        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+        self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats:
         places = positions.tolist()
         columns = [self._columns[place] for place in places]
@@ -62,8 +65,8 @@ class ListRows(Rows):
         for at, (place, name, unit) in enumerate(zip(places, names, units, strict=True)):
             column = columns[at]
             texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
-            decimal = self._decimal(list(texts), place, marks[at], notes) if marks else "."
-            read = {text: read_number(text, decimal, unit, notes.dash_is_sign) for text in texts}
+            decimal = self._decimal(list(texts), place, unit, marks[at], notes) if marks else "."
+            read = {text: read_quantity(text, decimal, unit, notes.dash_is_sign) for text in texts}
             if not marks:  # with no notation to go by, a comma is not guessed at
                 read |= dict.fromkeys(text for text in texts if "," in text and reads_both_ways(text))
             values = [read[cell] if isinstance(cell, str) else read_number(cell) for cell in column]
@@ -73,10 +76,10 @@ class ListRows(Rows):
             block[:, at] = np.array(values, float)
         return block
 
-    def _decimal(self, texts: list[str], place: int, marks: str, notes: Notes) -> DecimalMark:
-        if not any(map(reads_both_ways, texts)):
+    def _decimal(self, texts: list[str], place: int, unit: AnyUnit, marks: str, notes: Notes) -> DecimalMark:
+        if not any(map(_MARK_OF_THOUSANDS.search, map(in_plain_marks, texts))):
             return "."
-        return decimal_for(series_of(texts).alias(self._titles[place]), marks, lambda: self._notation, notes)
+        return decimal_for(series_of(texts).alias(self._titles[place]), unit, marks, lambda: self._notation, notes)
 
     @cached_property
     def _titles(self) -> list[str]:

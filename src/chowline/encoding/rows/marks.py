@@ -5,7 +5,8 @@ from collections.abc import Callable
 import polars as pl
 
 from chowline.encoding.rows.base import Notes
-from chowline.tables.cells.column import column_decimal, column_decimals, unclear_number
+from chowline.tables.cells.column import column_decimal, column_decimals, figures, is_plain, unclear_number
+from chowline.tables.cells.quantities import AnyUnit
 from chowline.tables.notation import Notation, doubt
 from chowline_schemas.tables import DecimalMark
 
@@ -16,16 +17,19 @@ def marks_of(column: pl.Series, decimal: DecimalMark) -> str:
         column = column.cast(pl.String)
     if column.dtype != pl.String:
         return "." if column.dtype.is_float() else ",." * (decimal == ",")
-    if (column_decimal(column) or decimal) == ",":
+    if (column_decimal(figures(column)) or decimal) == ",":
         return ",."
     return ".," if column.str.contains(r"\d,\d").any() else "." * column.str.contains(r"\.\d").any()
 
 
-def decimal_for(texts: pl.Series, marks: str, batch: Callable[[], Notation], notes: Notes) -> DecimalMark:
+def decimal_for(
+    texts: pl.Series, unit: AnyUnit, marks: str, batch: Callable[[], Notation], notes: Notes
+) -> DecimalMark:
     """Training's, unless the column's own cells rule it out. If neither tells, the batch's other columns may."""
     trained: DecimalMark = "," if marks.startswith(",") else "."
-    if marks.startswith(".") and texts.cast(pl.Float64, strict=False).null_count() == texts.null_count():
+    if marks.startswith(".") and is_plain(texts):
         return "."  # the usual case, in which the search below would take most of a small file's time
+    texts = texts if isinstance(unit, str) else figures(texts)
     if (unclear := unclear_number(texts)) is None:
         return column_decimal(texts) or trained  # either gives the same values, but this one sooner
     shown = column_decimals(texts)

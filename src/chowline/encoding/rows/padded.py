@@ -8,6 +8,7 @@ from scipy import sparse
 from chowline.core.matrix import Floats, Ints, Sparse
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.tables.cells.column import Cells
+from chowline.tables.cells.quantities import AnyUnit
 
 
 class PaddedRows(Rows):
@@ -21,11 +22,12 @@ class PaddedRows(Rows):
         return len(self.given)
 
     def numbers(
-        self, positions: Ints, names: Sequence[str], units: Sequence[str], notes: Notes, marks: Sequence[str] = ()
+        self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats | Sparse:
         block, own = np.full((len(self), len(positions)), np.nan), np.flatnonzero(positions < self.given.width)
         if len(own):
-            names, units, marks = ([each[at] for at in own.tolist()] if each else () for each in (names, units, marks))
+            names, marks = ([each[at] for at in own.tolist()] if each else () for each in (names, marks))
+            units = [units[at] for at in own.tolist()]
             cells = self.given.numbers(positions[own], names, units, notes, marks)
             block[:, own] = sparse.csr_array(cells).toarray() if sparse.issparse(cells) else cells
         return block

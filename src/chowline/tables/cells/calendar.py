@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _SPREADSHEET_DAYS = (10_000, 80_000)  # the years 1927 to 2119
 _DIGIT_FORMS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PLAUSIBLE_DAYS = (-200 * YEAR_DAYS, 200 * YEAR_DAYS)
 _EARLIEST_TICKED_DAY, _LATEST_USUAL_DAY = 20 * YEAR_DAYS, 90 * YEAR_DAYS  # 1990 and 2060
+_NEAR_DAYS = 10 * YEAR_DAYS
+_FIGURES = re.compile(r"\s*\d+(\.\d*)?\s*")
 _LONG_YEAR = re.compile(r"\d{4}")
 
 
@@ -60,6 +63,23 @@ def counted_in(cells: Sequence[object]) -> str:
         return SPREADSHEET if _SPREADSHEET_DAYS[0] < size < _SPREADSHEET_DAYS[1] else ""
     coarsest_first = sorted(TICKS_A_DAY, key=TICKS_A_DAY.__getitem__)
     return next((unit for unit in coarsest_first if size / TICKS_A_DAY[unit] < _PLAUSIBLE_DAYS[1]), "")
+
+
+def counted_beside(cells: Sequence[object], day_first: bool) -> str:
+    """How the bare numbers among written dates count, if that puts them in about the same years; or else empty."""
+    numbers = list(islice(filter(None, map(_bare_number, filter(is_figures, cells))), 100))
+    if not (unit := counted_in(numbers)):
+        return ""
+    others = [cell for cell in cells if not is_figures(cell)]
+    written = np.array([read_date(cell, day_first) for cell in others[:: max(1, len(others) // 200)]], float)
+    counted = np.array([read_count(value, unit) for value in numbers], float)
+    written = written[(written < 0) | (written >= 1)]  # a time of day has no year
+    near = len(written) and (abs(counted - np.clip(counted, written.min(), written.max())) < _NEAR_DAYS).mean() > 0.5
+    return unit if near else ""
+
+
+def is_figures(cell: object) -> bool:
+    return _FIGURES.fullmatch(cell) is not None if isinstance(cell, str) else isinstance(cell, int | float)
 
 
 def usual_date(numbers: Sequence[float]) -> float | None:

@@ -10,12 +10,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.tables.cells.numbers import common_unit, read_number, reads_both_ways, shown_decimals
+from chowline.tables.cells.numbers import common_unit, reads_both_ways, shown_decimals
+from chowline.tables.cells.quantities import AnyUnit, read_quantity
 from chowline_schemas.tables import DecimalMark
 
 SAMPLE_CELLS = 300
 
 _DIGIT = re.compile(r"\d")
+_FIGURE = r"^[^\d.,]{0,12}(?:[a-z]\. ?)?([.,]?\d(?:[\d.,]*\d|[' \u00a0\u202f]\d{3})*)"
 _TWO_WAYS = r"^[^\d.,]{0,8}[1-9]\d{0,2}[.,]\d{3}(\D+[23]?)?$"
 
 
@@ -89,21 +91,34 @@ def unclear_number(series: pl.Series) -> str | None:
     return next(filter(reads_both_ways, sample_texts(series.filter(series.str.contains(_TWO_WAYS)))), None)
 
 
-def column_unit(series: pl.Series) -> str:
+def is_plain(series: pl.Series) -> bool:
+    """Whether every cell of a text column is a number as programs write them."""
+    return series.cast(pl.Float64, strict=False).null_count() == series.null_count()
+
+
+def figures(series: pl.Series) -> pl.Series:
+    """Each cell's first number without what surrounds it, so that `<0,5` and `1,5 sq m` show their decimal mark."""
+    return series if is_plain(series) else series.str.extract(_FIGURE)
+
+
+def column_suffix(series: pl.Series) -> str:
+    """See `common_unit`."""
     return common_unit(sample_texts(series)[::3]) if series.dtype == pl.String else ""
 
 
-def read_numbers(series: pl.Series, decimal: DecimalMark, unit: str) -> tuple[Floats, Mask]:
+def read_numbers(series: pl.Series, decimal: DecimalMark, unit: AnyUnit) -> tuple[Floats, Mask]:
     """As `numbers_under`, but a column that shows its own decimal mark is read by that."""
     if series.dtype == pl.Categorical:
         series = series.cast(pl.String)
-    return numbers_under(series, (series.dtype == pl.String and column_decimal(series)) or decimal, unit)
+    if series.dtype == pl.String:
+        decimal = column_decimal(series if isinstance(unit, str) else figures(series)) or decimal
+    return numbers_under(series, decimal, unit)
 
 
 def numbers_under(
-    series: pl.Series, decimal: DecimalMark, unit: str, dash_is_sign: bool = False
+    series: pl.Series, decimal: DecimalMark, unit: AnyUnit, dash_is_sign: bool = False
 ) -> tuple[Floats, Mask]:
-    """`read_number` for a whole column: the values, and which cells are no number. Polars takes the plain cells."""
+    """`read_quantity` for a whole column: the values, and which cells are no number. Polars takes the plain cells."""
     values, unreadable = np.full(len(series), np.nan), np.zeros(len(series), bool)
     if series.dtype == pl.String:
         plain = series.str.strip_chars()
@@ -112,7 +127,7 @@ def numbers_under(
         values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if len(rest := np.flatnonzero(~np.isfinite(values) & series.is_not_null().to_numpy())):
         cells = Cells.of(series.gather(rest))
-        read = [read_number(cell, decimal, unit, dash_is_sign) for cell in cells.values]
+        read = [read_quantity(cell, decimal, unit, dash_is_sign) for cell in cells.values]
         values[rest] = cells.by_row(np.array(read, float))
         unreadable[rest] = cells.by_row(np.array([value is None for value in read]))
     return values, unreadable

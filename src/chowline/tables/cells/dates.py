@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -176,6 +176,18 @@ def shown_day_first(cells: Sequence[object]) -> bool | None:
     if orders := shown_orders(cells):
         return orders[0]
     return any(parts["mark"] == "." for parts in filter(None, map(_parts, cells))) or None
+
+
+def contrary_marks(cells: Sequence[object], day_first: bool) -> str:
+    """The marks whose dates show only the other order, as slashes do where `31.01.2024` stands beside `1/31/2024`."""
+    by_mark = defaultdict(list)
+    for parts in filter(None, map(_parts, cells)):
+        by_mark[parts["mark"]].append(parts.string)
+    return "".join(mark for mark, own in sorted(by_mark.items()) if shown_orders(own) == [not day_first])
+
+
+def is_marked(cell: object, marks: str) -> bool:
+    return bool(marks) and (parts := _parts(cell)) is not None and parts["mark"] in marks
 
 
 def has_order(cell: object) -> bool:

@@ -13,16 +13,17 @@ from chowline.tables.cells.missing import fold, is_missing
 from chowline_schemas.tables import DecimalMark
 
 EXACT_WHOLE = 2**53  # from here up, a double cannot hold every whole number
+LONGEST_NUMBER = 400  # characters
 
-_CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₦₱"
+CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₦₱"
 # Other letters before a number make it a code, such as `PC 17599` or `rs6265`.
-_CURRENCY = rf"(?:us|[acr])\$|[{_CURRENCY_SIGNS}]|(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?|s?fr\.)(?= )"
+_CURRENCY = rf"(?:us|[acr])\$|[{CURRENCY_SIGNS}]|(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|rs\.?|s?fr\.)(?= )"
 _WRITTEN = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>(?:{_CURRENCY})?) ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
     r"(?:(?:,|(?<=\.))[-–—]{1,2})?"  # a price with no cents, as in `12,-` or `12.-`
     r"(?P<last_sign>-?) ?"
-    rf"(?P<after>[{_CURRENCY_SIGNS}%‰°]|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,4}})?[23]?)?",
+    rf"(?P<after>[{CURRENCY_SIGNS}%‰°]|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,4}})?[23]?)?",
 )
 _PLAIN_MARKS = str.maketrans("−’٫٬", "-'.'")  # typeset and Arabic
 _GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
@@ -32,28 +33,33 @@ _GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)")
 _MULTIPLIERS = ("k", "m", "b", "mn", "bn")
-_LONGEST = 400
+
+
+def in_plain_marks(text: str) -> str:
+    text = fold(text)
+    return text if text.isascii() else re.sub("^–", "-", text.translate(_PLAIN_MARKS))
 
 
 def _readings(text: str, dash_is_sign: bool = False) -> tuple[dict[DecimalMark, float], str]:
-    """The value under each decimal mark that fits, and the unit."""
-    text = fold(text)
-    if not text.isascii():
-        text = re.sub("^–", "-", text.translate(_PLAIN_MARKS))
-    if dash_is_sign:
-        text = text.replace(".-", ".0-")
+    text = in_plain_marks(text)
+    values, before, after = readings(text.replace(".-", ".0-") if dash_is_sign else text)
+    return values, before + after
+
+
+def readings(text: str) -> tuple[dict[DecimalMark, float], str, str]:
+    """Of text `in_plain_marks`: its value under each decimal mark that fits, its currency, and its suffix."""
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
-    parts = _WRITTEN.fullmatch(text) if len(text) <= _LONGEST else None
+    parts = _WRITTEN.fullmatch(text) if len(text) <= LONGEST_NUMBER else None
     if parts is None or len(signs := parts["sign"] + parts["late_sign"] + parts["last_sign"]) > 1:
-        return {}, ""
+        return {}, "", ""
     digits = parts["digits"]
     values = {
         mark: float(signs + digits.translate(_TO_PLAIN[mark]))
         for mark, grammar in _GRAMMARS.items()
         if grammar.fullmatch(digits)
     }
-    return values, parts["before"] + (parts["after"] or "")
+    return values, parts["before"], parts["after"] or ""
 
 
 def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "", dash_is_sign: bool = False) -> float | None:
@@ -92,7 +98,7 @@ def reads_both_ways(text: str) -> bool:
 
 
 def common_unit(texts: Iterable[str]) -> str:
-    """The unit that most numbers among `texts` carry, if any."""
+    """The suffix that most numbers among `texts` carry, if any. Rows' digests depend on it, so it must not change."""
     votes: Counter[str] = Counter()
     for text, times in Counter(texts).items():
         values, unit = _readings(text)
@@ -100,4 +106,4 @@ def common_unit(texts: Iterable[str]) -> str:
             votes[unit] += times
     unit = votes.most_common(1)[0][0] if votes else ""
     # Beside a bare 500, `1.2k` is not 1.2 of something.
-    return "" if votes[""] and unit.lstrip(_CURRENCY_SIGNS) in _MULTIPLIERS else unit
+    return "" if votes[""] and unit.lstrip(CURRENCY_SIGNS) in _MULTIPLIERS else unit

@@ -9,6 +9,7 @@ import regex
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
 _WORD = regex.compile(rf"[\w--[{_UNSPACED}]]+|[{_UNSPACED}]\p{{M}}*", regex.V1)
 _CHUNK = regex.compile(rf"[^\s\u0f0b\u1361{_UNSPACED}]+|[{_UNSPACED}]\p{{M}}*")  # Tibetan and Ethiopic space with dots
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _FIRST_FORMAT_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 
 
@@ -28,6 +29,11 @@ def _folded(cell: object) -> str:
     if cell is None or (isinstance(cell, float) and cell != cell):
         return ""
     return unicodedata.normalize("NFKC", str(cell)).casefold()
+
+
+def name_words(name: str) -> list[str]:
+    """Those of a column's name, such as `orderDate` or `order_date`."""
+    return [word.lower() for word in _NAME_WORD.findall(name)]
 
 
 def spaced_length(text: str) -> int:
