@@ -77,6 +77,17 @@ def test_comments(separator, lines, comment):
     assert_is_the_table(read_table(data), f"Skipped {lines} line")
 
 
+def test_comments_that_a_spreadsheet_has_saved():
+    comments = [["# a, b", "", "", "", ""], ["# c", "", "", "", ""]] * 60
+    assert_is_the_table(read_table(text_of([*comments, HEADER, *RECORDS])), "Skipped 120 lines")
+
+
+@pytest.mark.parametrize("at", [0, 10, 30])
+@pytest.mark.parametrize("comment", [["# paused"], ["# a", *"bcdefg"]])
+def test_a_comment_among_the_rows(at, comment):
+    assert_is_the_table(read_table(text_of([HEADER, *RECORDS[:at], comment, *RECORDS[at:]])), "Skipped 1 comment")
+
+
 def test_an_error_below_comments_names_the_files_own_line():
     with pytest.raises(InputError, match="Line 74 has 3 cells"):
         read_table(b"# note\n" * 70 + b"a,b\n1,2\n3,4\n5,6,7\n")
@@ -88,6 +99,7 @@ def test_an_error_below_comments_names_the_files_own_line():
         (b"# made by hand\n# x,y\n1,2\n3,4\n5,7\n", ["# x", "y"], 3),
         (b"##format=4\n#place\tbase\n11\tA\n12\tC\n15\tA\n", ["#place", "base"], 3),
         (b"#,name\n#1,Ann\n#2,Bo\n3,Cy\n", ["#", "name"], 3),
+        (b"#,name,mark\n1,Ann,ill\n2,Bo,5\n3,Cy,7\n", ["#", "name", "mark"], 3),
         (b"% fat,kind\n1.5,milk\n30,cream\n82,butter\n", ["% fat", "kind"], 3),
     ],
 )

@@ -14,7 +14,7 @@ from chowline.errors import InputError
 from chowline.tables.dialect import HEAD_BYTES, SEPARATORS, SPACE, Dialect, QuoteError, find_dialect
 from chowline.tables.export import restored
 from chowline.tables.header import HEAD_ROWS, Header, find_header, is_blank
-from chowline.tables.layout import trim
+from chowline.tables.layout import COMMENT, trim
 from chowline.tables.limits import SPARE_ROWS, check_shape, check_unpacked, most_rows
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import TableLimits
@@ -90,6 +90,8 @@ def _fitted_rows(data: bytes, dialect: Dialect, header: Header) -> Iterator[list
     """The data rows. Stray quotes within cells, padding and spare separators do no harm."""
     width = len(header.cells)
     for line, row in islice(dialect.rows(data, strict=True), header.first_data_row, None):
+        if len(row) > width > 1 and row[0].startswith(COMMENT):
+            row = [dialect.separator.join(row)]
         # Between spaces nothing marks an empty cell, so a short row's cells could be in any column.
         short = dialect.separator == SPACE and 0 < len(row) < width and not row[0].startswith("#")
         if short or not all(map(is_blank, row[width:])):

@@ -12,7 +12,7 @@ from typing import Any
 
 from chowline.errors import InputError
 from chowline.tables.cells.numbers import read_number
-from chowline.tables.header import HEAD_ROWS, names_numbers
+from chowline.tables.header import HEAD_ROWS, is_number, names_numbers
 
 SEPARATORS = {"\t": "a tab", ";": "a semicolon", ",": "a comma", "|": "a bar"}
 SPACE = " "  # any run of spaces and tabs
@@ -21,8 +21,8 @@ HEAD_BYTES = 2**20  # how much of a file is looked at
 
 _RARE_SEPARATORS = ("::", "~", "^")
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
-_COMMENTS = re.compile(rb"(?:\s*+(?:#|%|//|!|; )[^\n]*+\n)++")
-_SPACED_MARK = re.compile(rb"\s*(#+|%+|//|!|;)\s")
+_COMMENTS = re.compile(rb"(?:\s*+\x22?(?:#|%|//|!|; )[^\n]*+\n)++")
+_SPACED_MARK = re.compile(rb"\s*\x22?(#+|%+|//|!|;)\s")
 _ONE_COLUMN_OF_DECIMALS = re.compile(rb"[^,;\t|\n]+(?=.*,)(\n-?(\d+(,\d+)?)?\r?)+", re.DOTALL)
 
 
@@ -86,7 +86,7 @@ def find_dialect(data: bytes) -> tuple[bytes, Dialect]:
 def _rows_among(marked: list[bytes], below: bytes) -> int:
     """How many of the last lines that start as comments do are the table's own, such as `# x,y` or `#ff0000,red`."""
     separator = _common_separator(below)
-    if not (rows := _first_rows(below, separator)) or names_numbers(rows):
+    if not (rows := _first_rows(below, separator)) or (names_numbers(rows) and not any(map(is_number, rows[0]))):
         return 0
     widths = {len(row) for row in rows[:2]}
 

@@ -17,6 +17,7 @@ from chowline.tables.header import HEAD_ROWS, MOST_JUDGED_COLUMNS, Header, is_bl
 from chowline.tables.records import leading_remarks
 from chowline.tables.sheet import Sheet, column_names
 
+COMMENT = "# "
 MOST_FURTHER_HEADERS = 5
 MOST_CLOSING_ROWS = 10
 MOST_CELLS_IN_A_NOTE = 2  # as in `Run by:` and a name
@@ -57,6 +58,9 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
     if frame.width > 1 and len(once := _without_rows_like(frame, frame.columns)) < len(frame):
         warnings.append(f"Skipped {count(len(frame) - len(once), 'repeat')} of the header.")
         frame = once
+    if frame.width > 1 and (comments := _are_comments(frame)).any():
+        warnings.append(f"Skipped {count(int(comments.sum()), 'comment')} among or below the rows.")
+        frame = frame.filter(~comments)
     if len(frame) > 1 and frame.width > 1 and _starts_with_dashes(frame):
         warnings.append("Skipped the row of dashes below the header.")
         frame = frame[1:]
@@ -90,6 +94,14 @@ def _without_rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.DataFram
         if not alike.any():
             return frame
     return frame.filter(~alike)
+
+
+def _are_comments(frame: pl.DataFrame) -> pl.Series:
+    first, *others = frame
+    comments = first.cast(pl.String).str.starts_with(COMMENT).fill_null(False)
+    for column in others if comments.any() else ():
+        comments &= _holds(column, "")
+    return comments
 
 
 def _starts_with_dashes(frame: pl.DataFrame) -> bool:
