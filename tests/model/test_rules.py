@@ -128,6 +128,7 @@ def test_an_audit_with_no_target_screens_but_does_not_predict():
         model.predict(written())
 
 
+@pytest.mark.filterwarnings("ignore:Column `age` follows from the target")
 def test_an_estimator_takes_rules_and_keeps_them():
     table = orders()
     x, y = table.select("age", "size"), table["age"] * 2 + table["tax"] % 3

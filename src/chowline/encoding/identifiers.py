@@ -16,6 +16,9 @@ _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid|rowid|pk)|id .*||index|idx|row( ?(no|num|number|names?))?|no|unnamed [01]|index level \d"
 )
+_SUBJECT_NAME = re.compile(
+    r"(.* )?(id|uuid|guid)|id .*|(subject|subj|patient|participant|person|customer|user) ?(id|no|nr|num|number|code)?"
+)
 _COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|index|key|record|serial|ref|code)")
 
 
@@ -38,6 +41,10 @@ def is_identifier(rows: TrainingRows, position: int, column: ColumnInfo) -> bool
 
 def is_named_as_id(name: str) -> bool:
     return _ID_NAME.fullmatch(_words(name)) is not None
+
+
+def is_named_as_subject(name: str) -> bool:
+    return _SUBJECT_NAME.fullmatch(_words(name)) is not None
 
 
 def _words(name: str) -> str:

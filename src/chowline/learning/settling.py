@@ -8,6 +8,7 @@ from chowline.core.matrix import Ints, Mask
 from chowline.detection.audit import Audit
 from chowline.detection.evidence import Evidence
 from chowline.detection.inspection import Inspection
+from chowline.detection.rows.leaks import BY_SUBJECT
 from chowline.detection.treatment import bounded, only
 from chowline.detection.vouching import Vouched
 from chowline.learning.stating import Stated
@@ -40,7 +41,8 @@ class Settling:
     def __call__(self, evidence: Evidence, so_far: Inspection) -> Evidence:
         evidence, rows = self.vouched.sparing(evidence, so_far.batch), len(so_far.batch)
         decided = {each.finding for each in self.stated.review.findings}
-        if evidence.kind == "leak" and evidence.id in decided:
+        is_heeded = evidence.key == BY_SUBJECT and self.spec.group_column is not None
+        if evidence.kind == "leak" and (evidence.id in decided or is_heeded):
             return replace(only(evidence, np.zeros(0, bool)), kind="outlier")  # which, with no rows, is no finding
         while evidence.id in decided:  # these rows are news, and a finding of their own
             evidence = replace(evidence, key=f"{evidence.key}+")

@@ -102,3 +102,40 @@ def test_a_survey_of_a_few_related_questions_has_no_copies(rng):
         cells[:140] = {"grade": 9, "age": 14}.get(name, 0)
     y[:140] = np.arange(140) < 12
     assert not findings(Copies, batch_of(table, y))
+
+
+STAMPS = {
+    "invoice": lambda rng, rows: 1000 + np.arange(rows),
+    "ticket": lambda rng, rows: rng.choice(10**8, rows, replace=False),
+    "entered": lambda rng, rows: (np.datetime64("2024-01-01T00:00") + rng.choice(10**6, rows, False)).astype(str),
+}
+
+
+def stamped(rng, table, y, names):
+    stamps = {name: STAMPS[name](rng, len(y)) for name in names}
+    return batch_of(table | stamps, y, {"entered": "date"} if "entered" in names else None)
+
+
+@pytest.mark.parametrize("names", [["invoice"], ["ticket"], ["invoice", "entered"]])
+@pytest.mark.parametrize("repeats", [1, 4, 150])
+def test_records_that_were_entered_again_under_another_id_are_listed(names, repeats):
+    listed = 0
+    for rng in map(np.random.default_rng, range(10)):
+        table = orders(rng, 300)
+        table, y, copies = with_copies(table, returned(rng, table), rng.choice(300, repeats, replace=False), 1)
+        found = findings(Copies, stamped(rng, table, y, names))
+        listed += [(each.treatment, each.rows.tolist()) for each in found] == [("noted", copies.tolist())]
+    assert listed >= 9
+
+
+def sales(rng):
+    """A product settles three columns, so rows repeat far more than independent columns would."""
+    products = {name: rng.random(900).round(3) for name in ("price", "weight", "volume")}
+    return taken(products, rng.integers(0, 900, ROWS)) | {"shop": levels(rng, "s", 30, ROWS)}
+
+
+@pytest.mark.parametrize("draw", [few_levels, mostly_blank, panel, sales, lambda rng: orders(rng, ROWS)])
+def test_rows_that_repeat_by_chance_were_not_entered_again(draw):
+    for rng in map(np.random.default_rng, range(10)):
+        batch = stamped(rng, draw(rng), (rng.random(ROWS) < 0.3).astype(float), ["invoice"])
+        assert not [each for each in findings(Copies, batch) if each.key == "reentered"]

@@ -11,8 +11,9 @@ from chowline.detection.evidence import Evidence
 from chowline.detection.rows.columns import plain_columns, target_is
 from chowline.detection.rows.copy_labels import judge_copies
 from chowline.detection.rows.near_copies import are_any_rows, find_near_copies
-from chowline.detection.rows.records import Entries, places_in, repeated
-from chowline.detection.rows.sample import Values, affordable_rows, row_surprisal, some_of, with_labels
+from chowline.detection.rows.records import Entries, places_in, rarities, repeated
+from chowline.detection.rows.reentries import Reentries
+from chowline.detection.rows.sample import Values, affordable_rows, some_of, with_labels
 
 SEARCHED = 3  # times as many rows as other detectors search, since a near copy is found only along with its original
 MOST_NEAR_COLUMNS = 128
@@ -45,9 +46,22 @@ class Copies:
     variants: Ints = field(default_factory=NO_HASHES.copy)  # near copies, each of the record in `originals`
     originals: Ints = field(default_factory=NO_HASHES.copy)
     suspects: SuspectCopies | None = None
+    reentries: Reentries = field(default_factory=Reentries)
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Copies":
+        copies = cls._of_whole_records(batch, rng)
+        rows = some_of(np.arange(len(batch)), affordable_rows(batch.x), rng)
+        return replace(copies, reentries=Reentries.fit(batch, rows))
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        evidence, named = self._evidence(batch), np.zeros(len(batch), bool)
+        for each in evidence:
+            named[each.rows] = True
+        return evidence + self.reentries.score(batch, named)
+
+    @classmethod
+    def _of_whole_records(cls, batch: Batch, rng: np.random.Generator) -> "Copies":
         hashes = batch.x.row_hashes()
         columns = plain_columns(batch)
         is_searched = len(batch.encoder.columns) == len(columns) <= MOST_NEAR_COLUMNS
@@ -64,7 +78,7 @@ class Copies:
 
         repeats = entries.sizes.sum() - len(entries.leading)
         entries = entries.of_records(np.argsort(np.argsort(-entries.sizes, kind="stable")) < MOST_RECORDS)
-        rarity, usual_rarity = _rarity(batch, rows, entries)
+        rarity, usual_rarity = rarities(batch, columns, rows, entries.row[entries.leading], entries.sizes)
         twins, usual_twins = len(batch) * np.exp(-rarity), len(batch) * np.exp(-usual_rarity)
         rare = twins < RARE * (entries.sizes - 1) ** 2 / np.maximum(entries.sizes - 2, 1)
         seen = np.isin(records[entries.row[entries.leading[rare]]], records[rows[repeated(records[rows])]]).sum()
@@ -97,7 +111,7 @@ class Copies:
         )
         return cls(are_copies, by_chance, near.variants, near.originals, suspects)
 
-    def score(self, batch: Batch) -> list[Evidence]:
+    def _evidence(self, batch: Batch) -> list[Evidence]:
         if (suspects := self.suspects) is None or not (self.are_copies or len(suspects.keys)):
             return []
         hashes = batch.x.row_hashes()
@@ -160,16 +174,6 @@ def _reason(batch: Batch, copies: int, rival: float) -> str:
     if np.isnan(rival):
         return f"{this} whose label the other rows speak against"
     return f"{this} that also occurs where {target_is(batch, rival)}"
-
-
-def _rarity(batch: Batch, rows: Ints, entries: Entries) -> tuple[Floats, Floats]:
-    """The surprisal of each repeated record, and of each of `rows`."""
-    x = batch.x[np.append(rows, entries.row[entries.leading])]
-    table, is_sample = Values.of(plain_columns(batch), x), np.arange(len(x)) < len(rows)
-    # A record's own copies must not make its values seem common.
-    own = np.append(np.zeros(len(rows)), (entries.sizes - 1) * len(rows) / len(batch))
-    rarity = row_surprisal(table, x, is_sample, own)
-    return rarity[~is_sample], rarity[is_sample]
 
 
 def _harmless(rows: Ints, records: int, changed: Mask) -> Evidence:

@@ -1,15 +1,22 @@
 """Columns that give the target away."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.phrases import quote
+from chowline.core.matrix import Floats, Ints, Mask, are_first
+from chowline.core.phrases import quote, quote_some
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.columns import Column, plain_columns, target_is
+from chowline.detection.rows.curves import jumps
 from chowline.detection.rows.sample import affordable_rows, some_of
+from chowline.detection.rows.subjects import Subjects
+from chowline.detection.rows.telling_words import telling_words
+from chowline.encoding.category import Category
+from chowline.encoding.identifiers import is_named_as_subject
+from chowline.encoding.text import Text
 
 FEWEST_ROWS = 20  # in fewer, a real column can match the target by chance
 FEWEST_ERRORS = 8  # that the column must put right
@@ -17,6 +24,8 @@ GLANCE_ROWS = 200
 NEARLY = 0.95  # of a constant guess's errors, which the column alone puts right
 LINE_TOLERANCE = 0.02  # of the target's typical distance from its median
 MOST_LEAKS = 10
+FEWEST_SUBJECTS, FEWEST_UNNAMED_SUBJECTS = 8, 20
+BY_SUBJECT = "subjects"  # the key of the finding that `group_column` settles
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,8 @@ class Leak:
     column: str
     claim: str
     support: str
+    advice: str = "Add it to `ignore` unless it is known when predicting."
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,20 +52,30 @@ class Leaks:
                 rows = np.union1d(rows, some_of(np.flatnonzero(batch.y != sizes.argmax()), GLANCE_ROWS, rng))
         x, y = batch.x[rows], batch.y[rows]
         find = _of_quantity if batch.classes is None else _of_classes
-        leaks = (find(batch, column, column.values(x), y) for column in plain_columns(batch))
-        return cls(tuple(filter(None, leaks))[:MOST_LEAKS])
+        columns = plain_columns(batch)
+        found = [find(batch, column, column.values(x), y) for column in columns]
+        if batch.classes is None:
+            found += [_by_curve(batch, column, column.values(x), y, rng) for column in columns]
+        else:
+            found += _by_words(batch, rows)
+        leaks: dict[str, Leak] = {}
+        for leak in filter(None, found):
+            leaks.setdefault(leak.column, leak)
+        suspects = [each for each in columns if each.name not in leaks or is_named_as_subject(each.name)]
+        if subject := _by_subject(batch, suspects, rows, rng):
+            leaks[subject.column] = subject
+        return cls(tuple(leaks.values())[:MOST_LEAKS])
 
     def score(self, batch: Batch) -> list[Evidence]:
         return [
             Evidence(
                 kind="leak",
-                key="",
+                key=leak.key,
                 columns=(leak.column,),
                 treatment="noted",
                 rows=np.arange(0),
                 suspicion=np.zeros(0),
-                text=f"Column {quote(leak.column)} {leak.claim}. "
-                "Add it to `ignore` unless it is known when predicting.",
+                text=f"Column {quote(leak.column)} {leak.claim}. {leak.advice}",
                 action="The column was used as it is, so the model's held-out figures rest on it.",
                 support=leak.support,
                 reasons="",
@@ -120,6 +141,61 @@ def _of_quantity(batch: Batch, column: Column, values: Floats, y: Floats) -> Lea
     wrong = round(share * len(y))
     support = f"One straight line from it gives {quote(batch.target)} {_share(wrong, len(y))}."
     return Leak(column.name, _hedged("is a copy of the target", wrong), support)
+
+
+def _by_curve(batch: Batch, column: Column, values: Floats, y: Floats, rng: np.random.Generator) -> Leak | None:
+    filled = ~np.isnan(values)
+    if column.kind == "date" or filled.sum() < max(FEWEST_ROWS, len(y) / 2):
+        return None
+    wrong, by_chance = jumps(values[filled], y[filled], column.kind == "level", rng) or (0, 0)
+    if by_chance < FEWEST_ERRORS or wrong > (1 - NEARLY) * by_chance:
+        return None
+    support = f"Rows that are alike in {quote(batch.target)} are alike in it {_share(wrong, int(filled.sum()))}."
+    return Leak(column.name, "follows from the target, as if it had been worked out from it", support)
+
+
+def _by_words(batch: Batch, rows: Ints) -> Iterator[Leak]:
+    own = batch.rows.take(rows) if len(rows) < len(batch) else batch.rows
+    for name in (each.name for each in batch.encoder.features if isinstance(each, Category | Text)):
+        if found := telling_words(own.levels(name), batch.y[rows].astype(np.intp)):
+            words = [word for told in found for word in told.words]
+            support = " ".join(
+                f"{told.within:,} of the {told.size:,} rows checked where {target_is(batch, told.label)} hold "
+                f"{' or '.join(map(quote, told.words))}, against {told.elsewhere:,} of the others."
+                for told in found[:3]
+            )
+            yield Leak(name, f"gives the class away by the word{'s' * (len(words) > 1)} {quote_some(words)}", support)
+
+
+def _by_subject(batch: Batch, columns: list[Column], rows: Ints, rng: np.random.Generator) -> Leak | None:
+    """The likeliest column, since a subject's other traits also name it. One with no telling name must be clear."""
+    rows = rows[are_first(batch.x[rows].row_hashes())]  # whole copies are held out together anyway
+    x, y, are_classes, found = batch.x[rows], batch.y[rows], batch.classes is not None, []
+    for column in columns:
+        is_named = is_named_as_subject(column.name)
+        has_many = column.category is not None and column.category.is_sparse
+        # A sample would seldom hold two rows of one subject among many.
+        values, targets = (column.values(batch.x), batch.y) if is_named or has_many else (column.values(x), y)
+        subjects = Subjects.of(values, targets, are_classes, rng)
+        if subjects is None or subjects.repeated < 1 / 2 or subjects.count < 2 * len(batch.classes or ()):
+            continue
+        if is_named:
+            is_clear = subjects.count >= FEWEST_SUBJECTS and subjects.within < 1 / 2
+        else:
+            is_a_name = column.kind == "level" or (column.kind == "number" and subjects.between > 1 / 2)
+            is_clear = is_a_name and subjects.count >= FEWEST_UNNAMED_SUBJECTS and subjects.within < 1 - NEARLY
+        if is_clear:
+            found.append((not is_named, column.kind != "level", subjects.within, column.name))
+    if not found:
+        return None
+    *_, within, name = min(found)
+    claim = f"repeats, and rows that share it {'tend to ' * bool(within)}share {quote(batch.target)}"
+    support = f"Such rows differ in {quote(batch.target)} {1 - within:.0%} less than any two do."
+    advice = (
+        "A model can recall that, so the held-out figures hold only for values that it has seen. "
+        f"If new rows will have others, set `group_column` to {quote(name)}."
+    )
+    return Leak(name, claim, support, advice, BY_SUBJECT)
 
 
 def _off_the_line(values: Floats, y: Floats) -> float:

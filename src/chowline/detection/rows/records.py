@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.detection.rows.sample import with_labels
+from chowline.detection.batch import Batch
+from chowline.detection.rows.columns import Column
+from chowline.detection.rows.sample import Values, row_surprisal, with_labels
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,16 @@ class Entries:
     def sizes(self) -> Floats:
         """Each record's rows."""
         return np.bincount(self.record, self.copies).astype(float)
+
+
+def rarities(batch: Batch, columns: list[Column], rows: Ints, firsts: Ints, sizes: Floats) -> tuple[Floats, Floats]:
+    """The surprisal of each repeated record, given by its first row and its size, and of each of `rows`."""
+    x = batch.x[np.append(rows, firsts)]
+    table, is_sample = Values.of(columns, x), np.arange(len(x)) < len(rows)
+    # A record's own copies must not make its values seem common.
+    own = np.append(np.zeros(len(rows)), (sizes - 1) * len(rows) / len(batch))
+    rarity = row_surprisal(table, x, is_sample, own)
+    return rarity[~is_sample], rarity[is_sample]
 
 
 def repeated(keys: Ints) -> Ints:
