@@ -73,7 +73,7 @@ def _same_numbers(
         column_decimal(figures(part)) or decimal if part.dtype == pl.String else "."
         for part, decimal in zip(parts, decimals, strict=True)
     }
-    if len(marks) == 1 and turn and units[0].currency == units[1].currency:
+    if len(marks) == 1 and (turn or units[0].fractions) and units[0].currency == units[1].currency:
         return parts
     upper, lower = (
         part if part.dtype.is_numeric() else pl.Series(part.name, read_numbers(part, mark, unit)[0], nan_to_null=True)

@@ -20,11 +20,14 @@ LOOSE_SHARE = 0.5  # with this many ranges and remarks, a column is one of bands
 
 _LONG_CODE = re.compile(r"\d{16,}")  # more digits than a double holds
 _PADDED = re.compile(r"(?!0+(?!\d))0\d+ ?([A-Za-z]*)")  # nothing but zeros is a placeholder
+_PART_CODE = re.compile(r"\d{3,}(?![AGKLMVW])[A-Z]")
 _INEXACT = {"bound": "a bound or an estimate", "range": "a range", "remark": "other words after the number"}
 
 
 def are_codes(sample: list[str]) -> bool:
-    """`007` and `0412D` are, but not `05 kg`."""
+    """`007`, `0412D` and `4120D` are, but not `05 kg` or `1200W`."""
+    if all(map(_PART_CODE.fullmatch, sample)) and len(set(map(len, sample))) == 1:
+        return True
     suffixes = (found[1].lower() for text in sample if (found := _PADDED.fullmatch(text.strip())))
     return any(len(each) < 2 or not meaning(each) for each in suffixes) or all(map(_LONG_CODE.fullmatch, sample))
 

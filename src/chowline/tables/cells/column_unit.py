@@ -19,7 +19,7 @@ from chowline.tables.cells.quantities import (
     parse_quantity,
     split_suffix,
 )
-from chowline.tables.cells.units import conversion, meaning, unit_key
+from chowline.tables.cells.units import conversion, meaning, spelt_out, unit_key
 from chowline.tables.cells.words import name_words
 
 MOST_SHAPES = 100  # ways of writing a cell, apart from its digits
@@ -107,8 +107,7 @@ def _is_scaled(seen: list[_Seen], is_money: bool) -> bool:
 
 def _with_name(unit: Unit, seen: list[_Seen], title: str) -> Unit:
     written = {each.term.words: split_suffix(each.term.words, unit.scaled).unit for each in seen}
-    if any(meaning("m", each) == "minute" for each in written.values()):
-        written = {words: "min" if name == "m" else name for words, name in written.items()}
+    written = {words: spelt_out(name, written.values()) for words, name in written.items()}
     bare = [each for each in seen if not written[each.term.words]]
     key = _commonest((unit_key(name), each.rows) for each in seen if (name := written[each.term.words]))
     usual = [each for each in seen if key and unit_key(written[each.term.words]) == key]

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from chowline.core.stored import stored
 from chowline.tables.cells.numbers import CURRENCY_SIGNS, LONGEST_NUMBER, in_plain_marks, read_number, readings
-from chowline.tables.cells.units import conversion, meaning
+from chowline.tables.cells.units import conversion, meaning, spelt_out
 from chowline_schemas.tables import DecimalMark
 
 MULTIPLIERS = {
@@ -33,8 +33,10 @@ _DIGITS = r"[.,]?\d(?:[\d.,]*\d|[' ](?=\d{3}(?!\d))\d)*"
 _WORDS = r"(?:[^\d.,+<>=&:-](?:[^\d]|(?<=[a-z])[23](?!\d)|(?<=/)(?:5|10|100)(?!\d))*)?"
 _TERM = re.compile(rf"(?P<number>\D{{0,6}}?(?>{_DIGITS})) ?(?P<words>{_WORDS})")
 _RANGE = re.compile(r"(\D{0,6}\d[^-–—~]*?) ?(?:[-–—~]| to | or ) ?(\D{0,6}\d.*)")
-_COMPOUND_PART = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+|['\"]|$)[., ]*")
-_REMARK = re.compile(r"[(,]? ?[^\W\d_]{3}\D*")
+_COMPOUND_PART = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+|['\"]|$)[., ]*(?:and )?")
+_SIGNS = "north|south|east|west|left|right|up|down|above|below|before|after|credit|debit|gain|loss|cr|dr|ad|bce?|ce"
+_REMARK = re.compile(rf"[(,]? ?(?!(?:{_SIGNS})\b)[^\W\d_]{{2}}\D*")
+_MAY_END_IN_BOUND = re.compile(r"[+±]| or | and ")
 _BOUNDS = [
     (re.compile(form), side, strict)
     for form, side, strict in (
@@ -43,6 +45,7 @@ _BOUNDS = [
         (r"(?:<|under |below |less than |fewer than ) ?(.+)", -1, True),
         (r"(?:>|over |above |more than |greater than ) ?(.+)", 1, True),
         (r"([^+]+)\+(\D*)", 1, False),
+        (r"([^±]+)(?:±|\+/-) ?[\d.,]+(\D*)", 0, False),
         (r"(?:~|≈|about |around |approx\.? |ca\.? |circa ) ?(.+)", 0, False),
     )
 ]
@@ -105,8 +108,8 @@ def parse_quantity(cell: str) -> Quantity | None:
     """A cell's parts, whose meaning depends on its column."""
     if len(cell) > LONGEST_NUMBER:
         return None
-    text = in_plain_marks(cell).replace("′", "'").replace("”", '"').replace("''", '"')
-    if not text[:1].isdecimal() or "+" in text or " or " in text or " and " in text:
+    text = in_plain_marks(cell).replace("′", "'").replace("”", '"').replace("''", '"').replace(" out of ", "/")
+    if not text[:1].isdecimal() or _MAY_END_IN_BOUND.search(text):
         for form, side, strict in _BOUNDS:
             if (found := form.fullmatch(text)) and (inner := _exact("".join(found.groups("")).strip())):
                 return Quantity(inner.terms, "bound", side * strict)
@@ -120,7 +123,7 @@ def _exact(text: str) -> Quantity | None:
     if len(parts) < 2 or _COMPOUND_PART.sub("", text):
         return None
     units = ["in" if unit in ("", '"') and meaning(parts[0][1]) == "foot" else unit for _, unit in parts]  # 5'7
-    units = ["min" if any(meaning(unit, other) == "minute" for other in units) else unit for unit in units]
+    units = [spelt_out(unit, units) for unit in units]
     if None in (meanings := set(map(meaning, units))) or len(meanings) < len(units):
         return None
     return Quantity(tuple(Term({".": float(part[0])}, "", unit) for part, unit in zip(parts, units, strict=True)))
@@ -147,7 +150,8 @@ def _range(text: str) -> Quantity | None:
 
 @lru_cache(4096)
 def split_suffix(words: str, scaled: bool) -> Words:
-    words = re.sub(r" ?(?:/|\b(?:per|an?) (?=\w)) ?", "/", words).rstrip(". ")
+    words = re.sub(r" ?(?:/|\b(?:per|an?) (?=\w)) ?", "/", words)
+    words = words.rstrip(".* ").removesuffix(" ago").removesuffix(" old")
     factor, currency = 1.0, ""
     multipliers = MULTIPLIERS | SHORT_MULTIPLIERS if scaled else MULTIPLIERS
     while first := re.match(rf"([a-z]+|[{CURRENCY_SIGNS}])(?:\.? |(?=[/{CURRENCY_SIGNS}]|$))", words):
@@ -187,7 +191,7 @@ def _scale(currency: str, words: str, is_spaced: bool, unit: Unit) -> Scale | No
     own = next((at for at in reversed(breaks) if meaning(written[:at])), 0)
     if own:
         turn = conversion(written[:own].strip(), unit.name)
-    elif is_spaced and not meaning(unit.name):
+    elif is_spaced and not meaning(unit.name) and " " not in unit.name:
         turn = 1.0, 0.0
     if turn and _REMARK.fullmatch(written[own:].strip()):
         return Scale(factor * turn[0], turn[1], has_remark=True)

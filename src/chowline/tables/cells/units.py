@@ -5,6 +5,7 @@ cells by this list, so a spelling may be added, but not given another meaning.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -79,6 +80,8 @@ _NAMES = {
     "permille": "‰",
 }
 _CLOCK = ("hour", "minute", "second")
+_BESIDE = {"m": {"min": _CLOCK, "mo": ("year",)}, "b": {"bytes": ("byte", "kilobyte", "megabyte", "gigabyte")}}
+_ORDINALS = ("st", "nd", "rd", "th")
 _POWERS = {"sq": 2, "square": 2, "2": 2, "cu": 3, "cubic": 3, "3": 3}
 _POWERED = re.compile(r"(square|sq|cubic|cu)?(.+?)([23])?")
 _PLURAL = re.compile(r"(?<=\w\w)(?:ies|es|s|e|y)$")
@@ -105,11 +108,16 @@ def _part(word: str) -> str | None:
     return f"{name}**{_POWERS[power]}" if name and power and name.isalpha() and name.islower() else None
 
 
+def spelt_out(unit: str, others: Iterable[str]) -> str:
+    """What one letter stands for beside `others`: `m` is a minute beside hours, and a month beside years."""
+    if unit not in _BESIDE:
+        return unit
+    return next((word for other in others for word, kin in _BESIDE[unit].items() if meaning(other) in kin), unit)
+
+
 @lru_cache(4096)
-def meaning(unit: str, beside: str = "") -> str | None:
-    """Pint's name for a unit, if it is a known one. `m` is a minute `beside` hours."""
-    if unit == "m" and beside and meaning(beside) in _CLOCK:
-        return "minute"
+def meaning(unit: str) -> str | None:
+    """Pint's name for a unit, if it is a known one."""
     top, slash, bottom = re.sub(r"[ .]", "", unit).partition("/")
     if not slash:
         return _part(top)
@@ -120,13 +128,15 @@ def meaning(unit: str, beside: str = "") -> str | None:
 @lru_cache(4096)
 def unit_key(unit: str) -> str:
     """What the spellings of one unit share, whether or not it is known."""
+    if unit in _ORDINALS:
+        return "th"
     return meaning(unit) or " ".join(map(_stem, unit.replace(".", " ").split()))
 
 
 @lru_cache(4096)
 def conversion(written: str, wanted: str) -> tuple[float, float] | None:
     """The factor and the offset from one unit to another, if they measure the same thing."""
-    source, target = meaning(written, wanted), meaning(wanted)
+    source, target = meaning(spelt_out(written, [wanted])), meaning(wanted)
     if unit_key(written) == unit_key(wanted) or (source and source == target):
         return 1.0, 0.0
     if not source or not target or _needs_working_time(source, target):
