@@ -64,7 +64,7 @@ STEPS = {
     "second fit": Step(patch("chowline.learning.judging.LONG_ROWS", 0), (damage.wrong_labels,)),
     "slips": Step(without_detectors("Slips"), (damage.wrong_labels,)),
     "units": Step(without_detectors("Units"), (damage.wrong_unit,)),
-    "codes and far values": Step(without_detectors("MissingCodes", "FarValues"), (damage.missing_code,)),
+    "codes and far values": Step(without_detectors("Placeholders", "FarValues"), (damage.missing_code,)),
     "swaps": Step(without_detectors("Swaps"), (damage.swapped_columns,)),
     "stuck values": Step(without_detectors("StuckValues"), (damage.stuck_value,)),
     "clusters": Step(without_detectors("Clusters"), (damage.cluster,)),

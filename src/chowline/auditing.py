@@ -56,8 +56,12 @@ class Audit:
 
         It has the applied repairs and the review's own cells. With `offered`, it has the repairs on offer too.
         """
-        standing, made = Standing.of(self.spec), pl.col("treatment").eq_missing("repaired")
-        parts = self._parts.filter(pl.col("treatment").is_not_null() if offered else made)
+        standing, treatment = Standing.of(self.spec), pl.col("treatment").fill_null("")
+        # A code in the target sets its row aside, and is a blank all the same.
+        made = (treatment == "repaired") | (
+            (treatment == "set_aside") & pl.col("finding").str.starts_with("missing_code")
+        )
+        parts = self._parts.filter(~pl.col("trusted") if offered else made)
         own: NewCells = {**standing.cells_by_column(), self.spec.target: standing.labels()}
         cells = corrected(self.table, own, self.spec).cells
         rows = self.model.pipeline.reading(

@@ -41,11 +41,11 @@ class Tail:
         distances = abs(values - centre)
         return cls(centre, np.sort(distances[distances > 0])[::-1], len(values), safe)
 
-    def gaps(self) -> Iterator[int]:
+    def gaps(self, surprise: float = SURPRISE) -> Iterator[int]:
         """For each gap that the tail cannot explain, from the outermost in, how many values lie beyond it."""
         outside = 0  # values past one gap are no part of the tail in which the next is judged
         for k in self._steps().tolist():
-            if self.without(outside)._is_unlikely(k - outside, k - outside):
+            if self.without(outside)._is_unlikely(k - outside, k - outside, surprise):
                 outside = k
                 yield k
 
@@ -112,10 +112,10 @@ class Tail:
         logs = np.log(self.distances[k:][: 1 + np.clip((len(self.distances) - k) // 4, 2, INDEX_VALUES)])
         return float(np.clip(((logs - logs[-1]).sum() + 1) / len(logs), *INDEX_RANGE))
 
-    def _is_unlikely(self, first: int, last: int) -> bool:
+    def _is_unlikely(self, first: int, last: int, surprise: float = SURPRISE) -> bool:
         """Whether the steps after the values of these ranks are too wide for the tail inside them."""
         steps = -np.diff(np.log(self.distances[first - 1 : last + 1])) * np.arange(first, last + 1)
-        return bool(gammaincc(len(steps), steps.sum() / self._index(last)) < np.exp(-SURPRISE))
+        return bool(gammaincc(len(steps), steps.sum() / self._index(last)) < np.exp(-surprise))
 
 
 def column_tails(dense: Floats, columns: Ints, safe: Floats) -> Iterator[Tail]:

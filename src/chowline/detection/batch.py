@@ -1,7 +1,7 @@
 """The rows that a detector looks at: a training table, or new rows to screen."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Batch:
     scores: Floats | None = None  # when screening, the model's scores
     places: Ints | None = None  # for rows of the training table, where each lies among those that were learned from
 
+    offered: Mapping[str, tuple[Ints, ...]] = field(default_factory=dict)  # by column, the rows of earlier offers
+
     def __len__(self) -> int:
         return len(self.y)
 
@@ -35,6 +37,12 @@ class Batch:
         """The table's number columns. They are the first columns of `x.dense`, in this order."""
         numbers = self.encoder.numbers
         return [numbers.names[at] for at in numbers.dense.tolist()]
+
+    def amounts(self) -> Iterator[tuple[str, Floats]]:
+        """Each number column, and then the target if it is an amount."""
+        yield from zip(self.number_names, self.x.dense.T, strict=False)
+        if self.classes is None and self.rows.has(self.target) and self.places is not None:
+            yield self.target, self.y
 
     def encoded(self, column: str) -> Ints:
         """The columns of `x` that one table column became."""

@@ -66,6 +66,9 @@ class Evidence:
         status: Status = "applied" if self.treatment in ("repaired", "set_aside") else "offered"
         return [rule if self.is_stated else rule.with_status(status) for rule in self.rules]
 
+    def rows_of(self, column: str) -> Ints:
+        return self.rows if self.named is None else self.rows[np.array([column in each for each in self.named], bool)]
+
     @property
     def flagged(self) -> Mask:
         """Which of `rows` are more likely wrong than right, and are treated so."""

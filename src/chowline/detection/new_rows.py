@@ -1,35 +1,37 @@
 """Looking for faults in a batch of new rows, beyond those that a model's rules know."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from chowline.core.blas import steady_blas
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Ints
 from chowline.detection.batch import Batch
-from chowline.detection.cells.missing_codes import MissingCodes
-from chowline.detection.cells.misspellings import Misspellings
+from chowline.detection.cells.levels import Spellings
+from chowline.detection.cells.placeholders import Placeholders
 from chowline.detection.cells.stuck import StuckValues
 from chowline.detection.cells.swaps import Swaps
 from chowline.detection.cells.units import Units
 from chowline.detection.cells.unlikely import UnlikelyCells
 from chowline.detection.evidence import Detector, Evidence
 from chowline.detection.inspection import Inspection, Settle
+from chowline.encoding.category import Category
 
 FEWEST_ROWS = 100  # that show a fault by themselves
 
 # The model's own bounds know more of far values than a batch does, and its levels more of spellings.
-_FITTED = (Swaps, Units, MissingCodes, StuckValues, UnlikelyCells)
+_FITTED = (Placeholders, Swaps, Units, StuckValues, UnlikelyCells)
 
 
 def inspect_new_rows(
-    batch: Batch, known: Sequence[Evidence], spellings: Misspellings, typical: Floats, settle: Settle
+    batch: Batch, known: Sequence[Evidence], levels: Iterable[tuple[Category, Ints]], typical: Floats, settle: Settle
 ) -> Inspection:
     """With `known` and all that the detectors add. `typical` is training's mean of each dense column."""
     inspection = Inspection(batch)
     for evidence in known:
         inspection = inspection.with_evidence(evidence)
+    spellings = Spellings.among(inspection.batch, levels)
     inspection = inspection.with_all(spellings.score(inspection.batch), settle)
     with steady_blas():
         for kind in _FITTED if len(batch) >= FEWEST_ROWS else ():

@@ -14,7 +14,7 @@ from chowline.detection.evidence import Evidence, Repair
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.rules.breaches import sets_aside
 from chowline.rules.cleaning import Met, Step, apply_rules
-from chowline.rules.columns import NewCells, cells_at
+from chowline.rules.columns import Breach, NewCells, cells_at
 from chowline.rules.pairs import Paired
 from chowline.rules.sentences import sentence
 from chowline.tables.cells.dates import write_date
@@ -106,26 +106,34 @@ def _rows_of(met: Sequence[Met[CleanedRows]]) -> Ints:
     return reduce(np.union1d, (each.breach.rows for each in met))
 
 
-def _repairs(met: Sequence[Met[CleanedRows]], rows: Ints) -> tuple[Repair, ...]:
+def repairs_of(breaches: Sequence[Breach], before: CleanedRows, rows: Ints) -> tuple[Repair, ...]:
     """Each changed column's cells in all of `rows`, whether or not that row's was changed."""
-    after = met[0].before.changed([change for each in met for change in each.breach.changes])
-    names = dict.fromkeys(change.column for each in met for change in each.breach.changes)
-    return tuple(Repair(name, cells_at(after, name, rows)) for name in names)
+    changes = [change for each in breaches for change in each.changes]
+    after = before.changed(changes)
+    return tuple(Repair(name, cells_at(after, name, rows)) for name in dict.fromkeys(each.column for each in changes))
+
+
+def _repairs(met: Sequence[Met[CleanedRows]], rows: Ints) -> tuple[Repair, ...]:
+    return repairs_of([each.breach for each in met], met[0].before, rows)
 
 
 def _reasons(met: Met[CleanedRows]) -> list[str]:
     rows, changed = met.breach.rows, {change.column for change in met.breach.changes}
     parts = []
     for name in met.breach.columns:
-        old, new = (_written(cells_at(each, name, rows), each, name) for each in (met.before, met.after))
+        old, new = (written(cells_at(each, name, rows), each, name) for each in (met.before, met.after))
         verb = "read as" if met.step.acts else "which may be"
         told = zip(old, new, strict=True)
         parts.append([f"{quote(name)} is {a}" + f", {verb} {b}" * (name in changed and a != b) for a, b in told])
     return ["; ".join(each[:3]) for each in zip(*parts, strict=True)]
 
 
-def _written(cells: NewCells, rows: CleanedRows, name: str) -> list[str]:
+def written(cells: NewCells, rows: CleanedRows, name: str) -> list[str]:
     if not isinstance(cells, np.ndarray):
         return ["blank" if cell is None else quote(cell) for cell in cells]
-    write = write_date if rows.type_of(name) == "date" else figure
-    return ["blank" if np.isnan(cell) else write(cell) for cell in cells.tolist()]
+    write, (distinct, places) = (
+        write_date if rows.type_of(name) == "date" else figure,
+        np.unique(cells, return_inverse=True),
+    )
+    texts = ["blank" if np.isnan(cell) else write(cell) for cell in distinct.tolist()]
+    return [texts[at] for at in places.tolist()]

@@ -39,6 +39,9 @@ def treated(batch: Batch, evidence: Evidence) -> Batch:
         trust[evidence.rows] *= trust_of(evidence.suspicion) if evidence.trust is None else evidence.trust
         trust[evidence.rows[evidence.flagged]] = 0
         batch = replace(batch, trust=trust)
+    elif evidence.treatment == "disputed":
+        more = {name: (*batch.offered.get(name, ()), evidence.rows_of(name)) for name in evidence.columns}
+        batch = replace(batch, offered={**batch.offered, **more})
     return batch
 
 

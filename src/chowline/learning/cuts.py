@@ -6,17 +6,19 @@ from typing import Literal
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.core.phrases import count, figure, quote
 from chowline.core.tails import WIDE_STEP, Tail
 from chowline.detection.batch import Batch
-from chowline.detection.cells.codes import FEWEST_ROWS, far_codes
 from chowline.detection.cells.context import Context
+from chowline.detection.cells.far_values import are_names
+from chowline.detection.cells.heaps import looks_like_code
 from chowline.detection.cells.limits import range_rule
 from chowline.detection.cells.wording import column_name, histogram, span, writer
 from chowline.detection.evidence import Evidence, Repair
 from chowline.rules.columns import Spared
 
+FEWEST_ROWS = 3  # that share a code, or make a kind of row
 ABSURD = WIDE_STEP**2  # times the farthest value that is kept
 SURE, DISPUTED = 0.9999, 0.49
 
@@ -61,7 +63,7 @@ class Cuts:
             return cls(cells, None, np.arange(0))
         tail = Tail.of(batch.y)
         cuts = {k: Cut.of(batch.y, tail, k) for k in (tail.far(), *tail.gaps())}
-        coded = [k for k, cut in cuts.items() if k and far_codes(batch.y[cut.rows(batch.y)])[1].all()]
+        coded = [k for k, cut in cuts.items() if k and _are_codes(batch.y[cut.rows(batch.y)]).all()]
         cut = cuts[max([tail.far(), *coded])]
         if not coded and _are_a_kind(batch, cut):
             return cls(cells, Cut.of(batch.y, tail, 0), cut.rows(batch.y))
@@ -92,7 +94,8 @@ class Cuts:
         cut: Cut | None
         for column, cut in self.cells.items():
             values, name = batch.x.column(column), column_name(batch, column)
-            if len(rows := unnamed(cut.rows(values), name, earlier)):
+            is_a_name = column not in batch.encoder.layout.dates and are_names(values)
+            if not is_a_name and len(rows := unnamed(cut.rows(values), name, earlier)):
                 by_name.setdefault(name, []).append(_on_cells(batch, column, cut, values, rows))
         yield from (max(each, key=lambda evidence: len(evidence.rows)) for each in by_name.values())
         if (cut := self.target) is not None and len(rows := unnamed(cut.rows(batch.y), batch.target, earlier)):
@@ -155,9 +158,13 @@ def _count_tails(batch: Batch) -> Iterator[tuple[int, Tail]]:
             yield int(at), Tail.of(batch.x.column(at))
 
 
+def _are_codes(far: Floats) -> Mask:
+    distinct, places, counts = np.unique(far, return_inverse=True, return_counts=True)
+    return np.asarray(((counts >= FEWEST_ROWS) & np.array(list(map(looks_like_code, distinct.tolist())), bool))[places])
+
+
 def _are_absurd(values: Floats, cut: Cut) -> bool:
-    distinct, coded = far_codes(values)
-    return bool(np.mean(cut.tail.beyond(values, ABSURD * cut.farthest) | np.isin(values, distinct[coded])) > 0.5)
+    return bool(np.mean(cut.tail.beyond(values, ABSURD * cut.farthest) | _are_codes(values)) > 0.5)
 
 
 def _are_a_kind(batch: Batch, cut: Cut) -> bool:

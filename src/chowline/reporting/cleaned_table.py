@@ -98,9 +98,11 @@ def _treatment(decision: Decision) -> Treatment | None:
 def decided_parts(report: pl.DataFrame, standing: Standing) -> pl.DataFrame:
     """A line for each row and finding that it is in, treated as the review has decided."""
     parts = report.select("row", EVIDENCE).filter(pl.col(EVIDENCE).list.len() > 0).explode(EVIDENCE).unnest(EVIDENCE)
+    parts = parts.with_columns(trusted=False)
     for key, decision in standing.findings.items():
         holds = (pl.col("finding") == key) & (pl.col("row").is_in(seen) if (seen := rows_seen(decision)) else True)
         parts = parts.with_columns(
-            treatment=pl.when(holds).then(pl.lit(_treatment(decision), pl.String)).otherwise("treatment")
+            treatment=pl.when(holds).then(pl.lit(_treatment(decision), pl.String)).otherwise("treatment"),
+            trusted=pl.col("trusted") | (holds & (decision.action == "trust")),
         )
     return parts

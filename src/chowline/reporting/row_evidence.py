@@ -43,7 +43,10 @@ def _made(parts: pl.DataFrame) -> pl.DataFrame:
 
 def repairs_in(parts: pl.DataFrame) -> pl.DataFrame:
     """The last one of each cell: its `row`, and the fields of `RepairedCell`."""
-    cells = parts.select("row", "repairs").explode("repairs").drop_nulls().unnest("repairs")
+    cells = parts.select("row", "columns", "repairs").explode("repairs").drop_nulls("repairs").unnest("repairs")
+    # A finding on several columns has a cell of each for every row, also where that one is as it was.
+    is_named = (pl.col("columns").list.len() == 0) | pl.col("columns").list.contains(pl.col("column"))
+    cells = cells.filter(is_named.fill_null(True) | (pl.col("row").len().over("row") == 1)).drop("columns")
     return cells.unique(["row", "column"], keep="last", maintain_order=True)
 
 

@@ -11,7 +11,6 @@ from chowline.core.phrases import count, quote_some
 from chowline.detection.audit import Audit
 from chowline.detection.batch import Batch
 from chowline.detection.blame import Blame, Judge
-from chowline.detection.cells.misspellings import Misspellings
 from chowline.detection.evidence import Evidence
 from chowline.detection.inspection import Inspection
 from chowline.detection.new_rows import inspect_new_rows
@@ -117,8 +116,8 @@ def _inspected(
         is_trusted = not evidence.aliases.isdisjoint(reference.trusted)
         return only(evidence, evidence.rows < 0) if is_trusted else vouched.sparing(evidence, so_far.batch)
 
-    spellings = Misspellings.among(_levels(pipeline.encoder, reference.profile))
-    inspection = inspect_new_rows(batch, known, spellings, reference.typical, settle)
+    levels = _levels(pipeline.encoder, reference.profile)
+    inspection = inspect_new_rows(batch, known, levels, reference.typical, settle)
     found = [e for e in inspection.evidence if e.kind != "unlikely_cell" or e.columns[0] not in reference.moving]
     inspection, unexplained = replace(inspection, evidence=tuple(found)), Audit.of(found, len(batch)).leading < 0
     endless = set(reference.moving).intersection(batch.number_names)  # a date's range has room for later ones

@@ -65,14 +65,14 @@ class Context:
             telling |= (share < LEAST_SHIFT) & (known * share ** (known - 1) * len(share) < CHANCE) & (known > 1)
         sources = self.batch.encoder.layout.sources
         places = np.append(sources[self.columns], np.full(len(telling) - len(self.columns), LABEL))
-        return set(places[telling].tolist()) - set(sources[list(columns)].tolist())
+        return set(places[telling].tolist()) - set(np.append(sources, LABEL)[list(columns)].tolist())
 
     def _are_alike(self, rows: Ints, columns: tuple[int, ...]) -> bool:
         """Whether a few rows lie closer together than any of many random groups, over all other columns at once."""
         sources = self.batch.encoder.layout.sources
         drawn = np.random.default_rng(0).integers(len(self.values), size=(RANDOM_GROUPS, len(rows)))
         own, closeness = self._values(rows), np.zeros(1 + RANDOM_GROUPS)
-        for at in np.flatnonzero(~np.isin(sources[self.columns], sources[list(columns)])).tolist():
+        for at in np.flatnonzero(~np.isin(sources[self.columns], np.append(sources, LABEL)[list(columns)])).tolist():
             groups, ordered = np.vstack([own[:, at], self.values[drawn, at]]), np.sort(self.values[:, at])
             low, high = np.fmin.reduce(groups, axis=1), np.fmax.reduce(groups, axis=1)
             share = (ordered.searchsorted(high, "right") - ordered.searchsorted(low) + 1) / (self.known[at] + 1)

@@ -1,14 +1,18 @@
-"""Which words are one slip of the keyboard apart."""
+"""Which levels are one slip of the keyboard apart, or short for one another."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 FEWEST_LETTERS = 4  # different ones in a word; with fewer, a slip makes another word or code: `type a`, `cat`, `viii`
 LONGEST_LEVEL = 60
 
-_WORD = re.compile(rf"[^\W\d_]{{{FEWEST_LETTERS}}}")
-_SEPARATOR = re.compile(r"[\s_-]")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_/.'’-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])")
+# With one of these, a level is another thing than without.
+_QUALIFIER = re.compile(
+    "no[nt]?|never|un|other|without|ex|sub|super|semi|very|much|more|less|most|least|strongly|somewhat|slightly|fairly|"
+    "extremely|above|below|over|under|off|high|low|upper|lower|and|or"
+)
 
 
 class Speller:
@@ -33,7 +37,7 @@ def _deletions(text: str) -> list[str]:
 
 
 def _is_slip(text: str, level: str) -> bool:
-    """One letter dropped, added, changed or exchanged with the next, inside a word; or a separator between words."""
+    """One letter dropped, added, changed or exchanged with the next, inside a word."""
     start = next((at for at, (one, other) in enumerate(zip(text, level, strict=False)) if one != other), None)
     start = min(len(text), len(level)) if start is None else start
     typed, meant = text[start:], level[start:]
@@ -44,8 +48,6 @@ def _is_slip(text: str, level: str) -> bool:
     ):
         return False
     before, after = level[:start], level[start + len(meant) :]
-    if not _SEPARATOR.sub("", typed + meant):
-        return before[-1:].isalpha() and after[:1].isalpha()
     head, tail = re.split(r"[\W_]", before)[-1], re.split(r"[\W_]", after)[0]
     word = head + meant + tail
     # Another first letter, or another last one, usually makes another word: `atypical`, `Zambia`, `Iraq`, `classB`.
@@ -53,5 +55,27 @@ def _is_slip(text: str, level: str) -> bool:
     return (word + typed).isalpha() and len(set(word)) >= FEWEST_LETTERS and not at_an_end
 
 
-def has_words(levels: Iterable[str]) -> bool:
-    return any(map(_WORD.search, levels))
+def squeezed(level: str) -> str:
+    """Without what stands between words. A sign at an end, or between digits, is part of the meaning."""
+    short = _BETWEEN_WORDS.sub("", level)
+    return short if sum(map(str.isalpha, short)) >= FEWEST_LETTERS else level
+
+
+def short_forms(levels: Sequence[str]) -> Iterator[tuple[str, str, float]]:
+    """Each level that is short for just one other, with that one, and how readily such a pair is two things."""
+    longer: dict[str, dict[str, float]] = defaultdict(dict)
+    for level in levels:
+        words = re.split(r"[\s_-]+", level)
+        if not all(map(str.isalpha, words)) or any(map(_QUALIFIER.fullmatch, words)):
+            continue
+        if len(words) == 1:
+            for end in range(3, len(level) - 1):
+                longer[level[:end]][level] = 2.0
+        else:
+            longer["".join(word[0] for word in words)][level] = 26.0 ** (2 - len(words)) / 2
+        if len(words) == 2:
+            for word in words:
+                longer[word][level] = 2.0
+    for level in levels:
+        if len(own := longer.get(level, {})) == 1:
+            yield level, *next(iter(own.items()))

@@ -10,12 +10,12 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.bumps import Bump, find_bumps
 from chowline.detection.cells.context import LABEL, MOST_MISTAKEN, Context
 from chowline.detection.cells.conversions import MOST_ERRORS, TOLERANCE, known_factor, traced_factor
-from chowline.detection.cells.far_values import ABSURD_RATIO
 from chowline.detection.cells.marginal import resolution, rounding
 from chowline.detection.cells.mixture import MOST_SHARE
 from chowline.detection.cells.resemblance import resembles, spread_alike
 from chowline.detection.cells.sample import CellSample, known
 
+ABSURD_RATIO = 30.0  # past this factor, not even a coherent group is taken as genuine
 LEAST_SHIFT = np.log(1.4)
 FEWEST_VALUES = 4  # among the suspects; one or two round values are a habit or a code
 FEWEST_ESTIMATED, FEWEST_DISPUTED = 10, 25  # the same, for a factor that is no known conversion

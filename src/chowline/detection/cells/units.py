@@ -28,7 +28,7 @@ LEAST_GAP, ROOM = 1.25, 4.0  # as ratios: between the two units, and past the us
 class WrongUnit:
     mixture: Mixture
     traced: bool  # found in the repeated values, and not as a second mode
-    certain: bool  # otherwise a genuine second kind of row would look the same
+    certain: bool  # otherwise the factor is no known one, or a genuine second kind of row would look the same
     low: float  # most right values lie from here
     high: float
 
@@ -107,7 +107,12 @@ class Units:
                 sample = sample.with_cells(wrong, places, mixture.restored(sample.cells[np.ix_(wrong, places)]))
         return cls(
             tuple(
-                WrongUnit(mixture, found.traced, found.certain, *_usual(sample.cells[:, found.place]))
+                WrongUnit(
+                    mixture,
+                    found.traced,
+                    found.certain and bool(describe(mixture.factor)),
+                    *_usual(sample.cells[:, found.place]),
+                )
                 for found, mixture in faults
             )
         )

@@ -5,11 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints
-from chowline.core.phrases import figure, quote_some
+from chowline.core.phrases import figure, quote, quote_some
 from chowline.detection.batch import Batch
+from chowline.detection.rule_evidence import written
+from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.rules.columns import Breach, cells_at
 from chowline.tables.cells.dates import write_date
 from chowline_schemas.findings import Plot, Series
 
+EXAMPLES = 3
 BINS = 30
 MOST_PLOTTED = 20_000
 MOST_POINTS = 150
@@ -31,6 +35,21 @@ def span(low: float, high: float, write: Callable[[float], str] = figure) -> str
 
 def listed(names: Sequence[str]) -> str:
     return quote_some(names, 4)
+
+
+def cell_reasons(breach: Breach, rows: CleanedRows, because: str) -> list[str]:
+    """For each row, its cells at fault, and what they likely were."""
+    parts, meant = [], {change.column: change.cells for change in breach.changes}
+    for name in breach.columns:
+        old = written(cells_at(rows, name, breach.rows), rows, name)
+        pairs = list(zip(old, written(meant[name], rows, name) if name in meant else old, strict=True))
+        said = {(a, b): f"{quote(name)} is {a}" + f": likely {b}" * (b not in (a, "blank")) for a, b in set(pairs)}
+        parts.append([said[each] for each in pairs])
+    return [", ".join(each) + because for each in zip(*parts, strict=True)]
+
+
+def examples(some: Sequence[str]) -> str:
+    return ", ".join(some[:EXAMPLES]) + f" and {len(some) - EXAMPLES:,} more" * (len(some) > EXAMPLES)
 
 
 def histogram(name: str, values: Floats, rows: Ints, suspects: str) -> Plot | None:

@@ -43,9 +43,9 @@ class Leaks:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Leaks":
-        if len(batch) < FEWEST_ROWS:
+        if len(trusted := np.flatnonzero(batch.trust > 0)) < FEWEST_ROWS:
             return cls(())
-        rows = some_of(np.arange(len(batch)), affordable_rows(batch.x) // 4, rng)
+        rows = some_of(trusted, affordable_rows(batch.x) // 4, rng)
         if batch.classes is not None:  # a rare class needs rows of its own, or every column would seem to explain it
             sizes = np.bincount(batch.y.astype(np.intp))
             if (sizes.sum() - sizes.max()) * len(rows) < GLANCE_ROWS * len(batch):

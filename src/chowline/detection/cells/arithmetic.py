@@ -1,0 +1,142 @@
+"""Orders and sums that nearly all rows keep."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from chowline.core.matrix import Floats
+from chowline.core.phrases import quote
+from chowline.detection.batch import Batch
+from chowline.detection.cells.claims import Claim, Claims, as_offer
+from chowline.detection.cells.sample import FEWEST_VALUES, MOST_ROWS
+from chowline.detection.cells.wording import column_name
+from chowline.rules.breaches import ROUNDING
+from chowline.rules.sentences import sentence
+from chowline_schemas.rules import Order, Sum
+
+MOST_COLUMNS = 30
+FEWEST_ROWS = 50
+SUMMED_ROWS, ROUNDS = 1000, 8
+MOST_BREAKING = 0.05  # of the rows, for an order
+LEAST_CROSSED = 0.1  # of the rows, that would break an order if its columns were shuffled apart
+SMOOTH = 9.0  # in nats: true differences can fall away this much more sharply than an exponential tail does
+
+
+class Arithmetic(Claims):
+    @staticmethod
+    def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
+        if len(batch) < FEWEST_ROWS:
+            return
+        rows = rng.choice(len(batch), min(len(batch), MOST_ROWS), replace=False)
+        amounts = {name: values[rows] for name, values in batch.amounts()}
+        dates = {column_name(batch, at): batch.x.dense[rows, at] for at in batch.encoder.layout.dates}
+        for columns, past in ((amounts, "above"), (dates, "after")):
+            if len(names := list(columns)[-MOST_COLUMNS:]) > 1:
+                cells = np.array([columns[name] for name in names], float)
+                yield from _sums(cells, names) if columns is amounts else ()
+                yield from _orders(cells, names, past)
+
+
+def _orders(cells: Floats, names: list[str], past: str) -> Iterator[Claim]:
+    """Of the pairs that the same rows break, the one with the best evidence."""
+    is_known, found = (~np.isnan(cells)).astype(np.float32), []
+    is_varied = np.array([len(np.unique(each)) >= FEWEST_VALUES for each in cells], bool)
+    for first, known in zip(np.flatnonzero(is_varied).tolist(), (is_known @ is_known.T)[is_varied], strict=True):
+        breaking, crossed = ((cells[first] > each).sum(axis=1) for each in (cells, cells[:, ::-1]))
+        is_kept = (
+            (breaking > 0)
+            & (breaking < MOST_BREAKING * known)
+            & (crossed > np.maximum(LEAST_CROSSED * known, 10 * breaking))
+        )
+        for second in np.flatnonzero(is_kept & is_varied & (known >= FEWEST_ROWS)).tolist():
+            pair = cells[[first, second]][:, ~np.isnan(cells[first] + cells[second])]
+            # Amounts vary by factors, so two small ones are no closer than two large ones.
+            sizes = abs(pair).sum(axis=0) + np.median(abs(pair)) / 10 if past == "above" else 1
+            if _move_together(*pair):
+                found.append((_cliff((pair[1] - pair[0]) / sizes) - SMOOTH, first, second))
+    named = np.zeros(cells.shape[1], bool)
+    for odds, first, second in sorted(found, reverse=True):
+        if named[rows := cells[first] > cells[second]].mean() <= 0.5:
+            named |= rows
+            yield _order_claim(names[first], names[second], past, odds)
+
+
+def _move_together(first: Floats, second: Floats) -> bool:
+    """Two measures of one thing do. Unrelated amounts can keep an order only because they are in different units."""
+    return bool(np.mean((first > np.median(first)) == (second > np.median(second))) > 2 / 3)
+
+
+def _cliff(differences: Floats) -> float:
+    """Minus the log chance of so few rows just below zero, if the rows just above it thinned out as they were doing.
+
+    Or, if that is more, of a break as deep as the typical one.
+    """
+    above, below = np.sort(differences[differences > 0]), -differences[differences < 0]
+    if not len(above):
+        return 0.0
+    near = above[: max(FEWEST_ROWS // 2, len(above) // 10)]
+    inner, outer = np.sum(above <= near[-1]), np.sum(above <= 2 * near[-1]) - np.sum(above <= near[-1])
+    expected, seen = inner * min(1, inner / (outer + 1)) ** 3, np.sum(below <= near[-1])
+    scarce = expected - seen - seen * np.log(expected / max(seen, 1)) if expected > 10 * seen else 0.0
+    deep = (np.median(below) + near[0]) / np.mean(near[-1] - near + near[-1] / len(near)) if not seen else 0.0
+    return float(max(scarce, deep))
+
+
+def _order_claim(first: str, second: str, past: str, odds: float) -> Claim:
+    return Claim(
+        "broken_rule",
+        f"up to {second}",
+        first,
+        as_offer(odds),
+        lambda subject, _: f"Values of {subject} are {past} {quote(second)}",
+        f"Elsewhere {quote(first)} is not {past} {quote(second)}, though their ranges overlap.",
+        Order(columns=[first, second]),
+        action="Kept, since either cell may be the wrong one.",
+    )
+
+
+def _sums(cells: Floats, names: list[str]) -> Iterator[Claim]:
+    """A total's parts have slope 1 in its regression by least absolute deviations: rows that add up decide it."""
+    glance = cells[:, :SUMMED_ROWS]
+    scales = np.nan_to_num(abs(glance)).mean(axis=1) + np.finfo(float).tiny
+    design = np.vstack([np.nan_to_num(glance / scales[:, None], posinf=0, neginf=0), np.ones(glance.shape[1])])
+    for total in range(len(names)):
+        if len(np.unique(glance[total])) < FEWEST_VALUES:
+            continue
+        others, weights = np.delete(np.arange(len(design)), total), 1.0 - np.isnan(glance[total])
+        x, y, known = design[others], design[total], weights
+        for at in range(ROUNDS):
+            slopes = np.linalg.solve((x * weights) @ x.T + ROUNDING * np.eye(len(x)), (x * weights) @ y)
+            off = abs(y - slopes @ x)
+            weights = known / (off + ROUNDING)
+            is_one = abs(slopes[:-1] * scales[total] / scales[others[:-1]] - 1) < 0.25
+            if at and not is_one.any():
+                break
+        parts = others[:-1][is_one & glance[others[:-1]].any(axis=1)].tolist()
+        is_exact = abs(glance[total] - glance[parts].sum(axis=0)) <= 10 * ROUNDING * abs(glance[total])
+        # Where one part is all of it, the total is only a copy.
+        if np.mean(is_exact[known > 0]) > 0.5 and np.mean(is_exact & ((glance[parts] != 0).sum(axis=0) > 1)) > 0.1:
+            yield from _sum_claims(cells, names, total, parts)
+
+
+def _sum_claims(cells: Floats, names: list[str], total: int, parts: list[int]) -> Iterator[Claim]:
+    """Rounding leaves the sum a step or two out, and a part that the table lacks leaves it short in many rows."""
+    off = cells[total] - cells[parts].sum(axis=0)
+    off = off[~np.isnan(off)]
+    decimals = next(
+        (n for n in range(6) if np.allclose(cells[total], cells[total].round(n), 0, 1e-9, equal_nan=True)), 6
+    )
+    tolerance = 10.0**-decimals * len(parts) / 2
+    over, short = np.sum(off < -tolerance), np.sum(off > tolerance)
+    if len(off) >= FEWEST_ROWS and over + short:
+        rule = Sum(columns=[names[at] for at in parts], total=names[total], tolerance=tolerance)
+        yield Claim(
+            "broken_rule",
+            f"sum of {names[total]}",
+            names[total],
+            as_offer(-np.log(max(short / len(off), 1e-9) / MOST_BREAKING) * 2),
+            lambda subject, _: f"{subject} is not the sum of its parts",
+            f"In the other rows, {sentence(rule)}.",
+            rule,
+            action="Kept, since any of the cells may be the wrong one.",
+        )
