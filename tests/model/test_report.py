@@ -53,7 +53,13 @@ def test_reasons(audited):
     assert audited.report.select("id", "kind", "reason", "columns", "suggested_label").rows() == [
         ("=a", "no_label", "has no label", ["y"], None),
         ("e", "wrong_label", wrong, ["y"], "no"),
-        ("b", "broken_cell", "`age` is 9999; other rows are 17 to 90", ["age"], None),
+        (
+            "b",
+            "broken_cell",
+            "`age` is 9999, which looks like a code for missing; other rows are 17 to 90",
+            ["age"],
+            None,
+        ),
         ("d", "planted_group", "one of 212 near-identical rows that contradict the rest", [], "no"),
         ("f", "outlier", "its values are unlike those of the other rows", [], None),
         ("c", None, "in a group of 1 row that agree with each other and contradict the trend", ["y"], "yes"),
@@ -119,7 +125,7 @@ def test_real_faults_are_found_and_a_review_overrules(train_on, shop):
     young = int(shop["age"].arg_min())
     damaged = shop.with_columns(shop["age"].clone().scatter([3], 9999), shop["y"].clone().scatter([young], "stays"))
     found = {row["row"]: row for row in train_on(damaged).report.to_dicts()}
-    assert found[3]["reason"].startswith("`age` is 9999; other rows are 17 to ")
+    assert found[3]["reason"].startswith("`age` is 9999, which looks like a code for missing; other rows are 17 to ")
     assert (found[young]["flagged"], found[young]["suggested_label"]) == (True, "leaves")
 
     decisions = [

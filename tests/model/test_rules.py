@@ -83,15 +83,15 @@ def test_a_row_that_a_rule_sets_aside_has_a_line_for_each_column():
 
 
 def test_a_found_rule_is_applied_unless_its_column_is_kept():
-    file = written(age="99999999")
+    file = written(age="12345678")
     found = chowline.audit(file)
     assert [(each.kind, each.column, each.status) for each in found.rules if each.status == "applied"] == [
         ("range", "age", "applied")
     ]
     assert found.cells.filter("applied").select("row", "column", "value", "repair").rows() == [
-        (0, "age", "99999999", "")
+        (0, "age", "12345678", "")
     ]
-    assert chowline.audit(file, rules=[rule("keep", "age")]).typed()["age"][0] == 99_999_999
+    assert chowline.audit(file, rules=[rule("keep", "age")]).typed()["age"][0] == 12_345_678
 
 
 def test_reading_the_rules_and_writing_them_back_changes_nothing():

@@ -60,16 +60,28 @@ FAULTS = {
     "the first day": ("seen", 80, written(date(1970, 1, 1)), "repaired"),
     "the last day": ("left", 450, written(date(9999, 12, 31)), "repaired"),
     "the mean": ("weight", 80, lambda cells, table: table["weight"].mean().round(1), "disputed"),
+    "the median": ("income", 60, lambda cells, table: np.median(table["income"]).round(), "disputed"),
+    "a stand-in at the least": ("income", 80, written(500), "disputed"),
+    "a few zeros": ("fee", 12, written(0), "disputed"),
     "far": ("age", 1, written(4000), "repaired"),
     "a stray minus": ("height", 15, lambda cells, table: -cells, "repaired"),
     "a stray minus on an amount": ("income", 20, lambda cells, table: -cells, "disputed"),
     "words among numbers": ("age", 30, written("retired"), "disputed"),
     "a slip": ("paid", 2, written("Vuocher"), "repaired"),
     "a hyphen": ("paid", 20, written("Credit-Card"), "repaired"),
+    "several slips": ("paid", 8, written("Crxdit Cxrd"), "disputed"),
+    "an accent": (
+        "town",
+        3,
+        lambda cells, table: [each.replace("o", "ö").replace("i", "í") for each in cells],
+        "disputed",
+    ),
+    "a stray level": ("sex", 2, written("yes"), "disputed"),
     "initials": ("paid", 100, written("CC"), "disputed"),
     "a form's prompt": ("paid", 100, written("Select"), "disputed"),
     "another town": ("town", 8, lambda cells, table: np.where(cells == TOWNS[0], TOWNS[1], TOWNS[0]), "disputed"),
     "an order": ("left", 5, lambda cells, table: cells - timedelta(200), "disputed"),
+    "a late date": ("left", 4, lambda cells, table: cells + timedelta(400), "disputed"),
     "a sum": ("total", 5, lambda cells, table: (cells + 10).round(2), "disputed"),
 }
 
@@ -100,6 +112,39 @@ def test_offers_are_made_only_on_request(rng):
     found = audited(table)
     assert found.typed().select("town", "paid").row(0) == ("Nowhere", "CC")
     assert found.typed(offered=True).select("town", "paid").row(0) == (right, "Credit Card")
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_cells_that_slid_are_moved_back_on_request(side):
+    hits = 0
+    for rng in np.random.default_rng(2).spawn(DRAWS):
+        table = {name: cells.astype(object) for name, cells in records(rng).items()}
+        names, right = list(table)[list(table).index("hours") :], audited(table).typed()
+        names = (names if side == "right" else names[::-1])[: None if side == "right" else -1]
+        for row in (3, 500, 501):
+            for name, cell in zip(names, ["", *(table[name][row] for name in names)], strict=False):
+                table[name][row] = cell
+        found = audited(table)
+        rows = {*found.cells.filter(pl.col("finding").str.starts_with("swapped_columns"))["row"]}
+        hits += rows == {3, 500, 501} and found.typed(offered=True)["paid"].equals(right["paid"])
+    assert hits >= DRAWS - 1
+
+
+def test_ranges_that_a_spreadsheet_made_into_dates_are_offered_back(rng):
+    found = audited(records(rng) | {"staff": rng.choice(["01-May", "06-Oct", "Nov-20", "21-50", ">50"], ROWS)})
+    assert set(found.typed(offered=True)["staff"]) == {"1-5", "6-10", "11-20", "21-50", ">50"}
+
+
+def test_a_class_that_is_misspelt_or_no_answer_is_named_and_stays(rng):
+    table = pl.DataFrame(patients(rng, ROWS)).with_columns(
+        y=pl.Series(["aproved"] * 2 + ["unknown"] * 30 + ["approved", "refused"] * 484)
+    )
+    found = chowline.audit(table, "y", hypothesis="linear")
+    assert [(each.kind, each.status) for each in found.rules if each.names == ["y"]] == [
+        ("map", "offered"),
+        ("missing", "offered"),
+    ]
+    assert found.typed()["y"].equals(table["y"])
 
 
 def test_a_code_does_not_hide_a_unit_in_its_column(rng):

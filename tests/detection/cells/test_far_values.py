@@ -3,7 +3,7 @@ import pytest
 
 from chowline.detection.cells.far_values import FarValues
 from chowline.detection.treatment import treated
-from tests.detection.cells.batches import batch_of, findings, fitted, patients
+from tests.detection.cells.batches import batch_of, findings, patients
 
 
 def test_a_far_cell_is_named_and_made_blank(rng):
@@ -14,14 +14,6 @@ def test_a_far_cell_is_named_and_made_blank(rng):
     assert (found.kind, found.columns, found.rows.tolist()) == ("broken_cell", ("age",), [7])
     assert found.reasons == ["`age` is 4000; other rows are 20 to 79"]
     assert np.argwhere(np.isnan(treated(batch, found).x.dense)).tolist() == [[7, 0]]
-
-
-def test_a_repeated_far_value_is_a_code(rng):
-    table = patients(rng)
-    table["age"][:50] = 9999
-    (found,) = findings(FarValues, batch_of(table))
-    assert (found.kind, found.rules[0].values) == ("missing_code", [9999])
-    assert found.text == "9999 stands for a missing value of `age` in 50 rows."
 
 
 def test_a_far_date_is_written_as_a_date(rng):
@@ -62,13 +54,6 @@ def test_a_fault_that_many_columns_share_is_one_finding(rng):
     assert (np.isnan(treated(batch, found).x.dense) == broken).all()
 
 
-def test_a_new_row_is_checked_in_a_column_that_had_no_fault(rng):
-    batch, new = batch_of(patients(rng)), patients(rng, 500)
-    new["height"][4] = 9999
-    (found,) = fitted(FarValues, batch).score(batch_of(new, like=batch))
-    assert (found.columns, found.rows.tolist()) == (("height",), [4])
-
-
 @pytest.mark.parametrize(
     "draw",
     [
@@ -84,7 +69,8 @@ def test_a_new_row_is_checked_in_a_column_that_had_no_fault(rng):
     ],
 )
 def test_long_tails_and_wide_steps_stay(rng, draw):
-    assert not findings(FarValues, batch_of(patients(rng) | {"amount": draw(rng, 2000)}))
+    found = findings(FarValues, batch_of(patients(rng) | {"amount": draw(rng, 2000)}))
+    assert {each.treatment for each in found} <= {"disputed"}
 
 
 def test_a_far_group_that_differs_elsewhere_stays(rng):
@@ -96,24 +82,18 @@ def test_a_far_group_that_differs_elsewhere_stays(rng):
 def test_a_few_large_values_stay_if_their_labels_are_unusual(rng):
     table, y = patients(rng) | {"claim": rng.normal(100, 10, 2000)}, rng.normal(size=2000)
     table["claim"][:3], y[:3] = (400, 500, 650), (-1, 0, 1)
-    assert [each.rows.tolist() for each in findings(FarValues, batch_of(table, y))] == [[0, 1, 2]]
+    assert [(each.rows.tolist(), each.treatment) for each in findings(FarValues, batch_of(table, y))] == [
+        ([0, 1, 2], "repaired")
+    ]
     y[:3] = 1.2, 1.8, 3
-    assert not findings(FarValues, batch_of(table, y))
+    assert [each.treatment for each in findings(FarValues, batch_of(table, y))] == ["disputed"]
 
 
-def test_a_second_mode_stays_unless_it_is_a_code(rng):
-    dear = rng.random(2000) < 0.1
-    price = np.where(dear, rng.normal(97, 4, 2000), rng.normal(20, 3, 2000)).round()
+def test_a_second_mode_stays(rng):
+    price = np.where(rng.random(2000) < 0.1, rng.normal(97, 4, 2000), rng.normal(20, 3, 2000)).round()
     assert not findings(FarValues, batch_of({"price": price}))
-    (found,) = findings(FarValues, batch_of({"price": np.where(dear, 99, price)}))
-    assert found.rows.tolist() == np.flatnonzero(dear).tolist()
 
 
-def test_a_code_and_other_far_values_in_the_same_rows_are_all_blanked(rng):
-    x = rng.normal(size=(1000, 6))
-    broken = (rng.random(x.shape) < 0.5) & (np.arange(1000) < 100)[:, None]
-    written = np.where(broken, np.where(rng.random(x.shape) < 0.5, -9999, 5000 + x), x)
-    batch = batch_of({f"x{at}": values for at, values in enumerate(written.T)})
-    code, far = findings(FarValues, batch)
-    assert (np.isnan(treated(treated(batch, code), far).x.dense) == broken).all()
-    assert code.named[0] == tuple(f"x{at}" for at in np.flatnonzero(written[code.rows[0]] == -9999))
+def test_a_second_mode_does_not_hide_a_value_beyond_it(rng):
+    reach = np.append(rng.normal(25, 4, 1980), [*rng.normal(100, 4, 19), 354]).round()
+    assert [each.rows.tolist() for each in findings(FarValues, batch_of({"reach": reach}))] == [[1999]]

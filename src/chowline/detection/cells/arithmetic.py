@@ -1,16 +1,20 @@
 """Orders and sums that nearly all rows keep."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 
 from chowline.core.matrix import Floats
 from chowline.core.phrases import quote
+from chowline.core.tails import Tail
 from chowline.detection.batch import Batch
-from chowline.detection.cells.claims import Claim, Claims, as_offer
+from chowline.detection.cells.claims import OFFER, Claim, Claims, Located, as_offer
+from chowline.detection.cells.far_values import STEP
 from chowline.detection.cells.sample import FEWEST_VALUES, MOST_ROWS
-from chowline.detection.cells.wording import column_name
+from chowline.detection.cells.wording import cell_reasons, column_name
 from chowline.rules.breaches import ROUNDING
+from chowline.rules.columns import Breach
 from chowline.rules.sentences import sentence
 from chowline_schemas.rules import Order, Sum
 
@@ -33,7 +37,7 @@ class Arithmetic(Claims):
         for columns, past in ((amounts, "above"), (dates, "after")):
             if len(names := list(columns)[-MOST_COLUMNS:]) > 1:
                 cells = np.array([columns[name] for name in names], float)
-                yield from _sums(cells, names) if columns is amounts else ()
+                yield from _sums(cells, names) if columns is amounts else _spells(cells, names)
                 yield from _orders(cells, names, past)
 
 
@@ -91,7 +95,35 @@ def _order_claim(first: str, second: str, past: str, odds: float) -> Claim:
         lambda subject, _: f"Values of {subject} are {past} {quote(second)}",
         f"Elsewhere {quote(first)} is not {past} {quote(second)}, though their ranges overlap.",
         Order(columns=[first, second]),
-        action="Kept, since either cell may be the wrong one.",
+        kept="Kept, since either cell may be the wrong one.",
+    )
+
+
+def _spells(cells: Floats, names: list[str]) -> Iterator[Claim]:
+    """The time from a date to the one that follows it most closely can be far, though neither date is."""
+    for first in range(len(names)):
+        spells = [(at, own[~np.isnan(own)]) for at, own in enumerate(cells - cells[first])]
+        spells = [(at, own) for at, own in spells if len(own) >= FEWEST_ROWS and np.mean(own > 0) > 1 - MOST_BREAKING]
+        for second, own in sorted(spells, key=lambda each: np.median(each[1]))[:1]:
+            tail = Tail.of(own.clip(0))
+            for k in [each for each in tail.gaps() if each < MOST_BREAKING * len(own)][-1:]:
+                yield _spell_claim(names[first], names[second], tail.centre + tail.reach(k), own, tail.ratio(k))
+
+
+def _spell_claim(first: str, second: str, longest: float, spells: Floats, step: float) -> Claim:
+    def locate(batch: Batch) -> Located:
+        rows = np.flatnonzero(batch.rows.measures(second) - batch.rows.measures(first) > longest)
+        return Located(breach := Breach(rows, (second, first)), cell_reasons(breach, batch.rows, ""))
+
+    return Claim(
+        "broken_cell",
+        "late",
+        second,
+        as_offer(STEP * np.log(step) + OFFER),
+        lambda subject, _: f"{subject} is far longer after {quote(first)} than usual",
+        f"In the other rows it is at most {timedelta(seconds=round(86_400 * spells[spells < longest].max()))} later.",
+        locate=locate,
+        kept="Kept, since either date may be the wrong one.",
     )
 
 
@@ -138,5 +170,5 @@ def _sum_claims(cells: Floats, names: list[str], total: int, parts: list[int]) -
             lambda subject, _: f"{subject} is not the sum of its parts",
             f"In the other rows, {sentence(rule)}.",
             rule,
-            action="Kept, since any of the cells may be the wrong one.",
+            kept="Kept, since any of the cells may be the wrong one.",
         )

@@ -8,12 +8,12 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
 
-from chowline.core.matrix import Ints
+from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import count, quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.wording import BLANKED, cell_reasons, histogram, listed
@@ -21,14 +21,19 @@ from chowline.detection.evidence import Evidence
 from chowline.detection.rule_evidence import DOUBTFUL, repairs_of
 from chowline.rules.cleaning import Step, apply_rules
 from chowline.rules.columns import Breach
-from chowline_schemas.findings import FindingKind, Treatment
+from chowline_schemas.findings import FindingKind, Plot, Treatment
 from chowline_schemas.rules import Missing, Range, Rule
 
 OFFER, APPLY = -2.2, 4.6  # one chance in 10, and 99 in 100
 MOST_APART = 3  # like claims on more columns than this are one finding
 CELLS_SPELT_OUT = 3
 
-Located = tuple[Breach, Sequence[str]]  # with a reason for each row
+
+class Located(NamedTuple):
+    breach: Breach
+    reasons: Sequence[str]  # for each of its rows
+    chances: Floats | None = None  # that each row of the batch has the fault, where that is more than yes or no
+    plot: Plot | None = None  # where the column's histogram would not show it
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,11 @@ class Claim:
     says: Callable[[str, bool], str]  # of one column or several, and whether it is sure
     support: str
     rule: Rule | None = None  # that picks out the cells
-    locate: Callable[[Batch], Located] | None = None  # for cells that no rule can
+    locate: Callable[[Batch], Located] | None = None  # where no rule can, or none is sure to
     detail: str = ""  # follows the count of rows
     because: str = ""  # follows each cell, in its row's reason
-    action: str = ""  # where the usual words do not fit
+    repaired: str = ""  # what was done if it is applied, and if not, where the usual words do not fit
+    kept: str = ""
 
     @property
     def is_applied(self) -> bool:
@@ -54,7 +60,7 @@ class Claim:
             return self.locate(batch)
         assert self.rule is not None
         _, met = apply_rules([Step(self.rule)], batch.rows)
-        return met[0].breach, cell_reasons(met[0].breach, batch.rows, self.because)
+        return Located(met[0].breach, cell_reasons(met[0].breach, batch.rows, self.because))
 
 
 def as_offer(odds: float) -> float:
@@ -81,25 +87,32 @@ class Claims(ABC):
         alike: dict[object, list[tuple[Claim, Located]]] = defaultdict(list)
         for claim in self.claims:
             found = claim.located(batch)
-            if len(found[0].rows) and (claim.is_applied or _is_news(found[0], batch)):
-                alike[claim.kind, claim.key, claim.is_applied, claim.rule is None, claim.column == batch.target].append(
-                    (claim, found)
-                )
+            if found.chances is not None or (len(found.breach.rows) and _is_news(claim, found.breach, batch)):
+                is_alone = claim.column == batch.target or claim.kind == "swapped_columns"
+                key = claim.kind, claim.key, claim.is_applied, claim.rule is None, claim.column * is_alone
+                alike[key].append((claim, found))
         return [_evidence(part, batch) for group in alike.values() for part in _gathered(group)]
 
 
-def _is_news(breach: Breach, batch: Batch) -> bool:
-    """Cells that are already on offer are not offered again."""
+def _is_news(claim: Claim, breach: Breach, batch: Batch) -> bool:
+    """Cells that are already on offer are not offered again, nor those of rows that were set aside."""
     named = [own for name in breach.columns for own in batch.offered.get(name, ())]
-    return not named or np.isin(breach.rows, np.concatenate(named)).mean() < 0.9
+    return (
+        claim.is_applied
+        or np.isin(breach.rows, np.concatenate([np.flatnonzero(batch.trust == 0), *named])).mean() < 0.9
+    )
 
 
 def _gathered(group: list[tuple[Claim, Located]]) -> Iterator[list[tuple[Claim, Located]]]:
-    yield from [group] if len(group) > MOST_APART else ([each] for each in group)
+    """Those with no rows stay apart: they only rank."""
+    if len(named := [each for each in group if len(each[1].breach.rows)]) > MOST_APART:
+        yield named
+        group = [each for each in group if not len(each[1].breach.rows)]
+    yield from ([each] for each in group)
 
 
 def _evidence(group: list[tuple[Claim, Located]], batch: Batch) -> Evidence:
-    first, breaches = group[0][0], [breach for _, (breach, _) in group]
+    (first, found), breaches = group[0], [each.breach for _, each in group]
     rows, subjects = np.unique(np.concatenate([each.rows for each in breaches])), [each.column for each, _ in group]
     repairs, is_sure = repairs_of(breaches, batch.rows, rows), first.is_applied
     treatment: Treatment = (
@@ -107,26 +120,29 @@ def _evidence(group: list[tuple[Claim, Located]], batch: Batch) -> Evidence:
     )
     subject, where = quote(first.column) if len(group) == 1 else count(len(group), "column"), count(len(rows), "row")
     chance = float(expit(min(each.odds for each, _ in group)))
-    reasons, named = (group[0][1][1], None) if len(group) == 1 else _by_row([found for _, found in group], rows)
+    chance = chance if is_sure else DOUBTFUL * chance ** (1 / 8)
+    doubts = None if found.chances is None else chance * np.max([each.chances for _, each in group], axis=0)  # type: ignore[arg-type]
+    reasons, named = (found.reasons, None) if len(group) == 1 else _by_row([each for _, each in group], rows)
     detail = first.detail if len(group) == 1 else f": {listed(subjects)}"
-    is_number = first.column in batch.number_names and len(breaches[0].columns) == 1
+    plot = found.plot
+    if first.column in batch.number_names and len(found.breach.columns) == 1:
+        plot = histogram(first.column, batch.rows.measures(first.column), found.breach.rows, "these rows")
     return Evidence(
         kind=first.kind,
         key=first.key,
         columns=tuple(dict.fromkeys(name for each in breaches for name in each.columns)),
-        treatment=treatment,
+        treatment="noted" if first.kind == "unlikely_cell" else treatment,
         rows=rows,
-        suspicion=np.full(len(rows), chance if is_sure else DOUBTFUL * chance ** (1 / 8)),
+        suspicion=np.full(len(rows), chance) if doubts is None else doubts[rows],
         text=f"{first.says(subject, is_sure)} in {where}{detail}.",
-        action=first.action or _action(first.rule, treatment),
+        action=(first.repaired if is_sure else first.kept) or _action(first.rule, treatment),
         support=first.support,
         reasons=reasons,
         named=named,
         repairs=repairs,
         rules=tuple(each.rule for each, _ in group if each.rule),
-        plot=histogram(first.column, batch.rows.measures(first.column), breaches[0].rows, "these rows")
-        if is_number
-        else None,
+        doubts=doubts,
+        plot=plot,
     )
 
 
@@ -139,7 +155,7 @@ def _action(rule: Rule | None, treatment: Treatment) -> str:
 def _by_row(found: list[Located], rows: Ints) -> tuple[list[str], list[tuple[str, ...]]]:
     """Each row's reason, and the columns that it is about."""
     said: dict[int, dict[tuple[str, ...], str]] = {row: {} for row in rows.tolist()}
-    for breach, reasons in found:
+    for breach, reasons, *_ in found:
         for row, reason in zip(breach.rows.tolist(), reasons, strict=True):
             said[row].setdefault(breach.columns, reason)
     named = [tuple(dict.fromkeys(name for names in own for name in names)) for own in said.values()]

@@ -1,6 +1,7 @@
 """Cells far outside their column's range."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from chowline.rules.columns import Breach
 STEP = 2.2  # for each e-fold of the step across the gap, so that one of 10 is enough by itself
 SUBGROUP, BEARING = 7.0, 2.5  # against far rows that are a kind of their own, or whose labels hint at one
 FEW_LEVELS = 22.0  # over the column's number of levels: doses or test days often climb in wide steps
-DOUBT = 5.0  # the surprise from which a step is weighed at all
+DOUBT = 3.0  # the surprise from which a step is weighed at all
 
 FEWEST_IN_MODE, LEAST_MODE_SHARE = 5, 0.02  # for far values to be a second mode, and not strays
 WIDEST_MODE = 6.0  # its furthest tenth's distance from the column's median, over its nearest tenth's
@@ -30,9 +31,9 @@ CODE_DIGITS = 5
 class FarValues(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
-        """For each column, all that is surely far; and all that may be, if that is more."""
+        """For each column, all that is surely far; or else all that may be."""
         columns, tails = batch.encoder.layout.measured.tolist(), list(batch.tails())
-        gaps = {at: found for at, tail in enumerate(tails) if (found := sorted({*tail.gaps(DOUBT), tail.far()} - {0}))}
+        gaps = {at: found for at, tail in enumerate(tails) if (found := _gaps(tail))}
         if not gaps:
             return
         low, high = np.full((2, batch.x.dense.shape[1]), [[-np.inf], [np.inf]])
@@ -44,6 +45,12 @@ class FarValues(Claims):
             sure, maybe = (max((k for k in found if odds[k] > least), default=0) for least in (APPLY, OFFER))
             if k := sure or maybe:
                 yield _claim(batch, columns[at], _ends(tails[at], k), odds[k])
+
+
+def _gaps(tail: Tail) -> list[int]:
+    """How many values lie beyond each. A second mode has a tail of its own."""
+    found = {*tail.gaps(DOUBT), tail.far()} - {0}
+    return sorted(found.union(*(replace(tail, distances=tail.distances[:k]).gaps(DOUBT) for k in found)))
 
 
 def _ends(tail: Tail, k: int) -> tuple[float, float]:
@@ -106,6 +113,5 @@ def _claim(batch: Batch, column: int, ends: tuple[float, float], odds: float) ->
 def _in_a_vector(column: int, ends: tuple[float, float], because: str, batch: Batch) -> Located:
     values, label = batch.x.dense[:, column], quote(batch.encoder.layout.labels[column])
     rows, write = np.flatnonzero((values < ends[0]) | (values > ends[1])), writer(batch, column)
-    return Breach(rows, (column_name(batch, column),)), [
-        f"{label} is {write(each)}{because}" for each in values[rows].tolist()
-    ]
+    reasons = [f"{label} is {write(each)}{because}" for each in values[rows].tolist()]
+    return Located(Breach(rows, (column_name(batch, column),)), reasons)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints
+from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.cells.marginal import resolution
 from chowline.detection.cells.sample import FEWEST_VALUES
 from chowline.tables.cells.dates import write_date
@@ -15,6 +15,7 @@ from chowline.tables.cells.dates import write_date
 NEIGHBOURS = 5  # distinct values on each side
 FAVOURED = 4.0  # people make a round number this many times as common as its neighbours
 SURPRISE = 4.0  # minus the log of the chance that a smooth column has such a heap
+MOST_DECIMALS = 4
 MOST_CODES = 3  # at one end, such as -9, -8 and -7 for three reasons
 
 # 0; 9; small negatives; 99, 998, 9999.9, -888 and the like; round negatives; the ends of integer types.
@@ -33,7 +34,7 @@ class Heap:
     value: float
     share: float  # of the column's cells
     gap: float  # the empty part of the way from it to the median of the others, from 0 to 1
-    rivals: int  # other heaps, which show that the column has true ones
+    rivals: int  # other heaps of such a size, which show that the column has true ones
     others: Floats  # sorted
 
     @cached_property
@@ -47,7 +48,8 @@ def find_heaps(values: Floats, is_date: bool) -> Iterator[Heap]:
         return
     padded = np.pad(counts, NEIGHBOURS)
     around = np.max([padded[at : at + len(counts)] for at in range(2 * NEIGHBOURS + 1) if at != NEIGHBOURS], axis=0)
-    is_heaped = (counts > FAVOURED * around) & (len(distinct) >= FEWEST_VALUES)
+    is_finer = _have_more_decimals(distinct)
+    is_heaped = (counts > FAVOURED * np.where(is_finer, 0, around)) & (len(distinct) >= FEWEST_VALUES)
     places = np.arange(len(distinct))
     ends = [at for inwards in (places, places[::-1]) for at in _codes_at_end(distinct, inwards, is_date)]
     ends = [at for at in ends if is_date or not 0 < distinct[at] < np.nanmedian(values)]  # 9 is no code among 20s
@@ -57,11 +59,45 @@ def find_heaps(values: Floats, is_date: bool) -> Iterator[Heap]:
     for at in sorted({*ends, *places[is_heaped][np.argsort(-counts[is_heaped])[:MOST_CODES]].tolist()}):
         kept = is_other & (places != at)
         others = np.repeat(distinct[kept], counts[kept])
-        gap, thinning = _gap(distinct.item(at), counts.item(at), others, resolution(distinct[kept]))
+        gap, thinning = _gap(distinct.item(at), counts.item(at), others, _step(distinct[kept], counts[kept]))
         nearest = counts[kept][np.argsort(abs(places[kept] - at), kind="stable")[: NEIGHBOURS * (1 + is_other[at])]]
-        if _surprise(counts.item(at), np.log(FAVOURED * nearest.max()) - thinning) > SURPRISE:
-            rivals = int((is_heaped & kept).sum())
+        expected = np.log(FAVOURED * nearest.max()) - thinning if not is_finer[at] else 0.0
+        if is_zero := at == 0 == distinct[at]:
+            expected = min(expected, _log_zeros(distinct[kept], counts[kept]))
+        if _surprise(counts.item(at), expected) > SURPRISE or (is_zero and _starts_at_one(distinct, counts)):
+            rivals = int((is_heaped & kept & (counts * FAVOURED > counts[at])).sum())
             yield Heap(distinct.item(at), counts.item(at) / counts.sum(), gap, rivals, others)
+
+
+def _have_more_decimals(distinct: Floats) -> Mask:
+    """Than any other value, as a computed one has among those that were measured."""
+    for decimals in range(MOST_DECIMALS):
+        if (is_finer := ~np.isclose(distinct, distinct.round(decimals), 1e-7, 0)).sum() <= 1:
+            return is_finer
+    return np.zeros(len(distinct), bool)
+
+
+def _step(distinct: Floats, counts: Ints) -> float:
+    """Between the values that nearly all rows have, if those are few."""
+    is_usual = counts > counts.sum() / FEWEST_VALUES
+    return resolution(distinct[is_usual] if is_usual.sum() > 1 and counts @ is_usual > 0.9 * counts.sum() else distinct)
+
+
+def _log_zeros(distinct: Floats, counts: Ints) -> float:
+    """Of how many amounts would be rounded to zero, if the smallest ones went on thinning out as a power does."""
+    ends, below = distinct + resolution(distinct) / 2, np.cumsum(counts)
+    first = min(int(below.searchsorted(NEIGHBOURS)), len(below) - 2)
+    last = np.clip(below.searchsorted(below[-1] / 10), first + 1, len(below) - 1)
+    power = np.log(below[last] / below[first]) / np.log(ends[last] / ends[first])
+    return float(np.log(FAVOURED * below[first]) + power * np.log(resolution(distinct) / 2 / ends[first]))
+
+
+def _starts_at_one(distinct: Floats, counts: Ints) -> bool:
+    """With n rows at each of 0, 1 and 2, the usual laws of counts have n₀ n₂ of at least half of n₁²."""
+    is_a_count = len(distinct) > NEIGHBOURS and distinct[1:3].tolist() == [1, 2] and counts.argmax() == 1
+    return bool(
+        is_a_count and counts[0] * counts[2] * FAVOURED**3 < counts[1] ** 2 and counts[0] < counts[2] / FAVOURED
+    )
 
 
 def _codes_at_end(distinct: Floats, inwards: Ints, is_date: bool) -> list[int]:

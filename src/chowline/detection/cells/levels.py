@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,26 +12,32 @@ from chowline.core.matrix import Ints
 from chowline.core.phrases import quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import APPLY, OFFER, Claim, Claims, as_offer
-from chowline.detection.cells.context import Context
-from chowline.detection.cells.spelling import Speller, short_forms, squeezed
+from chowline.detection.cells.context import LABEL, Context
+from chowline.detection.cells.spelling import FEWEST_LETTERS, Speller, band_of, garbled, short_forms, squeezed
 from chowline.detection.cells.wording import examples
 from chowline.encoding.category import Category
+from chowline.encoding.text import Text
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.levels import MISSING, level_keys
 from chowline_schemas.rules import Map, Missing
 
 MOST_LEVELS = 5000
 MOST_COLUMNS = 200
-RARE_ROWS, COMMON_ROWS = 2, 10
+RARE_ROWS = 2
+CLOSED_LEVELS = 30  # a column with no more has a closed list of answers
 # In nats.
 SLIP, RARER = -3.5, 2.5  # for a level one keystroke from another; and for each e-fold by which it is rarer
 SUBGROUP = 7.0  # against merging levels whose rows differ elsewhere
+STRAY = -5.0  # for a level outside a closed list; plus the log of how much rarer it is
 SHORT = 1.0  # for an abbreviation, less the log of the levels that it might have fitted by chance
 
+_BAND = re.compile(r"(?i)(\W*|under |over |less than |more than )\d")
 _NO_ANSWER = re.compile(
     r"(please )?(select|choose)( one)?|unknown|unk|missing|undefined|unspecified|not (known|given|specified|stated|"
-    r"available|provided|recorded)|no (data|answer)|tb[acd]|x{3,}|[-–—_.?*]+"
+    r"available|provided|recorded)|no (data|answer)|prefer not to \w+|tb[acd]|x{3,}|[-–—_.?*]+"
 )
+
+Merge = tuple[str, str, float]  # a level, the one that it means, and the odds of that
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,12 @@ class Levels:
                 spellings.setdefault(key, cell.strip())
         return cls(name, Counter(dict(rows.most_common())), spellings, cells, keys[len(known) :])
 
+    def without(self, merges: Iterable[Merge]) -> "Levels":
+        """Those that are not explained as another, or as no answer."""
+        merged = {key for key, _, odds in merges if odds > OFFER}
+        rows = Counter({key: n for key, n in self.rows.items() if key not in merged and not _NO_ANSWER.fullmatch(key)})
+        return replace(self, rows=rows, spellings={key: self.spellings[key] for key in rows})
+
     def rows_of(self, key: str) -> Ints:
         return np.flatnonzero(self.cells.by_row(self._keys == key))
 
@@ -66,11 +78,20 @@ class Levels:
 class Spellings(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
-        for feature in [each for each in batch.encoder.features if isinstance(each, Category)][:MOST_COLUMNS]:
-            if len((cells := batch.rows.levels(feature.name)).values) <= MOST_LEVELS:
-                levels = Levels.of(feature.name, cells)
-                yield from _merges(levels, [*_slips(levels, batch), *_abbreviations(levels, batch)])
-                yield from _no_answers(levels)
+        names = [each.name for each in batch.encoder.features if isinstance(each, Category)][:MOST_COLUMNS]
+        for name in [each.name for each in batch.encoder.features if isinstance(each, Text)][:MOST_COLUMNS]:
+            if len((cells := batch.rows.levels(name)).values) <= min(MOST_LEVELS, len(batch) / 2):
+                levels = Levels.of(name, cells)  # of products or places, which the model reads word by word
+                yield from _merges(levels, [(key, level, 0.0) for key, level in _variants(levels).items()])
+        for name in names + [batch.target] * (batch.classes is not None and batch.rows.has(batch.target)):
+            if len((cells := batch.rows.levels(name)).values) <= MOST_LEVELS:
+                levels = Levels.of(name, cells)
+                merges = [*_slips(levels, batch), *_garbles(levels, batch)]
+                merges += _abbreviations(levels.without(merges))
+                if name == batch.target:  # only a person may take a class away
+                    merges = [(key, level, as_offer(odds)) for key, level, odds in merges]
+                yield from (*_merges(levels, merges), *_no_answers(levels), *_as_dates(levels))
+                yield from _strays(levels.without(merges))
 
     @classmethod
     def among(cls, batch: Batch, trained: Iterable[tuple[Category, Ints]]) -> "Spellings":
@@ -84,37 +105,49 @@ class Spellings(Claims):
         return cls(tuple(claims))
 
 
-Merge = tuple[str, str, float]  # a level, the one that it means, and the odds of that
+def _variants(levels: Levels) -> dict[str, str]:
+    first: dict[str, str] = {}
+    return {key: level for key in levels.rows if (level := first.setdefault(squeezed(key), key)) != key}
 
 
 def _slips(levels: Levels, batch: Batch) -> Iterator[Merge]:
     """A slip is rarer than its level. Among names and places, of which many are rare, some are near by chance."""
-    rows, first = levels.rows, dict[str, str]()
-    speller = Speller(key for key, held in rows.items() if held > RARE_ROWS)
-    for key in rows:
-        if (level := first.setdefault(squeezed(key), key)) != key:
-            yield key, level, APPLY + RARER - _differ(levels, key, level, batch)
-    near = {key: meant for key in first.values() if (meant := speller.correct(key)) and rows[key] < rows[meant]}
-    slips, rare = (sum(rows[key] <= RARE_ROWS for key in keys) for keys in (near, first.values()))
+    rows, variants = levels.rows, _variants(levels)
+    for key, level in variants.items():
+        # Case that a column keeps, an accent, or a mark in a short code, can be all that tells two things apart.
+        is_clear = sum(map(str.isalpha, key)) >= FEWEST_LETTERS and key.casefold() != level.casefold()
+        yield key, level, (APPLY + RARER) * (is_clear and (key + level).isascii()) - _differ(levels, key, level, batch)
+    speller, others = Speller(key for key in rows if rows[key] > RARE_ROWS), [k for k in rows if k not in variants]
+    near = {key: meant for key in others if (meant := speller.correct(key)) and rows[key] < rows[meant]}
+    slips, rare = (sum(rows[key] <= RARE_ROWS for key in keys) for keys in (near, others))
     habit = np.log((slips + 1) / (rare + 1))
     for key, level in near.items():
-        rarer = min(np.log(rows[level] / rows[key]) + (rows[key] <= RARE_ROWS), 4)
+        is_turned = sorted(key) == sorted(level)  # two letters that changed places seldom make another name
+        rarer = min(np.log(rows[level] / rows[key]) + (rows[key] <= RARE_ROWS) + is_turned, 4)
         yield key, level, SLIP + RARER * rarer + 2 * habit - _differ(levels, key, level, batch)
 
 
-def _abbreviations(levels: Levels, batch: Batch) -> Iterator[Merge]:
+def _garbles(levels: Levels, batch: Batch) -> Iterator[Merge]:
     rows = levels.rows
-    for short, long, chance in short_forms(list(rows)):
+    for key in rows if len(rows) <= CLOSED_LEVELS else ():
+        if level := garbled(key, [each for each in rows if rows[each] > rows[key] * np.exp(OFFER - STRAY)]):
+            yield key, level, as_offer(STRAY + np.log(rows[level] / rows[key])) - _differ(levels, key, level, batch)
+
+
+def _abbreviations(levels: Levels) -> Iterator[Merge]:
+    """Two names for one thing often come from two sources, so their rows may well differ elsewhere."""
+    rows = levels.rows
+    for short, long, chance in short_forms(levels.spellings):
         rarer, commoner = sorted((short, long), key=rows.__getitem__)
-        if (odds := as_offer(SHORT - np.log(len(rows) * chance))) > OFFER:
-            yield rarer, commoner, odds - _differ(levels, rarer, commoner, batch) / SUBGROUP
+        yield rarer, commoner, as_offer(SHORT - np.log(len(rows) * chance))
 
 
 def _differ(levels: Levels, key: str, level: str, batch: Batch) -> float:
     """Mistakes strike at random, so a level whose rows differ elsewhere is one of its own."""
     if len(own := levels.rows_of(key)) <= RARE_ROWS or not len(usual := levels.rows_of(level)):
         return 0.0
-    return SUBGROUP * Context(batch, among=usual).sets_apart(own, *batch.encoded(levels.name)[:1])
+    itself = [LABEL] if levels.name == batch.target else batch.encoded(levels.name)[:1]
+    return SUBGROUP * Context(batch, among=usual).sets_apart(own, *itself)
 
 
 def _merges(levels: Levels, merges: list[Merge]) -> Iterator[Claim]:
@@ -137,8 +170,42 @@ def _merges(levels: Levels, merges: list[Merge]) -> Iterator[Claim]:
                 else "Each is nearly another level, or one is short for the other.",
                 Map(column=levels.name, values=dict(pairs.items())),
                 detail=": " + examples([f"{quote(written)} for {quote(meant)}" for written, meant in pairs.items()]),
-                action="Each was read as the common spelling." * is_sure,
+                repaired="Each was read as the common spelling.",
             )
+
+
+def _strays(levels: Levels) -> Iterator[Claim]:
+    """True levels grow rare by degrees, and a list of more than two is likelier to have further ones."""
+    rare = [levels.spellings[key] for key, rows in levels.rows.items() if rows <= RARE_ROWS]
+    if 0 < len(rare) < len(levels.rows) - 1 and len(levels.rows) <= CLOSED_LEVELS:
+        sizes = list(levels.rows.values())
+        yield Claim(
+            "broken_cell",
+            "stray",
+            levels.name,
+            as_offer(STRAY + np.log(sizes[-len(rare) - 1] / sum(sizes[-len(rare) :])) + 2 - (len(sizes) - len(rare))),
+            lambda subject, _: f"Values of {subject} are none of the usual ones",
+            f"Each other value of {quote(levels.name)} is in {sizes[-len(rare) - 1]:,} rows or more.",
+            Missing(column=levels.name, values=list(rare)),
+            detail=f": {examples(list(map(quote, rare)))}",
+        )
+
+
+def _as_dates(levels: Levels) -> Iterator[Claim]:
+    """A spreadsheet turns `4-5` into `04-May`, and leaves `>5` and `15-20` alone."""
+    written = [levels.spellings[key] for key in levels.rows if not _NO_ANSWER.fullmatch(key)]
+    bands = {each: band for each in written if (band := band_of(each))} if len(written) <= CLOSED_LEVELS else {}
+    if bands and (others := [each for each in written if each not in bands]) and all(map(_BAND.match, others)):
+        yield Claim(
+            "misspelt_level",
+            "dates",
+            levels.name,
+            0.0,
+            lambda subject, _: f"A spreadsheet may have turned ranges in {subject} into dates",
+            f"The column's other values are such as {examples(list(map(quote, others)))}.",
+            Map(column=levels.name, values=dict(bands.items())),
+            detail=": " + examples([f"{quote(date)} for {quote(band)}" for date, band in bands.items()]),
+        )
 
 
 def _no_answers(levels: Levels) -> Iterator[Claim]:
@@ -153,5 +220,5 @@ def _no_answers(levels: Levels) -> Iterator[Claim]:
             lambda subject, _: f"{said} may stand for a missing value of {subject}",
             "People and forms write that where there is no answer.",
             Missing(column=levels.name, values=list(words)),
-            action="Kept as a level of its own, which the model can learn from.",
+            kept="Kept as a level of its own, which the model can learn from.",
         )

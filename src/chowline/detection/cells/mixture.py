@@ -67,6 +67,11 @@ class Mixture:
     def posterior(self, log_ratios: Floats) -> Floats:
         return np.asarray(expit(log_ratios + logit(self.share)))
 
+    def gain(self, log_ratios: Floats) -> float:
+        """What the mistake adds to the log likelihood of the rows."""
+        return float(np.logaddexp(np.log1p(-self.share), np.log(self.share) + log_ratios).sum())
+
+    @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
     def posteriors(self, batch: Batch) -> Floats:
         """Of the mistake, for each row."""
         posteriors = np.zeros(len(batch))

@@ -21,6 +21,7 @@ from chowline_schemas.rules import Missing
 SURVEYED_ROWS = 10_000
 # In nats. How much likelier a code is than a true heap to be zero, to look like a code, or to be the only negative:
 ZERO, CODED, NEGATIVE = -2.5, 2.0, 3.0
+RARE, RARE_SHARE = 1.0, 0.05  # for zeros in fewer rows than this: true heaps of them are mostly large
 GAP = 8.0  # a true heap leaves a share g of the way empty with chance (1 - g) to this power
 SUBGROUP = 0.25  # the share of a gap's evidence that is left if its rows differ in other columns
 BEARING = 5.0  # against changing cells that bear on the label, where a mistake costs most
@@ -56,11 +57,13 @@ class Placeholders(Claims):
         yield from _target_claims(batch)
         for column, heap in heaps:
             if column not in dates and not looks_like_code(heap.value):
-                yield from _fill_claims(batch, column, heap)
+                yield from _fill_claims(column_name(batch, column), heap)
 
 
 def _written_odds(heap: Heap) -> float:
-    form = CODED + NEGATIVE * (heap.value < 0 <= heap.others[0]) if heap.value else ZERO
+    form = (
+        CODED + NEGATIVE * (heap.value < 0 <= heap.others[0]) if heap.value else ZERO + RARE * (heap.share < RARE_SHARE)
+    )
     return float(form - COMMON * heap.share**2 - RIVAL * np.log1p(heap.rivals))
 
 
@@ -77,7 +80,7 @@ def _rows_odds(batch: Batch, sample: CellSample, context: Context, heap: Heap, c
     by_rows = _at_random(sample, heap, places) if columns[0] in sample.columns else 0.0
     by_rows = by_rows if heap.value else min(by_rows, gap)  # true zeros, too, are unlike the smallest amounts
     if context.sets_apart(rows, *columns, LABEL):
-        return SUBGROUP * gap + min(by_rows, 0)
+        return SUBGROUP * gap + float(np.clip(by_rows, -ROWS, 0))
     return gap + by_rows - min(BEARING, gap / 2) * context.matters(rows)
 
 
@@ -105,6 +108,8 @@ def _target_claims(batch: Batch) -> Iterator[Claim]:
                 is_a_kind = Context(batch).sets_apart(np.flatnonzero(values == heap.value), LABEL)
                 odds = _written_odds(heap) + _gap_odds(heap) * SUBGROUP**is_a_kind
                 yield _code_claim(name, heap, as_offer(odds) if is_a_kind and heap.value > 0 else odds, False)
+            elif not looks_like_code(heap.value):
+                yield from _fill_claims(name, heap)
 
 
 def _code_claim(name: str, heap: Heap, odds: float, is_date: bool) -> Claim:
@@ -124,24 +129,35 @@ def _code_claim(name: str, heap: Heap, odds: float, is_date: bool) -> Claim:
     )
 
 
-def _fill_claims(batch: Batch, column: int, heap: Heap) -> Iterator[Claim]:
-    """A fill lies at the mean of the other cells, to within rounding and the error of a sample."""
-    others, name, value = heap.others, column_name(batch, column), figure(heap.value)
-    off = abs(others - others.mean())
+def _fill_claims(name: str, heap: Heap) -> Iterator[Claim]:
+    """A fill lies at the others' mean or median, to within rounding and the error of a sample; or past them all."""
+    others, value = heap.others, figure(heap.value)
     error = 3 * others.std() / len(others) ** 0.5 + 10.0 ** -len(value.partition(".")[2]) / 2
-    if abs(heap.value - others.mean()) < error:
-        by_chance = np.mean(off <= max(error, off.min() * 2))
-        repeats = np.sum((np.unique(others, return_counts=True)[1] / len(others)) ** 2)
+    repeats = np.sum((np.unique(others, return_counts=True)[1] / len(others)) ** 2)
+    odds = ZERO - REPEATING * repeats - COMMON * heap.share - RIVAL * np.log1p(heap.rivals)
+    centres = {"mean": others.mean(), "median": np.median(others)}
+    for centre in [each for each, at in centres.items() if abs(heap.value - at) < error][:1]:
+        off = abs(others - centres[centre])
         yield Claim(
             "missing_code",
-            "mean",
+            centre,
             name,
-            as_offer(
-                ZERO - np.log(by_chance) - REPEATING * repeats - COMMON * heap.share - RIVAL * np.log1p(heap.rivals)
-            ),
-            lambda subject, _: f"Blanks in {subject} may have been filled with the mean",
-            f"{value} is the mean of the other rows of {quote(name)}, and no value near it is nearly as common.",
+            as_offer(odds - np.log(np.mean(off <= max(error, off.min() * 2)))),
+            lambda subject, _, centre=centre: f"Blanks in {subject} may have been filled with the {centre}",  # type: ignore[misc]
+            f"{value} is the {centre} of the other rows of {quote(name)}, and no value near it is nearly as common.",
             Missing(column=name, values=[as_written(heap.value)]),
             detail=f", where it is {value}",
-            because=", the column's mean",
+            because=f", the column's {centre}",
+        )
+    if not others[0] < heap.value < others[-1]:
+        end = "least" if heap.value < others[0] else "greatest"
+        yield Claim(
+            "missing_code",
+            repr(heap.value),
+            name,
+            as_offer(odds + np.log(heap.share / repeats) / 2),
+            lambda subject, _: f"{value}, the {end} value of {subject}, may be a limit or a stand-in",
+            f"Other rows of {quote(name)} are {span(others[0], others[-1])}, and none near {value} is as common.",
+            Missing(column=name, values=[as_written(heap.value)]),
+            because=f", the column's {end} value",
         )

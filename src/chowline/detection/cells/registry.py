@@ -6,6 +6,7 @@ from chowline.detection.cells.impossible import ImpossibleValues
 from chowline.detection.cells.keys import Keys
 from chowline.detection.cells.levels import Spellings
 from chowline.detection.cells.placeholders import Placeholders
+from chowline.detection.cells.shifts import ShiftedCells
 from chowline.detection.cells.stuck import StuckValues
 from chowline.detection.cells.swaps import Swaps
 from chowline.detection.cells.units import Units
@@ -15,7 +16,7 @@ from chowline.detection.evidence import Detector
 
 # A code hides other faults, and a fault that can be undone comes before one that can only be made blank.
 CELL_DETECTORS: tuple[type[Detector], ...] = (
-    *(UnreadCells, Spellings, Placeholders),
+    *(ShiftedCells, UnreadCells, Spellings, Placeholders),
     *(Swaps, Units, FarValues, ImpossibleValues, StuckValues),
     *(Keys, Arithmetic, UnlikelyCells),
 )

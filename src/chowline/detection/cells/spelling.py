@@ -1,12 +1,15 @@
 """Which levels are one slip of the keyboard apart, or short for one another."""
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 FEWEST_LETTERS = 4  # different ones in a word; with fewer, a slip makes another word or code: `type a`, `cat`, `viii`
 LONGEST_LEVEL = 60
 
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_/.'’-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])")
 # With one of these, a level is another thing than without.
 _QUALIFIER = re.compile(
@@ -56,23 +59,50 @@ def _is_slip(text: str, level: str) -> bool:
 
 
 def squeezed(level: str) -> str:
-    """Without what stands between words. A sign at an end, or between digits, is part of the meaning."""
-    short = _BETWEEN_WORDS.sub("", level)
-    return short if sum(map(str.isalpha, short)) >= FEWEST_LETTERS else level
+    """Without case, accents, and what stands between words. A sign at an end, or between digits, has a meaning."""
+    return _BETWEEN_WORDS.sub("", _ACCENT.sub("", unicodedata.normalize("NFD", level.casefold())))
 
 
-def short_forms(levels: Sequence[str]) -> Iterator[tuple[str, str, float]]:
-    """Each level that is short for just one other, with that one, and how readily such a pair is two things."""
+def garbled(text: str, levels: Sequence[str]) -> str | None:
+    """The one level that is as long as the text, has the same numbers, and most letters of each word."""
+    near = [
+        level
+        for level in levels
+        if len(level) == len(text)
+        and all(_is_legible(text[word.start() : word.end()], word[0]) for word in re.finditer(r"\d|[^\W\d]+", level))
+    ]
+    return near[0] if len(near) == 1 and text[:1].isalpha() and text[-1:].isalpha() else None
+
+
+def _is_legible(typed: str, word: str) -> bool:
+    return 2 * sum(map(str.__ne__, typed, word)) < len(word) + (len(word) > 3)
+
+
+def band_of(level: str) -> str | None:
+    """The range, such as `10-19`, that a spreadsheet would have written as this date, such as `Oct-19`."""
+    number, month = sorted(parts) if len(parts := level.lower().split("-")) == 2 else ("", "")
+    if month in _MONTHS and number.isdecimal() and len(number) <= 2:
+        return "-".join(map(str, sorted((int(number), 1 + _MONTHS.index(month)))))
+    return None
+
+
+def short_forms(levels: Mapping[str, str]) -> Iterator[tuple[str, str, float]]:
+    """Each level that is short for just one other, with that one, and how readily such a pair is two things.
+
+    `levels` has each one's usual spelling.
+    """
     longer: dict[str, dict[str, float]] = defaultdict(dict)
-    for level in levels:
+    for level, spelling in levels.items():
         words = re.split(r"[\s_-]+", level)
+        if len(humps := re.findall("[A-Z][a-z]+", spelling)) > 1 and "".join(humps) == spelling:
+            longer["".join(word[0] for word in humps).lower()][level] = 2 * 26.0 ** (1 - len(humps))
         if not all(map(str.isalpha, words)) or any(map(_QUALIFIER.fullmatch, words)):
             continue
         if len(words) == 1:
             for end in range(3, len(level) - 1):
                 longer[level[:end]][level] = 2.0
         else:
-            longer["".join(word[0] for word in words)][level] = 26.0 ** (2 - len(words)) / 2
+            longer["".join(word[0] for word in words)][level] = 2 * 26.0 ** (1 - len(words))
         if len(words) == 2:
             for word in words:
                 longer[word][level] = 2.0

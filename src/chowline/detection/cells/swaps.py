@@ -1,64 +1,57 @@
 """Two columns whose cells have changed places in some rows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.core.phrases import count, figure, quote
+from chowline.core.phrases import figure, quote
 from chowline.detection.batch import Batch
+from chowline.detection.cells.claims import OFFER, Claim, Claims, Located, as_offer
 from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.swap_search import CLEAR, DECISIVE, PairScreen, gains, telling_rows
 from chowline.detection.cells.wording import column_name, scatter
-from chowline.detection.evidence import Evidence, Repair
+from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Swap
 
-USUAL = 0.001, 0.999
-LEAST_GAIN = 8.0  # in log likelihood, past the log of the number of pairs
+ROUGH = 3.4  # in nats, for the error of the densities
 HONEST_TAIL = 0.1  # honest rows past a ratio, for each one that is positive and below it
 HANDFUL = 12
 LEAST_ERRORS = 2.5
 
 
-@dataclass(frozen=True)
-class Swaps:
-    mixtures: tuple[Mixture, ...]
-
-    @classmethod
-    @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
-    def fit(cls, batch: Batch, rng: np.random.Generator) -> "Swaps":
-        sample, mixtures, taken = CellSample.of(batch, rng), [], set[int]()
+class Swaps(Claims):
+    @staticmethod
+    def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
+        sample, taken = CellSample.of(batch, rng), set[int]()
         if sample.measurements < 2:
-            return cls(())
+            return
         screen = PairScreen(sample)
         for places in screen.best_pairs():
             rough = screen.log_ratios(places[0], places[1:], slice(None))[0]
-            if taken.isdisjoint(places.tolist()) and (mixture := _confirmed(batch, sample, places, rough)):
-                mixtures.append(mixture)
-                taken.update(places.tolist())
-        return cls(tuple(mixtures))
-
-    @np.errstate(all="ignore")
-    def score(self, batch: Batch) -> list[Evidence]:
-        return [_evidence(mixture, batch.before_review()) for mixture in self.mixtures]
+            start = rough > DECISIVE
+            if taken.isdisjoint(places.tolist()) and _stand_out(start, rough) and _fit_back(sample, places, start):
+                mixture, ratios = Mixture.fit(sample, places, start.astype(float))
+                if (odds := _odds(batch, sample, places, start, ratios, mixture.posterior(ratios) > 0.5)) > OFFER:
+                    taken.update(places.tolist())
+                    yield _claim(batch, mixture, odds)
 
 
-def _confirmed(batch: Batch, sample: CellSample, places: Ints, rough: Floats) -> Mixture | None:
-    telling, start = telling_rows(*sample.cells[:, places].T), rough > DECISIVE
-    if not _stand_out(start, rough) or not _are_like_the_rest(batch, sample, places, start):
-        return None
-    mixture, ratios = Mixture.fit(sample, places, start.astype(float))
-    # EM makes its suspects look stranger by leaving them out, so only those that the screen found count.
-    confirmed = start & (ratios > 2 * DECISIVE)
+def _odds(batch: Batch, sample: CellSample, places: Ints, start: Mask, ratios: Floats, swapped: Mask) -> float:
+    """EM makes its suspects look stranger by leaving them out, so only those that the screen found count."""
+    telling = telling_rows(*sample.cells[:, places].T)
+    is_clear = (ratios[start & telling] > CLEAR).any() and _stand_out(start & (ratios > 2 * DECISIVE), ratios)
+    if not is_clear or not _fit_back(sample, places, swapped):
+        return -np.inf
     gain = gains(ratios[None], (telling & (start | (ratios < 0)))[None], cost=1.0)[0]
-    pairs = sample.measurements * (sample.measurements - 1) / 2
-    believed = (
-        gain > LEAST_GAIN + np.log(pairs) and (ratios[start & telling] > CLEAR).any() and _stand_out(confirmed, ratios)
-    )
-    return mixture if believed and _are_like_the_rest(batch, sample, places, mixture.posterior(ratios) > 0.5) else None
+    odds = float(gain - ROUGH - np.log(sample.measurements * (sample.measurements - 1) / 2))
+    # One source may be to blame, but rows that differ in many ways may be a kind of their own.
+    differences = [Context(batch).differences(sample.rows[each], *sample.columns[places]) for each in (start, swapped)]
+    return as_offer(odds) if any(len(each) > 1 or LABEL in each for each in differences) else odds
 
 
 def _stand_out(suspects: Mask, ratios: Floats) -> bool:
@@ -69,51 +62,50 @@ def _stand_out(suspects: Mask, ratios: Floats) -> bool:
     return bool(found > expected + LEAST_ERRORS * np.sqrt(expected) and found >= min(unclear, HANDFUL))
 
 
-def _are_like_the_rest(batch: Batch, sample: CellSample, places: Ints, swapped: Mask) -> bool:
+def _fit_back(sample: CellSample, places: Ints, swapped: Mask) -> bool:
     cells = sample.cells[:, places]
     telling = telling_rows(*cells.T)
     back, right = cells[swapped & telling, ::-1], cells[~swapped & telling]
-    if not all(resembles(back[:, at], right[:, at]) for at in range(2)):
-        return False
-    # One source may be to blame, but rows that differ in many ways are a kind of their own.
-    differences = Context(batch).differences(sample.rows[swapped], *sample.columns[places])
-    return len(differences) <= 1 and LABEL not in differences
+    return all(resembles(back[:, at], right[:, at]) for at in range(2))
 
 
-def _rules(names: list[str], first: Floats, second: Floats, rows: Ints) -> tuple[Swap, ...]:
-    """Each cell lies where the other column's do. That stands as a rule only if no right row is like that."""
-    if not 0 < len(rows) < len(first):
-        return ()
-    spans = []
-    for own, other in ((first, second), (second, first)):
-        usual = np.nanquantile(np.delete(other, rows), USUAL, method="nearest")
-        spans.append([float(min(usual[0], own[rows].min())), float(max(usual[1], own[rows].max()))])
-    return (Swap(columns=names, first=spans[0], second=spans[1]),)
-
-
-def _evidence(mixture: Mixture, batch: Batch) -> Evidence:
-    posteriors = mixture.posteriors(batch)
-    (rows,) = (posteriors > 0.5).nonzero()
+def _claim(batch: Batch, mixture: Mixture, odds: float) -> Claim:
     names = [column_name(batch, column) for column in mixture.columns]
-    first, second = (batch.x.dense[:, column] for column in mixture.columns)
-    one, other = map(quote, names)
-    return Evidence(
-        kind="swapped_columns",
-        key="swap",
-        columns=tuple(names),
-        treatment="repaired",
-        rows=rows,
-        suspicion=posteriors[rows],
-        text=f"{one} and {other} are swapped in {count(len(rows), 'row')}.",
-        action="The two cells were swapped back.",
-        support=f"In these rows {one} looks like a value of {other}, and {other} like one of {one}. "
-        "Swapped back, the rows are like any others.",
-        reasons=[
-            f"{one} is {figure(a)} and {other} is {figure(b)}, which look swapped"
-            for a, b in zip(first[rows].tolist(), second[rows].tolist(), strict=True)
-        ],
-        repairs=(Repair(names[0], second[rows].astype(float)), Repair(names[1], first[rows].astype(float))),
-        rules=_rules(names, first, second, rows),
-        doubts=posteriors,
-        plot=scatter(names, first, second, rows, "swapped"),
+    (one, other), locate = map(quote, names), partial(_located, mixture, names)
+    return Claim(
+        "swapped_columns",
+        "swap",
+        names[0],
+        odds,
+        lambda _, is_sure: f"{one} and {other} {'are' if is_sure else 'may be'} swapped",
+        f"In these rows {one} looks like a value of {other}, and {other} like one of {one}. "
+        "Swapped back, the two cells are like any others.",
+        _rule(names, batch.before_review().x.dense[:, mixture.columns], locate(batch).breach.rows),
+        locate,
+        repaired="The two cells were swapped back.",
+    )
+
+
+def _rule(names: list[str], cells: Floats, rows: Ints) -> Swap | None:
+    """Each cell lies where the other column's do. That stands as a rule only if no right row is like that."""
+    if not 0 < len(rows) < len(cells):
+        return None
+    spans = []
+    for own, other in (cells.T, cells.T[::-1]):
+        usual = np.nanquantile(np.delete(other, rows), [0.001, 0.999], method="nearest")
+        spans.append([float(min(usual[0], own[rows].min())), float(max(usual[1], own[rows].max()))])
+    return Swap(columns=names, first=spans[0], second=spans[1])
+
+
+def _located(mixture: Mixture, names: list[str], batch: Batch) -> Located:
+    batch = batch.before_review()
+    rows = np.flatnonzero((chances := mixture.posteriors(batch)) > 0.5)
+    first, second = batch.x.dense[:, mixture.columns].T.astype(float)
+    reasons = [
+        f"{quote(names[0])} is {figure(a)} and {quote(names[1])} is {figure(b)}, which look swapped"
+        for a, b in zip(first[rows].tolist(), second[rows].tolist(), strict=True)
+    ]
+    changes = Change(names[0], rows, second[rows]), Change(names[1], rows, first[rows])
+    return Located(
+        Breach(rows, tuple(names), changes), reasons, chances, scatter(names, first, second, rows, "swapped")
     )

@@ -1,97 +1,34 @@
 """Cells in another unit, or with a slipped decimal point: some rows of a column are a common factor too large."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints
-from chowline.core.phrases import count, figure, quote, roughly
+from chowline.core.phrases import roughly
 from chowline.detection.batch import Batch
+from chowline.detection.cells.claims import Claim, Claims, Located, as_offer
 from chowline.detection.cells.conversions import describe
 from chowline.detection.cells.limits import round_between
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.sample import CellSample
-from chowline.detection.cells.unit_search import find_candidates
-from chowline.detection.cells.wording import column_name, histogram, span
-from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.cells.unit_search import Candidate, find_candidates
+from chowline.detection.cells.wording import cell_reasons, column_name, span
+from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Scale
 
 MOST_TRIED = 6
 FEWEST_ROWS = 4
 REROUNDED, REROUNDED_IF_TRACED = 0.5, 0.98
-USUAL = 0.05, 0.95
-DISPUTED_CHANCE = 0.45
 LEAST_GAP, ROOM = 1.25, 4.0  # as ratios: between the two units, and past the usual values in the wrong one
 
 
-@dataclass(frozen=True)
-class WrongUnit:
-    mixture: Mixture
-    traced: bool  # found in the repeated values, and not as a second mode
-    certain: bool  # otherwise the factor is no known one, or a genuine second kind of row would look the same
-    low: float  # most right values lie from here
-    high: float
-
-    def evidence(self, batch: Batch, posteriors: Floats) -> Evidence:
-        mixture = self.mixture
-        factor, name = mixture.factor, column_name(batch, mixture.columns.item())
-        (rows,) = (posteriors > 0.5).nonzero()
-        values = batch.x.dense[:, mixture.columns.item()]
-        repaired = _rounded(values[rows] / factor, mixture.step)
-        rules = self._rules(name, values, rows)
-        size = f"{roughly(max(factor, 1 / factor))} times too {'large' if factor > 1 else 'small'}"
-        undone = f"{'divided' if factor > 1 else 'multiplied'} by {roughly(max(factor, 1 / factor))}"
-        cause, verb = describe(factor), "is" if self.certain else "may be"
-        posteriors *= 1 if self.certain else DISPUTED_CHANCE
-        return Evidence(
-            kind="wrong_unit",
-            key=f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
-            columns=(name,),
-            treatment="repaired" if self.certain else "disputed",
-            rows=rows,
-            suspicion=posteriors[rows],
-            text=f"{quote(name)} {verb} {size} in {count(len(rows), 'row')}{f', as with {cause}' if cause else ''}.",
-            action=f"Those cells were {undone}." if self.certain else "Kept, since such rows could be genuine.",
-            support=f"Most other rows are {span(self.low, self.high, roughly)}. Once {undone}, these cells "
-            + (
-                "land on the column's usual values far more often than chance allows."
-                if self.traced
-                else "are spread like the others. As written they form a second peak that no other column explains."
-            ),
-            reasons=[
-                f"{quote(name)} is {figure(value)}, which looks {size}: likely {figure(right)}"
-                for value, right in zip(values[rows].tolist(), repaired.tolist(), strict=True)
-            ],
-            repairs=(Repair(name, repaired),),
-            rules=rules,
-            doubts=posteriors,
-            plot=histogram(name, values, rows, size),
-        )
-
-    def _rules(self, name: str, values: Floats, rows: Ints) -> tuple[Scale, ...]:
-        """A range tells the two units apart only if a gap lies between them."""
-        if not len(rows) or values[rows].min() <= 0:
-            return ()
-        factor, right = self.mixture.factor, np.delete(values, rows)
-        least, most = float(values[rows].min()), float(values[rows].max())
-        below, above = float(right[right < least].max(initial=0)), float(right[right > most].min(initial=np.inf))
-        if least < LEAST_GAP * below or above < LEAST_GAP * most:
-            return ()
-        low = round_between(max(below, min(least, self.low * factor) / ROOM), least)
-        high = round_between(most, min(above, max(most, self.high * factor) * ROOM))
-        undoing = float(f"{1 / factor:.12g}")
-        return (Scale(column=name, factor=undoing, min=low, max=high, decimals=_decimals(self.mixture.step)),)
-
-
-@dataclass(frozen=True)
-class Units:
-    faults: tuple[WrongUnit, ...]
-
-    @classmethod
-    @np.errstate(all="ignore")  # values near the ends of the float range overflow, and then match nothing
-    def fit(cls, batch: Batch, rng: np.random.Generator) -> "Units":
-        sample, faults = CellSample.of(batch, rng), []
-        tried: set[tuple[int, int]] = set()
+class Units(Claims):
+    @staticmethod
+    def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
+        sample, tried = CellSample.of(batch, rng), set[tuple[int, int]]()
+        made: list[Mixture] = []
         # A wrong cell makes the columns that it predicts look wrong too, so each repair is followed by a new search.
         while len(tried) < MOST_TRIED:
             found = next((each for each in find_candidates(batch, sample, rng) if each.key not in tried), None)
@@ -101,35 +38,62 @@ class Units:
             places = np.array([found.place])
             rerounded = REROUNDED_IF_TRACED if found.traced else REROUNDED
             mixture, ratios = Mixture.fit(sample, places, found.start, found.factor, rerounded)
-            wrong = mixture.posterior(ratios) > 0.5
-            if wrong.sum() >= FEWEST_ROWS:
-                faults.append((found, mixture))
+            if (wrong := mixture.posterior(ratios) > 0.5).sum() >= FEWEST_ROWS:
                 sample = sample.with_cells(wrong, places, mixture.restored(sample.cells[np.ix_(wrong, places)]))
-        return cls(
-            tuple(
-                WrongUnit(
-                    mixture,
-                    found.traced,
-                    found.certain and bool(describe(mixture.factor)),
-                    *_usual(sample.cells[:, found.place]),
-                )
-                for found, mixture in faults
-            )
-        )
-
-    @np.errstate(all="ignore")
-    def score(self, batch: Batch) -> list[Evidence]:
-        found: list[Evidence] = []
-        for fault in self.faults:
-            posteriors, name = fault.mixture.posteriors(batch), column_name(batch, fault.mixture.columns.item())
-            for earlier in found:
-                posteriors[earlier.rows] *= earlier.columns != (name,)  # a cell is converted once
-            found.append(fault.evidence(batch, posteriors))
-        return found
+                usual = np.nanquantile(sample.cells[:, found.place], [0.05, 0.95], method="nearest")
+                made.append(mixture)
+                own = [each for each in made if each.columns == mixture.columns]
+                yield _claim(batch, own, found, mixture.gain(ratios), *usual.tolist())
 
 
-def _usual(values: Floats) -> list[float]:
-    return list(np.nanquantile(values, USUAL, method="nearest").tolist())
+def _claim(batch: Batch, mixtures: list[Mixture], found: Candidate, gain: float, low: float, high: float) -> Claim:
+    """On the last of a column's mixtures. Most right values lie from `low` to `high`."""
+    factor, name = found.factor, column_name(batch, mixtures[-1].columns.item())
+    times, cause = roughly(max(factor, 1 / factor)), describe(factor)
+    size, undone = f"{times} times too {'large' if factor > 1 else 'small'}", "divided" if factor > 1 else "multiplied"
+    locate, is_a_fault = partial(_located, mixtures, name, size), found.certain and bool(cause)
+    return Claim(
+        "wrong_unit",
+        f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
+        name,
+        gain if is_a_fault else as_offer(gain),
+        lambda subject, is_sure: f"{subject} {'is' if is_sure else 'may be'} {size}",
+        f"Most other rows are {span(low, high, roughly)}. Once {undone} by {times}, these cells "
+        + (
+            "land on the column's usual values far more often than chance allows."
+            if found.traced
+            else "are spread like the others. As written they form a second peak that no other column explains."
+        ),
+        _rule(mixtures[-1], name, batch.rows.measures(name), locate(batch).breach.rows, low, high),
+        locate,
+        detail=f", as with {cause}" if cause else "",
+        repaired=f"Those cells were {undone} by {times}.",
+    )
+
+
+def _located(mixtures: list[Mixture], name: str, size: str, batch: Batch) -> Located:
+    *earlier, mixture = mixtures
+    chances = mixture.posteriors(batch)
+    for each in earlier:
+        chances[each.posteriors(batch) > 0.5] = 0  # a cell is converted once
+    rows = np.flatnonzero(chances > 0.5)
+    right = _rounded(batch.x.dense[rows, mixture.columns.item()] / mixture.factor, mixture.step)
+    breach = Breach(rows, (name,), (Change(name, rows, right),))
+    return Located(breach, cell_reasons(breach, batch.rows, f", as if {size}"), chances)
+
+
+def _rule(mixture: Mixture, name: str, values: Floats, rows: Ints, low: float, high: float) -> Scale | None:
+    """A range tells the two units apart only if a gap lies between them."""
+    if not len(rows) or values[rows].min() <= 0:
+        return None
+    factor, right = mixture.factor, np.delete(values, rows)
+    least, most = float(values[rows].min()), float(values[rows].max())
+    below, above = float(right[right < least].max(initial=0)), float(right[right > most].min(initial=np.inf))
+    if least < LEAST_GAP * below or above < LEAST_GAP * most:
+        return None
+    low = round_between(max(below, min(least, low * factor) / ROOM), least)
+    high = round_between(most, min(above, max(most, high * factor) * ROOM))
+    return Scale(column=name, factor=float(f"{1 / factor:.12g}"), min=low, max=high, decimals=_decimals(mixture.step))
 
 
 def _decimals(step: float) -> int | None:

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from chowline.core.matrix import Floats, Ints, blocks
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.detection.batch import Batch
+from chowline.detection.cells.claims import OFFER
 from chowline.detection.cells.sample import CellSample, known
 from chowline.detection.cells.scores import NormalScores
 from chowline.detection.cells.wording import column_name
 from chowline.detection.evidence import Evidence
+from chowline.detection.rule_evidence import DOUBTFUL
 
 FEWEST_ROWS = 100
 TAIL = 0.97  # the quantile of the residuals that sets their scale
@@ -18,9 +21,8 @@ WIDEST_TAIL = 0.7  # in normal scores; a column with wider residuals rules nothi
 NARROWEST_TAIL = 0.25
 THIN_TAIL, TAIL_VARIANCE = 2.0, 0.25  # past this score, ranks say little about distances
 MOST_TIED = 0.2  # ranks say as little in a column with this share of one value
-EVEN_RATIO = 5.0  # a residual this many times the tail's is as likely wrong as right
+EVEN_RATIO = 8.0  # a residual this many times the tail's is as likely wrong as right
 STEEPNESS = 4  # the honest density falls as this power of the residual
-MOST_SUSPICION = 0.45  # a rare but true row looks the same, so none is flagged
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ class UnlikelyCells:
             each, worst[part] = np.arange(len(sizes)), sizes.argmax(axis=1)
             ratios[part] = sizes[each, worst[part]]
             expected[part] = fits[each, worst[part]]
-        odds = (ratios / EVEN_RATIO) ** STEEPNESS
-        doubts = MOST_SUSPICION * odds / (1 + odds)
-        (unlikely,) = (odds > 1).nonzero()
+        odds = STEEPNESS * np.log(ratios / EVEN_RATIO)
+        doubts = DOUBTFUL * expit(odds - OFFER)  # a rare but true row looks the same, so none is flagged
+        (unlikely,) = (odds > OFFER).nonzero()
         return [
             self._evidence(batch, at, unlikely[worst[unlikely] == at], expected, doubts)
             for at in np.unique(worst[unlikely]).tolist() or [0]
@@ -84,7 +86,7 @@ class UnlikelyCells:
             text=f"{quote(name)} does not fit the rest of its row in {count(len(rows), 'row')}.",
             action="Kept: the rows may be rare but true, or another of their cells may be the wrong one.",
             support=f"The other columns, above all {quote(other)}, predict {quote(name)} closely. Here they miss by "
-            f"over {EVEN_RATIO:.0f} times as much as in {TAIL:.0%} of the rows.",
+            f"over {EVEN_RATIO * np.exp(OFFER / STEEPNESS):.1f} times as much as in {TAIL:.0%} of the rows.",
             reasons=[
                 f"{quote(name)} is {figure(value)}; its other cells suggest about {roughly(guess)}"
                 for value, guess in zip(batch.x.dense[rows, columns[place]].tolist(), likely.tolist(), strict=True)

@@ -30,7 +30,7 @@ class UnreadCells(Claims):
                     f"The rest of {quote(name)} holds {expected}s.",
                     locate=partial(_located, name),
                     detail=f": {examples(written)}",
-                    action="The model takes them as blank. Correct the cells, or state a `map` rule.",
+                    kept="The model takes them as blank. Correct the cells, or state a `map` rule.",
                 )
 
 
@@ -42,4 +42,4 @@ def _located(name: str, batch: Batch) -> Located:
         for at in set(places)
         if not is_missing(cells.values[at])
     }
-    return Breach(blank[np.isin(places, list(said))], (name,)), [said[at] for at in places if at in said]
+    return Located(Breach(blank[np.isin(places, list(said))], (name,)), [said[at] for at in places if at in said])

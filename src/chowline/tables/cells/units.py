@@ -80,7 +80,10 @@ _NAMES = {
     "permille": "‰",
 }
 _CLOCK = ("hour", "minute", "second")
-_BESIDE = {"m": {"min": _CLOCK, "mo": ("year",)}, "b": {"bytes": ("byte", "kilobyte", "megabyte", "gigabyte")}}
+_BESIDE: dict[str, dict[str, tuple[str, ...]]] = {
+    "m": {"min": _CLOCK, "mo": ("year",)},
+    "b": {"bytes": ("byte", "kilobyte", "megabyte", "gigabyte")},
+}
 _ORDINALS = ("st", "nd", "rd", "th")
 _POWERS = {"sq": 2, "square": 2, "2": 2, "cu": 3, "cubic": 3, "3": 3}
 _POWERED = re.compile(r"(square|sq|cubic|cu)?(.+?)([23])?")
