@@ -21,6 +21,8 @@ COUNTS = [str(number) for number in range(100)]
         ([*COUNTS, "n/a", "?", "#DIV/0!", "inf", "-", "NaN", None], "number", 7),
         ([*COUNTS, "a dozen"], "number", 1),
         (["1", "2", "3"] * 20 + ["more"], "category", 0),
+        ([*map(str, range(2012, 2020))] * 20 + ["sale", "emi"] * 8, "number", 16),
+        (["2019", "2020", "2021"] * 20 + ["never"] * 5, "category", 0),
         (["007", "012", "300"], "category", 0),
         (["36 months", "60 months"], "number", 0),
         (["R$ 5,50", "R$ 7,00"], "number", 0),

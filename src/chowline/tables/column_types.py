@@ -29,7 +29,7 @@ from chowline.tables.cells.numbers import EXACT_WHOLE
 from chowline.tables.cells.quantities import parse_quantity
 from chowline.tables.cells.vectors import read_vector
 from chowline.tables.cells.words import name_words, spaced_length
-from chowline.tables.number_columns import FEW_LEVELS, VARIED_STRAY_SHARE, NumberColumn, are_codes
+from chowline.tables.number_columns import VARIED_STRAY_SHARE, NumberColumn, are_codes
 from chowline_schemas.tables import Assumption, ColumnInfo, ColumnType, DecimalMark
 
 MOST_DISTINCT = 1000  # more different values than this are not counted
@@ -194,7 +194,7 @@ def _numbers(column: pl.Series, sample: list[str], decimal: DecimalMark) -> Type
     if numbers.are_levels(info.distinct):
         return None
     info.whole = info.whole or (len(exact := numbers.exact()) > 0 and not (exact % 1).any())
-    varied = info.distinct is None or info.distinct > FEW_LEVELS
+    varied = numbers.is_varied(info.distinct)
     if typed := _with_strays(column, info, numbers.stray, VARIED_STRAY_SHARE if varied else STRAY_SHARE):
         for text in numbers.warnings():
             typed.assumptions.append(Assumption(column=column.name, setting="column_types", text=text))

@@ -14,7 +14,7 @@ from chowline.tables.cells.quantities import Unit, form_of
 from chowline.tables.cells.units import meaning
 from chowline_schemas.tables import DecimalMark
 
-FEW_LEVELS = 20
+FEW_LEVELS, FEW_YEARS = 20, 5
 VARIED_STRAY_SHARE = 0.2  # of the cells among many different numbers, which would be of no use as levels
 LOOSE_SHARE = 0.5  # with this many ranges and remarks, a column is one of bands, addresses or telephone numbers
 
@@ -32,6 +32,19 @@ def are_codes(sample: list[str]) -> bool:
     return any(len(each) < 2 or not meaning(each) for each in suffixes) or all(map(_LONG_CODE.fullmatch, sample))
 
 
+def inexact_cells(column: pl.Series, values: Floats, unit: Unit) -> dict[str, Mask]:
+    """The bounds, ranges and remarks among the cells that were read. One cell speaks for all of its shape."""
+    worded = column.str.contains(r"[^\d.,\s]").fill_null(False).to_numpy()
+    inexact = {form: np.zeros(len(column), bool) for form in _INEXACT}
+    if len(rows := np.flatnonzero(worded & ~np.isnan(values))):
+        shapes = Cells.of(column.gather(rows).str.replace_all("[0-9]+", "0"))
+        firsts = rows[np.unique(shapes.by_row(np.arange(len(shapes.values))), return_index=True)[1]]
+        forms = np.array([form_of(text, unit) for text in column.gather(firsts)])
+        for form, cells in inexact.items():
+            cells[rows] = shapes.by_row(forms == form)
+    return inexact
+
+
 @dataclass(frozen=True)
 class NumberColumn:
     written: pl.Series
@@ -44,23 +57,23 @@ class NumberColumn:
     def read(cls, column: pl.Series, decimal: DecimalMark) -> "NumberColumn":
         unit = column_unit(column)
         values, stray = read_numbers(column, decimal, unit)
-        worded = column.str.contains(r"[^\d.,\s]").fill_null(False).to_numpy()
-        inexact = {form: np.zeros(len(column), bool) for form in _INEXACT}
-        if len(rows := np.flatnonzero(worded & ~np.isnan(values))):
-            shapes = Cells.of(column.gather(rows).str.replace_all("[0-9]+", "0"))
-            firsts = rows[np.unique(shapes.by_row(np.arange(len(shapes.values))), return_index=True)[1]]
-            forms = np.array([form_of(text, unit) for text in column.gather(firsts)])
-            for form, cells in inexact.items():
-                cells[rows] = shapes.by_row(forms == form)
-        return cls(column, unit, values, stray, inexact)
+        return cls(column, unit, values, stray, inexact_cells(column, values, unit))
 
     def exact(self) -> Floats:
         """Without the values that stand for a bound or a range."""
         return self.values[~(np.isnan(self.values) | self.inexact["bound"] | self.inexact["range"])]
 
+    def is_varied(self, distinct: int | None) -> bool:
+        """Whether the numbers are too many for the steps of a scale. Years are none, so fewer of them will do."""
+        if distinct is None or distinct > FEW_LEVELS:
+            return True
+        exact = self.exact()
+        years = exact[(exact >= 1900) & (exact <= 2100) & (exact % 1 == 0)]
+        return len(np.unique(years)) > FEW_YEARS and len(years) > (1 - VARIED_STRAY_SHARE) * len(exact)
+
     def are_levels(self, distinct: int | None) -> bool:
         bound, ranged, remarked = self.inexact.values()
-        varied, exact = distinct is None or distinct > FEW_LEVELS, self.exact()
+        varied, exact = self.is_varied(distinct), self.exact()
         if not varied and (distinct or 0) <= len(self.written) / 5:
             whole = not (exact % 1).any()
             odd = self.stray | ranged
