@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from chowline.core.matrix import Floats, Ints, Sparse
 from chowline.encoding.readers import Reader
@@ -80,6 +81,13 @@ class CleanedRows(TrainingRows):
             values += places
         held, index = np.unique(index, return_inverse=True)
         return Cells([values[at] for at in held.tolist()], index)
+
+    def texts(self, position: int) -> pl.Series | None:
+        """Without the cells that were changed."""
+        texts, changes = self.given.texts(position), self._changes_at(position)
+        if texts is None or not changes:
+            return texts
+        return texts.clone().scatter(np.unique(np.concatenate([each.rows for each in changes])), None)
 
     def unit(self, position: int) -> Unit:
         return self.given.unit(position)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 
 import numpy as np
+import polars as pl
 
 from chowline.core.matrix import Floats, Ints, Sparse
 from chowline.core.phrases import quote
@@ -64,6 +65,10 @@ class Rows(ABC):
     def lacking(self, position: int) -> Ints:
         """The records that leave a column out."""
         return np.arange(0)
+
+    def texts(self, position: int) -> pl.Series | None:
+        """A table's number column as it is written, unless it holds only plain numbers."""
+        return None
 
     def unit(self, position: int) -> Unit:
         """The unit that a number column's cells carry."""

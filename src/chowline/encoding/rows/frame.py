@@ -10,7 +10,7 @@ import polars as pl
 from chowline.core.matrix import Floats, Ints
 from chowline.encoding.rows.base import Notes, TrainingRows
 from chowline.encoding.rows.marks import decimal_for, marks_of
-from chowline.tables.cells.column import Cells, numbers_under
+from chowline.tables.cells.column import Cells, is_plain, numbers_under
 from chowline.tables.cells.column_unit import column_unit
 from chowline.tables.cells.quantities import AnyUnit, Unit
 from chowline.tables.notation import Notation
@@ -76,6 +76,12 @@ class FrameRows(TrainingRows):
 
     def cells(self, position: int) -> Cells:
         return Cells.of(self._read([position]).to_series())
+
+    def texts(self, position: int) -> pl.Series | None:
+        if self.dtypes[position] not in (pl.String, pl.Categorical):
+            return None
+        column = self._read([position]).to_series().cast(pl.String)
+        return None if is_plain(column) else column
 
     def unit(self, position: int) -> Unit:
         return column_unit(self._written(position))
