@@ -33,7 +33,8 @@ _DIGITS = r"[.,]?\d(?:[\d.,]*\d|[' ](?=\d{3}(?!\d))\d)*"
 _WORDS = r"(?:[^\d.,+<>=&:-](?:[^\d]|(?<=[a-z])[23](?!\d)|(?<=/)(?:5|10|100)(?!\d))*)?"
 _TERM = re.compile(rf"(?P<number>\D{{0,6}}?(?>{_DIGITS})) ?(?P<words>{_WORDS})")
 _RANGE = re.compile(r"(\D{0,6}\d[^-–—~]*?) ?(?:[-–—~]| to | or ) ?(\D{0,6}\d.*)")
-_COMPOUND_PART = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+|['\"]|$)[., ]*(?:and )?")
+# Without the look behind, a search would start again at each digit of a long number.
+_COMPOUND_PART = re.compile(r"(?<!\d)(\d++(?:\.\d++)?) ?([a-z]+|['\"]|$)[., ]*(?:and )?")
 _SIGNS = "north|south|east|west|left|right|up|down|above|below|before|after|credit|debit|gain|loss|cr|dr|ad|bce?|ce"
 _REMARK = re.compile(rf"[(,]? ?(?!(?:{_SIGNS})\b)[^\W\d_]{{2}}\D*")
 _MAY_END_IN_BOUND = re.compile(r"[+±]| or | and ")
