@@ -14,7 +14,7 @@ from chowline.reporting.named_cells import named_cells
 from chowline.reporting.row_evidence import repairs_in
 from chowline.review.corrections import NewCells, corrected
 from chowline.review.standing import Standing
-from chowline.rules.columns import Change
+from chowline.rules.columns import Change, blanks
 from chowline.tables.table import Table
 from chowline_schemas.findings import Finding
 from chowline_schemas.rules import Rule
@@ -54,19 +54,22 @@ class Audit:
     def typed(self, offered: bool = False) -> pl.DataFrame:
         """Every row and column, in order: numbers as floats, dates as dates, and each level in one spelling.
 
-        It has the applied repairs and the review's own cells. With `offered`, it has the repairs on offer too.
+        It has the applied repairs and the review's own cells, and a blank for a label that was set aside. With
+        `offered`, it has the repairs on offer too.
         """
         standing, treatment = Standing.of(self.spec), pl.col("treatment").fill_null("")
-        # A code in the target sets its row aside, and is a blank all the same.
-        made = (treatment == "repaired") | (
-            (treatment == "set_aside") & pl.col("finding").str.starts_with("missing_code")
-        )
+        made = treatment == "repaired"
         parts = self._parts.filter(~pl.col("trusted") if offered else made)
         own: NewCells = {**standing.cells_by_column(), self.spec.target: standing.labels()}
         cells = corrected(self.table, own, self.spec).cells
         rows = self.model.pipeline.reading(
             FrameRows(cells, self.table.info.rows, self.spec.decimal or self.table.info.decimal)
         )
+        if rows.has(target := self.spec.target):
+            at_fault = self._parts.filter(treatment == "set_aside", pl.col("columns").list.contains(target))["row"]
+            rows = rows.changed(
+                [blanks(rows, target, np.setdiff1d(at_fault.to_numpy(), list(own[target])).astype(np.intp))]
+            )
         # An offer does not undo a repair that was made.
         for (name,), repairs in repairs_in(parts.sort(made, maintain_order=True)).group_by("column"):
             rows = _repaired(rows, name, repairs.filter(~pl.col("row").is_in(list(own.get(name, ())))))

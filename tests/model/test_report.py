@@ -56,7 +56,7 @@ def test_reasons(audited):
         (
             "b",
             "broken_cell",
-            "`age` is 9999, which looks like a code for missing; other rows are 17 to 90",
+            "`age` is 9999; other rows are 17 to 90",
             ["age"],
             None,
         ),

@@ -19,6 +19,7 @@ _ID_NAME = re.compile(
 _SUBJECT_NAME = re.compile(
     r"(.* )?(id|uuid|guid)|id .*|(subject|subj|patient|participant|person|customer|user) ?(id|no|nr|num|number|code)?"
 )
+_CODE_NAME = re.compile(r"(.* )?(id|code|zip|zipcode|postcode)|.+ (no|nr)")
 _COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|index|key|record|serial|ref|code)")
 
 
@@ -41,6 +42,10 @@ def is_identifier(rows: TrainingRows, position: int, column: ColumnInfo) -> bool
 
 def is_named_as_id(name: str) -> bool:
     return _ID_NAME.fullmatch(_words(name)) is not None
+
+
+def is_named_as_code(name: str) -> bool:
+    return _CODE_NAME.fullmatch(_words(name)) is not None
 
 
 def is_named_as_subject(name: str) -> bool:

@@ -94,7 +94,7 @@ class Cuts:
         cut: Cut | None
         for column, cut in self.cells.items():
             values, name = batch.x.column(column), column_name(batch, column)
-            is_a_name = column not in batch.encoder.layout.dates and are_names(values)
+            is_a_name = column not in batch.encoder.layout.dates and are_names(name, values)
             if not is_a_name and len(rows := unnamed(cut.rows(values), name, earlier)):
                 by_name.setdefault(name, []).append(_on_cells(batch, column, cut, values, rows))
         yield from (max(each, key=lambda evidence: len(evidence.rows)) for each in by_name.values())

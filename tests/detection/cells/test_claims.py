@@ -125,7 +125,7 @@ def test_cells_that_slid_are_moved_back_on_request(side):
             for name, cell in zip(names, ["", *(table[name][row] for name in names)], strict=False):
                 table[name][row] = cell
         found = audited(table)
-        rows = {*found.cells.filter(pl.col("finding").str.starts_with("swapped_columns"))["row"]}
+        rows = {*found.cells.filter(pl.col("finding").is_in([e.id for e in found.findings if "slid" in e.text]))["row"]}
         hits += rows == {3, 500, 501} and found.typed(offered=True)["paid"].equals(right["paid"])
     assert hits >= DRAWS - 1
 
@@ -155,9 +155,12 @@ def test_a_code_does_not_hide_a_unit_in_its_column(rng):
     assert kinds == {"wrong_unit": 8, "missing_code": 6}
 
 
-def test_a_postcode_has_no_range(rng):
-    table = records(rng) | {"zip": np.append(99508, rng.integers(35000, 35999, ROWS - 1))}
-    assert not [each for each in audited(table).findings if "zip" in each.columns]
+@pytest.mark.parametrize(
+    ("name", "far", "least"), [("area", 99508, 35000), ("postal_code", 1010, 80000), ("shop_no", 90001, 100)]
+)
+def test_a_number_that_names_something_has_no_range(rng, name, far, least):
+    table = records(rng) | {name: np.append(far, least + rng.integers(0, 300, ROWS - 1))}
+    assert not [each for each in audited(table).findings if name in each.columns]
 
 
 @pytest.mark.parametrize(("effect", "treatment"), [(0, "repaired"), (1, "disputed")])

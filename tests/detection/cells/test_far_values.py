@@ -96,4 +96,7 @@ def test_a_second_mode_stays(rng):
 
 def test_a_second_mode_does_not_hide_a_value_beyond_it(rng):
     reach = np.append(rng.normal(25, 4, 1980), [*rng.normal(100, 4, 19), 354]).round()
-    assert [each.rows.tolist() for each in findings(FarValues, batch_of({"reach": reach}))] == [[1999]]
+    assert [
+        each.rows.tolist()
+        for each in findings(FarValues, batch_of({"reach": reach, "electric": 1.0 * (np.arange(2000) // 1980)}))
+    ] == [[1999]]

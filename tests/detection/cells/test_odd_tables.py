@@ -42,8 +42,8 @@ def test_a_table_with_no_dense_column(rng):
 
 
 @pytest.mark.parametrize("rows", [50, 300, 6000])
-def test_an_honest_table_has_no_finding(rng, rows):
-    assert not any(len(each.rows) for each in audited(batch_of(patients(rng, rows))).evidence)
+def test_an_honest_table_has_no_flagged_row(rng, rows):
+    assert not audited(batch_of(patients(rng, rows))).flagged.any()
 
 
 def test_units_do_not_change_the_flags(rng):

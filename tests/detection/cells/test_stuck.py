@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from chowline.detection.cells.stuck import StuckValues
-from tests.detection.cells.batches import batch_of, findings, fitted, patients
+from tests.detection.cells.batches import batch_of, findings, patients
 
 
 def test_a_long_run_of_one_value_is_disputed_with_a_repair_on_offer(rng):
@@ -14,10 +14,10 @@ def test_a_long_run_of_one_value_is_disputed_with_a_repair_on_offer(rng):
     assert np.isnan(found.repairs[0].values).all()
 
 
-def test_a_sensor_that_sticks_only_in_new_rows_is_found_there(rng):
-    detector, later = fitted(StuckValues, batch := batch_of(patients(rng))), patients(rng, 100)
-    later["systolic"][60:] = 123
-    (found,) = detector.score(batch_of(later, like=batch))
+def test_a_sensor_that_sticks_in_a_short_batch_is_found(rng):
+    later = patients(rng, 200)
+    later["systolic"][160:] = 123
+    (found,) = findings(StuckValues, batch_of(later, like=batch_of(patients(rng))))
     assert (found.columns, len(found.rows)) == (("systolic",), 40)
 
 

@@ -14,6 +14,7 @@ from chowline.detection.cells.claims import APPLY, OFFER, Claim, Claims, Located
 from chowline.detection.cells.context import Context
 from chowline.detection.cells.limits import range_rule
 from chowline.detection.cells.wording import column_name, span, writer
+from chowline.encoding.identifiers import is_named_as_code
 from chowline.rules.columns import Breach
 
 # In nats.
@@ -62,7 +63,9 @@ def _odds(batch: Batch, context: Context, column: int, tail: Tail, k: int) -> fl
     is_far = tail.beyond(values, tail.reach(k))
     rows, far, usual = np.flatnonzero(is_far), values[is_far], values[~is_far & ~np.isnan(values)]
     sizes = np.quantile(abs(usual[usual != 0]), [0.25, 0.5]) if usual.any() else (1, 1)
-    if sizes[1] / NO_SCALE > sizes[0] or (column not in batch.encoder.layout.dates and are_names(values)):
+    if sizes[1] / NO_SCALE > sizes[0] or (
+        column not in batch.encoder.layout.dates and are_names(column_name(batch, column), values)
+    ):
         return -np.inf
     is_a_kind = _is_a_mode(far, usual) or context.sets_apart(rows, column)
     rival = max(SUBGROUP * is_a_kind, BEARING * context.matters(rows), FEW_LEVELS / len(np.unique(usual)))
@@ -70,10 +73,10 @@ def _odds(batch: Batch, context: Context, column: int, tail: Tail, k: int) -> fl
     return odds if k in (tail.far(), *tail.gaps()) else as_offer(odds - (SURPRISE - DOUBT) / 2)
 
 
-def are_names(values: Floats) -> bool:
-    """Postcodes and serial numbers come in blocks that are far apart, and yet all have as many digits."""
+def are_names(name: str, values: Floats) -> bool:
+    """Postcodes and serial numbers come in blocks that are far apart. Their name or their length tells them."""
     digits = np.floor(np.log10(np.maximum([np.nanmin(values), np.nanmax(values)], 1))) + 1
-    return bool(digits[0] == digits[1] >= CODE_DIGITS and not np.nansum(values % 1))
+    return bool((is_named_as_code(name) or digits[0] == digits[1] >= CODE_DIGITS) and not np.nansum(values % 1))
 
 
 def _is_a_mode(far: Floats, usual: Floats) -> bool:

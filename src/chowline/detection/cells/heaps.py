@@ -32,10 +32,12 @@ def looks_like_code(value: float, is_date: bool = False) -> bool:
 @dataclass(frozen=True)
 class Heap:
     value: float
+    rows: int
     share: float  # of the column's cells
     gap: float  # the empty part of the way from it to the median of the others, from 0 to 1
     rivals: int  # other heaps of such a size, which show that the column has true ones
     others: Floats  # sorted
+    is_zero: bool  # as an amount can truly be, unlike the first day of 1970
 
     @cached_property
     def levels(self) -> int:
@@ -62,11 +64,19 @@ def find_heaps(values: Floats, is_date: bool) -> Iterator[Heap]:
         gap, thinning = _gap(distinct.item(at), counts.item(at), others, _step(distinct[kept], counts[kept]))
         nearest = counts[kept][np.argsort(abs(places[kept] - at), kind="stable")[: NEIGHBOURS * (1 + is_other[at])]]
         expected = np.log(FAVOURED * nearest.max()) - thinning if not is_finer[at] else 0.0
-        if is_zero := at == 0 == distinct[at]:
+        if is_zero := at == 0 == distinct[at] and not is_date:
             expected = min(expected, _log_zeros(distinct[kept], counts[kept]))
         if _surprise(counts.item(at), expected) > SURPRISE or (is_zero and _starts_at_one(distinct, counts)):
             rivals = int((is_heaped & kept & (counts * FAVOURED > counts[at])).sum())
-            yield Heap(distinct.item(at), counts.item(at) / counts.sum(), gap, rivals, others)
+            yield Heap(
+                distinct.item(at),
+                counts.item(at),
+                counts.item(at) / counts.sum(),
+                gap,
+                rivals,
+                others,
+                not (is_date or distinct[at]),
+            )
 
 
 def _have_more_decimals(distinct: Floats) -> Mask:

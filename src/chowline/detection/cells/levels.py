@@ -118,7 +118,7 @@ def _slips(levels: Levels, batch: Batch) -> Iterator[Merge]:
         is_clear = sum(map(str.isalpha, key)) >= FEWEST_LETTERS and key.casefold() != level.casefold()
         yield key, level, (APPLY + RARER) * (is_clear and (key + level).isascii()) - _differ(levels, key, level, batch)
     speller, others = Speller(key for key in rows if rows[key] > RARE_ROWS), [k for k in rows if k not in variants]
-    near = {key: meant for key in others if (meant := speller.correct(key)) and rows[key] < rows[meant]}
+    near = {key: meant for key in others if (meant := speller.correct(key)) and 0 < rows[key] < rows[meant]}
     slips, rare = (sum(rows[key] <= RARE_ROWS for key in keys) for keys in (near, others))
     habit = np.log((slips + 1) / (rare + 1))
     for key, level in near.items():

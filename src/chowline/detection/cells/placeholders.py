@@ -29,6 +29,7 @@ RIVAL = 2.5  # against a code, for each e-fold of the column's other heaps
 COMMON = 6.0  # against a code, times the square of its share of the rows
 ROWS = 2.5  # the most that the rows' other cells can add, since the model of them is rough
 REPEATING = 30.0  # against a fill, times the chance that two of the other cells are equal
+FAR = 0.9  # a gap that leaves no doubt
 MOST_TESTED = 24
 
 
@@ -62,7 +63,9 @@ class Placeholders(Claims):
 
 def _written_odds(heap: Heap) -> float:
     form = (
-        CODED + NEGATIVE * (heap.value < 0 <= heap.others[0]) if heap.value else ZERO + RARE * (heap.share < RARE_SHARE)
+        CODED + NEGATIVE * (heap.value < 0 <= heap.others[0])
+        if not heap.is_zero
+        else ZERO + RARE * (heap.share < RARE_SHARE)
     )
     return float(form - COMMON * heap.share**2 - RIVAL * np.log1p(heap.rivals))
 
@@ -70,7 +73,7 @@ def _written_odds(heap: Heap) -> float:
 def _gap_odds(heap: Heap) -> float:
     """A few levels can lie anywhere, and a true zero can lie any distance from a column's amounts."""
     odds = -GAP * np.log1p(-heap.gap)
-    return float(min(odds, 2 * GAP) if heap.value else min(odds, GAP) * min(1, heap.levels / FEWEST_VALUES) ** 2)
+    return float(min(odds, 2 * GAP) if not heap.is_zero else min(odds, GAP) * min(1, heap.levels / FEWEST_VALUES) ** 2)
 
 
 def _rows_odds(batch: Batch, sample: CellSample, context: Context, heap: Heap, columns: list[int]) -> float:
@@ -78,7 +81,7 @@ def _rows_odds(batch: Batch, sample: CellSample, context: Context, heap: Heap, c
     rows, gap = np.flatnonzero(batch.x.dense[:, columns[0]] == heap.value), _gap_odds(heap)
     places = np.array([at for column in columns for at in np.flatnonzero(sample.columns == column)], np.intp)
     by_rows = _at_random(sample, heap, places) if columns[0] in sample.columns else 0.0
-    by_rows = by_rows if heap.value else min(by_rows, gap)  # true zeros, too, are unlike the smallest amounts
+    by_rows = by_rows if not heap.is_zero else min(by_rows, gap)  # true zeros, too, are unlike the smallest amounts
     if context.sets_apart(rows, *columns, LABEL):
         return SUBGROUP * gap + float(np.clip(by_rows, -ROWS, 0))
     return gap + by_rows - min(BEARING, gap / 2) * context.matters(rows)
@@ -104,12 +107,17 @@ def _target_claims(batch: Batch) -> Iterator[Claim]:
     """Amounts pile up at zero and at list prices, so only a code with nothing near it counts."""
     for name, values in batch.amounts():
         for heap in find_heaps(values, False) if name == batch.target else ():
-            if heap.value and looks_like_code(heap.value) and (heap.gap > 0.9 or heap.value < 0 <= heap.others[0]):
+            if heap.value and looks_like_code(heap.value) and (heap.gap > FAR or heap.value < 0 <= heap.others[0]):
                 is_a_kind = Context(batch).sets_apart(np.flatnonzero(values == heap.value), LABEL)
                 odds = _written_odds(heap) + _gap_odds(heap) * SUBGROUP**is_a_kind
                 yield _code_claim(name, heap, as_offer(odds) if is_a_kind and heap.value > 0 else odds, False)
             elif not looks_like_code(heap.value):
                 yield from _fill_claims(name, heap)
+
+
+def _can_be_sure(heap: Heap) -> bool:
+    """Not among the column's values, nor of one cell near them, nor of so many zeros that they may be a kind."""
+    return heap.gap > (0 if heap.rows > 1 else FAR) and (not heap.is_zero or heap.share < MOST_MISTAKEN)
 
 
 def _code_claim(name: str, heap: Heap, odds: float, is_date: bool) -> Claim:
@@ -119,8 +127,7 @@ def _code_claim(name: str, heap: Heap, odds: float, is_date: bool) -> Claim:
         "missing_code",
         repr(heap.value),
         name,
-        # Among the column's values some such cells are true, and many zeros are as likely a kind of their own.
-        odds if heap.gap and (heap.value or heap.share < MOST_MISTAKEN) else as_offer(odds),
+        odds if _can_be_sure(heap) else as_offer(odds),
         lambda subject, is_sure: f"{code} {'stands' if is_sure else 'may stand'} for a missing value of {subject}",
         f"Other rows of {quote(name)} are {others}, and "
         + (f"few come near {code}." if heap.gap else f"no value near {code} is nearly as common."),

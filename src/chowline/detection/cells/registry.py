@@ -11,12 +11,12 @@ from chowline.detection.cells.stuck import StuckValues
 from chowline.detection.cells.swaps import Swaps
 from chowline.detection.cells.units import Units
 from chowline.detection.cells.unlikely import UnlikelyCells
-from chowline.detection.cells.unread import UnreadCells
+from chowline.detection.cells.unread import OddForms, UnreadCells
 from chowline.detection.evidence import Detector
 
 # A code hides other faults, and a fault that can be undone comes before one that can only be made blank.
 CELL_DETECTORS: tuple[type[Detector], ...] = (
     *(ShiftedCells, UnreadCells, Spellings, Placeholders),
-    *(Swaps, Units, FarValues, ImpossibleValues, StuckValues),
+    *(Swaps, Units, FarValues, ImpossibleValues, OddForms, StuckValues),
     *(Keys, Arithmetic, UnlikelyCells),
 )

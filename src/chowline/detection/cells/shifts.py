@@ -15,6 +15,7 @@ from chowline.detection.cells.claims import Claim, Claims, Located, as_offer
 from chowline.detection.cells.sample import FEWEST_ROWS, MOST_ROWS
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.rules.columns import Breach, Change
+from chowline.tables.cells.column import Cells
 from chowline.tables.cells.missing import is_missing
 from chowline.tables.cells.numbers import read_number
 
@@ -35,13 +36,13 @@ class Kinds:
     places: Ints  # of each row's kind among them
 
     @classmethod
-    def of(cls, rows: CleanedRows, name: str, is_tidy_number: bool) -> "Kinds":
-        if is_tidy_number:
+    def of(cls, rows: CleanedRows, name: str, cells: Cells | None, levels: set[str]) -> "Kinds":
+        """`cells` are given unless all are numbers."""
+        if cells is None:
             octaves, index = np.unique(_octaves(rows.measures(name)), return_inverse=True)
             kinds: list[Kind] = [None if np.isnan(each) else int(each) for each in octaves.tolist()]
         else:
-            cells, is_level = rows.levels(name), rows.type_of(name) in ("category", "boolean")
-            kinds = [_kind(cell, is_level and n > 2) for cell, n in zip(cells.values, cells.counts(), strict=True)]
+            kinds = [_kind(cell, isinstance(cell, str) and cell in levels) for cell in cells.values]
             index = cells.by_row(np.arange(len(kinds)))
         order = {kind: at for at, kind in enumerate(dict.fromkeys(kinds))}
         places = np.array([order[each] for each in kinds])[index]
@@ -103,7 +104,10 @@ class ShiftedCells(Claims):
 
 def _kinds(batch: Batch, rows: CleanedRows, names: list[str]) -> dict[str, Kinds]:
     tidy = set(batch.number_names) - set(batch.encoder.untidy)
-    return {name: Kinds.of(rows, name, name in tidy) for name in names}
+    cells = {name: rows.levels(name) for name in names if name not in tidy}
+    categories = (each for name, each in cells.items() if rows.type_of(name) in ("category", "boolean"))
+    levels = {str(each.values[at]) for each in categories for at in np.flatnonzero(each.counts() > 2).tolist()}
+    return {name: Kinds.of(rows, name, cells.get(name), levels) for name in names}
 
 
 def _runs(kinds: dict[str, Kinds], order: list[str], rows: CleanedRows) -> tuple[Floats, Ints, Ints]:

@@ -27,8 +27,7 @@ MOST_SPREADS = 4.0  # a logarithm further than this from its column's median is 
 LEAST_LANDING = 0.8  # of the rate at which right values repeat
 FACTORS_TRIED = 401
 MOST_LANDED = 100
-LEAST_EXPLAINED = 0.25  # of a column's variance, for the row to vouch for a factor that is no known conversion
-NATURAL_FACTORS = np.array([1.5, 2, 3, 4])  # half price, a double room
+LEAST_EXPLAINED = 0.25  # of a column's variance, for the row to vouch for a factor
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,8 @@ class Candidate:
     factor: float
     start: Floats  # a first guess at each row's chance
     traced: bool
-    certain: bool
+    certain: bool  # otherwise a true second kind of row would look the same
+    explained: bool = False  # whether the other columns say much of this one
 
     @property
     def key(self) -> tuple[int, int]:
@@ -106,21 +106,18 @@ def _judged(batch: Batch, sample: CellSample, place: int, logs: Floats, bump: Bu
     )
 
     error = float(1.25 * residuals[main].std() / np.sqrt(inside.sum()))  # of a median
+    explained = bool(1 - residuals[main].var() / logs[main].var() > LEAST_EXPLAINED)
     wrong, right = values[inside][:MOST_LANDED], values[main]
     if (conversion := known_factor(shift, error)) and _landing(wrong, right, np.array([conversion])):
-        return Candidate(place, conversion, inside.astype(float), traced=False, certain=is_odd)
+        return Candidate(place, conversion, inside.astype(float), traced=False, certain=is_odd, explained=explained)
     reach = MOST_ERRORS * np.hypot(error, TOLERANCE)
     factor = _landing(
         wrong, right, np.exp(shift + np.array(sorted(np.linspace(-reach, reach, FACTORS_TRIED), key=abs)))
     )
     if factor is None or differences or not resembles(logs[inside] - shift, logs[main], STRICT_TOLERANCE):
         return None
-    natural = abs(np.log(NATURAL_FACTORS) - abs(shift)).min() < reach
-    explained = 1 - residuals[main].var() / logs[main].var() > LEAST_EXPLAINED
-    certain = bool(is_odd and explained and not natural)
-    if len(repeats) < (FEWEST_ESTIMATED if certain else FEWEST_DISPUTED):
-        return None
-    return Candidate(place, factor, inside.astype(float), traced=False, certain=certain)
+    is_varied = len(repeats) >= (FEWEST_ESTIMATED if is_odd and explained else FEWEST_DISPUTED)
+    return Candidate(place, factor, inside.astype(float), traced=False, certain=False) if is_varied else None
 
 
 def _landing(wrong: Floats, right: Floats, factors: Floats) -> float | None:

@@ -21,6 +21,7 @@ from chowline_schemas.rules import Scale
 MOST_TRIED = 6
 FEWEST_ROWS = 4
 REROUNDED, REROUNDED_IF_TRACED = 0.5, 0.98
+COINCIDENCE = 5.0  # in nats: the log of the number of factors and columns that are tried
 LEAST_GAP, ROOM = 1.25, 4.0  # as ratios: between the two units, and past the usual values in the wrong one
 
 
@@ -51,12 +52,15 @@ def _claim(batch: Batch, mixtures: list[Mixture], found: Candidate, gain: float,
     factor, name = found.factor, column_name(batch, mixtures[-1].columns.item())
     times, cause = roughly(max(factor, 1 / factor)), describe(factor)
     size, undone = f"{times} times too {'large' if factor > 1 else 'small'}", "divided" if factor > 1 else "multiplied"
-    locate, is_a_fault = partial(_located, mixtures, name, size), found.certain and bool(cause)
+    locate = partial(_located, mixtures, name, size)
+    rule = _rule(mixtures[-1], name, batch.rows.measures(name), locate(batch).breach.rows, low, high)
+    # Where the units overlap, only the digits or the rest of the row can tell which cells are wrong.
+    is_a_fault = found.certain and (rule is not None or found.traced or found.explained)
     return Claim(
         "wrong_unit",
         f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
         name,
-        gain if is_a_fault else as_offer(gain),
+        gain - COINCIDENCE if is_a_fault else as_offer(gain),
         lambda subject, is_sure: f"{subject} {'is' if is_sure else 'may be'} {size}",
         f"Most other rows are {span(low, high, roughly)}. Once {undone} by {times}, these cells "
         + (
@@ -64,7 +68,7 @@ def _claim(batch: Batch, mixtures: list[Mixture], found: Candidate, gain: float,
             if found.traced
             else "are spread like the others. As written they form a second peak that no other column explains."
         ),
-        _rule(mixtures[-1], name, batch.rows.measures(name), locate(batch).breach.rows, low, high),
+        rule,
         locate,
         detail=f", as with {cause}" if cause else "",
         repaired=f"Those cells were {undone} by {times}.",

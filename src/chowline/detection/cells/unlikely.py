@@ -64,7 +64,7 @@ class UnlikelyCells:
             expected[part] = fits[each, worst[part]]
         odds = STEEPNESS * np.log(ratios / EVEN_RATIO)
         doubts = DOUBTFUL * expit(odds - OFFER)  # a rare but true row looks the same, so none is flagged
-        (unlikely,) = (odds > OFFER).nonzero()
+        (unlikely,) = ((odds > OFFER) & (batch.trust > 0)).nonzero()
         return [
             self._evidence(batch, at, unlikely[worst[unlikely] == at], expected, doubts)
             for at in np.unique(worst[unlikely]).tolist() or [0]

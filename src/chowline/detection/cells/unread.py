@@ -26,11 +26,16 @@ _ODD_FORMS = {
 }
 
 
-class UnreadCells(Claims):
+class OddForms(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
         for name, _ in batch.amounts():
             yield from (_odd_claim(name, form, rows, batch) for form, rows in _odd_rows(name, batch).items())
+
+
+class UnreadCells(Claims):
+    @staticmethod
+    def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
         for name in [each for each in batch.encoder.untidy if batch.rows.type_of(each) in MEASURED]:
             if len(rows := _located(name, batch)[0].rows):
                 cells, expected = batch.rows.levels(name), batch.rows.type_of(name)
@@ -77,7 +82,7 @@ def _odd_claim(name: str, form: str, rows: Ints, batch: Batch) -> Claim:
         f"The rest of {quote(name)} is written otherwise.",
         locate=partial(_odd_cells, name, form),
         detail=f": {written}, for one, was read as {read}",
-        action=done,
+        kept=done,
     )
 
 
@@ -86,7 +91,7 @@ def _odd_cells(name: str, form: str, batch: Batch) -> Located:
     reasons = [
         f"{quote(name)} is {written}, which was read as {read}" for written, read in _readings(name, rows, batch)
     ]
-    return Breach(rows, (name,)), reasons
+    return Located(Breach(rows, (name,)), reasons)
 
 
 def _readings(name: str, rows: Ints, batch: Batch) -> list[tuple[str, str]]:

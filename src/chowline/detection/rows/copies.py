@@ -177,7 +177,7 @@ def _reason(batch: Batch, copies: int, rival: float) -> str:
 
 
 def _harmless(rows: Ints, records: int, changed: Mask) -> Evidence:
-    nearly = ", exactly or but for a cell or two" if changed.any() else ""
+    nearly = ", exactly or but for a cell or two" if changed.any() else " in every column"
     return Evidence(
         kind="copies",
         key="harmless",
@@ -185,7 +185,7 @@ def _harmless(rows: Ints, records: int, changed: Mask) -> Evidence:
         treatment="noted",
         rows=rows,
         suspicion=np.zeros(len(rows)),
-        text=f"{count(len(rows), 'row')} repeat{'s' * (len(rows) == 1)} an earlier row{nearly}, label and all.",
+        text=f"{count(len(rows), 'row')} repeat{'s' * (len(rows) == 1)} an earlier row{nearly}.",
         action="Kept, so each record counts as often as it occurs.",
         support=f"They are copies of {count(records, 'record')}. Such varied rows would hardly repeat by chance.",
         reasons="Repeats an earlier row",
