@@ -13,7 +13,7 @@ from chowline.detection.cells.conversions import describe
 from chowline.detection.cells.limits import round_between
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.sample import CellSample
-from chowline.detection.cells.unit_search import Candidate, find_candidates
+from chowline.detection.cells.unit_search import ABSURD_RATIO, Candidate, find_candidates
 from chowline.detection.cells.wording import cell_reasons, column_name, span
 from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Scale
@@ -50,12 +50,12 @@ class Units(Claims):
 def _claim(batch: Batch, mixtures: list[Mixture], found: Candidate, gain: float, low: float, high: float) -> Claim:
     """On the last of a column's mixtures. Most right values lie from `low` to `high`."""
     factor, name = found.factor, column_name(batch, mixtures[-1].columns.item())
-    times, cause = roughly(max(factor, 1 / factor)), describe(factor)
+    times, cause = roughly(ratio := max(factor, 1 / factor)), describe(factor)
     size, undone = f"{times} times too {'large' if factor > 1 else 'small'}", "divided" if factor > 1 else "multiplied"
     locate = partial(_located, mixtures, name, size)
     rule = _rule(mixtures[-1], name, batch.rows.measures(name), locate(batch).breach.rows, low, high)
-    # Where the units overlap, only the digits or the rest of the row can tell which cells are wrong.
-    is_a_fault = found.certain and (rule is not None or found.traced or found.explained)
+    # Where the units overlap, only the digits, the rest of the row or a vast factor can tell the cells apart.
+    is_a_fault = found.certain and (rule is not None or found.traced or found.explained or ratio > ABSURD_RATIO)
     return Claim(
         "wrong_unit",
         f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
