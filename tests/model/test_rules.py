@@ -70,6 +70,14 @@ def test_a_stated_rule_cleans_the_table_and_the_next_one(stated, cells, typed):
     assert set(found.cells["finding"]) <= {each.id for each in found.findings}
 
 
+def test_a_date_with_no_time_is_not_before_a_time_on_its_day():
+    table = orders().with_columns(pl.col("start") + " 09:30:00")
+    table = table.with_columns(table["start"].scatter([0, 1], ["2024-01-20 09:30:00", "2024-01-21 09:30:00"]))
+    table = table.with_columns(table["end"].scatter([0, 1], "2024-01-20"))
+    found = chowline.audit(table.write_csv().encode(), rules=[rule("order", columns=["start", "end"])])
+    assert set(found.cells["row"]) == {1}
+
+
 def test_a_row_that_a_rule_sets_aside_has_a_line_for_each_column():
     found = chowline.audit(
         written(gross="500"), rules=[rule("sum", columns=["net", "tax"], total="gross", action="set_aside")]

@@ -88,9 +88,15 @@ def _swap(rule: Swap, columns: Columns) -> Breach:
 @breach_of.register
 def _order(rule: Order, columns: Columns) -> Breach:
     cells = np.array([columns.measures(name) for name in rule.columns])
-    return _broken(
-        np.asarray((cells[1:] < np.fmax.accumulate(cells)[:-1]).any(axis=0)), rule.names, rule.action, columns
-    )
+    earlier = np.fmax.accumulate(cells)[:-1]
+    if columns.type_of(rule.columns[0]) == "date":
+        earlier = as_fine_as(earlier, cells[1:])
+    return _broken(np.asarray((cells[1:] < earlier).any(axis=0)), rule.names, rule.action, columns)
+
+
+def as_fine_as(earlier: Floats, later: Floats) -> Floats:
+    """A date with no time lasts all day, so only the day of an earlier one can be held against it."""
+    return np.where(later == np.floor(later), np.floor(earlier), earlier)
 
 
 @breach_of.register

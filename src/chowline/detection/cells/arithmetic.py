@@ -13,7 +13,7 @@ from chowline.detection.cells.claims import OFFER, Claim, Claims, Located, as_of
 from chowline.detection.cells.far_values import STEP
 from chowline.detection.cells.sample import FEWEST_VALUES, MOST_ROWS
 from chowline.detection.cells.wording import cell_reasons, column_name
-from chowline.rules.breaches import ROUNDING
+from chowline.rules.breaches import ROUNDING, as_fine_as
 from chowline.rules.columns import Breach
 from chowline.rules.sentences import sentence
 from chowline_schemas.rules import Order, Sum
@@ -45,22 +45,25 @@ def _orders(cells: Floats, names: list[str], past: str) -> Iterator[Claim]:
     """Of the pairs that the same rows break, the one with the best evidence."""
     is_known, found = (~np.isnan(cells)).astype(np.float32), []
     is_varied = np.array([len(np.unique(each)) >= FEWEST_VALUES for each in cells], bool)
+    held = as_fine_as if past == "after" else lambda earlier, _: earlier
     for first, known in zip(np.flatnonzero(is_varied).tolist(), (is_known @ is_known.T)[is_varied], strict=True):
-        breaking, crossed = ((cells[first] > each).sum(axis=1) for each in (cells, cells[:, ::-1]))
+        breaking, crossed = ((held(cells[first], each) > each).sum(axis=1) for each in (cells, cells[:, ::-1]))
         is_kept = (
             (breaking > 0)
             & (breaking < MOST_BREAKING * known)
             & (crossed > np.maximum(LEAST_CROSSED * known, 10 * breaking))
         )
         for second in np.flatnonzero(is_kept & is_varied & (known >= FEWEST_ROWS)).tolist():
-            pair = cells[[first, second]][:, ~np.isnan(cells[first] + cells[second])]
+            pair = np.array([held(cells[first], cells[second]), cells[second]])[
+                :, ~np.isnan(cells[first] + cells[second])
+            ]
             # Amounts vary by factors, so two small ones are no closer than two large ones.
             sizes = abs(pair).sum(axis=0) + np.median(abs(pair)) / 10 if past == "above" else 1
             if _move_together(*pair):
                 found.append((_cliff((pair[1] - pair[0]) / sizes) - SMOOTH, first, second))
     named = np.zeros(cells.shape[1], bool)
     for odds, first, second in sorted(found, reverse=True):
-        if named[rows := cells[first] > cells[second]].mean() <= 0.5:
+        if named[rows := held(cells[first], cells[second]) > cells[second]].mean() <= 0.5:
             named |= rows
             yield _order_claim(names[first], names[second], past, odds)
 
