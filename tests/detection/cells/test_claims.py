@@ -182,6 +182,41 @@ def test_names_are_not_corrected():
     assert audited({"name": names, "at": np.arange(107) % 7}).typed()["name"].to_list() == names
 
 
+@pytest.mark.parametrize(("letters", "offers"), [(6, 1), (2, 0)])
+def test_where_rare_names_lie_close_to_each_other_a_near_one_is_no_slip(rng, letters, offers):
+    rare = sorted({"".join(["ma", *rng.choice(list("bdeiklnorsu"), letters), "ta"]) for _ in range(60)})
+    names = ["jonathan", "jason", "derrick", "steven"] * 60 + ["jonathon", "javon", "derick", "stevan"] + rare
+    findings = audited({"name": names, "at": rng.normal(size=len(names))}).findings
+    assert sum("`jonathon` for `jonathan`" in each.text for each in findings) == offers
+
+
+def test_one_rare_spelling_is_not_imposed_on_another(rng):
+    table = records(rng)
+    table["town"][:3] = "New Castle", "New Castle", "Newcastle"
+    assert audited(table).typed()["town"][2] == "Newcastle"
+
+
+@pytest.mark.parametrize(("others", "offers"), [([], 1), (["Mist", "Smoke", "Snow", "Thunder", "Sleet", "Dust"], 0)])
+def test_a_rare_level_among_true_rare_ones_is_not_garbled(others, offers):
+    sky = ["Fair"] * 700 + ["Cloudy"] * 300 + ["Rain"] * 3 + others * 4
+    findings = audited({"sky": sky, "at": np.random.default_rng(0).permutation(len(sky))}).findings
+    assert sum("`Rain` for `Fair`" in each.text for each in findings) == offers
+
+
+def test_a_day_is_not_before_a_time_within_it(rng):
+    table = records(rng)
+    table["left"][:20] = table["seen"][:20]
+    table["left"][20:25] = table["seen"][20:25] - timedelta(200)
+    found = audited(table | {"seen": [f"{each} {rng.integers(1, 24):02}:30:00" for each in table["seen"]]})
+    assert set(found.cells.filter(column="left")["row"]) == set(range(20, 25))
+
+
+def test_a_finding_on_many_columns_has_examples(rng):
+    table = {name: np.append("Vuocher", rng.choice(["Voucher", "Cheque"], ROWS)) for name in "abcd"}
+    texts = [each.text for each in audited(table | {"at": rng.normal(size=ROWS + 1)}).findings]
+    assert texts == ["Values of 4 columns are misspelt in 1 row: `a`, `b`, `c`, `d`. In `a`: `Vuocher` for `Voucher`."]
+
+
 @pytest.mark.parametrize(
     ("common", "rare"),
     [

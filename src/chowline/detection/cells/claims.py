@@ -124,6 +124,8 @@ def _evidence(group: list[tuple[Claim, Located]], batch: Batch) -> Evidence:
     doubts = None if found.chances is None else chance * np.max([each.chances for _, each in group], axis=0)  # type: ignore[arg-type]
     reasons, named = (found.reasons, None) if len(group) == 1 else _by_row([each for _, each in group], rows)
     detail = first.detail if len(group) == 1 else f": {listed(subjects)}"
+    if len(group) > 1 and first.detail.startswith(":"):  # one column's examples stand for all
+        detail += f". In {quote(first.column)}{first.detail}"
     plot = found.plot
     if first.column in batch.number_names and len(found.breach.columns) == 1:
         plot = histogram(first.column, batch.rows.measures(first.column), found.breach.rows, "these rows")

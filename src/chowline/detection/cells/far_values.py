@@ -101,9 +101,7 @@ def _claim(batch: Batch, column: int, ends: tuple[float, float], odds: float) ->
         "far",
         name,
         odds,
-        lambda subject, is_sure: (
-            f"Values of {subject} are far out of range" if is_sure else f"Values of {subject} stand far apart"
-        ),
+        lambda subject, is_sure: f"Values of {subject} are far {'out of range' if is_sure else 'from the rest'}",
         f"{quote(label)} is {span(values[rows].min(), values[rows].max(), write)} in {count(len(rows), 'row')} and "
         f"{span(*kept, write)} in the rest. The gap is wider than the column's own tail can explain.",
         # Only a whole table cell can be made blank, and one number of a vector is less than that.

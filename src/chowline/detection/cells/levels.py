@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -48,18 +47,20 @@ class Levels:
     rows: Counter[str]
     spellings: Mapping[str, str]
     cells: Cells
-    keys: list[str]  # of its cells' values
+    keys: np.ndarray  # of its cells' values
 
     @classmethod
-    def of(cls, name: str, cells: Cells, known: Mapping[str, int] = {}) -> "Levels":
+    def of(cls, name: str, batch: Batch, known: Mapping[str, int] = {}, most: int = MOST_LEVELS) -> "Levels | None":
         """`known` has the rows that each spelling had in training, for a batch of new rows."""
+        if len((cells := batch.rows.levels(name)).values) > min(most, MOST_LEVELS):
+            return None
         values, counts = [*known, *cells.values], [*known.values(), *cells.counts().tolist()]
         keys, rows, spellings = level_keys(values, counts), Counter[str](), dict[str, str]()
         for key, cell, held in sorted(zip(keys, values, counts, strict=True), key=lambda each: -each[2]):
             if key != MISSING and isinstance(cell, str):
                 rows[key] += held
                 spellings.setdefault(key, cell.strip())
-        return cls(name, Counter(dict(rows.most_common())), spellings, cells, keys[len(known) :])
+        return cls(name, Counter(dict(rows.most_common())), spellings, cells, np.array(keys[len(known) :], object))
 
     def without(self, merges: Iterable[Merge]) -> "Levels":
         """Those that are not explained as another, or as no answer."""
@@ -68,11 +69,7 @@ class Levels:
         return replace(self, rows=rows, spellings={key: self.spellings[key] for key in rows})
 
     def rows_of(self, key: str) -> Ints:
-        return np.flatnonzero(self.cells.by_row(self._keys == key))
-
-    @cached_property
-    def _keys(self) -> np.ndarray:
-        return np.array(self.keys, object)
+        return np.flatnonzero(self.cells.by_row(self.keys == key))
 
 
 class Spellings(Claims):
@@ -80,12 +77,10 @@ class Spellings(Claims):
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
         names = [each.name for each in batch.encoder.features if isinstance(each, Category)][:MOST_COLUMNS]
         for name in [each.name for each in batch.encoder.features if isinstance(each, Text)][:MOST_COLUMNS]:
-            if len((cells := batch.rows.levels(name)).values) <= min(MOST_LEVELS, len(batch) / 2):
-                levels = Levels.of(name, cells)  # of products or places, which the model reads word by word
+            if levels := Levels.of(name, batch, most=len(batch) // 2):  # products or places, read word by word
                 yield from _merges(levels, [(key, level, 0.0) for key, level in _variants(levels).items()])
         for name in names + [batch.target] * (batch.classes is not None and batch.rows.has(batch.target)):
-            if len((cells := batch.rows.levels(name)).values) <= MOST_LEVELS:
-                levels = Levels.of(name, cells)
+            if levels := Levels.of(name, batch):
                 merges = [*_slips(levels, batch), *_garbles(levels, batch)]
                 merges += _abbreviations(levels.without(merges))
                 if name == batch.target:  # only a person may take a class away
@@ -98,8 +93,8 @@ class Spellings(Claims):
         """Slips in new rows, given how many training rows had each level, and then how many had none."""
         claims: list[Claim] = []
         for feature, sizes in trained:
-            if len((cells := batch.rows.levels(feature.name)).values) <= MOST_LEVELS and not sizes[-1]:
-                levels = Levels.of(feature.name, cells, dict(zip(feature.spellings, sizes.tolist(), strict=False)))
+            known = dict(zip(feature.spellings, sizes.tolist(), strict=False))
+            if not sizes[-1] and (levels := Levels.of(feature.name, batch, known)):
                 new = [each for each in _slips(levels, batch) if feature.level_of(levels.spellings[each[0]]) < 0]
                 claims += _merges(levels, new)
         return cls(tuple(claims))
@@ -113,25 +108,36 @@ def _variants(levels: Levels) -> dict[str, str]:
 def _slips(levels: Levels, batch: Batch) -> Iterator[Merge]:
     """A slip is rarer than its level. Among names and places, of which many are rare, some are near by chance."""
     rows, variants = levels.rows, _variants(levels)
-    for key, level in variants.items():
-        # Case that a column keeps, an accent, or a mark in a short code, can be all that tells two things apart.
-        is_clear = sum(map(str.isalpha, key)) >= FEWEST_LETTERS and key.casefold() != level.casefold()
-        yield key, level, (APPLY + RARER) * (is_clear and (key + level).isascii()) - _differ(levels, key, level, batch)
     speller, others = Speller(key for key in rows if rows[key] > RARE_ROWS), [k for k in rows if k not in variants]
     near = {key: meant for key in others if (meant := speller.correct(key)) and 0 < rows[key] < rows[meant]}
-    slips, rare = (sum(rows[key] <= RARE_ROWS for key in keys) for keys in (near, others))
-    habit = np.log((slips + 1) / (rare + 1))
+    rare = [key for key in others if rows[key] <= RARE_ROWS]
+    # Slips come from common levels, so rare ones that are a slip from each other show how close true names lie.
+    names = [key for key in rare if key not in near] if near or variants else []
+    crowding = np.log1p(sum(map(len, map(Speller(names).near, names))))
+    for key, level in variants.items():
+        # Kept case, an accent, or a mark in a short code or a rare name, can be all that tells two things apart.
+        is_clear = sum(map(str.isalpha, key)) >= FEWEST_LETTERS and key.casefold() != level.casefold()
+        is_sure = is_clear and (key + level).isascii() and rows[level] > RARE_ROWS
+        yield key, level, (APPLY + RARER - crowding) * is_sure - _differ(levels, key, level, batch)
+    habit = _habit(near, rare)
     for key, level in near.items():
         is_turned = sorted(key) == sorted(level)  # two letters that changed places seldom make another name
         rarer = min(np.log(rows[level] / rows[key]) + (rows[key] <= RARE_ROWS) + is_turned, 4)
-        yield key, level, SLIP + RARER * rarer + 2 * habit - _differ(levels, key, level, batch)
+        yield key, level, SLIP + RARER * rarer + habit - crowding - _differ(levels, key, level, batch)
 
 
 def _garbles(levels: Levels, batch: Batch) -> Iterator[Merge]:
-    rows = levels.rows
-    for key in rows if len(rows) <= CLOSED_LEVELS else ():
-        if level := garbled(key, [each for each in rows if rows[each] > rows[key] * np.exp(OFFER - STRAY)]):
-            yield key, level, as_offer(STRAY + np.log(rows[level] / rows[key])) - _differ(levels, key, level, batch)
+    rows = levels.rows if len(levels.rows) <= CLOSED_LEVELS else {}
+    commoner = {key: [each for each in rows if rows[each] > rows[key] * np.exp(OFFER - STRAY)] for key in rows}
+    near = {key: level for key in rows if (level := garbled(key, commoner[key]))}
+    habit = _habit(near, [key for key in rows if commoner[key]])
+    for key, level in near.items():
+        yield key, level, as_offer(STRAY + np.log(rows[level] / rows[key]) + habit) - _differ(levels, key, level, batch)
+
+
+def _habit(near: Mapping[str, str], rare: list[str]) -> float:
+    """Against a mistake, where few of the `rare` levels are `near` another: the column has true rare ones."""
+    return float(2 * np.log((sum(key in near for key in rare) + 1) / (len(rare) + 1)))
 
 
 def _abbreviations(levels: Levels) -> Iterator[Merge]:
@@ -162,9 +168,7 @@ def _merges(levels: Levels, merges: list[Merge]) -> Iterator[Claim]:
                 "misspelt" if is_sure else "alike",
                 levels.name,
                 min(odds for _, odds in own.values()),
-                lambda subject, sure: (
-                    f"Levels of {subject} {'are misspelt' if sure else 'may be others in another form'}"
-                ),
+                lambda subject, sure: f"Values of {subject} {'are misspelt' if sure else 'may be variants of others'}",
                 "Each is one keystroke from a much commoner level, or differs only in its spaces and hyphens."
                 if is_sure
                 else "Each is nearly another level, or one is short for the other.",

@@ -11,16 +11,12 @@ from chowline_schemas.rules import Range
 
 def range_rule(batch: Batch, column: int, rows: Ints, kept: tuple[float, float], cut: tuple[float, float]) -> Range:
     """With an end on each side that has some of these far `rows`, short of the `cut` and well past what is `kept`."""
-    far = batch.x.dense[rows, column]
+    far, write = batch.x.dense[rows, column], write_date if column in batch.encoder.layout.dates else as_written
     low, high = (
-        rule_value(batch, column, round_between(float(own / 2 + end / 2), float(end))) if is_far else None
+        write(round_between(float(own / 2 + end / 2), float(end))) if is_far else None
         for own, end, is_far in zip(kept, cut, (far.min() < cut[0], far.max() > cut[1]), strict=True)
     )
     return Range(column=column_name(batch, column), min=low, max=high)
-
-
-def rule_value(batch: Batch, column: int, value: float) -> int | float | str:
-    return write_date(value) if column in batch.encoder.layout.dates else as_written(value)
 
 
 def round_between(one: float, other: float) -> float:

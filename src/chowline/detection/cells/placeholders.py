@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -142,29 +143,24 @@ def _fill_claims(name: str, heap: Heap) -> Iterator[Claim]:
     error = 3 * others.std() / len(others) ** 0.5 + 10.0 ** -len(value.partition(".")[2]) / 2
     repeats = np.sum((np.unique(others, return_counts=True)[1] / len(others)) ** 2)
     odds = ZERO - REPEATING * repeats - COMMON * heap.share - RIVAL * np.log1p(heap.rivals)
+    claim = partial(Claim, "missing_code", column=name, rule=Missing(column=name, values=[as_written(heap.value)]))
     centres = {"mean": others.mean(), "median": np.median(others)}
-    for centre in [each for each, at in centres.items() if abs(heap.value - at) < error][:1]:
+    if centre := next((each for each, at in centres.items() if abs(heap.value - at) < error), None):
         off = abs(others - centres[centre])
-        yield Claim(
-            "missing_code",
+        yield claim(
             centre,
-            name,
-            as_offer(odds - np.log(np.mean(off <= max(error, off.min() * 2)))),
-            lambda subject, _, centre=centre: f"Blanks in {subject} may have been filled with the {centre}",  # type: ignore[misc]
-            f"{value} is the {centre} of the other rows of {quote(name)}, and no value near it is nearly as common.",
-            Missing(column=name, values=[as_written(heap.value)]),
+            odds=as_offer(odds - np.log(np.mean(off <= max(error, off.min() * 2)))),
+            says=lambda subject, _: f"Blanks in {subject} may have been filled with the {centre}",
+            support=f"{value} is the {centre} of the other rows of {quote(name)}, and no value near it is as common.",
             detail=f", where it is {value}",
             because=f", the column's {centre}",
         )
     if not others[0] < heap.value < others[-1]:
-        end = "least" if heap.value < others[0] else "greatest"
-        yield Claim(
-            "missing_code",
+        end, rest = "least" if heap.value < others[0] else "greatest", span(others[0], others[-1])
+        yield claim(
             repr(heap.value),
-            name,
-            as_offer(odds + np.log(heap.share / repeats) / 2),
-            lambda subject, _: f"{value}, the {end} value of {subject}, may be a limit or a stand-in",
-            f"Other rows of {quote(name)} are {span(others[0], others[-1])}, and none near {value} is as common.",
-            Missing(column=name, values=[as_written(heap.value)]),
+            odds=as_offer(odds + np.log(heap.share / repeats) / 2),
+            says=lambda subject, _: f"{value}, the {end} value of {subject}, may be a limit or a stand-in",
+            support=f"Other rows of {quote(name)} are {rest}, and none near {value} is as common.",
             because=f", the column's {end} value",
         )

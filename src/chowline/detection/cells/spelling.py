@@ -27,12 +27,12 @@ class Speller:
             for shorter in _deletions(level):
                 self._levels[shorter].add(level)
 
+    def near(self, text: str) -> set[str]:
+        alike = {level for shorter in _deletions(text) for level in self._levels.get(shorter, ())} - {text}
+        return {level for level in alike if _is_slip(text, level)}
+
     def correct(self, text: str) -> str | None:
-        """None unless exactly one level fits."""
-        near = {
-            level for shorter in _deletions(text) for level in self._levels.get(shorter, ()) if _is_slip(text, level)
-        }
-        return near.pop() if len(near) == 1 else None
+        return near.pop() if len(near := self.near(text)) == 1 else None
 
 
 def _deletions(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Cells of a number or date column that could not be read, or that are written unlike the rest."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -37,19 +38,16 @@ class UnreadCells(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
         for name in [each for each in batch.encoder.untidy if batch.rows.type_of(each) in MEASURED]:
-            if len(rows := _located(name, batch)[0].rows):
-                cells, expected = batch.rows.levels(name), batch.rows.type_of(name)
-                places, counts = np.unique(cells.by_row(np.arange(len(cells.values)))[rows], return_counts=True)
-                written = [quote(cells.values[at]) for at in places[np.argsort(-counts, kind="stable")].tolist()]
+            if written := Counter(_unread(name, batch).values()):
                 yield Claim(
                     "broken_cell",
                     "unread",
                     name,
                     0.0,  # that they are no numbers is sure, but not that they are wrong
                     lambda subject, _: f"Cells of {subject} could not be read",
-                    f"The rest of {quote(name)} holds {expected}s.",
+                    f"The rest of {quote(name)} holds {batch.rows.type_of(name)}s.",
                     locate=partial(_located, name),
-                    detail=f": {examples(written)}",
+                    detail=f": {examples([each for each, _ in written.most_common()])}",
                     kept="The model takes them as blank. Correct the cells, or state a `map` rule.",
                 )
 
@@ -100,12 +98,15 @@ def _readings(name: str, rows: Ints, batch: Batch) -> list[tuple[str, str]]:
     return [(quote(text), figure(value)) for text, value in pairs]
 
 
-def _located(name: str, batch: Batch) -> Located:
+def _unread(name: str, batch: Batch) -> dict[int, str]:
+    """By row, the cells that are neither blank nor read, in quotes."""
     blank, cells = np.flatnonzero(np.isnan(batch.rows.measures(name))), batch.rows.levels(name)
     places = cells.by_row(np.arange(len(cells.values)))[blank].tolist()
-    said = {
-        at: f"{quote(name)} is {quote(cells.values[at])}, which is no {batch.rows.type_of(name)}"
-        for at in set(places)
-        if not is_missing(cells.values[at])
-    }
-    return Located(Breach(blank[np.isin(places, list(said))], (name,)), [said[at] for at in places if at in said])
+    said = {at: quote(cells.values[at]) for at in set(places) if not is_missing(cells.values[at])}
+    return {row: said[at] for row, at in zip(blank.tolist(), places, strict=True) if at in said}
+
+
+def _located(name: str, batch: Batch) -> Located:
+    cells, kind = _unread(name, batch), batch.rows.type_of(name)
+    reasons = [f"{quote(name)} is {each}, which is no {kind}" for each in cells.values()]
+    return Located(Breach(np.array(list(cells), np.intp), (name,)), reasons)
