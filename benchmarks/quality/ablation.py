@@ -34,7 +34,9 @@ class Step:
 
 
 def without_detectors(*names: str) -> AbstractContextManager:
-    return patch("chowline.learning.table_fit.DETECTORS", [each for each in DETECTORS if each.__name__ not in names])
+    return patch(
+        "chowline.learning.table_fit.DETECTORS", tuple(each for each in DETECTORS if each.__name__ not in names)
+    )
 
 
 def without_candidate(name: str) -> AbstractContextManager:

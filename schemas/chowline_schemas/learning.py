@@ -8,6 +8,7 @@ Task = Literal["classification", "regression"]
 HypothesisName = Literal["auto", "linear", "polynomial", "intersection", "trees", "network"]
 LossName = Literal["auto", "logistic", "squared", "huber"]
 Threat = Literal["accidents", "adversary"]
+Labels = Literal["outcomes", "annotations"]
 Distribution = Literal["unknown", "gaussian", "hypercube", "log_concave"]
 
 
@@ -52,6 +53,11 @@ class LearningSpec(BaseModel):
         default="accidents",
         description="What becomes of a group of ordinary rows that agree with each other and contradict the rest. "
         "`accidents` keeps it, and reports it as disputed; `adversary` sets it aside.",
+    )
+    labels: Labels = Field(
+        default="outcomes",
+        description="`outcomes` are what happened, which can honestly surprise. `annotations` are someone's judgement "
+        "of a question with one right answer, so a label that the other rows clearly contradict is wrong.",
     )
     noise_rate: float | None = Field(
         default=None, ge=0, lt=0.5, description="An upper bound on the corrupted share: no more rows are flagged."

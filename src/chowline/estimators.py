@@ -38,7 +38,7 @@ from chowline.tables.cells.column import Cells
 from chowline.tables.series import frame_from, series_of, sheet_from, sheet_of
 from chowline.tables.table import Table, standing_warnings
 from chowline_schemas.findings import Finding
-from chowline_schemas.learning import Distribution, HypothesisName, LearningSpec, LossName, Threat
+from chowline_schemas.learning import Distribution, HypothesisName, Labels, LearningSpec, LossName, Threat
 from chowline_schemas.rules import Rule
 from chowline_schemas.summary import ModelSummary
 from chowline_schemas.tables import ColumnType, Label, TableInfo
@@ -67,6 +67,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         moments: ArrayLike | None = _DEFAULTS.moments,
         filter: bool = _DEFAULTS.filter,
         threat: Threat = _DEFAULTS.threat,
+        labels: Labels = _DEFAULTS.labels,
         noise_rate: float | None = _DEFAULTS.noise_rate,
         seed: int = _DEFAULTS.seed,
         ignore: Sequence[str] | None = None,
@@ -89,6 +90,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         self.moments = moments
         self.filter = filter
         self.threat = threat
+        self.labels = labels
         self.noise_rate = noise_rate
         self.seed = seed
         self.ignore = ignore

@@ -25,6 +25,7 @@ SETTINGS = {
         "THREAT",
         "accidents (the default) keeps a coherent group that contradicts the rest; adversary does not",
     ),
+    "labels": ("KIND", "outcomes (the default) can honestly surprise; annotations have one right answer"),
     "task": ("TASK", "auto, classification or regression"),
     "hypothesis": ("KIND", "auto, linear, polynomial, intersection, trees or network"),
     "loss": ("LOSS", "auto, logistic, squared or huber"),

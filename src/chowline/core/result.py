@@ -50,6 +50,7 @@ class Verdicts:
     cells: BrokenCells = field(default_factory=BrokenCells)
     similar: Mapping[int, Sequence[int]] = field(default_factory=dict)  # the rows most like some suspects
     review_order: Ints | None = None  # the rows not yet checked, those that teach most first; unset, by suspicion
+    contradicted: int = 0  # for outcomes, how many labels would be flagged were they annotations
 
     @classmethod
     def none(cls, y: Floats) -> "Verdicts":

@@ -14,6 +14,7 @@ from chowline_schemas.findings import FindingKind, Plot, Treatment
 from chowline_schemas.rules import Rule, Status
 
 BY_ROW = ("rows", "suspicion", "reasons", "named", "suggested", "trust")  # the fields of `Evidence` that follow `rows`
+IF_ANNOTATIONS = "if annotations"  # the key of advice on the labels as a whole
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class Evidence:
         """A detector's rules take their status from the treatment."""
         status: Status = "applied" if self.treatment in ("repaired", "set_aside") else "offered"
         return [rule if self.is_stated else rule.with_status(status) for rule in self.rules]
+
+    @property
+    def is_on_the_table(self) -> bool:
+        """Whether it is a finding though it has no rows."""
+        return self.kind == "leak" or (self.kind, self.key) == ("wrong_label", IF_ANNOTATIONS)
 
     def rows_of(self, column: str) -> Ints:
         return self.rows if self.named is None else self.rows[np.array([column in each for each in self.named], bool)]

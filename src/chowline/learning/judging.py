@@ -82,7 +82,9 @@ def _case(problem: Problem, rng: np.random.Generator) -> Case:
     sample = replace(sample, y=problem.written)
     noise: Noise = ClassNoise(sample.y, sample.classes) if sample.classes else ValueNoise.of(sample.y, problem.x)
     suspects = Suspects.find(problem, sample, noise, usable, rng)
-    return Case(sample, usable, noise, suspects, loss_for(problem.spec, problem.classes))
+    return Case(
+        sample, usable, noise, suspects, loss_for(problem.spec, problem.classes), problem.spec.labels == "annotations"
+    )
 
 
 def _settled(opinion: Opinion, problem: Problem, case: Case, exempt: Mask, groups: Groups) -> Opinion:

@@ -1,4 +1,4 @@
-"""Learning from a review: checked rows teach a model of the label noise, which relabels the other rows softly."""
+"""Soft labels, from a model of the label noise that annotations allow and that a review's checked rows teach."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from chowline.core.matrix import Floats, Mask
 from chowline.core.phrases import count
 from chowline.core.problem import Problem, Progress
 from chowline.detection.labels.judges import Opinion
-from chowline.detection.labels.teaching import true_classes
+from chowline.detection.labels.teaching import Prior, true_classes
 from chowline.hypotheses.linear_fit import LINEAR
 from chowline.learning.judging import Judged
 from chowline.selection.cross_validation import cross_validate
@@ -25,10 +25,15 @@ SETTLED = 0.005  # the share of rows whose class may hang on a quarter of the ch
 
 
 def can_teach(problem: Problem) -> bool:
+    """Whether each row's true class can be estimated: from the table, for annotations, or else from a review."""
+    has_model = problem.spec.labels == "annotations" or bool(_fair_checks(problem).any())
+    return 0 < problem.classes <= MOST_CLASSES and has_model and problem.most_flagged > 0
+
+
+def _fair_checks(problem: Problem) -> Mask:
     """Someone who only ever relabels, or who drops the wrong rows, has given no fair sample of the labels."""
     checked, confirmed = int(problem.checked.sum()), int((problem.checked & (problem.y == problem.written)).sum())
-    is_fair = confirmed >= ONE_SIDED * checked >= problem.dropped
-    return 0 < problem.classes <= MOST_CLASSES and checked >= FEWEST_CHECKS and is_fair and problem.most_flagged > 0
+    return problem.checked & (checked >= FEWEST_CHECKS and confirmed >= ONE_SIDED * checked >= problem.dropped)
 
 
 def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress) -> tuple[Judged, bool]:
@@ -37,31 +42,52 @@ def taught(problem: Problem, judged: Judged, plan: SplitPlan, progress: Progress
     out = (judged.groups.refuted | (case.suspects.cluster_size > 0)) & (judged.opinion.bad > 0.5)
     weights = np.where(problem.checked, CHECKED_WEIGHT, ~out) * problem.counted
     as_written = ~case.usable | judged.groups.upheld | problem.vouched
-    rate = float(judged.opinion.bad.mean())
+    checks, (prior, scores) = _fair_checks(problem), _prior(problem, judged, case.is_annotated)
 
     def relabelled(scores: list[Floats], checked: Mask) -> Floats:
-        probabilities = true_classes(scores, case.suspects.bad, rate, problem.written, problem.y, checked)
+        probabilities = true_classes(scores, case.suspects.bad, prior, problem.written, problem.y, checked)
         probabilities[as_written] = np.eye(problem.classes)[own[1][as_written]]
         return _within_bound(probabilities, problem)
 
     first = judged.ensemble
-    scores, linear = [first.scores], first.tried.get("linear")
-    for _ in range(ROUNDS):
-        sample = replace(judged.sample, y=relabelled(scores, problem.checked), weights=weights)
+    linear = first.tried.get("linear")
+    for _ in range(ROUNDS * checks.any()):
+        sample = replace(judged.sample, y=relabelled(scores, checks), weights=weights)
         if linear is None:
             linear = cross_validate(LINEAR, sample, plan, case.loss, problem.spec)
         else:  # on labels that this model helped to make, each new search would weaken its penalty further
             linear = linear.again(sample, plan, case.loss, problem.spec)
         scores[1:] = [linear.scores]
-    sample = replace(sample, y=relabelled(scores, problem.checked))
+    sample = replace(judged.sample, y=relabelled(scores, checks), weights=weights)
     # The new labels would favour the linear model that made them, so the blend keeps its proportions.
     ensemble = Ensemble.fit(sample, plan, problem.spec, progress=progress, proportions=first.weights)
 
-    fewer = relabelled(scores, problem.checked & (np.cumsum(problem.checked) % 4 > 0))
-    is_unsettled = bool(np.mean(fewer.argmax(axis=1) != sample.y.argmax(axis=1)) > SETTLED)
+    fewer = relabelled(scores, checks & (np.cumsum(checks) % 4 > 0))
+    is_unsettled = not checks.any() or bool(np.mean(fewer.argmax(axis=1) != sample.y.argmax(axis=1)) > SETTLED)
     bad = np.where(out, judged.opinion.bad, 1 - sample.y[own])
     opinion = Opinion(bad, bad, judged.opinion.depth, truth=sample.y)
     return replace(judged, opinion=opinion, sample=sample, ensemble=ensemble), is_unsettled
+
+
+def contradicted(problem: Problem, judged: Judged) -> int:
+    """How many labels would be flagged, were they annotations."""
+    if not 0 < problem.classes <= MOST_CLASSES:
+        return 0
+    prior, scores = _prior(problem, judged, True)
+    truth = true_classes(scores, judged.case.suspects.bad, prior, problem.written, problem.y, problem.checked & False)
+    is_wrong = truth[np.arange(len(truth)), problem.y.astype(np.intp)] < 0.5
+    return min(int(np.count_nonzero(is_wrong & judged.case.usable & ~problem.vouched)), problem.most_flagged)
+
+
+def _prior(problem: Problem, judged: Judged, is_annotated: bool) -> tuple[Prior, list[Floats]]:
+    """Also the scores that it weighs. For annotations, the robust linear model takes the plain one's place in them."""
+    first, case = judged.ensemble, judged.case
+    if not is_annotated:
+        return Prior.at_random(float(judged.opinion.bad.mean()), problem.classes), [first.scores]
+    scores = first.scores
+    if share := first.weights.get("linear"):
+        scores = scores + share * (case.suspects.scores - first.tried["linear"].scores)
+    return Prior.of_annotations(scores[case.usable], problem.written[case.usable]), [scores]
 
 
 def _within_bound(probabilities: Floats, problem: Problem) -> Floats:

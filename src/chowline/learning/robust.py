@@ -13,7 +13,7 @@ from chowline.hypotheses.scaled import Scaled, Scaling
 from chowline.learning.final_fit import final_fit
 from chowline.learning.judging import judge_labels
 from chowline.learning.plain_fit import is_clearly_better, plain_scores
-from chowline.learning.reviewing import can_teach, review_gain, taught
+from chowline.learning.reviewing import can_teach, contradicted, review_gain, taught
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.near_copies import copy_groups
 from chowline.selection.splits import SplitPlan
@@ -40,6 +40,8 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
     else:
         judged = judge_labels(problem, plan, rng, within(progress, 0, 0.7))
     verdicts = verdicts_of(problem, judged.case, judged.groups, judged.opinion, judged.ensemble.scores, rng)
+    if spec.labels == "outcomes" and not can_teach(problem):
+        verdicts = replace(verdicts, contradicted=contradicted(problem, judged))
     is_unconfirmed = not (judged.is_strict or can_teach(problem))
     believed = judged.sample.weights
     if is_unconfirmed:

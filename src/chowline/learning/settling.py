@@ -42,7 +42,7 @@ class Settling:
         evidence, rows = self.vouched.sparing(evidence, so_far.batch), len(so_far.batch)
         decided = {each.finding for each in self.stated.review.findings}
         is_heeded = evidence.key == BY_SUBJECT and self.spec.group_column is not None
-        if evidence.kind == "leak" and (evidence.id in decided or is_heeded):
+        if evidence.is_on_the_table and (evidence.id in decided or is_heeded):
             return replace(only(evidence, np.zeros(0, bool)), kind="outlier")  # which, with no rows, is no finding
         while evidence.id in decided:  # these rows are news, and a finding of their own
             evidence = replace(evidence, key=f"{evidence.key}+")

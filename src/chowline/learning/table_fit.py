@@ -17,7 +17,7 @@ from chowline.detection.gathering import Gathering
 from chowline.detection.inspection import Inspection, fit_detectors
 from chowline.detection.labels.new_labels import NewClasses, NewValues
 from chowline.detection.labels.statements import label_evidence
-from chowline.detection.registry import DETECTORS, WITHOUT_A_TARGET
+from chowline.detection.registry import AGAINST_AN_ADVERSARY, DETECTORS, WITHOUT_A_TARGET
 from chowline.detection.rows.leaks import Leaks
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.encoding.encoder import Encoder
@@ -71,7 +71,8 @@ def fit_table(
     if len(given) >= FEWEST_ROWS:
         progress(0.0, "Looking for faults")
         with steady_blas():  # a leak changes no row, so it is named even with no filter
-            kinds = (DETECTORS if is_inspected else (Leaks,)) if target.name else WITHOUT_A_TARGET * is_inspected
+            every = DETECTORS + AGAINST_AN_ADVERSARY * (spec.threat == "adversary")
+            kinds = (every if is_inspected else (Leaks,)) if target.name else WITHOUT_A_TARGET * is_inspected
             inspection = fit_detectors(kinds, given, rng, settle)
 
     bounded = bound(inspection, settle)

@@ -17,7 +17,7 @@ def list_findings(fit: TableFit) -> list[Finding]:
 
 def findings_of(evidence: Sequence[Evidence], y: Floats, classes: Sequence[Label] | None) -> list[Finding]:
     """`y` has an entry for each row of the evidence's batch, and NaN for a row with no label."""
-    stated = [each for each in evidence if len(each.rows) or each.kind == "leak"]
+    stated = [each for each in evidence if len(each.rows) or each.is_on_the_table]
     return [_finding(each, y, classes) for each in sorted(stated, key=_consequence, reverse=True)]
 
 

@@ -10,6 +10,7 @@ export const LABELS = {
   name: "Model name",
   id_column: "Column that names each row",
   threat: "Bad rows come from",
+  labels: "The labels record",
   test_dataset_id: "Test table",
   positive_class: "Class to find",
   time_column: "Time column",
@@ -60,6 +61,7 @@ const CONTROLS = [
   [/set `header` to false/, `set “${LABELS.header}” to None`],
   [/or use `ignore`/, "or untick those columns"],
   [/with it in `ignore`/, "with it unticked"],
+  [/`labels="annotations"`/, `“${LABELS.labels}: Someone's judgement”`],
   [/`threat="adversary"`/, `“${LABELS.threat}: An adversary”`],
 ];
 

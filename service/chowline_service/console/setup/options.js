@@ -8,6 +8,10 @@ export const OPTIONS = {
     ["accidents", "Accidents"],
     ["adversary", "An adversary"],
   ],
+  labels: [
+    ["outcomes", "What happened"],
+    ["annotations", "Someone's judgement"],
+  ],
   task: [AUTOMATIC, ["classification", "Predict a class"], ["regression", "Predict a number"]],
   hypothesis: [
     AUTOMATIC,

@@ -35,6 +35,11 @@ export function mainSettings(dataset, draft) {
       "threat",
       "Choose an adversary if someone may have planted rows: a group that contradicts the rest is then set aside, not kept.",
     ),
+    listed(
+      draft,
+      "labels",
+      "Choose a judgement if each row has one right answer: a label that the other rows contradict is then corrected.",
+    ),
     rulesSetting(draft),
   ];
 }

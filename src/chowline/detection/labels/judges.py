@@ -46,6 +46,7 @@ class Case:
     noise: Noise
     suspects: Suspects
     loss: Loss
+    is_annotated: bool  # whether each row has one right answer, so that no label can honestly surprise
 
 
 class Judge(Protocol):
@@ -110,7 +111,7 @@ class ValueAccidents:
         self.is_variation |= bool(alone.mean() > MOST_ERROR_SHARE)
         matters = abs(y - expected) > SLIGHT * TargetScale.of_median(y).scale
         errors = alone & matters & (is_common | (opinion.depth > GROSS)) & (not self.is_variation)
-        convicted = errors & self._keeps_the_total(errors, expected)
+        convicted = alone & matters if self.case.is_annotated else errors & self._keeps_the_total(errors, expected)
         bad = np.where(suspects.cluster_size > 0, suspects.bad * matters, doubt * convicted)
         return Opinion(bad, np.maximum(bad, doubt), opinion.depth)
 
@@ -141,7 +142,7 @@ class ClassAccidents:
         clustered = self.first().bad
         flips = Flips.fit(scores, self.case.sample, np.flatnonzero(self.case.usable & (clustered == 0)))
         if self.convicts is None:
-            self.convicts = flips.is_accidental
+            self.convicts = flips.is_accidental or self.case.is_annotated
         doubt, depth = flips.wrong(scores, self.case.sample.y)
         doubt = np.maximum(doubt * self.case.usable, clustered)
         bad = doubt * ~self.case.suspects.pockets.inside if self.convicts else 0 * doubt

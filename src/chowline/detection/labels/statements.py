@@ -9,11 +9,13 @@ from chowline.core.matrix import Ints
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.result import Reason, Verdicts
 from chowline.detection.batch import Batch
-from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.evidence import IF_ANNOTATIONS, Evidence, Repair
 from chowline.detection.labels.groups import group_keys
 from chowline.detection.labels.plots import label_plot
 from chowline.detection.labels.regions import describe_region
 from chowline_schemas.findings import FindingKind
+
+MANY_ROWS, MANY_SHARE = 30, 0.03
 
 _SET_ASIDE = "The model did not learn these labels."
 _KEPT = "Kept in training. A review can settle it."
@@ -28,7 +30,26 @@ def label_evidence(verdicts: Verdicts, batch: Batch, numbers: Ints) -> list[Evid
         _outliers(verdicts, batch),
         _pruned_cells(verdicts, batch),
     ]
-    return [replace(found[0], doubts=verdicts.suspicion), *(each for each in found[1:] if len(each.rows))]
+    others = (each for each in found[1:] if len(each.rows))
+    return [replace(found[0], doubts=verdicts.suspicion), *others, *_if_annotations(verdicts, batch)]
+
+
+def _if_annotations(verdicts: Verdicts, batch: Batch) -> Iterator[Evidence]:
+    """Only the table's owner knows what its labels are."""
+    if verdicts.contradicted - verdicts.flagged.sum() >= max(MANY_ROWS, MANY_SHARE * len(batch)):
+        yield Evidence(
+            kind="wrong_label",
+            key=IF_ANNOTATIONS,
+            columns=(batch.target,),
+            treatment="noted",
+            rows=np.arange(0),
+            suspicion=np.zeros(0),
+            text=f"If {quote(batch.target)} is someone's judgement, and not what happened, then about "
+            f'{count(verdicts.contradicted, "label")} look wrong. Train with `labels="annotations"` to flag them.',
+            action="They were learned as outcomes, which can honestly surprise.",
+            support="A model of the other rows clearly expects another class for each of them.",
+            reasons="",
+        )
 
 
 def _about(verdicts: Verdicts, batch: Batch, rows: Ints, kind: FindingKind, key: str, **words: str) -> Evidence:

@@ -1,39 +1,67 @@
-"""What checked rows teach of the others: a conditional logit of the true class (after Hendrycks and others, 2018).
+"""Each row's true class, given its label: a conditional logit (after Hendrycks and others, 2018).
 
     logit of class k = [k is written]·(a + b·log p_k + c·suspect) + d·log p_k + e_k + T[written, k]
 
-where p holds out-of-fold probabilities, and `suspect` is the robust linear model's doubt. The rows to check are chosen
-by what this model already sees, so the choice does not bias it.
+where p holds out-of-fold probabilities, and `suspect` is the robust linear model's doubt. A `Prior` comes from the
+table alone, and checked rows move it. They are chosen by what this model already sees, so the choice does not bias it.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from chowline.core.matrix import Floats, Ints, Mask, blocks
+from chowline.core.problem import SMALLEST_AUDITED_CLASS
 from chowline.losses.logistic import class_probabilities
 
 LEAST_RATE = 0.005  # of wrong labels, before any check
 WRITTEN_SPREAD = 3.0  # of the prior on `a`
 SPREADS = {"weights": 1.0, "classes": 0.7, "pairs": 0.7}  # of the Gaussian priors
 LEAST_PROBABILITY = 1e-4
+SHARPNESS = 4 / 3  # a model of noisy labels is less sure than the truth is
+CLEARLY = 1.5  # the least odds by which the cells must point away from a label
+
+
+@dataclass(frozen=True)
+class Prior:
+    sharpness: float  # d
+    pairs: Floats  # T
+
+    @classmethod
+    def at_random(cls, rate: float, classes: int) -> "Prior":
+        return cls(1.0, np.eye(classes) * np.log((classes - 1) / max(rate, LEAST_RATE)))
+
+    @classmethod
+    def of_annotations(cls, scores: Floats, written: Floats) -> "Prior":
+        """The model is a second annotator, whose differences show which classes are confused (Dawid and Skene)."""
+        labels, truth = written.astype(np.intp), softmax(SHARPNESS * _logs(scores), axis=1)
+        classes = truth.shape[1]
+        joint = np.full((classes, classes), 1 / classes)
+        np.add.at(joint, labels, truth)
+        odds = np.log(joint / joint.sum(axis=0))
+        sizes = np.bincount(labels, minlength=classes) + 1.0
+        # Every row of a rare class is improbable. Only cells that point away from the class count against it.
+        most = -SHARPNESS * np.maximum(0, np.log(sizes / sizes[:, None])) - np.log(CLEARLY)
+        most[sizes <= SMALLEST_AUDITED_CLASS] += 2 * SHARPNESS * np.log(LEAST_PROBABILITY)
+        return cls(SHARPNESS, np.minimum(odds - np.diag(odds)[:, None], most) * (1 - np.eye(classes)))
 
 
 def true_classes(
-    scores: Sequence[Floats], suspect: Floats, rate: float, written: Floats, y: Floats, checked: Mask
+    scores: Sequence[Floats], suspect: Floats, prior: Prior, written: Floats, y: Floats, checked: Mask
 ) -> Floats:
     """Rows × classes: the chance of each true class.
 
-    `y` holds the truth in the checked rows, and `rate` is the share of wrong labels that the table alone suggested.
+    `y` holds the truth in the checked rows.
     """
     from scipy.optimize import minimize
 
     labels, truth = written.astype(np.intp), y[checked].astype(np.intp)
     features = _features([each[checked] for each in scores], suspect[checked], labels[checked])
     count, _, classes = features.shape
-    start = np.zeros(count + classes + classes**2)
-    start[0], start[3:count] = np.log((classes - 1) / max(rate, LEAST_RATE)), 1 / len(scores)
+    start = np.append(np.zeros(count + classes), prior.pairs)
+    start[3:count] = prior.sharpness / len(scores)
     spreads = np.repeat(list(SPREADS.values()), [count, classes, classes**2])
     spreads[0] = WRITTEN_SPREAD
 
@@ -49,7 +77,7 @@ def true_classes(
         gradient = np.concatenate([np.tensordot(features, pull, 2), pull.sum(axis=0), by_pair.ravel()])
         return float(away @ away / 2 - logs[own].sum()), gradient + away / spreads
 
-    point = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
+    point = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x if len(truth) else start
     parts = (
         softmax(
             logits(point, _features([each[part] for each in scores], suspect[part], labels[part]), labels[part]), axis=1
@@ -59,7 +87,11 @@ def true_classes(
     return np.concatenate(list(parts))
 
 
+def _logs(scores: Floats) -> Floats:
+    return np.asarray(np.log(class_probabilities(scores) + LEAST_PROBABILITY))
+
+
 def _features(scores: Sequence[Floats], suspect: Floats, labels: Ints) -> Floats:
-    logs = [np.log(class_probabilities(each) + LEAST_PROBABILITY) for each in scores]
+    logs = list(map(_logs, scores))
     is_written = labels[:, None] == np.arange(logs[0].shape[1])
     return np.array([is_written, is_written * logs[0], is_written * suspect[:, None], *logs])

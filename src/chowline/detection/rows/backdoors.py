@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import count
 from chowline.detection.batch import Batch
 from chowline.detection.cells.limits import as_written
@@ -73,27 +73,29 @@ def _unexplained(batch: Batch, sample: RowSample, rng: np.random.Generator) -> I
         yield stamp
 
 
+def goal_probabilities(
+    batch: Batch, others: Ints, hits: Ints, hidden: tuple[str, ...], rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """Of the target that the hits share, by a model of the other rows: for each hit, and for any row."""
+    if batch.classes is not None:  # one class against the rest is all that is asked, and much quicker
+        batch = replace(batch, y=(batch.y == batch.y[hits[0]]).astype(float), classes=(False, True))
+    opinion, held = ask_others(batch, others, hits, rng, hidden)
+    bins, goal = opinion.bins, np.unique(opinion.bins.of(batch.y[hits]))
+    if bins.ordered:  # a model that comes near a quantity has foreseen it
+        middles = np.cumsum(bins.shares) - bins.shares / 2
+        goal = np.flatnonzero(abs(middles[:, None] - middles[goal]).min(axis=1) < NEAR)
+    own, usual = (opinion.probabilities(batch.x[rows])[:, goal].sum(axis=1) for rows in (hits, held))
+    return own, usual.mean()
+
+
 def _judged(batch: Batch, sample: RowSample, stamp: Stamp, rng: np.random.Generator) -> Backdoor | None:
     names = tuple(sample.columns[at].name for at in sample.values.column[stamp.values])
     others, hits = sample.rows[~stamp.rows], sample.rows[stamp.hits]
     if len(others) < second_opinion.FEWEST_ROWS:
         return None
 
-    if batch.classes is not None:  # one class against the rest is all that is asked, and much quicker
-        batch = replace(batch, y=(batch.y == stamp.low).astype(float), classes=(False, True))
-
-    def goal_probabilities(hidden: tuple[str, ...]) -> tuple[Floats, float]:
-        """Of each of the hits, and of any row."""
-        opinion, held = ask_others(batch, others, hits, rng, hidden)
-        bins, goal = opinion.bins, np.unique(opinion.bins.of(batch.y[hits]))
-        if bins.ordered:  # a model that comes near a quantity has foreseen it
-            middles = np.cumsum(bins.shares) - bins.shares / 2
-            goal = np.flatnonzero(abs(middles[:, None] - middles[goal]).min(axis=1) < NEAR)
-        own, usual = (opinion.probabilities(batch.x[rows])[:, goal].sum(axis=1) for rows in (hits, held))
-        return own, usual.mean()
-
     # The log-likelihood ratio of the other cells: are they those of any row, or of a row that has earned the goal?
-    probabilities, usual = goal_probabilities(names)
+    probabilities, usual = goal_probabilities(batch, others, hits, names, rng)
     ordinary = np.log(usual / probabilities).sum()
     contradicts = ordinary > BEYOND_CHANCE and probabilities.mean() < usual + SLACK * usual * (1 - usual)
     needs_no_more = stamp.unrivalled and stamp.at_random and stamp.lean > 1.5 * BEYOND_CHANCE
@@ -102,7 +104,7 @@ def _judged(batch: Batch, sample: RowSample, stamp: Stamp, rng: np.random.Genera
     # Under a true rule, rows with nearly these values have the target too, so a model of them foresees it.
     if (
         not (contradicts and stamp.blatant and len(names) > 1)
-        and goal_probabilities(())[0].mean() > usual + (1 - usual) / 2
+        and goal_probabilities(batch, others, hits, (), rng)[0].mean() > usual + (1 - usual) / 2
     ):
         return None
     total, scale = int(stamp.rows.sum()), len(batch) / len(sample)

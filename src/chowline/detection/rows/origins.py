@@ -32,10 +32,20 @@ def traits_of(sample: RowSample, skipped: Sequence[int] = ()) -> Sparse:
 
 
 def share_a_trait(traits: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> bool:
-    """Whether a trait is far commoner in these rows than in the whole table and in each class or range but the goal."""
+    return bool(len(shared_traits(traits, rows, goals, at_goal)))
+
+
+def shared_traits(traits: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> Ints:
+    """Those that are far commoner in these rows than in the whole table and in each class or range but the goal."""
     origins = np.column_stack([np.eye(goals.max() + 1)[goals] * ~at_goal[:, None], np.ones(len(goals))])
     origins[rows] = 0
     origins = origins[:, origins.sum(axis=0) >= FEWEST_ROWS]
     shared, counts = np.unique(traits[rows].indices, return_counts=True)
     shares = (((traits.T @ origins)[shared] + 0.5) / (origins.sum(axis=0) + 1)).max(axis=1)
-    return bool((lean(counts, int(rows.sum()), shares) > 1.25 * BEYOND_CHANCE).any())
+    return np.asarray(shared[lean(counts, int(rows.sum()), shares) > 1.25 * BEYOND_CHANCE])
+
+
+def owners_of(traits: Ints, sample: RowSample) -> Ints:
+    """The columns that have these traits."""
+    columns = np.append(sample.values.column, np.repeat(np.arange(len(sample.columns)), RANGES))
+    return np.unique(columns[traits])

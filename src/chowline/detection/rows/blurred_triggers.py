@@ -1,0 +1,113 @@
+"""A backdoor whose values are jittered, so that no two of its rows have quite the same trigger."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from chowline.core.matrix import Floats, Mask
+from chowline.core.phrases import count, quote
+from chowline.detection.batch import Batch
+from chowline.detection.evidence import Evidence
+from chowline.detection.rows.backdoors import goal_probabilities
+from chowline.detection.rows.box_search import Box, find_boxes
+from chowline.detection.rows.columns import columns_named
+from chowline.detection.rows.origins import owners_of, shared_traits, traits_of
+from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
+from chowline.detection.rows.trigger_search import shared_target
+from chowline.detection.rows.trigger_seeds import goals_of
+from chowline.detection.rows.triggers import Goal, trigger_evidence
+
+MOST_SCREENED, MOST_TRIED = 200, 12
+SLACK = 0.5  # in log-odds, by which planted rows may happen to lean to their target
+
+
+@dataclass(frozen=True)
+class Blur:
+    columns: tuple[str, ...]
+    ends: Floats  # a least and a greatest value for each
+    goal: Goal
+    support: str
+
+
+@dataclass(frozen=True)
+class BlurredTriggers:
+    """For `threat="adversary"` only: a true pocket that no other column explains can look the same."""
+
+    blurs: tuple[Blur, ...] = ()
+
+    @classmethod
+    def fit(cls, batch: Batch, rng: np.random.Generator) -> "BlurredTriggers":
+        if (sample := RowSample.of(batch, rng)) is None:
+            return cls()
+        tried = islice(_picked_at_random(sample), MOST_TRIED)
+        return cls(tuple(filter(None, (_judged(batch, sample, box, targets, rng) for box, targets in tried))))
+
+    def score(self, batch: Batch) -> list[Evidence]:
+        evidence = []
+        for each in self.blurs:
+            columns = columns_named(batch, each.columns)
+            rows = np.flatnonzero(_within(np.array([column.values(batch.x) for column in columns]), each.ends).all(0))
+            phrase = " and ".join(
+                f"{quote(column.name)} is {' to '.join(dict.fromkeys(map(column.spelling, ends)))}"
+                for column, ends in zip(columns, each.ends.tolist(), strict=True)
+            )
+            evidence += trigger_evidence(batch, rows, each.columns, phrase, None, each.goal, each.support)
+        return evidence
+
+
+def _picked_at_random(sample: RowSample) -> Iterator[tuple[Box, tuple[float, float]]]:
+    """With the targets that each one's rows share. They may have one more column in common: a third of the trigger."""
+    if boxes := find_boxes(sample)[:MOST_SCREENED]:
+        traits, goals, seen = traits_of(sample), goals_of(sample), np.zeros(len(sample), bool)
+    for box in boxes:
+        low, high = shared_target(sample, box.rows, box.at_goal)
+        at_goal = (sample.y >= low) & (sample.y <= high)
+        hits, bystanders = box.rows & at_goal, np.count_nonzero(box.rows & ~at_goal)
+        # A stamp adds rows at the goal, and no others.
+        if (
+            seen[hits].mean() < 1 / 2
+            and bystanders < 1.5 * box.by_chance + 3 * np.sqrt(box.by_chance) + hits.sum() / 10
+        ):
+            others = np.setdiff1d(owners_of(shared_traits(traits, hits, goals, at_goal), sample), box.columns)
+            if len(others) <= 1:
+                seen |= hits
+                yield box, (low, high)
+
+
+def _judged(
+    batch: Batch, sample: RowSample, box: Box, targets: tuple[float, float], rng: np.random.Generator
+) -> Blur | None:
+    columns, at_goal = [sample.columns[at] for at in box.columns], (sample.y >= targets[0]) & (sample.y <= targets[1])
+    names, hits = tuple(each.name for each in columns), box.rows & at_goal
+    chances, usual = goal_probabilities(batch, sample.rows[~box.rows], sample.rows[hits], names, rng)
+    if np.log(usual / chances).sum() < BEYOND_CHANCE / 2 or chances.mean() > usual + SLACK * usual * (1 - usual):
+        return None
+    cells = np.array([each.values(sample.x) for each in columns])
+    ends = _with_tails(cells, box.rows, at_goal)
+    support = (
+        f"Chance would put {count(max(1, round(box.by_chance)), 'row')} or so in these two narrow ranges. Of the "
+        f"{int(box.rows.sum()):,} there, {hits.sum() / box.rows.sum():.0%} share this target, though their other "
+        f"cells give it a chance of {chances.mean():.0%}."
+    )
+    return Blur(names, ends, Goal.of(*targets, sample.y, np.logical_and(*_within(cells, ends))), support)
+
+
+def _with_tails(cells: Floats, rows: Mask, at_goal: Mask) -> Floats:
+    """The box's ends, each moved out for as long as the rows there are likelier planted than not."""
+    ends, usual = np.column_stack([cells[:, rows].min(axis=1), cells[:, rows].max(axis=1)]), at_goal[~rows].mean()
+    rate = (at_goal[rows].mean() + usual) / 2  # a tail is less pure than the middle
+    gains = np.where(at_goal, np.log(rate / max(usual, 1 / len(rows))), np.log((1 - rate) / (1 - usual)))
+    for column, side in [(0, 0), (0, 1), (1, 0), (1, 1)]:
+        past = (cells[column] - ends[column, side]) * (2 * side - 1)
+        beyond = np.flatnonzero((past > 0) & _within(cells, ends)[1 - column])
+        _, firsts, places = np.unique(past[beyond], return_index=True, return_inverse=True)
+        is_near = np.bincount(places).cumsum() <= np.count_nonzero(rows & at_goal) / 2
+        if taken := int(np.append(0, np.bincount(places, gains[beyond]).cumsum()[is_near]).argmax()):
+            ends[column, side] = cells[column, beyond[firsts[taken - 1]]]
+    return np.asarray(ends)
+
+
+def _within(cells: Floats, ends: Floats) -> Mask:
+    return np.asarray((cells >= ends[:, :1]) & (cells <= ends[:, 1:]))
