@@ -32,8 +32,9 @@ faults: .venv/has-runtime
 # Run after changing the dependencies in pyproject.toml. Needs uv; ARGS=--upgrade moves to the newest versions.
 pins:
 	$(COMPILE) $(ARGS) -o requirements/runtime.txt
-	$(COMPILE) $(ARGS) --extra test -c requirements/runtime.txt --no-annotate -o requirements/test.txt
-	$(COMPILE) $(ARGS) --extra lint -c requirements/runtime.txt --no-annotate -o requirements/lint.txt
+	$(COMPILE) $(ARGS) --extra text -c requirements/runtime.txt --no-annotate -o requirements/text.txt
+	$(COMPILE) $(ARGS) --extra test -c requirements/text.txt --no-annotate -o requirements/test.txt
+	$(COMPILE) $(ARGS) --extra lint --extra text -c requirements/text.txt --no-annotate -o requirements/lint.txt
 
 .venv/has-%: requirements/%.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing $< into .venv"

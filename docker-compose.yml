@@ -10,6 +10,8 @@ x-chowline: &chowline
   build:
     context: .
     dockerfile: docker/Dockerfile
+    args:
+      REQUIREMENTS: ${CHOWLINE_REQUIREMENTS:-runtime} # `text` adds what a `text_model` needs
   init: true
   restart: unless-stopped
   volumes:

@@ -82,6 +82,10 @@ class Settings(BaseSettings):
     max_attempts: int = Field(default=5, ge=1, description="How often a job may be cut off before it fails.")
     lease_seconds: float = Field(default=10, ge=1, description="How long a worker may be silent and keep its job.")
 
+    text_models: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(), description="The hub names and folders that a job's `text_model` may be, with commas between them."
+    )
+
     log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="The least to log.")
     heartbeat_file: Path | None = Field(default=None, description="A file that a worker touches while it is alive.")
 
@@ -90,6 +94,11 @@ class Settings(BaseSettings):
     def _not_a_service_link(cls, port: Any) -> Any:
         """A Kubernetes Service named `chowline` puts `CHOWLINE_PORT=tcp://...` into every pod."""
         return cls.model_fields["port"].default if str(port).startswith("tcp://") else port
+
+    @field_validator("text_models", mode="before")
+    @classmethod
+    def _split(cls, names: Any) -> Any:
+        return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
     @property
     def upload_limits(self) -> TableLimits:

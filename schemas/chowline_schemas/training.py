@@ -1,8 +1,9 @@
 """How to train on a table: the target, the columns' roles, and a reviewer's decisions."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, FiniteFloat
+from pydantic import BeforeValidator, Field, FiniteFloat
 
 from chowline_schemas.learning import LearningSpec
 from chowline_schemas.review import Decision
@@ -10,6 +11,10 @@ from chowline_schemas.rules import Rules
 from chowline_schemas.tables import NO_TARGET, ColumnType, DecimalMark, Label, TargetName
 
 MOST_LEARNED_ROWS = 1_000_000  # of a longer table, `auto` learns from a sample
+
+
+def _path_as_text(given: object) -> object:
+    return str(given) if isinstance(given, Path) else given
 
 
 class TrainingSpec(LearningSpec):
@@ -46,6 +51,11 @@ class TrainingSpec(LearningSpec):
     )
     day_first: bool | None = Field(
         default=None, description="Whether `01/02/2024` is in February, in columns that do not show which it is."
+    )
+    text_model: Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1, max_length=1000)] | None = Field(
+        default=None,
+        description="A pretrained sentence encoder with which text columns are also read for their meaning: a name on "
+        "the model hub, such as `Xenova/all-MiniLM-L6-v2`, or a folder. A service takes only those that it lists.",
     )
     rules: Rules = Field(
         default=[], description="What is known about the cells. They run in order, before any detector."

@@ -66,6 +66,8 @@ Responder = Callable[[Served, bytes], bytes]
 def load_warm(catalog: Catalog, record: ModelRecord) -> Model:
     model = catalog.models.load(record)
     # A model's first prediction may import a library or build its trees, which must not happen on the event loop.
+    if model.text_model:  # it never predicts there, and a review of it has no use for its encoder
+        return model
     with suppress(InputError):
         model.predict([{column.name: None for column in model.summary.columns}])
     return model

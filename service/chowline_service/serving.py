@@ -34,6 +34,7 @@ RECHECK_SECONDS = 1.0
 MOST_NAMES = 10_000
 # A small file can unpack to a huge table, and few rows can have a huge answer. Neither may fill the API's own memory.
 MOST_OWN_BYTES = 48 * MIB
+MOST_THREAD_TEXT_BYTES = 2**15  # reading text for its meaning is slow, and other requests wait for the threads
 LOADED_GROWTH = 3  # a loaded model's memory over its file's size: a network also holds its weights in float64
 LEAST_LOADED_BYTES = MIB // 8
 
@@ -89,12 +90,15 @@ class Serving:
         if extra := extra_cells(served.record) if extra_cells else 0:
             served = served.within(MOST_OWN_BYTES, extra)
         bulk = partial(Bulk, self._catalog, served.record, respond, extra, by_row)
+        most_own = MOST_THREAD_BYTES
+        if served.model.text_model:
+            quick, most_own = False, MOST_THREAD_TEXT_BYTES
         chunks, size = [], 0
         content = content_of(request)
         async for chunk in content:
             chunks.append(chunk)
             size += len(chunk)
-            if size > MOST_THREAD_BYTES:
+            if size > most_own:
                 return await self._answer_bulk(served, bulk(), chunks, content, media_type)
         body = b"".join(chunks)
         with suppress(LimitError):  # then a helper reads it, under the real limits

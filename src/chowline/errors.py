@@ -11,3 +11,7 @@ class InputError(ChowlineError, ValueError):
 
 class LimitError(InputError):
     """The input is past a stated limit; the message gives its size and the limit."""
+
+
+class TextModelError(InputError):
+    """A sentence encoder cannot be found or run, or is not the one that a model was trained with."""

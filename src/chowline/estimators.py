@@ -78,6 +78,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         class_weight: Literal["balanced"] | dict[Label, float] | None = None,
         positive_class: Label | None = None,
         rules: Sequence[Rule | Mapping[str, Any]] | None = None,
+        text_model: Path | str | None = None,
     ) -> None:
         self.hypothesis = hypothesis
         self.degree = degree
@@ -101,6 +102,7 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         self.class_weight = class_weight
         self.positive_class = positive_class
         self.rules = rules
+        self.text_model = text_model
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -17,6 +17,7 @@ from chowline.core.stored import pack, unpack
 from chowline.detection.blame import Judge
 from chowline.encoding.category import Category
 from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.encoding.meaning.text_model import TextModel
 from chowline.encoding.rows.base import Rows, TrainingRows
 from chowline.encoding.rows.frame import FrameRows
 from chowline.encoding.rows.inputs import as_rows, with_place_names
@@ -172,6 +173,19 @@ class Model:
         metrics.test = evaluation
         return replace(self, summary=self.summary.model_copy(update={"metrics": metrics}))
 
+    @property
+    def text_model(self) -> TextModel | None:
+        """The `name` and the `digest` of the encoder with which the model reads text for its meaning, if it does."""
+        meanings = self.pipeline.encoder.meanings
+        return None if meanings is None else meanings.model
+
+    def with_text_model(self, text_model: TextModel) -> "Model":
+        """A copy that finds the same encoder in another way."""
+        encoder = self.pipeline.encoder
+        assert encoder.meanings is not None
+        encoder = replace(encoder, meanings=replace(encoder.meanings, model=text_model))
+        return replace(self, pipeline=replace(self.pipeline, encoder=encoder))
+
     def _rows(self, source: Any) -> Rows:
         if isinstance(source, Table):
             return FrameRows(source.cells, source.info.rows, source.info.decimal)
@@ -200,8 +214,18 @@ class Model:
         write_archive(target, index, arrays)
 
     @classmethod
-    def load(cls, source: Path | str | bytes) -> "Model":
-        """Open a model file, given by its path or its content."""
+    def load(cls, source: Path | str | bytes, *, text_model: Path | str | None = None) -> "Model":
+        """Open a model file, given by its path or its content.
+
+        If it reads text with an encoder that this machine lacks, `text_model` names that: a folder, or one to download.
+        """
+        model = cls._read(source)
+        if text_model is None or model.text_model is None:
+            return model
+        return model.with_text_model(model.text_model.moved_to(str(text_model)))
+
+    @classmethod
+    def _read(cls, source: Path | str | bytes) -> "Model":
         with reading_archive(source) as (index, arrays):
             pipeline, summary = unpack(index["rule"], arrays), ModelSummary.model_validate(index["summary"])
             insights = None if index["insights"] is None else Insights.model_validate(index["insights"])

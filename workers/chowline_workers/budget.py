@@ -18,6 +18,7 @@ MIB = 2**20
 API_BYTES = 620 * MIB  # the API with its small requests, and the process that forks its helpers
 WORKER_BYTES = 430 * MIB  # a worker, the process that forks its fits, and one that waits for the next
 SUPERVISOR_BYTES = 70 * MIB  # `serve`, and its queue server
+TEXT_MODEL_BYTES = 300 * MIB  # a small sentence encoder, which an API process keeps once it has predicted with it
 PROCESS_BYTES = 150 * MIB  # a helper or a fit, before it holds any data
 
 LEAST_WORK_BYTES = PROCESS_BYTES + 100 * MIB
@@ -42,9 +43,10 @@ class Budget:
     def of(cls, settings: Settings, workers: int | None = None) -> Self:
         """For `serve` with that many workers, or else for an API or a worker alone."""
         total = in_bytes(settings.memory)
-        fixed = total // MODELS_PART + API_BYTES
+        api = API_BYTES + len(settings.text_models) * TEXT_MODEL_BYTES
+        fixed = total // MODELS_PART + api
         if workers is not None:
-            fixed += SUPERVISOR_BYTES + (settings.api_processes - 1) * API_BYTES + workers * WORKER_BYTES
+            fixed += SUPERVISOR_BYTES + (settings.api_processes - 1) * api + workers * WORKER_BYTES
         work = settings.work_memory or total - fixed
         if work < LEAST_WORK_BYTES:
             raise SetupError(

@@ -1,6 +1,8 @@
 """The training task, as it runs in a work horse. Importing this loads all that a fit needs."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from multiprocessing.connection import Connection
 
@@ -8,6 +10,7 @@ from polars.exceptions import PanicException
 
 from chowline.core.problem import Progress
 from chowline.core.threads import allowed_threads, limit_threads
+from chowline.encoding.meaning.cache import VECTORS
 from chowline.encoding.plan import column_types
 from chowline.errors import ChowlineError
 from chowline.learning import learner
@@ -25,7 +28,9 @@ from chowline_workers.patience import patiently
 from chowline_workers.stated_rules import check_count, fitting, placed_rules
 from chowline_workers.storage.models import MODEL_FILE, REPORT_FILE
 from chowline_workers.storage.rulebooks import own_rules, with_added
+from chowline_workers.text_models import check_listed
 
+VECTORS_FILE = "vectors"
 TESTING = 0.97  # the share of the work that is done by then
 
 learner.preload()  # the library imports these when it first needs them, which here would be once a job
@@ -67,13 +72,15 @@ def _train(assignment: Assignment, report: Progress) -> None:
     job = patiently(assignment.job.id, lambda: catalog.jobs.records.get(assignment.job.id))
     spec, warnings = patiently(job.id, lambda: catalog.reviews.for_job(job.spec))
     warnings += filter(None, [patiently(job.id, lambda: left_behind(catalog, job.spec))])
+    check_listed(spec.text_model, catalog.settings.text_models)  # this worker's list may not be the API's
     table = _table(assignment, spec.dataset_id)
     if job.given_table:
         gate.check_test_rows(table, _table(assignment, job.given_table), spec)
     lines = with_added(patiently(job.id, lambda: catalog.rulebooks.read(job.name)), spec.rules, spec.dataset_id)
     check_count(len(own_rules(lines)))  # other jobs may have added theirs since this one was accepted
     rules, lacking = fitting(placed_rules(lines, Standing.of(spec).findings.values()), column_types(table.info, spec))
-    trained = train(table, spec.model_copy(update={"rules": rules}), report, warnings=[*warnings, *lacking])
+    with _kept_vectors(assignment) if spec.text_model else nullcontext():
+        trained = train(table, spec.model_copy(update={"rules": rules}), report, warnings=[*warnings, *lacking])
     model = inherit_threshold(trained.model, spec, patiently(job.id, lambda: catalog.models.serving(job.name)))
 
     model.save(workspace / MODEL_FILE)
@@ -81,6 +88,17 @@ def _train(assignment: Assignment, report: Progress) -> None:
     patiently(job.id, lambda: catalog.reviews.keep(job.spec, job.by))
     spec = spec.model_copy(update={"decisions": list(map(brief, spec.decisions)), "rules": own_rules(lines)})
     patiently(job.id, lambda: catalog.drafts.write(assignment.model_id, job.id, job.by, spec, model.summary, workspace))
+
+
+@contextmanager
+def _kept_vectors(assignment: Assignment) -> Iterator[None]:
+    """Each job has a process of its own, so the vectors of a table's texts pass between jobs through the store."""
+    datasets, job, workspace = assignment.catalog.datasets, assignment.job, assignment.workspace
+    for file in patiently(job.id, lambda: datasets.vector_files(job.spec.dataset_id, workspace)):
+        VECTORS.load(file)
+    yield
+    if VECTORS.save(workspace / VECTORS_FILE):
+        patiently(job.id, lambda: datasets.keep_vectors(job.spec.dataset_id, workspace / VECTORS_FILE))
 
 
 def _judge(assignment: Assignment, report: Progress) -> None:

@@ -28,7 +28,7 @@ def local_model(reference: str, arguments: Namespace) -> "Model | None":
     from chowline.model import Model
 
     load_xgboost_alone()
-    return Model.load(reference)
+    return Model.load(reference, text_model=getattr(arguments, "text_model", None))
 
 
 def local_rows(source: Path | bytes, options: ReadOptions) -> "Rows":

@@ -30,6 +30,7 @@ SETTINGS = {
     "hypothesis": ("KIND", "auto, linear, polynomial, intersection, trees or network"),
     "loss": ("LOSS", "auto, logistic, squared or huber"),
     "noise_rate": ("SHARE", "an upper bound on the corrupted share, such as 0.1"),
+    "text_model": ("NAME", "read text for its meaning too, with this sentence encoder: a hub's name, or a folder"),
     "seed": ("N", "the random seed (default 0)"),
 }
 BAD_BATCH, WORSE_MODEL = 4, 5
@@ -90,6 +91,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     _add_file(parser)
     _add_output(parser, "write here instead of printing")
     _add_keep(parser)
+    _add_text_model(parser)
     parser.add_argument("--explain", action="store_true", help="add each column's part of each prediction")
     parser.add_argument("--interval", metavar="SHARE", help="add intervals or label sets of this coverage, such as 0.9")
 
@@ -97,6 +99,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     _add_model(parser)
     _add_file(parser)
+    _add_text_model(parser)
     parser.add_argument("--against", metavar="MODEL", help="test whether it is clearly worse than this model")
 
 
@@ -105,6 +108,7 @@ def _screen(parser: argparse.ArgumentParser) -> None:
     _add_file(parser)
     _add_output(parser, "write the verdict on each row here")
     _add_keep(parser)
+    _add_text_model(parser)
     parser.add_argument("--tolerance", metavar="SHARE", help="the largest share of flagged rows (default 0.03)")
 
 
@@ -198,6 +202,11 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         settings.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
     settings.add_argument("--no-filter", dest="filter", action="store_false", default=None, help="trust every row")
     settings.add_argument("--spec", metavar="JSON", help="""other fields of the job spec, as in '{"degree": 3}'""")
+
+
+def _add_text_model(parser: argparse.ArgumentParser) -> None:
+    meaning = "for a model file whose sentence encoder is not on this machine: a folder, or a hub's name to download"
+    parser.add_argument("--text-model", metavar="NAME", help=meaning)
 
 
 def service_url(arguments: argparse.Namespace) -> str | None:

@@ -48,6 +48,11 @@ def list_consequences(dataset_id: str, services: Service) -> Consequences:
     return find_consequences(services.catalog, dataset_id)
 
 
+@router.get("/text-models")
+def list_text_models(services: Service) -> list[str]:
+    return list(services.catalog.settings.text_models)
+
+
 @router.post("/rule-sentences")
 def put_rules_in_words(rules: Rules) -> list[str]:
     return list(map(sentence, rules))

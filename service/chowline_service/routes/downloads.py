@@ -32,7 +32,7 @@ async def download_onnx(record: StoredModel, services: Service) -> Response:
 
 def _save(catalog: Catalog, record: ModelRecord, to: Path) -> None:
     """A copy, which has the present threshold, and which deleting the model cannot cut off."""
-    catalog.models.load(record).save(to)
+    catalog.models.portable(record).save(to)
 
 
 def _export(catalog: Catalog, record: ModelRecord, to: Path) -> None:

@@ -17,6 +17,7 @@ from chowline_service.web.bodies import JsonRoute
 from chowline_workers.gate import check_test_table
 from chowline_workers.storage.ids import digest
 from chowline_workers.storage.request_keys import RequestKey
+from chowline_workers.text_models import check_listed
 
 router = APIRouter(tags=["jobs"], route_class=JsonRoute)
 
@@ -33,6 +34,7 @@ def submit(services: Services, spec: JobSpec, key: str | None, by: str, response
     if earlier := services.catalog.jobs.made_by(request):
         job = services.dispatch.get(earlier.id)
     else:
+        check_listed(spec.text_model, services.catalog.settings.text_models)
         check_training(services.catalog.datasets.records.get(spec.dataset_id), spec)
         check_job_rules(services.catalog, spec)
         check_test_table(services.catalog, spec)

@@ -31,6 +31,7 @@ class Problem:
     indicators: tuple[Ints, ...]  # the columns of `x` that each category or text became
     levels: Ints  # the columns that mark a category's level, or a missing cell
     hidden: Ints  # the columns that the model must not use
+    meanings: tuple[Ints, ...] = ()  # the dense columns that hold each text's meaning
     dropped: int = 0  # how many rows a review took out of the table
     most_loading: float = 0.0  # the most that rows of less influence may add to the total of the predictions
     times: Floats | None = None

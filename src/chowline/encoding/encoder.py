@@ -9,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Matrix, Sparse, blocks
+from chowline.core.problem import Progress
 from chowline.core.stored import stored
 from chowline.encoding.binding import Binding, bind, missing_columns
 from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
 from chowline.encoding.date import Date
 from chowline.encoding.feature import Feature, missing_label
+from chowline.encoding.meaning.meanings import Meanings, beside
 from chowline.encoding.numbers import Numbers, finite, fit_numbers
 from chowline.encoding.rows.base import Notes, Rows, TrainingRows
 from chowline.encoding.text import Text
@@ -37,12 +39,16 @@ _FITTERS: dict[ColumnType, Callable[[str, Cells, TrainingSpec], Feature]] = {
 @stored("encoder")
 @dataclass(frozen=True)
 class Encoder:
-    """Each block of the matrix holds the number columns, then (if dense) their missing indicators, then `features`."""
+    """Each block of the matrix holds the number columns, then (if dense) their missing indicators, then `features`.
+
+    Any `meanings` end the dense block, so that the other dense columns have the same places without them.
+    """
 
     columns: tuple[str, ...]
     numbers: Numbers
     features: tuple[Feature, ...]
     untidy: tuple[str, ...] = ()  # the columns that had stray cells in training
+    meanings: Meanings | None = None
 
     def encode(self, rows: Rows, notes: Notes) -> Iterator[Matrix]:
         """The matrix, some rows at a time: a large batch's would take longer to allocate than to score."""
@@ -55,14 +61,25 @@ class Encoder:
             raise InputError(missing_columns(min(lacking)[0], [min(lacking)[1]]))
         block = _number_block(rows, binding.numbers, self.numbers.names, self.numbers.units, notes, self.numbers.marks)
         encoded = [feature.encode(rows.cells(binding.by_name[feature.name]), notes) for feature in self.features]
-        parts = blocks(len(rows), self._dense_width)
+        parts, meant = blocks(len(rows), self._dense_width), self.meant(rows)
         if len(parts) < 2:
-            return iter([self._assemble(block, encoded)])
-        return (self._assemble(block[part], [each[part] for each in encoded]) for part in parts)
+            return iter([beside(self._assemble(block, encoded), meant)])
+        return (
+            beside(self._assemble(block[part], [each[part] for each in encoded]), [each[part] for each in meant])
+            for part in parts
+        )
+
+    def meant(self, rows: Rows, progress: Progress | None = None) -> list[Floats]:
+        """The columns of `meanings`, a text at a time."""
+        if self.meanings is None:
+            return []
+        places = self._bind(rows.names, rows.width).by_name
+        return self.meanings.encode([rows.cells(places[name]) for name in self.meanings.names], progress)
 
     @cached_property
     def _dense_width(self) -> int:
-        return len(self.numbers.dense) + sum(len(each.labels()) for each in self.features if not each.is_sparse)
+        features = sum(len(each.labels()) for each in self.features if not each.is_sparse)
+        return len(self.numbers.dense) + features + (len(self.meanings.labels()) if self.meanings else 0)
 
     def _assemble(self, block: Floats | Sparse, encoded: list[Floats | Sparse]) -> Matrix:
         numbers, counts = self.numbers.split(block)
@@ -92,12 +109,16 @@ class Encoder:
         many = [(names[at], names[at]) for at in self.numbers.sparse.tolist()]
         for feature in self.features:
             (many if feature.is_sparse else dense).extend((feature.name, label) for label in feature.labels())
+        start = len(dense)
+        dense += self.meanings.labels() if self.meanings else []
         sources = np.array([position[name] for name, _ in dense + many], np.intp)
+        meant = np.arange(start, len(dense))
+        meanings = tuple(meant[sources[meant] == source] for source in np.unique(sources[meant]))
         firsts = {each.name: int(np.argmax(sources == position[each.name])) for each in self.features}
         dates = tuple(firsts[each.name] for each in self.features if isinstance(each, Date))
         vectors = [firsts[each.name] + np.arange(each.length) for each in self.features if isinstance(each, Vector)]
         measured = np.concatenate([np.arange(len(self.numbers.dense)), dates, *vectors]).astype(np.intp)
-        return Layout([label for _, label in dense + many], sources, measured, dates)
+        return Layout([label for _, label in dense + many], sources, measured, dates, meanings)
 
 
 @dataclass(frozen=True)
@@ -108,6 +129,7 @@ class Layout:
     sources: Ints
     measured: Ints  # the dense columns that hold numbers, dates and the numbers of vectors, and so can be far
     dates: tuple[int, ...]  # those that hold days since 1970
+    meanings: tuple[Ints, ...]  # for each text that is read for its meaning, the dense columns that hold it
 
 
 def _number_block(

@@ -7,14 +7,17 @@ import numpy as np
 
 from chowline.core.blas import steady_blas
 from chowline.core.matrix import Floats, Ints, Matrix
+from chowline.core.problem import ignore_progress
 from chowline.core.result import Learned
 from chowline.core.review import Review
 from chowline.detection.evidence import Evidence
 from chowline.detection.inspection import Inspection
 from chowline.detection.labels.by_analogy import Analogy
+from chowline.encoding.meaning.meanings import Meanings
 from chowline.encoding.rows.base import Notes
 from chowline.encoding.target import Target
 from chowline.learning.bounding import Bounded
+from chowline.learning.meaning import with_meanings
 from chowline.learning.settling import Settling
 from chowline.learning.stating import Stated
 from chowline_schemas.training import MOST_LEARNED_ROWS, TrainingSpec
@@ -49,7 +52,13 @@ class Division:
         return cls(rows[chosen], 1 / rates[labels[chosen]], rows[~chosen])
 
     def audit_others(
-        self, stated: Stated, target: Target, bounded: Bounded, learned: Learned, spec: TrainingSpec
+        self,
+        stated: Stated,
+        target: Target,
+        bounded: Bounded,
+        meanings: Meanings | None,
+        learned: Learned,
+        spec: TrainingSpec,
     ) -> Iterator[tuple[Ints, Sequence[Evidence]]]:
         """Each part of the other rows, and the evidence on it. `bounded` and `learned` are of the used rows."""
         if not len(self.others):
@@ -68,5 +77,5 @@ class Division:
                     found = found.with_all(detector.score(found.batch), settle)
                 found = found.with_all(cuts.evidence(found.batch, found.evidence), settle)
                 shown = cuts.applied(found.batch, settle.lifted)
-                scores = shown.x.by_blocks(learned.predictor.scores)
+                scores = with_meanings(shown, meanings, ignore_progress).x.by_blocks(learned.predictor.scores)
             yield part, found.with_all(analogy.judge(shown, scores) if analogy else [], settle).evidence

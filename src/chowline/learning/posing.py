@@ -53,11 +53,14 @@ def _as_given(batch: Batch, spec: TrainingSpec, weights: Floats) -> Problem:
                     f"A stated `distribution` takes the rows as alike and independent, so it has no use for {name}."
                 )
     settings = LearningSpec.model_construct(**{name: getattr(spec, name) for name in LearningSpec.model_fields})
+    meanings = batch.encoder.layout.meanings
+    meant = np.concatenate([np.arange(0), *meanings])
     return replace(
         Problem.of(batch.x, batch.y, len(batch.classes or ()), settings),
         weights=weights,
         trust=batch.trust,
-        indicators=batch.indicators,
+        indicators=tuple(own for each in batch.indicators if len(own := np.setdiff1d(each, meant))),
+        meanings=meanings,
         levels=batch.levels,
         times=row_times(batch.rows, spec),
         groups=row_groups(batch.rows, spec),

@@ -30,6 +30,7 @@ from chowline.learning.extents import fit_bounds
 from chowline.learning.features import encode_features, without_identifiers
 from chowline.learning.influence import bounded_weights
 from chowline.learning.long_tables import Division
+from chowline.learning.meaning import NO_TEXT, as_learned, fit_meanings
 from chowline.learning.posing import posed
 from chowline.learning.result import TableFit
 from chowline.learning.roles import row_weights, with_class_weights
@@ -40,6 +41,7 @@ from chowline.rules.cleaning import Cleaning, Step
 from chowline_schemas.tables import ColumnInfo
 from chowline_schemas.training import TrainingSpec
 
+READ_AT = 0.5  # the share of the work that reading texts for their meaning counts as
 SAMPLED = "The model learned from a sample of {}. To learn from every row, with more memory, state a `hypothesis`."
 CURBED = "The weight of {} would outweigh all the rest, and counts for less. The first is row {:,}."
 
@@ -67,6 +69,9 @@ def fit_table(
     trust = 1.0 - stated.set_aside[used]
     given = Batch(x, target.y[used], encoder, target.name, target.classes, own, trust, places=np.arange(len(x)))
 
+    if meanings := fit_meanings(given, spec, within(progress, 0, READ_AT)):
+        progress = within(progress, READ_AT, 1)
+
     inspection, is_inspected = Inspection(given), spec.filter and spec.distribution == "unknown"
     if len(given) >= FEWEST_ROWS:
         progress(0.0, "Looking for faults")
@@ -75,8 +80,9 @@ def fit_table(
             kinds = (every if is_inspected else (Leaks,)) if target.name else WITHOUT_A_TARGET * is_inspected
             inspection = fit_detectors(kinds, given, rng, settle)
 
-    bounded = bound(inspection, settle)
-    inspection = bounded.inspection
+    literal = bound(inspection, settle)
+    given, bounded = as_learned(given, literal, meanings, within(progress, 0.1, 0.1))
+    inspection, encoder = bounded.inspection, given.encoder
 
     learned_at = 0.5 if len(others) else 1.0
     problem, markers = posed(given, bounded, spec, with_class_weights(weights, target, used, spec))
@@ -88,11 +94,11 @@ def fit_table(
     bounds = fit_bounds(inspection.batch, bounded.batch.x, sound, spec, problem.times)
 
     gathering = Gathering(len(rows))
-    labels = label_evidence(learned.verdicts, bounded.batch, used)
+    labels = label_evidence(learned.verdicts, literal.batch, used)
     gathering.add(np.arange(len(rows)), stated.evidence)
     gathering.add(used, with_suggestions(inspection, learned).with_all(labels, settle).evidence)
     if is_inspected:
-        for part, evidence in division.audit_others(stated, target, bounded, learned, spec):
+        for part, evidence in division.audit_others(stated, target, literal, meanings, learned, spec):
             gathering.add(part, evidence)
             within(progress, learned_at, 1)(part[-1] / len(rows), "Auditing the other rows")
     audit = gathering.audit()
@@ -109,6 +115,7 @@ def fit_table(
         *(f"Column {quote(name)} looks like an id and was left out." for name in identifiers),
         *[CURBED.format(count(len(curbed), "row"), row) for row in curbed[:1]],
         *encoding_warnings,
+        *[NO_TEXT] * bool(spec.text_model and target.name and not meanings),
         *(each.text for each in inspection.evidence if each.kind == "leak"),
         *learned.warnings,
     ]

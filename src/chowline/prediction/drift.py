@@ -174,6 +174,7 @@ def _features(old: Profile, new: Profile, encoder: Encoder, chance: _Chance) -> 
             was[-1] = np.clip(now[-1] * old.numbers.rows // new.numbers.rows, was[-1], was[-1] + barely_known)
             yield from shifts(name, was, now, _level_words(feature))
         elif isinstance(feature, Text):
+            columns = columns[len(columns) - len(feature.words) :]  # after any that hold its meaning
             whole = np.array([MORE not in word for word in feature.words], bool)
             yield from shifts(name, old.present[columns] * whole, new.present[columns] * whole, _word_words(feature))
         elif isinstance(feature, Boolean | Date):

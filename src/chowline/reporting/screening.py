@@ -19,6 +19,7 @@ from chowline.detection.treatment import only
 from chowline.detection.vouching import Vouched
 from chowline.encoding.category import Category
 from chowline.encoding.encoder import Encoder
+from chowline.encoding.meaning.meanings import beside
 from chowline.encoding.rows.base import Notes, Rows
 from chowline.encoding.rows.padded import PaddedRows
 from chowline.errors import InputError
@@ -117,7 +118,8 @@ def _inspected(
         return only(evidence, evidence.rows < 0) if is_trusted else vouched.sparing(evidence, so_far.batch)
 
     levels = _levels(pipeline.encoder, reference.profile)
-    inspection = inspect_new_rows(batch, known, levels, reference.typical, settle)
+    inspection = inspect_new_rows(_literal(batch), known, levels, reference.typical, settle)
+    inspection = replace(inspection, batch=_with_meaning_of(batch, inspection.batch))
     found = [e for e in inspection.evidence if e.kind != "unlikely_cell" or e.columns[0] not in reference.moving]
     inspection, unexplained = replace(inspection, evidence=tuple(found)), Audit.of(found, len(batch)).leading < 0
     endless = set(reference.moving).intersection(batch.number_names)  # a date's range has room for later ones
@@ -131,6 +133,21 @@ def _inspected(
     }
     blamed = Blame(judge, pipeline.bounded, usual, grown).assign(inspection, far)
     return blamed[: len(found)] + [vouched.sparing(each, batch) for each in blamed[len(found) :]]
+
+
+def _literal(batch: Batch) -> Batch:
+    """The detectors read only a text's words, as in training."""
+    if not (meanings := batch.encoder.layout.meanings):
+        return batch
+    x = Matrix(batch.x.dense[:, : -sum(map(len, meanings))], batch.x.sparse)
+    return replace(batch, x=x, encoder=replace(batch.encoder, meanings=None))
+
+
+def _with_meaning_of(given: Batch, literal: Batch) -> Batch:
+    if not given.encoder.layout.meanings:
+        return literal
+    meant = given.x.dense[:, literal.x.dense.shape[1] :]
+    return replace(literal, x=beside(literal.x, [meant]), encoder=given.encoder)
 
 
 def _levels(encoder: Encoder, profile: Profile | None) -> Iterator[tuple[Category, Ints]]:

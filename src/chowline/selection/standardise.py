@@ -50,6 +50,8 @@ def _fit_scaling(problem: Problem, rows: Mask) -> Scaling:
     # Scaled by its deviation alone, a rarely set column would let a few rows move the model at little cost.
     scale = span * np.maximum(spread, np.sqrt(spread / 4))
     scale = np.where(scale > 0, scale, np.maximum(abs(centre), 1))
+    for columns in problem.meanings:  # a text's vector is scaled as a whole to length 1, as its word counts are
+        scale[columns] = np.linalg.norm(span[columns] * spread[columns]) or 1.0
     counts = False
     if problem.x.sparse is not None:
         spec, values = problem.spec, problem.x.sparse.data

@@ -27,7 +27,7 @@ class Catalog:
         self.store = Store(settings)
         self.datasets = Datasets(self.store)
         self.histories = Histories(self.store)
-        self.models = Models(self.store, self.histories)
+        self.models = Models(self.store, self.histories, settings.text_models)
         self.gates = Gates(self.store, self.models, self.datasets)
         self.rulebooks = Rulebooks(self.store, self.models, self.histories)
         self.drafts = Drafts(self.store, self.models, self.gates, self.rulebooks, self.histories)

@@ -1,5 +1,6 @@
-"""Uploaded tables: a record and a Parquet file each."""
+"""Uploaded tables: a record and a Parquet file each, and the vectors of any texts that were read for their meaning."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.tables import TableInfo
-from chowline_workers.errors import ConflictError, is_disk_full
+from chowline_workers.errors import ConflictError, DamagedError, is_disk_full
 from chowline_workers.storage.files import Files
 from chowline_workers.storage.ids import is_id
 from chowline_workers.storage.records import Records, with_ids
@@ -56,6 +57,23 @@ class Datasets:
                 raise self._files.damaged(table_key(dataset_id)) from None
             raise _deleted(dataset_id) from None
 
+    def vector_files(self, dataset_id: str, copies: Path) -> list[Path]:
+        """What earlier jobs computed of its texts, or of those of the tables that it was made from."""
+        for tables in ([dataset_id], self.require(dataset_id).made_from):
+            files = []
+            for table in tables:
+                with suppress(FileNotFoundError, DamagedError):  # they can be computed again
+                    if self._files.has_checksum(vectors_key(table)):
+                        files.append(self._files.get(vectors_key(table), copies))
+            if files:
+                return files
+        return []
+
+    def keep_vectors(self, dataset_id: str, vectors: Path) -> None:
+        self._files.put(vectors_key(dataset_id), vectors)
+        if not self.records.exists(dataset_id):  # the job was cancelled, and its table deleted meanwhile
+            self._files.delete(vectors_key(dataset_id))
+
     def copies_of(self, dataset_id: str) -> list[str]:
         """The tables that were made by appending it, deleted ones included."""
         stored = self.records.scan(self.records.names(), dataset_id)
@@ -73,8 +91,10 @@ class Datasets:
                     raise
                 self._files.delete(table_key(dataset_id))  # which makes room
                 keep()
+        self._files.delete(vectors_key(dataset_id))  # first, so that a deletion which is cut off can be repeated
         self.records.delete(dataset_id)
         self._files.delete(table_key(dataset_id))
+        self._files.delete(vectors_key(dataset_id))  # any that a cancelled job wrote in between
 
 
 def _deleted(dataset_id: str) -> ConflictError:
@@ -83,3 +103,7 @@ def _deleted(dataset_id: str) -> ConflictError:
 
 def table_key(dataset_id: str) -> str:
     return f"{TABLES}/{dataset_id}.parquet"
+
+
+def vectors_key(dataset_id: str) -> str:
+    return f"{TABLES}/{dataset_id}.vectors"

@@ -48,6 +48,9 @@ class Files:
             self._verified[state] = True
         return path
 
+    def has_checksum(self, key: str) -> bool:
+        return self._store.exists(key + CHECKSUM)
+
     def delete(self, key: str) -> None:
         self._store.delete(key)
         self._store.delete(key + CHECKSUM)

@@ -58,7 +58,8 @@ class Pinned(Link):
 
 
 class Models:
-    def __init__(self, store: Store, histories: Histories) -> None:
+    def __init__(self, store: Store, histories: Histories, text_models: tuple[str, ...]) -> None:
+        self._text_models = text_models
         self._store, self._files, self._histories = store, Files(store, "model"), histories
         self._pins = Records(store, "pins", Pinned, "pin", "Pin a version again, or unpin the name.")
         self.records = with_ids(store, "models", ModelRecord, "model")
@@ -154,6 +155,12 @@ class Models:
             raise self._files.damaged(key) if self.records.exists(model_id) else _deleted(model_id) from None
 
     def load(self, record: ModelRecord) -> "Model":
+        """To be run here, and so only with a sentence encoder that the operator lists."""
+        from chowline_workers.text_models import under_list  # a worker has no use for what this imports
+
+        return under_list(self.portable(record), record.spec.text_model, self._text_models)
+
+    def portable(self, record: ModelRecord) -> "Model":
         """With what only the record holds: the present threshold and positive class, and the test figures."""
         model = self._stored(record.id)
         now = {name: getattr(record, name) for name in _CHANGEABLE}

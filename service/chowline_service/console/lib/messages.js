@@ -23,6 +23,7 @@ export const LABELS = {
   filter: "Look for bad rows",
   noise_rate: "Largest share of bad rows",
   seed: "Seed",
+  text_model: "Text model",
   decimal: "Decimal mark",
   day_first: "Order of dates",
   column_types: "Read as",

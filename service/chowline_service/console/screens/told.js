@@ -37,6 +37,7 @@ export function toldCard(model, dataset) {
       LABELS[name],
       options.slice(1).find(([value]) => value === spec[name])?.[1],
     ]),
+    [LABELS.text_model, spec.text_model],
     [LABELS.noise_rate, spec.noise_rate],
     [LABELS.seed, spec.seed || null],
   ];

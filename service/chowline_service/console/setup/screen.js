@@ -22,10 +22,11 @@ const TEST_TABLES = 50;
 export async function setupScreen({ id, query, signal }) {
   const path = `datasets/${encodeURIComponent(id)}`;
   const dataset = await get(path); // first, so that it is this call which says that the table is gone
-  const [first, ids, tables, job] = await Promise.all([
+  const [first, ids, tables, textModels, job] = await Promise.all([
     get(`${path}/rows`, { limit: EXAMPLE_ROWS }),
     get(`${path}/ids`),
     get("datasets", { limit: TEST_TABLES }),
+    get("text-models"),
     query.has("job") && get(`jobs/${encodeURIComponent(query.get("job"))}`),
   ]);
   for (const column of dataset.columns) {
@@ -77,7 +78,7 @@ export async function setupScreen({ id, query, signal }) {
   const more = el(
     "details.card",
     el("summary", "More settings"),
-    el("div.stack", moreSettings(dataset, draft, tables.items, signal)),
+    el("div.stack", moreSettings(dataset, draft, tables.items, textModels, signal)),
   );
   const isChanged = (control) => control.selectedIndex > 0 || control.valueAsNumber > 0;
   more.open = [...more.querySelectorAll("select, input")].some(isChanged);

@@ -12,7 +12,7 @@ import { doubtAboutTarget, typeOf } from "./usage.js";
 const NONE = [null, "None"];
 
 /** An audit fits nothing, so these are hidden, and are not sent. */
-export const FOR_FITTING = ["test_dataset_id", "class_weight", "task", "hypothesis", "loss"];
+export const FOR_FITTING = ["test_dataset_id", "class_weight", "task", "hypothesis", "loss", "text_model"];
 
 export function mainSettings(dataset, draft) {
   const name = el("input", {
@@ -44,7 +44,7 @@ export function mainSettings(dataset, draft) {
   ];
 }
 
-export function moreSettings(dataset, draft, tables, signal) {
+export function moreSettings(dataset, draft, tables, textModels, signal) {
   const group = (title, ...fields) => el("fieldset", el("legend", title), el("div.fields.wide", fields));
   const forFitting = (part) => {
     draft.watch(() => (part.hidden = draft.spec.target === null));
@@ -65,6 +65,7 @@ export function moreSettings(dataset, draft, tables, signal) {
     group(
       "Model",
       ["task", "hypothesis", "loss"].map((name) => forFitting(listed(draft, name))),
+      forFitting(textModel(draft, textModels)),
       listed(draft, "filter"),
       numberSetting(draft, "noise_rate", null, "any", "Under 0.5. No more rows than this are flagged."),
       numberSetting(draft, "seed", 0, 1, "The same table, settings and seed give the same model."),
@@ -108,6 +109,14 @@ function numberSetting(draft, name, unset, step, hint) {
   const oninput = ({ target }) => draft.set({ [name]: target.value ? target.valueAsNumber : unset });
   const attributes = { type: "number", min: 0, step, value: draft.spec[name], placeholder: unset, oninput };
   return field(LABELS[name], el("input", attributes), hint);
+}
+
+/** An earlier job's choice stays among the options, even if the service no longer offers it. */
+function textModel(draft, offered) {
+  const names = [...new Set([...offered, draft.spec.text_model].filter(Boolean))];
+  const options = [[null, "None: count the words"], ...names.map((name) => [name, name])];
+  const hint = offered.length ? "Reads text for its meaning too, which takes longer." : "This service offers none.";
+  return setting(draft, "text_model", options, hint);
 }
 
 function testTable(dataset, draft, tables, signal) {

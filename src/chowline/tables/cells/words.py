@@ -15,20 +15,27 @@ _FIRST_FORMAT_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff
 
 def split_words(cell: object) -> list[str]:
     """A cell's words in any script, without differences of case and Unicode form."""
-    return _WORD.findall(_folded(int(cell) if isinstance(cell, float) and cell.is_integer() else cell))
+    return _WORD.findall(_folded(as_text(cell)))
 
 
 def read_words(cell: object) -> list[str]:
     """The words that models of format 1 count. It cuts words at combining marks, so nothing new should use it."""
-    return _FIRST_FORMAT_WORD.findall(_folded(cell))
+    return _FIRST_FORMAT_WORD.findall(_folded(_written(cell)))
 
 
-def _folded(cell: object) -> str:
+def as_text(cell: object) -> str:
+    """A whole number reads the same whether or not gaps made its column one of floats."""
+    return _written(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _written(cell: object) -> str:
     if isinstance(cell, list):
-        cell = " ".join(map(str, cell))
-    if cell is None or (isinstance(cell, float) and cell != cell):
-        return ""
-    return unicodedata.normalize("NFKC", str(cell)).casefold()
+        return " ".join(map(str, cell))
+    return "" if cell is None or (isinstance(cell, float) and cell != cell) else str(cell)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def name_words(name: str) -> list[str]:

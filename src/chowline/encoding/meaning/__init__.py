@@ -1,0 +1,1 @@
+"""Text read for its meaning, by a pretrained sentence encoder."""
