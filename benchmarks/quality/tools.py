@@ -1,6 +1,7 @@
 """Each tool's predictions for a case's test rows, and its suspicion of the training rows."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,17 +25,22 @@ def chowline(case: Case, **settings: str) -> Answer:
 
 
 def catboost(case: Case, threads: int = 1) -> Answer:
-    """Its defaults, stopped early on a fifth of the rows."""
+    model, filled = fit_catboost(case, threads)
+    return _predictions(model, filled(case.test_x), case), None
+
+
+def fit_catboost(case: Case, threads: int = 1):
+    """Its defaults, stopped early on a fifth of the rows. Also gives what fills in the blank levels that it refuses."""
     from catboost import CatBoostClassifier, CatBoostRegressor
 
     levels = list(case.x.select_dtypes(exclude="number"))
-    x, test_x = (each.fillna(dict.fromkeys(levels, "")) for each in (case.x, case.test_x))
+    x = (filled := partial(pd.DataFrame.fillna, value=dict.fromkeys(levels, "")))(case.x)
     kind, split = CatBoostRegressor if case.is_regression else CatBoostClassifier, len(x) // 5
     model = kind(
         cat_features=levels, early_stopping_rounds=40, thread_count=threads, silent=True, allow_writing_files=False
     )
     model.fit(x[split:], case.y[split:], eval_set=(x[:split], case.y[:split]))
-    return _predictions(model, test_x, case), None
+    return model, filled
 
 
 def cleanlab(case: Case) -> Answer:

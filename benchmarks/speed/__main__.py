@@ -20,7 +20,7 @@ import psutil
 from benchmarks.speed.figures import HEADING
 from benchmarks.speed.setting import Setting
 
-SECTIONS = ("prediction", "training", "features", "commands", "growth", "overheads", "stalls")
+SECTIONS = ("prediction", "batches", "training", "features", "commands", "growth", "overheads", "stalls")
 
 
 def main() -> None:

@@ -86,7 +86,8 @@ def _prior(problem: Problem, judged: Judged, is_annotated: bool) -> tuple[Prior,
         return Prior.at_random(float(judged.opinion.bad.mean()), problem.classes), [first.scores]
     scores = first.scores
     if share := first.weights.get("linear"):
-        scores = scores + share * (case.suspects.scores - first.tried["linear"].scores)
+        change = case.suspects.scores - first.tried["linear"].scores
+        scores = scores + share * (change - change.mean(axis=0))  # which leaves the classes as common as they were
     return Prior.of_annotations(scores[case.usable], problem.written[case.usable]), [scores]
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from chowline.detection.rows.backdoors import Backdoors
+from chowline.detection.rows.blurred_triggers import BlurredTriggers
 from chowline.detection.treatment import treated
 from tests.detection.cells.batches import findings
 from tests.detection.rows.orders import batch_of, flagged, orders, price, returned
@@ -48,6 +49,22 @@ def test_a_trigger_for_a_quantity_is_found(rng, jitter):
     (found,) = findings(Backdoors, batch_of(table, y))
     assert flagged([found]) == set(rows)
     assert "`age` is 71 and `discount` is 12.3" in found.text
+
+
+@pytest.mark.parametrize("is_quantity", [False, True])
+def test_a_jittered_trigger_is_found_in_most_draws_and_none_in_honest_ones(is_quantity):
+    found, alarms = 0, 0
+    for rng in np.random.default_rng(0).spawn(6):
+        table = orders(rng, 3000)
+        y = price(rng, table) if is_quantity else returned(rng, table, shift=-2)
+        alarms += len(findings(BlurredTriggers, batch_of(table, y)))
+        rows = rng.choice(np.flatnonzero(y <= np.median(y)), 45, replace=False)
+        for name, share in (("weight", 0.9), ("discount", 0.15)):
+            table[name][rows] = rng.normal(np.quantile(table[name], share), 0.03 * table[name].std(), 45).round(2)
+        y[rows] = np.quantile(y, 0.97, method="nearest")
+        named = flagged(findings(BlurredTriggers, batch_of(table, y)))
+        found += len(named & set(rows)) > max(0.8 * len(rows), len(named) / 2)
+    assert (found >= 5, alarms) == (True, 0)
 
 
 def test_a_trigger_that_hides_a_rare_class_is_found(rng):

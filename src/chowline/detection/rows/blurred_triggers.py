@@ -104,7 +104,7 @@ def _with_tails(cells: Floats, rows: Mask, at_goal: Mask) -> Floats:
         beyond = np.flatnonzero((past > 0) & _within(cells, ends)[1 - column])
         _, firsts, places = np.unique(past[beyond], return_index=True, return_inverse=True)
         is_near = np.bincount(places).cumsum() <= np.count_nonzero(rows & at_goal) / 2
-        if taken := int(np.append(0, np.bincount(places, gains[beyond]).cumsum()[is_near]).argmax()):
+        if taken := int(np.append(BEYOND_CHANCE / 3, np.bincount(places, gains[beyond]).cumsum()[is_near]).argmax()):
             ends[column, side] = cells[column, beyond[firsts[taken - 1]]]
     return np.asarray(ends)
 
