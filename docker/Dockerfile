@@ -3,8 +3,8 @@ RUN python -m venv /opt/chowline
 WORKDIR /source
 # `text` adds what a `text_model` needs.
 ARG REQUIREMENTS=runtime
-COPY requirements/${REQUIREMENTS}.txt requirements.txt
-RUN /opt/chowline/bin/pip install --no-cache-dir --require-hashes --no-deps -r requirements.txt
+COPY requirements/runtime.txt requirements/text.txt ./
+RUN /opt/chowline/bin/pip install --no-cache-dir --require-hashes --no-deps -r "${REQUIREMENTS}.txt"
 COPY pyproject.toml README.md LICENSE ./
 COPY schemas schemas
 COPY src src
