@@ -60,7 +60,7 @@ STEPS = {
     **{name: Step(without_candidate(name)) for name in ("linear", "additive", "multiplicative", "trees", "network")},
     "contrasts": Step(patch("chowline.hypotheses.tree_inputs.MOST_CONTRASTS", 0)),
     "named values": Step(patch("chowline.hypotheses.target_encoding.MOST_COLUMNS", 0)),
-    "slow final trees": Step(patch.object(trees, "LEAST_RATE", trees.MOST_RATE)),
+    "slow final trees": Step(patch.object(trees, "FEWEST_ROUNDS", 1)),
     "floors": Step(patch("chowline.learning.final_fit._floors", lambda *_: None), (honest, damage.wrong_labels)),
     "pockets": Step(patch(f"{LABELS}.pockets.FEWEST_SUSPECTS", np.inf), (honest, damage.clearest_labels)),
     "second fit": Step(patch("chowline.learning.judging.LONG_ROWS", 0), (damage.wrong_labels,)),

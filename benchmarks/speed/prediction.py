@@ -32,6 +32,7 @@ def measure(setting):
         train_default(service, upload(service, table), name="mixed")
         with MLServer(setting.directory / "mlserver", setting.mlserver, {"mixed": catboost}) as peer:
             yield from (_served(setting, service, peer, batch) for batch in batches)
+            yield _served(setting, service, peer, new, "Arrow")
         model = load_model(service.http.get("/models/mixed/file").raise_for_status().content)
         yield _rotating(service, setting.scaled(MANY_MODELS, least=2))
     with threadpool_limits(1):
@@ -44,9 +45,10 @@ def as_records(frame):
     return {"rows": frame.to_dicts()}
 
 
-def _served(setting, service, peer, batch):
+def _served(setting, service, peer, batch, form="JSON"):
     urls = f"{service.url}/models/mixed/predict", f"{peer.url}/v2/models/mixed/infer"
-    bodies = orjson.dumps(as_records(batch)), orjson.dumps(columns_request(batch))
+    own = orjson.dumps(as_records(batch)) if form == "JSON" else batch.write_ipc_stream(None).getvalue()
+    bodies = own, orjson.dumps(columns_request(batch))
     _check_agreement(urls, bodies)
 
     def rate(server, url, body):
@@ -56,7 +58,7 @@ def _served(setting, service, peer, batch):
         return len(batch) * requests / (cpu_of(server.family()) - before)
 
     rates = in_turns(ROUNDS, *(partial(rate, *each) for each in zip((service, peer), urls, bodies, strict=True)))
-    return Figure(f"REST, {len(batch):,} a request, for a second of the server's CPU", *rates, "rows", "MLServer")
+    return Figure(f"REST, {len(batch):,} a request as {form}, for a second of CPU", *rates, "rows", "MLServer")
 
 
 def _check_agreement(urls, bodies):

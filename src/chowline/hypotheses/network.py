@@ -26,7 +26,7 @@ LARGEST_BATCH = 1024
 MOST_EPOCHS = 50
 MOST_ROWS = 100_000
 PATIENCE = 5
-NEW_NETWORKS = 3
+BAGGED = 2  # more gain next to nothing in a blend, and each costs as much to run
 SCORED_ROWS = 128  # at a time: larger layers leave the cache, and cost fresh pages of memory in every call
 
 
@@ -118,10 +118,10 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
 
 def _bagged(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
-    """The folds' networks have seen every row between them, and their mean is better than any one new fit."""
-    networks = list(choice.predictors)
+    """Two folds' networks have seen every row between them, and their mean is better than any one new fit."""
+    networks = list(choice.predictors)[:BAGGED]
     if not choice.is_current:
-        specs = (spec.model_copy(update={"seed": spec.seed + at}) for at in range(min(len(networks), NEW_NETWORKS)))
+        specs = (spec.model_copy(update={"seed": spec.seed + at}) for at in range(len(networks)))
         paths = (_path(sample, sample[:1], loss, each) for each in specs)
         networks = [next(islice(path, int(choice.complexity) - 1, None)).predictor() for path in paths]
     return _mean_of([each for each in networks if isinstance(each, Network)])

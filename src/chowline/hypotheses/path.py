@@ -26,7 +26,6 @@ class Choice:
     complexity: float
     predictors: Sequence[Predictor]  # one a fold
     rows: int  # how many a fold learned from
-    share: float = 1.0  # of the blend
     is_current: bool = True  # whether the folds learned from all of the final rows between them, and from no others
 
 

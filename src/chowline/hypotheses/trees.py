@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 # The search measures the held-out error once a step. A step's length is its rounds times their learning rate.
 STEP, ROUNDS_A_STEP, MOST_STEPS = 0.75, 5, 60
+RATE = STEP / ROUNDS_A_STEP
 PATIENCE = 3
-# Rounds that are quick enough for a search leave noise, so a short final fit is made in more and smaller ones.
-FINAL_ROUNDS, LEAST_RATE, MOST_RATE = 150, 0.0375, 0.15
-MAJOR_SHARE = 0.5  # of the blend; with less, that noise counts for less
+# Rounds that are quick enough for a search leave noise, so a very short final fit is made in more and smaller ones.
+FEWEST_ROUNDS = 50
 FURTHER = 1.2  # the search stops where its gains grow small, which is short of the best
 QUANTILE_ROWS = 50_000
 FEW_COLUMNS = 12
@@ -139,7 +139,7 @@ def _cuts(cells: Floats, bins: int) -> Floats:
 def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Iterator[Step]:
     import xgboost
 
-    boosting = _Boosting(sample, loss, spec, STEP / ROUNDS_A_STEP)
+    boosting = _Boosting(sample, loss, spec, RATE)
     rows = xgboost.DMatrix(boosting.inputs.apply(held.x).dense, nthread=nthread())
     for steps in range(1, MOST_STEPS + 1):
         boosting.grow(ROUNDS_A_STEP)
@@ -148,10 +148,10 @@ def _path(sample: Sample, held: Sample, loss: Loss, spec: LearningSpec) -> Itera
 
 
 def _refit(sample: Sample, loss: Loss, spec: LearningSpec, choice: Choice) -> Predictor:
-    rate = min(max(choice.complexity / FINAL_ROUNDS, LEAST_RATE) * max(1, MAJOR_SHARE / choice.share), MOST_RATE)
     length = FURTHER * choice.complexity * np.sqrt(len(sample) / choice.rows)  # more rows bear more rounds
-    boosting = _Boosting(sample, loss, spec, rate)
-    boosting.grow(round(length / rate))
+    rounds = max(FEWEST_ROUNDS, round(length / RATE))
+    boosting = _Boosting(sample, loss, spec, length / rounds)
+    boosting.grow(rounds)
     return boosting.predictor(boosting.rounds)
 
 

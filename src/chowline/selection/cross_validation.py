@@ -34,9 +34,9 @@ class Validated:
     choice: Choice
     scores: Floats  # one a row of the sample; NaN where the plan tests none
 
-    def refit(self, sample: Sample, loss: Loss, spec: LearningSpec, share: float, is_current: bool) -> Predictor:
+    def refit(self, sample: Sample, loss: Loss, spec: LearningSpec, is_current: bool) -> Predictor:
         rows = _prepared(sample.thinned(self.hypothesis.most_rows), self.features)
-        choice = replace(self.choice, share=share, is_current=is_current)
+        choice = replace(self.choice, is_current=is_current)
         return _mapped(self.hypothesis.refit(rows, loss, spec, choice), self.features)
 
     def again(self, sample: Sample, plan: SplitPlan, loss: Loss, spec: LearningSpec) -> "Validated":

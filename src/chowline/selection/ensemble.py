@@ -79,12 +79,9 @@ class Ensemble:
         return self.scale.restored(np.sum(parts, axis=0))
 
     def refit(self, sample: Sample, plan: SplitPlan, spec: LearningSpec) -> Predictor:
-        sample, total = self.scale.apply(sample), sum(self.weights.values())
+        sample = self.scale.apply(sample)
         is_current = len(plan.tested) == len(sample) and bool(sample.weights[self.learned].all())
-        parts = [
-            self.tried[name].refit(sample, self.loss, spec, each / total, is_current)
-            for name, each in self.weights.items()
-        ]
+        parts = [self.tried[name].refit(sample, self.loss, spec, is_current) for name in self.weights]
         return blended(parts, [weight * self.scale.scale for weight in self.weights.values()], self.scale.centre)
 
 

@@ -8,7 +8,7 @@ from chowline.core.matrix import Floats
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
 
-LEAST_SHARE = 0.07
+LEAST_SHARE = 0.15  # a smaller part does not pay for its time in each prediction
 STEADINESS = 2.0  # the pull towards equal weights, in effective rows' worth of loss
 
 

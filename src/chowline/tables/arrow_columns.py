@@ -171,4 +171,5 @@ def _largest(sizes: Sizes) -> float:
 
 def _whole(array: Any) -> NDArray[np.int64]:
     """By way of polars, since pyarrow's own conversions import pandas."""
-    return _polars(array).cast(pl.Int64).fill_null(0).to_numpy()
+    numbers = _polars(array).cast(pl.Int64)
+    return (numbers.fill_null(0) if numbers.null_count() else numbers).to_numpy()

@@ -19,6 +19,7 @@ UUID = "arrow.uuid"
 _TICKS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 _PYTHON_DAYS = ((date.min - date(1970, 1, 1)).days, (date.max - date(1970, 1, 1)).days)
 
+_ALREADY_SIMPLE = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.String, pl.Boolean}
 _DTYPES: list[tuple[set[type], Any]] = [
     ({str}, pl.String),
     ({bool}, pl.Boolean),
@@ -90,7 +91,9 @@ def sheet_of(names: Sequence[object], columns: Sequence[pl.Series | None]) -> Sh
 
 
 def _known(name: str, column: pl.Series | None) -> Iterator[tuple[str, pl.Series | None]]:
-    if column is None or column.dtype == pl.Struct({}):
+    if column is not None and type(column.dtype) in _ALREADY_SIMPLE:
+        yield name, column
+    elif column is None or column.dtype == pl.Struct({}):
         yield name, None
     elif isinstance(column.dtype, pl.BaseExtension):
         yield from _known(name, _uuids(column) if column.dtype.ext_name() == UUID else column.ext.storage())

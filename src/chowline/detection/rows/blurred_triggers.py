@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -96,15 +96,16 @@ def _judged(
 
 def _with_tails(cells: Floats, rows: Mask, at_goal: Mask) -> Floats:
     """The box's ends, each moved out for as long as the rows there are likelier planted than not."""
-    ends, usual = np.column_stack([cells[:, rows].min(axis=1), cells[:, rows].max(axis=1)]), at_goal[~rows].mean()
-    rate = (at_goal[rows].mean() + usual) / 2  # a tail is less pure than the middle
-    gains = np.where(at_goal, np.log(rate / max(usual, 1 / len(rows))), np.log((1 - rate) / (1 - usual)))
-    for column, side in [(0, 0), (0, 1), (1, 0), (1, 1)]:
+    ends, most = np.column_stack([cells[:, rows].min(axis=1), cells[:, rows].max(axis=1)]), (rows & at_goal).sum() / 2
+    for column, side in product(range(2), repeat=2):
         past = (cells[column] - ends[column, side]) * (2 * side - 1)
         beyond = np.flatnonzero((past > 0) & _within(cells, ends)[1 - column])
+        usual = max(at_goal[~rows].mean(), at_goal[beyond].sum() / (len(beyond) + most), 1 / len(rows))
+        rate = (at_goal[rows].mean() + usual) / 2  # a tail is less pure than the middle
+        gains = np.where(at_goal[beyond], np.log(rate / usual), np.log((1 - rate) / (1 - usual)))
         _, firsts, places = np.unique(past[beyond], return_index=True, return_inverse=True)
-        is_near = np.bincount(places).cumsum() <= np.count_nonzero(rows & at_goal) / 2
-        if taken := int(np.append(BEYOND_CHANCE / 3, np.bincount(places, gains[beyond]).cumsum()[is_near]).argmax()):
+        by_end = np.bincount(places, gains).cumsum()[np.bincount(places).cumsum() <= most]
+        if taken := int(np.append(BEYOND_CHANCE / 3, by_end).argmax()):
             ends[column, side] = cells[column, beyond[firsts[taken - 1]]]
     return np.asarray(ends)
 

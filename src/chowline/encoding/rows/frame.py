@@ -50,6 +50,11 @@ class FrameRows(TrainingRows):
             first, part = 0, pl.DataFrame([self.frame.to_series(position) for position in positions])
         return part if self.chosen is None else part[self.chosen - first]
 
+    def _column(self, position: int) -> pl.Series:
+        if isinstance(self.frame, pl.DataFrame) and self.chosen is None:
+            return self.frame.to_series(position)
+        return self._read([position]).to_series()
+
     def numbers(
         self, positions: Ints, names: Sequence[str], units: Sequence[AnyUnit], notes: Notes, marks: Sequence[str] = ()
     ) -> Floats:
@@ -75,12 +80,12 @@ class FrameRows(TrainingRows):
         return pl.Series(column.name, values)
 
     def cells(self, position: int) -> Cells:
-        return Cells.of(self._read([position]).to_series())
+        return Cells.of(self._column(position))
 
     def texts(self, position: int) -> pl.Series | None:
         if self.dtypes[position] not in (pl.String, pl.Categorical):
             return None
-        column = self._read([position]).to_series().cast(pl.String)
+        column = self._column(position).cast(pl.String)
         return None if is_plain(column) else column
 
     def unit(self, position: int) -> Unit:
@@ -92,9 +97,7 @@ class FrameRows(TrainingRows):
     def _written(self, position: int) -> pl.Series:
         """What shows how a column is written: all its rows, whichever are chosen."""
         dtype = self.dtypes[position]
-        return (
-            pl.Series(dtype=dtype) if dtype.is_numeric() else replace(self, chosen=None)._read([position]).to_series()
-        )
+        return pl.Series(dtype=dtype) if dtype.is_numeric() else replace(self, chosen=None)._column(position)
 
     def left_out(self) -> Iterator["FrameRows"]:
         if self.chosen is not None:

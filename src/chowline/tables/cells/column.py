@@ -37,6 +37,8 @@ class Cells:
         if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
             series = series.cast(pl.String)
         values = series.unique(maintain_order=True)
+        if series.dtype == pl.String and not series.null_count():  # a third of the time, for a short column
+            return cls(values.to_list(), series.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.uint32))
         codes = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
         return cls(values.to_list(), series.replace_strict(values, codes, return_dtype=pl.UInt32).to_numpy())
 
