@@ -3,6 +3,7 @@
 import os
 from functools import partial
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality import tools
@@ -10,6 +11,7 @@ from benchmarks.quality.tables import honest_cases
 from benchmarks.speed import tables
 from benchmarks.speed.figures import Figure, seconds
 from benchmarks.speed.fits import error_rates, fit_catboost, fit_default
+from chowline import RobustClassifier, audit
 
 PUBLIC_ROWS = 10_000
 
@@ -23,6 +25,23 @@ def measure(setting):
             for rows in (1000, setting.scaled(100_000, least=2000)):
                 yield from _on_a_drawn_table(tables.mixed(rows), threads)
     yield from _on_a_drawn_table(tables.mixed(setting.scaled(1_000_000, least=3000), 30), os.cpu_count())
+    with threadpool_limits(1):
+        yield _linear(setting.scaled(500_000, least=2000))
+        wide = tables.as_parquet(tables.mixed(setting.scaled(100_000, least=2000), 30).drop("label"))
+        yield Figure("100,000 rows × 30: an audit with no target", seconds(partial(audit, wide)), 3, "s", "the aim")
+
+
+def _linear(rows):
+    from cleanlab.classification import CleanLearning
+    from sklearn.linear_model import LogisticRegressionCV
+
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows, 100))
+    y = ((x @ rng.normal(size=100) > 0) ^ (rng.random(rows) < 0.1)).astype(int)
+    tuned = LogisticRegressionCV(Cs=5, cv=3, l1_ratios=(0,), scoring="neg_log_loss", use_legacy_attributes=False)
+    fits = RobustClassifier(hypothesis="linear"), CleanLearning(tuned, find_label_issues_kwargs={"n_jobs": 1})
+    times = (seconds(partial(each.fit, x, y)) for each in fits)
+    return Figure(f"{rows:,} rows × 100: a linear fit", *times, "s", "cleanlab")
 
 
 def _on_public_tables(cases, threads):

@@ -26,7 +26,7 @@ def fit_bounds(given: Batch, learned: Matrix, sound: Mask, spec: TrainingSpec, t
     outwards = np.array([-1, 1])
     moves = np.zeros(width, bool) if times is None else correlations_with(times, learned.dense) > MOVING
     for column in layout.measured.tolist():
-        cells, name = learned.dense[:, column], layout.labels[column]
+        cells, name = learned.dense[:, column].copy(), layout.labels[column]
         if not len(values := np.sort(cells[sound & ~np.isnan(cells)]).astype(float)):
             continue
         seen[:, column] = ends = values[[0, -1]]
@@ -39,7 +39,7 @@ def fit_bounds(given: Batch, learned: Matrix, sound: Mask, spec: TrainingSpec, t
         if not (extrapolates or name == spec.time_column) and span > 0:
             used[:, column] = ends + outwards * USED_SPANS * reach
             held[:, column] = ends + outwards * (USED_SPANS if moves[column] else HELD_SPANS) * span
-        blanked = given.x.dense[np.isnan(cells), column]
+        blanked = given.x.dense[np.flatnonzero(np.isnan(cells)), column]
         used[:, column] = np.clip(used[:, column], *_short_of(blanked, ends))
     most = (
         None if extrapolates or learned.sparse is None else (1 + HELD_SPANS) * abs(learned.sparse.data).max(initial=1)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chowline.core.matrix import Floats
+from chowline.core.matrix import Floats, Mask
 from chowline.core.phrases import quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, as_offer
 from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.placeholders import GAP, ROWS, ZERO
-from chowline.detection.cells.sample import FEWEST_ROWS, FEWEST_VALUES
+from chowline.detection.cells.sample import FEWEST_ROWS, FEWEST_VALUES, MOST_ROWS
 from chowline.detection.cells.wording import span
 from chowline_schemas.rules import Range, Scale
 
@@ -31,12 +31,14 @@ _RANGES = {
 class ImpossibleValues(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
+        is_kept = batch.trust > 0
         for column, (name, values) in enumerate(batch.amounts() if len(batch) >= FEWEST_ROWS else ()):
-            values = np.where(batch.trust > 0, values, np.nan)
-            if 0 < np.count_nonzero(values < 0) < MOST_STRAY * np.count_nonzero(values > 0):
-                yield from _sign_claims(batch, LABEL if name == batch.target else column, name, values)
+            glance = values[:: 1 + len(values) // MOST_ROWS]
+            if np.sum(glance < 0) < MOST_STRAY * np.sum(glance > 0) and (values[is_kept] < 0).any():
+                own = np.where(is_kept, values, np.nan)
+                yield from _sign_claims(batch, LABEL if name == batch.target else column, name, own)
             else:
-                yield from _name_claims(name, values)
+                yield from _name_claims(name, values, is_kept)
 
 
 def _sign_claims(batch: Batch, column: int, name: str, values: Floats) -> Iterator[Claim]:
@@ -63,11 +65,12 @@ def _sign_claims(batch: Batch, column: int, name: str, values: Floats) -> Iterat
     )
 
 
-def _name_claims(name: str, values: Floats) -> Iterator[Claim]:
+def _name_claims(name: str, cells: Floats, is_kept: Mask) -> Iterator[Claim]:
     """A name is believed only where nearly every cell obeys it, and most are not near its limit."""
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     for pattern, (low, high) in _RANGES.items():
         if words and re.fullmatch(pattern, words[-1]):
+            values = cells[is_kept]
             outside, near = np.sum((values < low) | (values > high)), np.sum((values > 0.9 * high) & (values <= high))
             if 0 < outside < MOST_STRAY * np.sum(~np.isnan(values)):
                 yield Claim(

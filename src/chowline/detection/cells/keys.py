@@ -10,6 +10,8 @@ from chowline.core.phrases import quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, as_offer
 from chowline.detection.cells.sample import MOST_ROWS
+from chowline.encoding.cleaned_rows import CleanedRows
+from chowline.rules.columns import MEASURED
 from chowline.rules.values import keyed
 from chowline_schemas.rules import Determines
 
@@ -29,7 +31,7 @@ class Keys(Claims):
             return
         rows = np.sort(rng.choice(len(batch), min(len(batch), MOST_ROWS), replace=False))
         sample, order = batch.rows.take(rows), rng.permutation(len(rows))
-        codes = np.column_stack([_codes(*keyed(sample, name)[::2]) for name in names])[order]
+        codes = np.column_stack([_codes(sample, name) for name in names])[order]
         sizes = [np.bincount(own[own >= 0], minlength=1) for own in codes.T]
         by_chance = np.array([(each @ (each - 1) + 1) / (each.sum() ** 2 + 2) for each in sizes])
         odds, reach = np.full((2, len(names), len(names)), -np.inf)
@@ -47,8 +49,12 @@ class Keys(Claims):
                 yield _claim(names[key], name, odds[key, column])
 
 
-def _codes(keys: list[str], places: Ints) -> Ints:
+def _codes(rows: CleanedRows, name: str) -> Ints:
     """-1 for a blank."""
+    if rows.type_of(name) in MEASURED:
+        values = rows.measures(name)
+        return np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
+    keys, _, places = keyed(rows, name)
     _, codes = np.unique(np.array(["", *keys], object), return_inverse=True)
     return np.asarray(codes[1:][places] - 1)
 

@@ -47,7 +47,7 @@ def describe_region(batch: Batch, rows: Ints) -> str:
 
 def _with_others(rows: Ints, total: int) -> Ints:
     """All of a small group, which a thin sample would miss."""
-    return np.union1d(rows, evenly(total, 10 * OTHER_ROWS))
+    return np.union1d(rows, evenly(total, 3 * OTHER_ROWS))
 
 
 def _condition(batch: Batch, column: int, threshold: float, above: bool) -> str:
