@@ -70,7 +70,7 @@ class Settings(BaseSettings):
     max_upload_bytes: Size = Field(default=ByteSize(10 * 2**30), description="The largest uploaded file.")
     max_rows: int = TableLimits.model_fields["max_rows"]  # type: ignore[assignment]
     max_columns: int = TableLimits.model_fields["max_columns"]  # type: ignore[assignment]
-    max_unpacked_bytes: Size = TableLimits.model_fields["max_unpacked_bytes"]  # type: ignore[assignment]
+    max_unpacked_bytes: Size = Field(default=ByteSize(64 * 2**30), description="The most that a file may unpack to.")
     max_predict_bytes: Size = Field(default=ByteSize(2 * 2**30), description="The largest prediction request.")
     max_predict_rows: int = Field(default=10_000_000, ge=1, description="The most rows in a prediction request.")
     max_request_bytes: Size = Field(default=ByteSize(16 * 2**20), description="The largest of any other request.")

@@ -18,6 +18,7 @@ from chowline_workers.storage.catalog import Catalog
 
 class Services:
     def __init__(self, settings: Settings, news: News) -> None:
+        self.upload_limits = settings.upload_limits  # the budget lowers only what may be held at once
         self.settings = settings = within_budget(settings)
         self.budget = Budget.of(settings)
         self.catalog = Catalog(settings)

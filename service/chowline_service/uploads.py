@@ -3,14 +3,16 @@
 import hashlib
 from pathlib import Path
 
-from chowline.tables.reading import read_sheet
-from chowline.tables.table import Table
+from chowline.tables.large.reading import store_file
 from chowline_schemas.datasets import Dataset, NamedTable, Upload
+from chowline_schemas.tables import TableLimits
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.request_keys import RequestKey
 
 
-def add_dataset(catalog: Catalog, upload: Path, about: Upload, by: str, key: str | None) -> Dataset:
+def add_dataset(
+    catalog: Catalog, upload: Path, limits: TableLimits, about: Upload, by: str, key: str | None
+) -> Dataset:
     request = None
     if key is not None:
         with upload.open("rb") as file:
@@ -20,7 +22,7 @@ def add_dataset(catalog: Catalog, upload: Path, about: Upload, by: str, key: str
         request = RequestKey(key, digest.hexdigest())
     if earlier := catalog.datasets.made_by(request):
         return earlier
-    table = Table.of(read_sheet(upload, catalog.settings.upload_limits, about))
     saved = upload.with_name("table.parquet")
-    table.save(saved)
-    return catalog.datasets.add(NamedTable(name=about.name, by=by, **dict(table.info)), saved, request)
+    info = store_file(upload, saved, limits, about, memory=catalog.settings.max_unpacked_bytes)
+    upload.unlink()  # storing makes another copy
+    return catalog.datasets.add(NamedTable(name=about.name, by=by, **dict(info)), saved, request)

@@ -117,8 +117,8 @@ def test_a_very_wide_table_is_read_or_refused(small):
         assert small.http.post("/datasets", content=content).status_code in (201, 413)
 
 
-def test_a_body_that_could_not_be_read_is_refused_unread(small):
-    assert status_before_body(small, "/datasets", 10**9, key=None) == 413
+def test_a_body_past_the_limit_is_refused_unread(small):
+    assert status_before_body(small, "/datasets", 11 * 2**30, key=None) == 413
 
 
 def test_a_file_too_long_to_read_whole_is_predicted_in_parts(small):
@@ -151,3 +151,13 @@ def test_a_name_with_a_hundred_thousand_decisions_goes_on_training(small):
     with watched(small):
         job = small.wait(small.call("POST", "/models/reviewed/retrain")["id"])
     assert (job["error"], len(job["spec"]["decisions"])) == (None, rows)
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_table_too_large_to_read_whole_is_stored_in_parts(small, tmp_path, form):
+    cells = np.random.default_rng(0).normal(size=(800_000, 20)).round(5)
+    getattr(frame := pl.DataFrame(cells), f"write_{form}")(tmp_path / "table")
+    with watched(small), (tmp_path / "table").open("rb") as content:
+        dataset = small.call("POST", "/datasets", content=content)
+    assert pl.read_parquet(small.store / "tables" / f"{dataset['id']}.parquet").equals(frame)
+    small.call("DELETE", f"/datasets/{dataset['id']}")

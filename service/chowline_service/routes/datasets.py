@@ -37,7 +37,7 @@ async def upload_dataset(
 
     The format is read from the content, so any content type will do.
     """
-    limit_body(request, *services.budget.body_limit(services.settings.max_upload_bytes, "CHOWLINE_MAX_UPLOAD_BYTES"))
+    limit_body(request, services.settings.max_upload_bytes, "CHOWLINE_MAX_UPLOAD_BYTES")
     with services.catalog.store.workspace() as workspace:
         await save(content_of(request), workspace / "upload")
         # Always in another process, since even a small file can unpack to a large one.
@@ -45,10 +45,11 @@ async def upload_dataset(
             uploads.add_dataset,
             services.catalog,
             workspace / "upload",
+            services.upload_limits,
             about,
             by,
             key,
-            size=(workspace / "upload").stat().st_size,
+            size=min((workspace / "upload").stat().st_size, services.budget.table // 2),  # more is read in parts
         )
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return dataset

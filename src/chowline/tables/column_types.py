@@ -255,7 +255,14 @@ def _vector_length(text: str | None) -> int:
 def _lists(column: pl.Series) -> Typed:
     if typed := _of_one_length(column, column.list.len().fill_null(0).to_numpy()):
         return typed
-    return _free_text(column.cast(pl.List(pl.String)).list.join(" "))
+    return _free_text(as_stored(column, pl.String()))
+
+
+def as_stored(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Part of a column, as `type_column` stores the whole when it gives it that dtype."""
+    if column.dtype == pl.List and dtype == pl.String:
+        return column.cast(pl.List(pl.String)).list.join(" ")
+    return (column.cast(pl.String) if dtype == pl.Categorical else column).cast(dtype)
 
 
 def _of_one_length(column: pl.Series, lengths: Any) -> Typed | None:

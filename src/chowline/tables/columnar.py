@@ -1,10 +1,12 @@
 """Parquet and Arrow files. A kilobyte of either can stand for gigabytes, so each is measured before it is unpacked."""
 
 import base64
+import io
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from chowline.errors import InputError
 from chowline.tables.arrow_columns import expanded_bytes, series_from
 from chowline.tables.limits import CELL_BYTES, check_shape, check_unpacked
 from chowline.tables.parquet_footer import column_chunks
-from chowline.tables.series import sheet_of
+from chowline.tables.series import as_levels, sheet_of
 from chowline.tables.sheet import UNNAMED_INDEX, Sheet
 from chowline_schemas.tables import TableLimits
 
@@ -28,19 +30,66 @@ def read_columnar(data: bytes, limits: TableLimits) -> Sheet:
     kind = "Parquet" if data.startswith(b"PAR") else "Arrow"
     if data.startswith(b"PARE"):
         raise InputError("The Parquet file is encrypted; send it decrypted.")
-    try:
+    with _worded(kind):
         schema, batches = (_parquet if kind == "Parquet" else _arrow)(data, limits)
-        read = list(_within_limits(batches, limits))
-        columns = pa.Table.from_batches(read, read[0].schema if read else schema).columns
-        kept = [pair for pair in zip(schema, columns, strict=True) if not UNNAMED_INDEX.fullmatch(pair[0].name)]
-        sheet = sheet_of([field.name for field, _ in kept], [series_from(column, field) for field, column in kept])
+        sheet = _sheet(schema, list(_within_limits(batches, limits)))
         if kind == "Parquet":
-            sheet = replace(sheet, frame=_with_numbered_levels(sheet.frame, _categories(data)))
+            categories = _categories(pq.read_metadata(pa.BufferReader(data)))
+            sheet = replace(sheet, frame=_with_numbered_levels(sheet.frame, categories))
+    return sheet
+
+
+def parquet_parts(path: Path, limits: TableLimits, part_bytes: int, most_bytes: int) -> Iterator[Sheet]:
+    """Parts of about `part_bytes` once unpacked, and none of over `most_bytes`. `limits` are those of the whole."""
+    with _worded("Parquet"), path.open("rb") as raw:
+        about = pq.read_metadata(path)
+        raw.seek(-8, io.SEEK_END)
+        raw.seek(-8 - int.from_bytes(raw.read(4), "little"), io.SEEK_END)
+        file, size, _ = _opened(path, about, raw.read(), limits)
+        schema, rows = about.schema.to_arrow_schema(), max(1, about.num_rows * part_bytes // max(size, 1))
+        batches = (batch for at in range(about.num_row_groups) for batch in file.iter_batches(rows, [at]))
+        held, held_bytes = [], 0
+        of_a_part = limits.model_copy(update={"max_unpacked_bytes": most_bytes})
+        for batch in _within_limits(batches, limits):
+            for piece, piece_bytes in _pieces(batch, part_bytes):
+                check_unpacked(piece_bytes, of_a_part)
+                held.append(piece)
+                if (held_bytes := held_bytes + piece_bytes) * 2 > part_bytes:
+                    yield _sheet(schema, held)
+                    held, held_bytes = [], 0
+        if held:
+            yield _sheet(schema, held)
+
+
+def parquet_categories(path: Path) -> set[str]:
+    return _categories(pq.read_metadata(path))
+
+
+def _pieces(batch: Any, most_bytes: int) -> Iterator[tuple[Any, int]]:
+    """With their sizes, which the footer understates where rows share their text."""
+    size = sum(map(expanded_bytes, batch.columns))
+    if size <= 2 * most_bytes or len(batch) < 2:
+        yield batch, size
+    else:
+        yield from _pieces(batch[: len(batch) // 2], most_bytes)
+        yield from _pieces(batch[len(batch) // 2 :], most_bytes)
+
+
+def _sheet(schema: Any, batches: list[Any]) -> Sheet:
+    columns = pa.Table.from_batches(batches, batches[0].schema if batches else schema).columns
+    kept = [pair for pair in zip(schema, columns, strict=True) if not UNNAMED_INDEX.fullmatch(pair[0].name)]
+    sheet = sheet_of([field.name for field, _ in kept], [series_from(column, field) for field, column in kept])
+    return replace(sheet, index=_pandas_index(schema))
+
+
+@contextmanager
+def _worded(kind: str) -> Iterator[None]:
+    try:
+        yield
     except pa.ArrowNotImplementedError as error:
         raise InputError(f"The {kind} file uses something that cannot be read: {_first_line(error)}") from error
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The {kind} file is damaged or cut off: {_first_line(error)}") from error
-    return replace(sheet, index=_pandas_index(schema))
 
 
 def _first_line(error: Exception) -> str:
@@ -49,10 +98,18 @@ def _first_line(error: Exception) -> str:
 
 def _parquet(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:
     about = pq.read_metadata(pa.BufferReader(data))
+    file, _, longest = _opened(pa.BufferReader(data), about, data, limits)
+    rows = max(1, min(limits.max_unpacked_bytes // longest, about.num_rows))
+    stated = about.schema.to_arrow_schema()
+    return stated, (batch for at in range(about.num_row_groups) for batch in file.iter_batches(rows, [at]))
+
+
+def _opened(source: Any, about: Any, ending: bytes, limits: TableLimits) -> tuple[Any, int, int]:
+    """The file, the size that the footer in its `ending` states, and the longest that one cell could be."""
     check_shape(about.num_rows, len(about.schema.to_arrow_schema()), limits)
     size, longest, no_dictionary = 0, 1, set()
     leaves = [about.schema.column(at) for at in range(about.num_columns)]
-    for chunk in column_chunks(data):
+    for chunk in column_chunks(ending):
         if chunk.column >= len(leaves):
             raise OSError("a row group has more columns than the schema")
         leaf = leaves[chunk.column]
@@ -65,12 +122,9 @@ def _parquet(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:
     # Text is read as a dictionary, in which a repeated value stays one; failing that, a few rows at a time.
     texts = [at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY" and at not in no_dictionary]
     # Spark's own timestamps would be read as nanoseconds, which wrap around outside the years 1677 to 2262.
-    file = pq.ParquetFile(
-        pa.BufferReader(data), metadata=about, read_dictionary=texts, coerce_int96_timestamp_unit="us"
-    )
-    rows = max(1, min(limits.max_unpacked_bytes // longest, about.num_rows))
-    stated = about.schema.to_arrow_schema()
-    return stated, (batch for at in range(about.num_row_groups) for batch in file.iter_batches(rows, [at]))
+    streamed = {"buffer_size": 2**16, "pre_buffer": False} if isinstance(source, Path) else {}
+    file = pq.ParquetFile(source, metadata=about, read_dictionary=texts, coerce_int96_timestamp_unit="us", **streamed)
+    return file, size, longest
 
 
 def _arrow(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:
@@ -98,9 +152,9 @@ def _within_limits(batches: Iterable[Any], limits: TableLimits) -> Iterator[Any]
         yield batch
 
 
-def _categories(data: bytes) -> set[str]:
+def _categories(footer: Any) -> set[str]:
     """The columns that a Parquet file's writer held as categories. Parquet itself keeps that only of text."""
-    about, names = pq.read_metadata(pa.BufferReader(data)).metadata or {}, set()
+    about, names = footer.metadata or {}, set()
     with suppress(KeyError, TypeError, ValueError):
         columns = json.loads(about[b"pandas"])["columns"]
         names |= {str(each["name"]) for each in columns if each["pandas_type"] == "categorical"}
@@ -111,11 +165,7 @@ def _categories(data: bytes) -> set[str]:
 
 
 def _with_numbered_levels(frame: pl.DataFrame, categories: set[str]) -> pl.DataFrame:
-    """Two levels are the same either way, and as labels they then stay numbers."""
-    coded = (frame[name] for name in categories.intersection(frame.columns) if frame[name].dtype.is_integer())
-    return frame.with_columns(
-        each.cast(pl.String).cast(pl.Categorical) for each in coded if each.drop_nulls().n_unique() > 2
-    )
+    return frame.with_columns(as_levels(frame[name]) for name in categories.intersection(frame.columns))
 
 
 def _pandas_index(schema: Any) -> tuple[str, ...]:

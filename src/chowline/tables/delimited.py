@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -22,22 +22,36 @@ from chowline_schemas.tables import TableLimits
 
 def read_delimited(data: bytes, limits: TableLimits, has_header: bool | None) -> Sheet:
     data, dialect = find_dialect(data)
+    header, first_line = read_header(data, dialect, limits, has_header)
+    if first_line is None:
+        return trim(pl.DataFrame(schema=_schema(len(header.cells))), header)
+    sheet = trim(read_body(data, dialect, header, first_line, limits), header)
+    notes = short_row_warnings(short_lines(data, dialect, header, sheet.frame))
+    semicolons, commas = dialect.separator == ";", may_hold_commas(data, dialect)
+    return replace(sheet, warnings=sheet.warnings + notes, semicolons=semicolons, commas=commas)
+
+
+def read_header(data: bytes, dialect: Dialect, limits: TableLimits, stated: bool | None) -> tuple[Header, int | None]:
+    """And the line on which the rows start, if there are any."""
     head = list(islice(dialect.rows(data[: 8 * HEAD_BYTES]), HEAD_ROWS))
-    header = find_header([row for _, row in head], has_header, dialect.comments)
+    header = find_header([row for _, row in head], stated, dialect.comments)
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
     if header.first_data_row == len(head):
-        return trim(pl.DataFrame(schema=_schema(len(header.cells))), header)
+        return header, None
     first_line, first_row = head[header.first_data_row]
-    if dialect.separator == SPACE and len(first_row) == len(header.cells) + 1:
-        header = replace(header, cells=["", *header.cells])  # R writes no name above its rows' names
+    cells = restored(pl.Series(header.cells, dtype=pl.String)).to_list() if b"'" in data else header.cells
+    if dialect.separator == SPACE and len(first_row) == len(cells) + 1:
+        cells = ["", *cells]  # R writes no name above its rows' names
+    return replace(header, cells=cells), first_line
+
+
+def read_body(data: bytes, dialect: Dialect, header: Header, first_line: int, limits: TableLimits) -> pl.DataFrame:
     frame = _read_body(data, dialect, header, first_line, limits)
-    if b"'" in data:
-        frame = pl.DataFrame([restored(column) for column in frame])
-        header = replace(header, cells=restored(pl.Series(header.cells)).to_list())
-    sheet = trim(frame, header)
-    notes = _short_rows(data, dialect, header, sheet.frame)
-    commas = (b'"' if dialect.separator == "," else b",") in data  # between commas, only a quoted cell can hold one
-    return replace(sheet, warnings=sheet.warnings + notes, semicolons=dialect.separator == ";", commas=commas)
+    return pl.DataFrame([restored(column) for column in frame]) if b"'" in data else frame
+
+
+def may_hold_commas(data: bytes, dialect: Dialect) -> bool:
+    return (b'"' if dialect.separator == "," else b",") in data  # between commas, only a quoted cell can hold one
 
 
 def _schema(width: int) -> dict[str, type[pl.DataType]]:
@@ -103,7 +117,7 @@ def _fitted_rows(data: bytes, dialect: Dialect, header: Header) -> Iterator[list
         yield row[:width]
 
 
-def _short_rows(data: bytes, dialect: Dialect, header: Header, frame: pl.DataFrame) -> list[str]:
+def short_lines(data: bytes, dialect: Dialect, header: Header, frame: pl.DataFrame) -> list[int]:
     """Polars pads short rows silently, but they can mean a cut-off file or a lost separator."""
     width = len(header.cells)
     if frame.width != width or not (missing := frame[:, -1].null_count()):
@@ -112,7 +126,8 @@ def _short_rows(data: bytes, dialect: Dialect, header: Header, frame: pl.DataFra
     if missing <= sum(map(data.count, endings)):
         return []
     rows = islice(dialect.rows(data), header.first_data_row, None)
-    short = [line for line, row in rows if len(row) < width and "".join(row).strip()]
-    if not short:
-        return []
-    return [f"Fewer cells than the header has in {count(len(short), 'row')}, first on line {short[0]:,}."]
+    return [line for line, row in rows if len(row) < width and "".join(row).strip()]
+
+
+def short_row_warnings(lines: Sequence[int]) -> list[str]:
+    return [f"Fewer cells than the header has in {count(len(lines), 'row')}, first on line {at:,}." for at in lines[:1]]

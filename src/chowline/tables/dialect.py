@@ -47,6 +47,14 @@ class Dialect:
     separator: str
     quote: str | None = '"'
     comments: int = 0  # how many lines were cut off above the text
+    rare_separator: str = ""  # which `prepared` replaces
+    is_wrapped: bool = False  # a spreadsheet that showed each line in one cell has saved it in quotes
+
+    def prepared(self, data: bytes) -> bytes:
+        """Lines of the file, as text that has `separator` between its cells."""
+        if self.is_wrapped:
+            return "\n".join("".join(row) for _, row in Dialect(NO_SEPARATOR).rows(data)).encode()
+        return data.replace(self.rare_separator.encode(), NO_SEPARATOR.encode()) if self.rare_separator else data
 
     def rows(self, data: bytes, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row, with the number of the line on which it starts."""
@@ -104,11 +112,12 @@ def _find_dialect(data: bytes) -> tuple[bytes, Dialect]:
     separator = _common_separator(head)
     first_line = _first_rows(head.lstrip().partition(b"\n")[0], separator)
     inner = None if any(len(row) > 1 for row in first_line) else _inner_separator(head)
+    dialect = Dialect(separator)
     if inner and inner in _RARE_SEPARATORS:
-        return data.replace(inner.encode(), NO_SEPARATOR.encode()), Dialect(NO_SEPARATOR)
-    if inner and separator == NO_SEPARATOR:  # a spreadsheet that showed each line in one cell has saved it in quotes
-        return "\n".join("".join(row) for _, row in Dialect(NO_SEPARATOR).rows(data)).encode(), Dialect(inner)
-    return data, Dialect(separator)
+        dialect = Dialect(NO_SEPARATOR, rare_separator=inner)
+    elif inner and separator == NO_SEPARATOR:
+        dialect = Dialect(inner, is_wrapped=True)
+    return dialect.prepared(data), dialect
 
 
 def _inner_separator(head: bytes) -> str | None:

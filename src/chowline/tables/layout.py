@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,8 @@ MOST_FURTHER_HEADERS = 5
 MOST_CLOSING_ROWS = 10
 MOST_CELLS_IN_A_NOTE = 2  # as in `Run by:` and a name
 CLOSING_CONTEXT = 5_000  # the rows against which the last ones are judged
+
+Whole = Callable[[pl.Series], pl.Series]  # puts the earlier parts of a long file before a column of its last
 
 _SUMMARIES: dict[str, Callable[[Floats], Any]] = {
     **dict.fromkeys(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"), np.sum),
@@ -48,19 +50,42 @@ _UNIT = re.compile(
 
 def trim(frame: pl.DataFrame, header: Header) -> Sheet:
     """Name the columns, and drop the rows and columns that are not data."""
+    frame, skipped = without_filler(frame, header)
+    frame, above = without_opening(frame.drop(skipped.empty_columns))
+    frame, below = without_closing(frame)
+    return Sheet(frame, [*header.warnings, *filler_warnings(skipped.repeats, skipped.comments), *above, *below])
+
+
+class Filler(NamedTuple):
+    empty_columns: list[str]  # which have no name either; the caller drops them
+    repeats: int
+    comments: int
+
+
+def without_filler(frame: pl.DataFrame, header: Header) -> tuple[pl.DataFrame, Filler]:
+    """Name the columns, and drop what may stand anywhere: blank rows, repeats of the header and comments."""
     written = header.cells + [""] * (frame.width - len(header.cells))
     frame.columns = column_names(written)
-    warnings = list(header.warnings)
-    frame = _without_rows_like(frame, [""] * frame.width)
+    frame = _without(frame, _rows_like(frame, [""] * frame.width))
     unnamed = [frame.to_series(position) for position, name in enumerate(written) if is_blank(name)]
-    if empty := [column.name for column in unnamed if _holds(column, "").all()]:
-        frame = frame.drop(empty)
-    if frame.width > 1 and len(once := _without_rows_like(frame, frame.columns)) < len(frame):
-        warnings.append(f"Skipped {count(len(frame) - len(once), 'repeat')} of the header.")
-        frame = once
-    if frame.width > 1 and (comments := _are_comments(frame)).any():
-        warnings.append(f"Skipped {count(int(comments.sum()), 'comment')} among or below the rows.")
-        frame = frame.filter(~comments)
+    empty = [column.name for column in unnamed if _holds(column, "").all()]
+    filled = frame.drop(empty) if empty else frame
+    if filled.width < 2:
+        return frame, Filler(empty, 0, 0)
+    repeats = _rows_like(filled, filled.columns)
+    comments = _are_comments(filled) & ~repeats
+    return _without(frame, repeats | comments), Filler(empty, int(repeats.sum()), int(comments.sum()))
+
+
+def filler_warnings(repeats: int, comments: int) -> list[str]:
+    return [
+        *[f"Skipped {count(repeats, 'repeat')} of the header."] * bool(repeats),
+        *[f"Skipped {count(comments, 'comment')} among or below the rows."] * bool(comments),
+    ]
+
+
+def without_opening(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    warnings = []
     if len(frame) > 1 and frame.width > 1 and _starts_with_dashes(frame):
         warnings.append("Skipped the row of dashes below the header.")
         frame = frame[1:]
@@ -71,13 +96,18 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
         rows = count(further, "more header row")
         warnings.append(f"Skipped {rows}, starting with {quote(_first_cell(frame.row(0)))}.")
         frame = frame[further:]
+    return frame, warnings
+
+
+def without_closing(frame: pl.DataFrame, whole: Whole = lambda column: column) -> tuple[pl.DataFrame, list[str]]:
+    warnings = []
     while notes := _closing_notes(frame):
         warnings += [f"Skipped a note below the table, {quote(_first_cell(row))}." for row in frame[-notes:].rows()]
         frame = frame[:-notes]
-    for word in _closing_summaries(frame):
+    for word in _closing_summaries(frame, whole):
         warnings.append(f"Skipped a row of totals or averages below the table ({quote(word)}).")
         frame = frame[:-1]
-    return Sheet(frame, warnings)
+    return frame, warnings
 
 
 def _holds(column: pl.Series, text: str) -> pl.Series:
@@ -86,14 +116,18 @@ def _holds(column: pl.Series, text: str) -> pl.Series:
     return column.is_null() & (text == "")
 
 
-def _without_rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.DataFrame:
+def _without(frame: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    return frame.filter(~rows) if rows.any() else frame
+
+
+def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.Series:
     alike = pl.repeat(True, len(frame), eager=True)
     # A column of numbers settles it soonest.
     for column, text in sorted(zip(frame, cells, strict=True), key=lambda pair: pair[0].dtype == pl.String):
         alike &= _holds(column, text)
         if not alike.any():
-            return frame
-    return frame.filter(~alike)
+            break
+    return alike
 
 
 def _are_comments(frame: pl.DataFrame) -> pl.Series:
@@ -145,12 +179,12 @@ def _is_note(row: Sequence[Any]) -> bool:
     return isinstance(row[0], str) and _NOTE.fullmatch(row[0]) is not None and all(map(is_blank, row[1:]))
 
 
-def _closing_summaries(frame: pl.DataFrame) -> list[str]:
+def _closing_summaries(frame: pl.DataFrame, whole: Whole) -> list[str]:
     """The words that head the closing rows of totals and averages, if each row's figures bear its word out."""
     last = frame[2:].tail(MOST_CLOSING_ROWS)
     named = list(takewhile(lambda row: any(map(_summariser, row)), reversed(last.select(pl.col(pl.String)).rows())))
     for size in range(len(named), 0, -1):
-        words = [_summary_word(row, frame[:-size]) for row in last[-size:].rows()]
+        words = [_summary_word(row, frame[:-size], whole) for row in last[-size:].rows()]
         # Someone called Max may well have the top mark.
         if all(words) and (size > 1 or _summariser(words[0]) not in _EXTREMES):
             return words
@@ -161,19 +195,18 @@ def _summariser(cell: object) -> Callable[[Floats], Any] | None:
     return _SUMMARIES.get(cell.strip(" :.").lower()) if isinstance(cell, str) else None
 
 
-def _summary_word(row: Sequence[Any], above: pl.DataFrame) -> str:
+def _summary_word(row: Sequence[Any], above: pl.DataFrame, whole: Whole) -> str:
     cells = list(zip(row, above, strict=True))
     for word, words in cells:
         summarise = _summariser(word)
         # In a column of `good`, `average` and `poor`, the word is a level.
-        if summarise and word not in words and any(_is_summary(summarise, *pair) for pair in cells):
+        figures = ((cell, whole(column)) for cell, column in cells if is_number(cell))
+        if summarise and word not in whole(words) and any(_is_summary(summarise, *pair) for pair in figures):
             return str(word)
     return ""
 
 
 def _is_summary(summarise: Callable[[Floats], Any], cell: object, column: pl.Series) -> bool:
-    if not is_number(cell):
-        return False
     values, _ = read_numbers(pl.concat([column.cast(pl.String), pl.Series([str(cell)])]), ".", "")
     above = values[:-1][~np.isnan(values[:-1])]
     return (

@@ -8,6 +8,10 @@ SHEET_CELL_BYTES = 32  # the spreadsheet library takes this for each cell around
 SPARE_ROWS = 1000  # blank rows and totals are read, but do not count against the limit
 
 
+class UnpackedError(LimitError):
+    """The table takes more memory than the limit, though it might be read in parts."""
+
+
 def most_rows(columns: int, limits: TableLimits) -> int:
     return min(limits.max_rows, limits.max_unpacked_bytes // (CELL_BYTES * max(columns, 1)))
 
@@ -23,6 +27,6 @@ def check_shape(rows: int, columns: int, limits: TableLimits) -> None:
 
 def check_unpacked(size: int, limits: TableLimits) -> None:
     if size > limits.max_unpacked_bytes:
-        raise LimitError(
+        raise UnpackedError(
             f"The table unpacks to {size:,} bytes or more; the limit is {limits.max_unpacked_bytes:,} bytes."
         )

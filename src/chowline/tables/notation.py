@@ -1,6 +1,7 @@
 """Which decimal mark a file uses, for the columns that do not show it themselves."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -23,28 +24,39 @@ def find_notation(sheet: Sheet) -> Notation:
     has_commas = sheet.commas and texts and pl.concat(texts).str.contains(",", literal=True).any()
     if not (has_commas or sheet.semicolons):
         return Notation(".", {})
-    marks = {column.name: column_decimal(column) for column in texts if has_digits(column)}
-    unclear = {name: cell for name, mark in marks.items() if not mark and (cell := unclear_number(sheet.frame[name]))}
-    shown = {mark for mark in marks.values() if mark}
+    return notation_of(sheet.frame, sheet.semicolons)
+
+
+def notation_of(columns: Iterable[pl.Series], semicolons: bool) -> Notation:
+    """As `find_notation`, with one column in hand at a time."""
+    shown, unclear, has_floats = set[str](), {}, False
+    for column in columns:
+        has_floats |= column.dtype.is_float()
+        if column.dtype == pl.String and has_digits(column):
+            if mark := column_decimal(column):
+                shown.add(mark)
+            elif cell := unclear_number(column):
+                unclear[column.name] = cell
     commas = any("," in cell for cell in unclear.values())
-    if not (commas or sheet.semicolons or "," in shown):
+    if not (commas or semicolons or "," in shown):
         return Notation(".", {})
-    if any(dtype.is_float() for dtype in sheet.frame.dtypes):
+    if has_floats:
         shown.add(".")
     if shown == {"."}:
         return Notation(".", {})
-    decimal: DecimalMark = "," if shown == {","} or (commas and sheet.semicolons) else "."
+    decimal: DecimalMark = "," if shown == {","} or (commas and semicolons) else "."
     doubts = {name: doubt(name, cell, decimal) for name, cell in unclear.items() if shown != {","} or "." in cell}
     return Notation(decimal, doubts)
 
 
-def quantity_doubts(sheet: Sheet, numbers: list[pl.Series], decimal: DecimalMark) -> dict[str, str]:
-    """Warnings for the `numbers` columns whose unit hides a cell such as `1,200 sq ft` from `find_notation`."""
-    worded = [each for each in numbers if each.dtype == pl.String and not is_plain(each)]
-    if not (unclear := {each.name: cell for each in worded if (cell := unclear_number(figures(each)))}):
-        return {}
-    doubted = find_notation(replace(sheet, frame=sheet.frame.with_columns(map(figures, worded)))).doubts
-    return {name: doubt(name, cell, decimal) for name, cell in unclear.items() if name in doubted}
+def is_worded(column: pl.Series) -> bool:
+    """Whether a unit may hide a cell such as `1,200 sq ft` from `find_notation`, in a column of numbers."""
+    return column.dtype == pl.String and not is_plain(column)
+
+
+def quantity_doubts(columns: Iterable[pl.Series], worded: Collection[str], semicolons: bool) -> Collection[str]:
+    """The columns that are in doubt once those that are `worded` have lost their units."""
+    return notation_of((figures(each) if each.name in worded else each for each in columns), semicolons).doubts
 
 
 def doubt(name: str, cell: str, decimal: DecimalMark) -> str:

@@ -21,9 +21,9 @@ from chowline_schemas.tables import ReadOptions, TableLimits
 DEFAULT_LIMITS = TableLimits()
 NO_OPTIONS = ReadOptions()
 
-_COLUMNAR = re.compile(rb"PAR[1E][\x00-\x08\x15\x19\x1c]|ARROW1\0|\xff{4}")
-_WORKBOOK = (b"\xd0\xcf\x11\xe0", ZIP)
-_LONE_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")  # old Macs, and Excel on new ones, end lines so
+COLUMNAR = re.compile(rb"PAR[1E][\x00-\x08\x15\x19\x1c]|ARROW1\0|\xff{4}")
+WORKBOOK = (b"\xd0\xcf\x11\xe0", ZIP)
+LONE_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")  # old Macs, and Excel on new ones, end lines so
 _FENCE = re.compile(rb"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)
 _JSON_START = re.compile(rb'\s*+(//.*+\s*+)?(\{\s*["\'}]|\[\s*([\[{]|\]\s*$))')
 
@@ -47,12 +47,12 @@ def read_sheet(source: Path | str | bytes, limits: TableLimits, options: ReadOpt
     data = unpacked(source if isinstance(source, bytes) else Path(source).read_bytes(), limits)
     check_unpacked(len(data), limits)
     try:
-        if _COLUMNAR.match(data):
+        if COLUMNAR.match(data):
             from chowline.tables.columnar import read_columnar  # pyarrow is slow to import
 
             sheet = read_columnar(data, limits)
         else:
-            sheet = (read_workbook if data.startswith(_WORKBOOK) else _read_text)(data, limits, options)
+            sheet = (read_workbook if data.startswith(WORKBOOK) else _read_text)(data, limits, options)
             sheet.frame.columns = column_names(map(as_typed, sheet.frame.columns))
     except RecursionError as error:
         raise InputError(TOO_DEEP) from error
@@ -62,10 +62,15 @@ def read_sheet(source: Path | str | bytes, limits: TableLimits, options: ReadOpt
     return sheet
 
 
+def is_delimited(head: bytes) -> bool:
+    """Whether text that starts so is read as CSV or one of its kin."""
+    return not (_JSON_START.match(head) or is_arff(head) or head.lstrip().startswith(b"```"))
+
+
 def _read_text(data: bytes, limits: TableLimits, options: ReadOptions) -> Sheet:
     refuse_by_name(data)
     data, warnings = as_utf8(data, options.encoding)
-    if _LONE_RETURN.match(data):
+    if LONE_RETURN.match(data):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if fenced := _FENCE.fullmatch(data):  # pasted from a chat or a README
         data = b"\n" + fenced[1]

@@ -76,6 +76,12 @@ def _text(cell: Any) -> str | None:
     return str(cell).encode(errors="replace").decode()
 
 
+def as_levels(column: pl.Series) -> pl.Series:
+    """A column that its writer held as a category. Two levels are the same either way, and as labels stay numbers."""
+    is_coded = column.dtype.is_integer() and column.drop_nulls().n_unique() > 2
+    return column.cast(pl.String).cast(pl.Categorical) if is_coded else column
+
+
 def frame_of(names: Sequence[object], columns: Sequence[pl.Series]) -> pl.DataFrame:
     return sheet_of(names, columns).frame
 

@@ -10,18 +10,15 @@ from typing import Any
 import polars as pl
 
 from chowline.errors import InputError
-from chowline.tables.column_types import type_column
-from chowline.tables.notation import find_notation, quantity_doubts
-from chowline.tables.sheet import UNNAMED_INDEX, Sheet
-from chowline_schemas.tables import Assumption, ColumnInfo, TableInfo
+from chowline.tables.describing import describe
+from chowline.tables.notation import find_notation
+from chowline.tables.sheet import Sheet
+from chowline_schemas.tables import Assumption, TableInfo
 from chowline_schemas.training import TrainingSpec
 
 FORMAT_VERSION = 1
 ROW_GROUP = 65_536
-MOST_WARNINGS = 50
 CELLS_AT_ONCE = 100_000
-
-_INDEX_NAMES = ("unnamed_1", "Unnamed: 0")
 
 
 @dataclass(frozen=True)
@@ -33,35 +30,13 @@ class Table:
 
     @classmethod
     def of(cls, sheet: Sheet) -> "Table":
-        notation = find_notation(sheet)
-        typed = [type_column(column, notation.decimal) for column in sheet.frame]
-        numbers = [each.column for each in typed if each.info.type == "number"]
-        doubts = quantity_doubts(sheet, numbers, notation.decimal) | notation.doubts
-        assumptions = []
-        for column in typed:
-            if column.info.type == "number" and (doubt := doubts.get(name := column.info.name)):
-                text = f"{doubt} Set `decimal` if that is wrong."
-                assumptions.append(Assumption(column=name, setting="decimal", text=text))
-            assumptions += column.assumptions
-        warnings = [*sheet.warnings, *(each.text for each in assumptions)]
-        if len(warnings) > MOST_WARNINGS:
-            warnings[MOST_WARNINGS:] = [f"There are {len(warnings) - MOST_WARNINGS:,} more warnings."]
-        info = TableInfo(
-            rows=len(sheet.frame),
-            columns=[_described(column.info, at, sheet) for at, column in enumerate(typed)],
-            warnings=warnings,
-            decimal=notation.decimal,
-            sheets=list(sheet.sheets),
-            assumptions=assumptions[:MOST_WARNINGS],
-        )
-        # A column in doubt stays text, so that `decimal` can still decide it.
-        cells = [sheet.frame[each.info.name] if each.info.name in notation.doubts else each.column for each in typed]
+        cells: list[pl.Series] = []
+        info = describe(sheet.frame, len(sheet.frame), sheet, find_notation(sheet), cells.append)
         return cls(pl.DataFrame(cells), info)
 
     def save(self, path: Path | str) -> None:
-        about = json.dumps({"format": FORMAT_VERSION, "info": self.info.model_dump()})
         self.frame().write_parquet(
-            path, compression="lz4", statistics=False, row_group_size=ROW_GROUP, metadata={"chowline": about}
+            path, compression="lz4", statistics=False, row_group_size=ROW_GROUP, metadata=footer_of(self.info)
         )
 
     @classmethod
@@ -94,11 +69,8 @@ class Table:
             yield {name: _json_data(cell) for name, cell in record.items()}
 
 
-def _described(info: ColumnInfo, position: int, sheet: Sheet) -> ColumnInfo:
-    """In a text file, an index is a first column of whole numbers with no name."""
-    unnamed = position == 0 and info.name in _INDEX_NAMES and info.whole and sheet.frame.width > 2
-    index = unnamed or info.name in sheet.index or UNNAMED_INDEX.fullmatch(info.name)
-    return info.model_copy(update={"index": True}) if index else info
+def footer_of(info: TableInfo) -> dict[str, str]:
+    return {"chowline": json.dumps({"format": FORMAT_VERSION, "info": info.model_dump()})}
 
 
 def standing_warnings(info: TableInfo, spec: TrainingSpec) -> list[str]:

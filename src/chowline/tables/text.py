@@ -2,8 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import chardet
 
@@ -37,9 +38,27 @@ def as_utf8(data: bytes, stated: str | None = None) -> tuple[bytes, list[str]]:
     except UnicodeError as error:
         place = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
         raise InputError(f"The file is not {encoding}{place}. Save it as UTF-8, or state its `encoding`.") from error
-    if stated or codecs.lookup(encoding).name.startswith(("utf", "ascii")):
-        return utf8, []
-    return utf8, [f"The file is not Unicode and was read as {encoding}; if letters look wrong, state its `encoding`."]
+    return utf8, [] if stated else _assumed(encoding)
+
+
+def encoding_of(blocks: Iterable[bytes], stated: str | None) -> tuple[str, list[str]]:
+    """What `as_utf8` would take a long file for, and its warning. Each block ends a line."""
+    if stated:
+        return _text_encoding(stated), []
+    blocks = iter(blocks)
+    sample = next(blocks, b"")
+    if b"\0" not in sample[:8] and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        foreign = (each for each in chain([sample], blocks) if not each.isascii())
+        lines = (line for each in foreign for line in each.splitlines(keepends=True) if not line.isascii())
+        if not (sample := b"".join(islice(lines, SAMPLE_CELLS))):
+            return "utf-8", []
+    return (encoding := _detected(sample)), _assumed(encoding)
+
+
+def _assumed(encoding: str) -> list[str]:
+    if codecs.lookup(encoding).name.startswith(("utf", "ascii")):
+        return []
+    return [f"The file is not Unicode and was read as {encoding}; if letters look wrong, state its `encoding`."]
 
 
 def _detected(data: bytes) -> str:

@@ -1,6 +1,7 @@
 """The file within a compressed one."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -9,7 +10,8 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from chowline.errors import InputError
 from chowline.tables.limits import SPARE_ROWS, check_shape, check_unpacked
@@ -19,14 +21,17 @@ ZIP = b"PK\x03\x04"
 BLOCK_BYTES = 2**22
 MOST_SPOOLED_BYTES = 2**25
 
+_DAMAGED = "The compressed file is damaged, cut off or encrypted: {}."
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-def _open_zstd(file: io.BytesIO) -> Any:
+
+def _open_zstd(file: IO[bytes]) -> Any:
     import pyarrow
 
     return pyarrow.CompressedInputStream(file, "zstd")
 
 
-_STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+_STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
@@ -42,7 +47,7 @@ def unpacked(data: bytes, limits: TableLimits) -> bytes:
             data = _drain(opener(io.BytesIO(data)), limits)
         if data.startswith(ZIP):
             archive = _checked_archive(data, limits)
-            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            names = _members(archive)
             if len(names) == 1:
                 data = _drain(archive.open(names[0]), limits)
                 if data.startswith(ZIP):
@@ -52,8 +57,35 @@ def unpacked(data: bytes, limits: TableLimits) -> bytes:
     except InputError:
         raise
     except DAMAGE as error:
-        raise InputError(f"The compressed file is damaged, cut off or encrypted: {error}.") from error
+        raise InputError(_DAMAGED.format(error)) from error
     return data
+
+
+def unpacked_file(source: Path, target: Path, limits: TableLimits) -> Path:
+    """As `unpacked`, on disk: `target`, or `source` if it is not one compressed file."""
+    with source.open("rb") as file:
+        head = file.read(16)
+        file.seek(0)
+        try:
+            if opener := next((opener for start, opener in _STREAMS.items() if re.match(start, head)), None):
+                stream = opener(file)
+            elif head.startswith(ZIP) and len(names := _members(archive := zipfile.ZipFile(file))) == 1:
+                stream = archive.open(names[0])
+            else:
+                return source
+            with stream, target.open("wb") as plain:
+                while block := stream.read(BLOCK_BYTES):
+                    plain.write(block)
+                    check_unpacked(plain.tell(), limits)
+        except DAMAGE as error:
+            if isinstance(error, InputError) or getattr(error, "errno", None) in _DISK_FULL:
+                raise
+            raise InputError(_DAMAGED.format(error)) from error
+    return target
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
 
 
 def _checked_archive(data: bytes, limits: TableLimits) -> zipfile.ZipFile:

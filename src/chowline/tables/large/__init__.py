@@ -1,0 +1,1 @@
+"""Tables that are too large for memory: read in parts, typed a column at a time, and stored in parts."""
