@@ -37,7 +37,7 @@ curl() {
 
 
 def examples(fence):
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/released/*/*.md"))]:
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]) + sorted(ROOT.glob("tests/released/*/*.md")):
         if blocks := re.findall(rf"^ *```{fence}\n(.*?)^ *```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
             yield pytest.param(
                 "\n".join(map(dedent, blocks)),
@@ -86,6 +86,17 @@ def test_one_bad_point_drags_only_least_squares():
     assert plain < 0.5
     assert (huber, filtered) == pytest.approx((2, 2), abs=0.15)
     assert printed.endswith("flagged rows [19]\n")
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                anchors = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+                assert anchor in anchors, f"{page.name} links to {path}#{anchor}"
 
 
 def test_the_manual_words_each_metric_as_the_product_does():
