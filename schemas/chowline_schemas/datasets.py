@@ -25,7 +25,12 @@ class NamedTable(TableInfo):
     name: str | None = Field(default=None, description="The name given with the upload, if any.")
     by: str | None = Field(default=None, description="The name of the key that uploaded it.")
     made_from: list[str] = Field(
-        default=[], description="For a table that a retrain made by appending: the datasets whose rows it holds."
+        default=[], description="For a table that a retrain or a batch job made: the datasets whose rows it holds."
+    )
+    quotes: list[str] = Field(
+        default=[],
+        exclude_if=lambda ids: not ids,
+        description="For a screening's result: the model's training table, whose cells its reasons may quote.",
     )
 
 

@@ -1,4 +1,4 @@
-"""A training job: what was asked for, and how far it has come."""
+"""A job: what was asked for, and how far it has come."""
 
 import re
 from datetime import datetime
@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from chowline_schemas.batches import BatchSpec, BatchVerdict
+from chowline_schemas.omitted import Omitted
 from chowline_schemas.training import TrainingSpec
 
 Ending = Literal["succeeded", "failed", "cancelled"]
@@ -62,10 +64,13 @@ class Job(BaseModel):
     progress: float = Field(default=0.0, description="The share done, from 0 to 1.")
     step: str | None = Field(default=None, description="What a running job is doing, in words.")
     model_id: str | None = Field(default=None, description="The model that a job made, once it has succeeded.")
+    result_dataset_id: str | None = Field(default=None, description="The dataset that a batch job made, likewise.")
+    warnings: list[str] = Field(default=[], description="What a batch job noticed in its rows.")
+    screening: Omitted[BatchVerdict] = Field(default=None, description="The verdict of a batch job that screened.")
     error: str | None = Field(default=None, description="Why the job failed, in words.")
     by: str | None = Field(default=None, description="The name of the key that submitted it.")
     cancelled_by: str | None = None
-    spec: JobSpec
+    spec: JobSpec | BatchSpec = Field(description="A batch job's has an `action`.")
     created_at: datetime
     started_at: datetime | None = None
     finished_at: datetime | None = None

@@ -79,7 +79,7 @@ class Threshold(BaseModel, extra="forbid"):
 class Traces(BaseModel):
     """What holds ids, labels or cells of a table, apart from the dataset itself."""
 
-    datasets: list[str] = Field(description="Tables that were made by appending it to another.")
+    datasets: list[str] = Field(description="Tables that were made from it, by appending or by a batch job.")
     models: list[str] = Field(description="Models trained on it or on those, each with a row report and a review.")
     jobs: list[str] = Field(description="Jobs that read it. Their decisions and errors may quote cells.")
     tested: list[str] = Field(

@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from chowline_service.access.guard import Guard
 from chowline_service.routes import (
     assessment,
+    batches,
     cleaning,
     console,
     console_data,
@@ -51,6 +52,7 @@ ROUTERS = (
     datasets.router,
     erasure.router,
     jobs.router,
+    batches.router,
     models.router,
     history.router,
     assessment.router,

@@ -45,9 +45,11 @@ def append_dataset(catalog: Catalog, spec: JobSpec, dataset_id: str, by: str) ->
     table = appended(first, second, spec)
     name = " + ".join(each.name or each.id for each in sources)[-LONGEST_NAME:]
     made_from = sorted({*parts, *(part for each in sources for part in each.made_from)})
+    quotes = sorted({part for each in sources for part in each.quotes})
+    about = NamedTable(name=name, by=by, made_from=made_from, quotes=quotes, **dict(table.info))
     with catalog.store.workspace() as workspace:
         table.save(saved := workspace / "table.parquet")
-        dataset = datasets.add(NamedTable(name=name, by=by, made_from=made_from, **dict(table.info)), saved, request)
+        dataset = datasets.add(about, saved, request)
     try:
         for part in parts:
             datasets.require(part)
@@ -113,6 +115,13 @@ def _as_reviewed(catalog: Catalog, record: ModelRecord, spec: JobSpec) -> tuple[
 
     table = Table.load(catalog.datasets.table_file(spec.dataset_id))
     return table, merged_report(map(judged, versions()), Standing.of(spec))
+
+
+def export_dataset(table: Path, to: Path) -> None:
+    """As CSV, a part at a time."""
+    with to.open("wb") as file:
+        for first, part in Table.load(table).parts():
+            write_csv(part, file, header=not first)
 
 
 def write_table(frame: pl.DataFrame, form: TableFormat, to: Path | IO[bytes]) -> None:

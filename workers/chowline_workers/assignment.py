@@ -1,4 +1,4 @@
-"""What a worker and its training task say to each other."""
+"""What a worker and its work horse say to each other."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,15 @@ class Assignment:
 
 
 @dataclass(frozen=True)
+class BatchAssignment:
+    catalog: Catalog
+    job: JobRecord
+    part: int | None  # None to join the parts
+    workspace: Path
+    threads: int
+
+
+@dataclass(frozen=True)
 class Advanced:
     share: float
     step: str
@@ -27,7 +36,7 @@ class Advanced:
 
 @dataclass(frozen=True)
 class Finished:
-    """The model's draft is in the store, unless there is an error."""
+    """The model's draft, the part or the result is in the store, unless there is an error."""
 
     error: str | None = None
     trace: str | None = None  # for the log, if the error was not expected

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from chowline_schemas.batches import BatchSpec
 from chowline_schemas.jobs import Job, JobSpec, Status
 from chowline_schemas.pages import Page
 from chowline_workers.errors import QueueFullError
@@ -9,6 +10,7 @@ from chowline_workers.logs import log
 from chowline_workers.queue import Lease, Queue
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.jobs import JobRecord, Outcome
+from chowline_workers.storage.parts import unit_of
 from chowline_workers.storage.request_keys import RequestKey
 
 
@@ -18,7 +20,7 @@ class Dispatch:
         self.queue = Queue(catalog.settings)
         self._jobs = catalog.jobs
 
-    def submit(self, spec: JobSpec, request: RequestKey | None, by: str) -> Job:
+    def submit(self, spec: JobSpec | BatchSpec, request: RequestKey | None, by: str) -> Job:
         """Accept a job. It is safe once it is in the store, whether or not Redis hears of it."""
         limit = self.catalog.settings.max_open_jobs
         if len(self._jobs.open_ids()) >= limit:
@@ -26,7 +28,8 @@ class Dispatch:
                 f"The queue is at its limit of {limit:,} jobs (CHOWLINE_MAX_OPEN_JOBS). Try again when some have ended."
             )
         record = self.catalog.add_job(spec, request, by)
-        self.queue.deliver(record.id)
+        for part in range(spec.parts) if isinstance(spec, BatchSpec) else [None]:
+            self.queue.deliver(unit_of(record.id, part))
         log("job.accepted", job_id=record.id, dataset_id=spec.dataset_id)
         return _view(record, None, None)
 
@@ -78,8 +81,8 @@ class Dispatch:
 
 
 def _view(record: JobRecord, outcome: Outcome | None, lease: Lease | None, is_open: bool = False) -> Job:
-    if outcome and outcome.model_id and is_open:
-        # Success is shown only once the model can be used.
+    if outcome and outcome.status == "succeeded" and is_open:
+        # Success is shown only once the model or the result can be used.
         return Job(status="running", progress=1, step="Publishing", started_at=outcome.started_at, **dict(record))
     if outcome:
         return Job(progress=float(outcome.status == "succeeded"), **dict(outcome), **dict(record))

@@ -15,7 +15,7 @@ def left_behind(catalog: Catalog, spec: JobSpec, open_jobs: bool = False) -> str
         return None
     lacking = f"another table, which this retrain of version {base.version} leaves out."
     for job in catalog.jobs.outlines.find_all(catalog.jobs.open_ids() if open_jobs else ()).values():
-        if job.name == spec.name and job.spec.dataset_id not in parts:
+        if isinstance(job.spec, JobSpec) and job.name == spec.name and job.spec.dataset_id not in parts:
             return f"A newer version is being trained on {lacking}"
     if (newest := versions.get(ids[-1])) and newest.spec.dataset_id not in parts:
         return f"Version {newest.version} was trained on {lacking}"

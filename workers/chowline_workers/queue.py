@@ -30,6 +30,7 @@ _BUSY = "chowline:busy"
 _QUIET = "chowline:quiet"
 _PROBE = "chowline:probe"
 QUIET_SECONDS = 60
+STANDING_SECONDS = 24 * 3600
 
 
 class Lease(BaseModel):
@@ -118,14 +119,21 @@ class Queue:
             return bool(self._redis.set(_lease_key(job_id), lease.model_dump_json(), px=milliseconds, nx=only_if_free))
         return True
 
+    def report(self, job_id: str, standing: Lease) -> None:
+        """How far a batch job has come. Its parts have leases of their own, and this stands in for the job's."""
+        with suppress(RedisError):
+            self._redis.set(_standing_key(job_id), standing.model_dump_json(), ex=STANDING_SECONDS)
+
     def release(self, job_id: str) -> None:
         with suppress(RedisError):
             self._redis.delete(_lease_key(job_id))
 
     def leases(self, job_ids: Sequence[str]) -> dict[str, Lease]:
         with suppress(RedisError):
-            held = zip(job_ids, self._redis.mget(map(_lease_key, job_ids)) if job_ids else [], strict=True)
-            return {job_id: Lease.model_validate_json(lease) for job_id, lease in held if lease}
+            keys = [key(job_id) for job_id in job_ids for key in (_lease_key, _standing_key)]
+            found = self._redis.mget(keys) if keys else []
+            held = zip(job_ids, found[::2], found[1::2], strict=True)
+            return {job_id: Lease.model_validate_json(own or other) for job_id, own, other in held if own or other}
         return {}
 
     def announce(self, worker: str, busy: bool) -> None:
@@ -175,6 +183,10 @@ def cause_of(error: RedisError) -> str:
 
 def _unavailable(error: RedisError) -> UnavailableError:
     return UnavailableError(f"{cause_of(error)} Predictions still work, and accepted jobs will run when it is back.")
+
+
+def _standing_key(job_id: str) -> str:
+    return f"chowline:standing:{job_id}"
 
 
 def _lease_key(job_id: str) -> str:

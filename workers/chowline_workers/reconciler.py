@@ -4,6 +4,7 @@ import time
 
 from chowline_workers.dispatch import Dispatch
 from chowline_workers.logs import log
+from chowline_workers.storage.parts import split_unit
 
 # Longer than a job is between hands, and than a live worker takes to renew its lease after Redis restarts.
 GRACE_SECONDS = 1.5
@@ -21,11 +22,14 @@ class Reconciler:
         now, open_ids = time.monotonic(), self._jobs.open_ids()
         if not open_ids:
             self._queue.mark_quiet()
-        unattended = self._queue.unattended(open_ids)
-        self._missed_since = {job_id: self._missed_since.get(job_id, now) for job_id in unattended}
+        # A batch job is attended to through its parts.
+        units = [unit for job_id in self._queue.unattended(open_ids) for unit in self._jobs.due(job_id)]
+        unattended = self._queue.unattended(units)
+        self._missed_since = {unit: self._missed_since.get(unit, now) for unit in unattended}
         # These have waited longest, so each goes to the front; the oldest goes last, and ends up first.
-        for job_id in reversed(unattended):
-            if now - self._missed_since[job_id] >= GRACE_SECONDS and self._jobs.records.exists(job_id):
-                self._queue.deliver(job_id, first=True)
-                del self._missed_since[job_id]
-                log("job.redelivered", job_id=job_id)
+        for unit in reversed(unattended):
+            job_id, part = split_unit(unit)
+            if now - self._missed_since[unit] >= GRACE_SECONDS and self._jobs.records.exists(job_id):
+                self._queue.deliver(unit, first=True)
+                del self._missed_since[unit]
+                log("job.redelivered", job_id=job_id, part=part)

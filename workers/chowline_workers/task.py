@@ -1,4 +1,4 @@
-"""The training task, as it runs in a work horse. Importing this loads all that a fit needs."""
+"""What a work horse does: training, or a batch job's work. Importing this loads all that a fit needs."""
 
 import tempfile
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ from chowline.review.standing import Standing
 from chowline.tables.table import Table
 from chowline.training import train
 from chowline_workers import gate
-from chowline_workers.assignment import Advanced, Assignment, Finished
+from chowline_workers.assignment import Advanced, Assignment, BatchAssignment, Finished
+from chowline_workers.batch.task import work_on
 from chowline_workers.errors import DISK_FULL, is_disk_full, trace_without_message
 from chowline_workers.inheritance import inherit_threshold
 from chowline_workers.lineage import left_behind
@@ -40,7 +41,7 @@ _most_threads = allowed_threads()  # honours OMP_NUM_THREADS; the learner keeps 
 
 def serve(pipe: Connection) -> None:
     """Wait for one assignment, do it, and say how it went."""
-    assignment: Assignment = pipe.recv()
+    assignment: Assignment | BatchAssignment = pipe.recv()
     tempfile.tempdir = str(assignment.workspace)
 
     def use_threads(threads: int) -> None:
@@ -53,25 +54,32 @@ def serve(pipe: Connection) -> None:
 
     use_threads(assignment.threads)
     try:
-        if not assignment.fitted:
-            _train(assignment, report)
-        patiently(assignment.job.id, lambda: _judge(assignment, report))
+        if isinstance(assignment, BatchAssignment):
+            work_on(assignment)
+        else:
+            _fit_and_judge(assignment, report)
     except ChowlineError as error:
         pipe.send(Finished(str(error)))
     except MemoryError:
         pipe.send(Finished("The job ran out of memory. Try fewer rows or columns, or a worker with more memory."))
     except (Exception, PanicException) as error:
-        words = f"Training failed on a fault in Chowline ({type(error).__name__}: {error}). Please report it."
+        words = f"The job failed on a fault in Chowline ({type(error).__name__}: {error}). Please report it."
         pipe.send(Finished(DISK_FULL if is_disk_full(error) else words, trace_without_message(error)))
     else:
         pipe.send(Finished())
 
 
+def _fit_and_judge(assignment: Assignment, report: Progress) -> None:
+    if not assignment.fitted:
+        _train(assignment, report)
+    patiently(assignment.job.id, lambda: _judge(assignment, report))
+
+
 def _train(assignment: Assignment, report: Progress) -> None:
     catalog, workspace = assignment.catalog, assignment.workspace
     job = patiently(assignment.job.id, lambda: catalog.jobs.records.get(assignment.job.id))
-    spec, warnings = patiently(job.id, lambda: catalog.reviews.for_job(job.spec))
-    warnings += filter(None, [patiently(job.id, lambda: left_behind(catalog, job.spec))])
+    spec, warnings = patiently(job.id, lambda: catalog.reviews.for_job(job.training))
+    warnings += filter(None, [patiently(job.id, lambda: left_behind(catalog, job.training))])
     check_listed(spec.text_model, catalog.settings.text_models)  # this worker's list may not be the API's
     table = _table(assignment, spec.dataset_id)
     if job.given_table:
@@ -85,7 +93,7 @@ def _train(assignment: Assignment, report: Progress) -> None:
 
     model.save(workspace / MODEL_FILE)
     save_report(trained.report, workspace / REPORT_FILE)
-    patiently(job.id, lambda: catalog.reviews.keep(job.spec, job.by))
+    patiently(job.id, lambda: catalog.reviews.keep(job.training, job.by))
     spec = spec.model_copy(update={"decisions": list(map(brief, spec.decisions)), "rules": own_rules(lines)})
     patiently(job.id, lambda: catalog.drafts.write(assignment.model_id, job.id, job.by, spec, model.summary, workspace))
 
@@ -94,16 +102,16 @@ def _train(assignment: Assignment, report: Progress) -> None:
 def _kept_vectors(assignment: Assignment) -> Iterator[None]:
     """Each job has a process of its own, so the vectors of a table's texts pass between jobs through the store."""
     datasets, job, workspace = assignment.catalog.datasets, assignment.job, assignment.workspace
-    for file in patiently(job.id, lambda: datasets.vector_files(job.spec.dataset_id, workspace)):
+    for file in patiently(job.id, lambda: datasets.vector_files(job.training.dataset_id, workspace)):
         VECTORS.load(file)
     yield
     if VECTORS.save(workspace / VECTORS_FILE):
-        patiently(job.id, lambda: datasets.keep_vectors(job.spec.dataset_id, workspace / VECTORS_FILE))
+        patiently(job.id, lambda: datasets.keep_vectors(job.training.dataset_id, workspace / VECTORS_FILE))
 
 
 def _judge(assignment: Assignment, report: Progress) -> None:
     catalog, job = assignment.catalog, assignment.job
-    contest = catalog.gates.contest(job.name, job.given_table) if job.spec.target else None
+    contest = catalog.gates.contest(job.name, job.given_table) if job.training.target else None
     if contest and (draft := catalog.drafts.outline(assignment.model_id)):
         report(TESTING, "Scoring on the test table")
         verdict = gate.judge(catalog, draft, contest, partial(_table, assignment), strict=job.given_table is not None)

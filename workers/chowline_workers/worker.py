@@ -23,15 +23,16 @@ from chowline_workers.queue import cause_of, connect, deliveries_on
 from chowline_workers.reconciler import Reconciler
 from chowline_workers.runner import Runner
 from chowline_workers.storage.catalog import Catalog
+from chowline_workers.storage.parts import split_unit
 from chowline_workers.storage.store import check_at_start
 
 _runner: ContextVar[Runner] = ContextVar("runner")
 
 
-def take_delivery(job_id: str) -> None:
+def take_delivery(unit: str) -> None:
     """The function that rq calls."""
-    with _surviving(job_id):
-        _runner.get().run(job_id)
+    with _surviving(split_unit(unit)[0]):
+        _runner.get().run(unit)
 
 
 def run_worker(settings: Settings) -> None:
@@ -44,18 +45,18 @@ def run_worker(settings: Settings) -> None:
     log("worker.started", pid=os.getpid())
     try:
         # rq gives up when Redis goes away at a bad moment; starting over here keeps the learners loaded.
-        while not runner.stopping:
+        while not runner.minder.stopping:
             try:
                 _Worker(dispatch, runner).work(logging_level="ERROR")
             except RedisError as error:
                 log("redis.unavailable", logging.WARNING, cause=cause_of(error))
-            time.sleep(0 if runner.stopping else 1)
+            time.sleep(0 if runner.minder.stopping else 1)
     except StopRequested:
         pass
     finally:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
-        runner.close()
+        runner.minder.horse.kill()
 
 
 class _Worker(rq.SimpleWorker):
@@ -66,28 +67,28 @@ class _Worker(rq.SimpleWorker):
     def __init__(self, dispatch: Dispatch, runner: Runner) -> None:
         connection = connect(dispatch.catalog.settings, timeout=15)
         super().__init__([deliveries_on(connection)], connection=connection, serializer="json", maintenance_interval=1)
-        self._runner, self._reconciler = runner, Reconciler(dispatch)
+        self._minder, self._reconciler = runner.minder, Reconciler(dispatch)
 
     @property
     def dequeue_timeout(self) -> int:
         return 1
 
     def run_maintenance_tasks(self) -> None:
-        if self._runner.stopping:
+        if self._minder.stopping:
             raise StopRequested
         super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
-        self._runner.presence.announce(busy=False)
+        self._minder.presence.announce(busy=False)
         with _surviving():
             self._reconciler.run()
 
     def execute_job(self, job: Job, queue: rq.Queue) -> None:
         super().execute_job(job, queue)
-        if self._runner.stopping:
+        if self._minder.stopping:
             raise StopRequested
-        self._runner.ready_horse()
+        self._minder.ready_horse()
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
-        self._runner.stopping = True
+        self._minder.stopping = True
         if self.get_state() != WorkerStatus.BUSY:
             raise StopRequested
 

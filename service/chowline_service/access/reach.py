@@ -13,7 +13,6 @@ from chowline_schemas.keys import Caller
 from chowline_workers.errors import DamagedError, ForbiddenError
 from chowline_workers.storage.catalog import Catalog
 from chowline_workers.storage.ids import is_id
-from chowline_workers.storage.models import name_of
 from chowline_workers.storage.records import Record, Records
 
 Fact = TypeVar("Fact")
@@ -39,7 +38,7 @@ class Owners:
         self.catalog = catalog
         self.models = _Facts(catalog.models.records, lambda model: model.name)
         self.tables_of_models = _Facts(catalog.models.records, lambda model: model.spec.dataset_ids)
-        self.jobs = _Facts(catalog.jobs.records, lambda job: name_of(job.id, job.spec))
+        self.jobs = _Facts(catalog.jobs.records, lambda job: job.name)
         self.uploaders = _Facts(catalog.datasets.records, lambda dataset: dataset.by)
 
 

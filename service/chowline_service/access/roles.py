@@ -59,7 +59,9 @@ ROUTE_ROLES: dict[str, Role] = {
     "GET /metrics": "review",
     # Making models, choosing what serves, and taking a model away as a file.
     "POST /datasets": "train",
+    "GET /datasets/{dataset_id}/file": "train",
     "POST /jobs": "train",
+    "POST /models/{model}/jobs": "train",
     "POST /jobs/{job_id}/cancel": "train",
     "POST /models/{model}/retrain": "train",
     "PUT /models/{model}/rules": "train",

@@ -57,6 +57,7 @@ def add_commands(commands: Any) -> None:
     _evaluate(add("evaluate", "score a model on rows that have their labels"))
     _screen(add("screen", "look for faults and drift in new rows"))
     _clean(add("clean", "type and repair each row of a table, by a model's rules or a file's"))
+    _batch(add("batch", "predict, screen or clean a table of any size, as a job on a service"))
     _rules(add("rules", "print a model's rules, or replace those of its name"))
     _retrain(add("retrain", "train a name's next version on a service, with its review"))
     _threshold(add("threshold", "set the probability from which a model predicts one class"))
@@ -92,6 +93,10 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, "write here instead of printing")
     _add_keep(parser)
     _add_text_model(parser)
+    _add_extras(parser)
+
+
+def _add_extras(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--explain", action="store_true", help="add each column's part of each prediction")
     parser.add_argument("--interval", metavar="SHARE", help="add intervals or label sets of this coverage, such as 0.9")
 
@@ -109,6 +114,10 @@ def _screen(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, "write the verdict on each row here")
     _add_keep(parser)
     _add_text_model(parser)
+    _add_tolerance(parser)
+
+
+def _add_tolerance(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tolerance", metavar="SHARE", help="the largest share of flagged rows (default 0.03)")
 
 
@@ -117,6 +126,18 @@ def _clean(parser: argparse.ArgumentParser) -> None:
     _add_url(parser)
     _add_file(parser)
     _add_output(parser, "write here instead of printing")
+
+
+def _batch(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=("predict", "screen", "clean"), help="what to do with each row")
+    parser.add_argument("model", metavar="MODEL", help="an id, name or name@version")
+    _add_file(parser, f"{_FILE}; or the id of a stored dataset")
+    _add_service(parser)
+    _add_output(parser, "download the result to this file")
+    _add_keep(parser)
+    _add_extras(parser)
+    _add_tolerance(parser)
+    parser.add_argument("--part-rows", metavar="N", help="how many rows a worker takes at a time")
 
 
 def _rules(parser: argparse.ArgumentParser) -> None:
@@ -171,8 +192,8 @@ def _add_service(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def _add_file(parser: argparse.ArgumentParser, **more: Any) -> None:
-    parser.add_argument("file", metavar="FILE", help=_FILE, **more)
+def _add_file(parser: argparse.ArgumentParser, meaning: str = _FILE, **more: Any) -> None:
+    parser.add_argument("file", metavar="FILE", help=meaning, **more)
     reading = parser.add_argument_group("reading FILE", "Each is worked out from the content if it is not given.")
     reading.add_argument("--encoding", help="a text file's encoding, such as shift_jis")
     reading.add_argument("--sheet", metavar="NAME", help="the workbook's sheet to read")

@@ -1,4 +1,4 @@
-"""Starting, following, cancelling and deleting training jobs."""
+"""Starting training jobs; following, cancelling and deleting any job."""
 
 from typing import Annotated
 
@@ -82,7 +82,7 @@ def cancel_job(job_id: str, services: Service, by: By) -> Job:
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(job_id: str, services: Service, by: By) -> None:
-    """Refused with 409 until the job has ended. Its model stays."""
+    """Refused with 409 until the job has ended. Its model or result stays."""
     services.catalog.jobs.delete(job_id, by)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Self
 
 from chowline.client import jobs, uploads
@@ -123,6 +124,16 @@ class Client:
 
     def dataset(self, dataset_id: str) -> Dataset:
         return self._connection.call(Dataset, "GET", path_of("datasets", dataset_id))
+
+    def download(self, table: Dataset | Job | str, path: str | os.PathLike[str]) -> None:
+        """Write a dataset, or a batch job's result once it is there, as CSV or, if the name says so, as Parquet."""
+        if (dataset_id := _id(table)).startswith("job_"):
+            job = jobs.succeeded(self._connection, dataset_id, self._progress)
+            if job.result_dataset_id is None:
+                raise InputError(f"The job {job.id} made a model, and no dataset. `wait` gives that.")
+            dataset_id = job.result_dataset_id
+        form = "parquet" if Path(path).suffix.lower() == ".parquet" else "csv"
+        self._connection.download(f"{path_of('datasets', dataset_id)}/file", Path(path), format=form)
 
     def delete_dataset(self, dataset: Dataset | str) -> None:
         """Its models stay, and still predict."""

@@ -3,6 +3,8 @@
 import re
 import uuid
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any, TypeVar
 from urllib.parse import quote
 
@@ -76,6 +78,20 @@ class Connection:
         if not (response.is_success or deleted_by_a_lost_attempt):
             raise error_from(response)
         return response
+
+    def download(self, path: str, target: Path, **params: str) -> None:
+        """Write an answer of any size to a file, which appears whole or not at all."""
+        with TemporaryDirectory(dir=target.parent, prefix=".chowline-") as folder:
+            draft = Path(folder) / target.name
+            try:
+                with self._http.stream("GET", path, params=params) as response, draft.open("wb") as file:
+                    if not response.is_success:
+                        response.read()
+                        raise error_from(response)
+                    file.writelines(response.iter_bytes())
+            except httpx.RequestError as error:
+                raise UnavailableError(f"The service at {self.url} does not answer: {error}.") from error
+            draft.replace(target)
 
     def call(self, kind: type[Answer], method: str, path: str, **request: Any) -> Answer:
         response = self.send(method, path, **request)

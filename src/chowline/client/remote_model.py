@@ -19,6 +19,7 @@ from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.prediction.screened import ITEM_TYPES, Screening
 from chowline.rules.lists import say_the_same
+from chowline_schemas.batches import Action, BatchRequest
 from chowline_schemas.datasets import Dataset
 from chowline_schemas.evaluation import Evaluation, VersionComparison
 from chowline_schemas.findings import Finding
@@ -118,6 +119,27 @@ class RemoteModel:
         answer = self.answer(rows, explain=True, **reading)
         pass_on(answer.warnings)
         return self._like(rows, contribution_frame(answer))
+
+    def batch(self, action: Action, table: Source | Dataset, *, wait: bool = True, **options: Any) -> Job:
+        """Predict, screen or clean a table of any size, as a job. `Client.download` fetches its result.
+
+        Args:
+            action: `predict`, `screen` or `clean`.
+            table: A stored dataset, or anything that can be uploaded.
+            wait: Whether to return only once the job has succeeded. Ctrl-C then cancels it.
+            options: `keep`, `explain`, `interval`, `tolerance` and `part_rows`, as in `BatchRequest`.
+        """
+        reading = {name: options.pop(name, None) for name in ReadOptions.model_fields}
+        asked = checked(BatchRequest, {**options, "action": action, "dataset_id": ""})  # before a long upload
+        asked.dataset_id = (
+            table if isinstance(table, Dataset) else uploads.upload(self._connection, table, **reading)
+        ).id
+        job = self._connection.call(Job, "POST", self._path("/jobs"), json=asked.model_dump())
+        if wait:
+            with jobs.cancelling(self._connection, job):
+                job = jobs.succeeded(self._connection, job.id, self._progress)
+            pass_on(job.warnings)
+        return job
 
     def answer(self, rows: Rows, **query: Any) -> Predictions:
         """As `predict`, but in the form that the service gives. It also takes `explain`."""

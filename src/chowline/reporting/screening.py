@@ -91,7 +91,7 @@ def screen(
     too_many = flagged > tolerance * len(rows)
     return Screening(
         passed=not (refused or drift or too_many),
-        text=_verdict(len(rows), flagged, tolerance if too_many else None, drift, refused),
+        text=verdict_in_words(len(rows), flagged, tolerance if too_many else None, drift, refused),
         rows=len(rows),
         flagged=flagged,
         refused=refused,
@@ -169,7 +169,7 @@ def _grown(old: Profile | None, new: Profile | None) -> Mask | None:
     return np.asarray(new.classes / new.classes.sum() > old.classes / old.classes.sum())
 
 
-def _verdict(rows: int, flagged: int, exceeded: float | None, drift: list[Drift], refused: list[str]) -> str:
+def verdict_in_words(rows: int, flagged: int, exceeded: float | None, drift: list[Drift], refused: list[str]) -> str:
     flags = f"{flagged:,} of {count(rows, 'row')} {'is' if flagged == 1 else 'are'} flagged ({flagged / rows:.1%})"
     if exceeded is not None:
         flags += f", which is more than {exceeded * 100:g}%"

@@ -34,7 +34,8 @@ def _as_text(column: pl.Series) -> pl.Series:
     return _defused(column.cast(pl.String)) if column.dtype in (pl.String, pl.Categorical, pl.Enum) else column
 
 
-def write_csv(frame: pl.DataFrame, target: Path | str | IO[bytes]) -> None:
+def write_csv(frame: pl.DataFrame, target: Path | str | IO[bytes], header: bool = True) -> None:
     """Write at full precision. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     names = column_names(_defused(pl.Series(frame.columns, dtype=pl.String)))
-    pl.DataFrame([_as_text(column).alias(name) for name, column in zip(names, frame, strict=True)]).write_csv(target)
+    cells = pl.DataFrame([_as_text(column).alias(name) for name, column in zip(names, frame, strict=True)])
+    cells.write_csv(target, include_header=header)

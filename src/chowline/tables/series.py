@@ -82,6 +82,11 @@ def as_levels(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).cast(pl.Categorical) if is_coded else column
 
 
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy of a few rows of a larger frame, which would otherwise keep all of that frame's text in memory."""
+    return pl.DataFrame.deserialize(rows.serialize()) if pl.String in rows.dtypes else rows
+
+
 def frame_of(names: Sequence[object], columns: Sequence[pl.Series]) -> pl.DataFrame:
     return sheet_of(names, columns).frame
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from chowline.errors import InputError
 from chowline.tables.describing import describe
 from chowline.tables.notation import find_notation
+from chowline.tables.series import detached
 from chowline.tables.sheet import Sheet
 from chowline_schemas.tables import Assumption, TableInfo
 from chowline_schemas.training import TrainingSpec
@@ -19,6 +21,7 @@ from chowline_schemas.training import TrainingSpec
 FORMAT_VERSION = 1
 ROW_GROUP = 65_536
 CELLS_AT_ONCE = 100_000
+PART_CELLS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,21 @@ class Table:
 
     def frame(self) -> pl.DataFrame:
         return self.cells if isinstance(self.cells, pl.DataFrame) else self.cells.collect()
+
+    def parts(self) -> Iterator[tuple[int, pl.DataFrame]]:
+        """Some rows at a time, with the number of the first."""
+        rows = max(PART_CELLS // sum(each.length or 1 for each in self.info.columns), 1)
+        rows = rows // ROW_GROUP * ROW_GROUP or rows
+        for first in range(0, self.info.rows, rows):
+            yield first, self.cells.lazy().slice(first, rows).collect()
+
+    def sample(self, most: int) -> pl.DataFrame:
+        """Up to that many rows, in order, and the same ones each time."""
+        if self.info.rows <= most:
+            return self.frame()
+        rows = np.sort(np.random.default_rng(0).choice(self.info.rows, most, replace=False))
+        picked = (part[rows[(rows >= first) & (rows < first + len(part))] - first] for first, part in self.parts())
+        return pl.concat(map(detached, picked))
 
     def records(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """The cells of some rows, in the order asked for, as JSON data."""

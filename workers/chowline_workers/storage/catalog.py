@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from chowline.core.phrases import quote
+from chowline_schemas.batches import BatchSpec
 from chowline_schemas.jobs import JobSpec
 from chowline_schemas.models import ModelRecord, Pin
 from chowline_schemas.settings import Settings
@@ -15,6 +16,7 @@ from chowline_workers.storage.jobs import JobRecord, Jobs
 from chowline_workers.storage.keys import Keys
 from chowline_workers.storage.lock import locked
 from chowline_workers.storage.models import Models
+from chowline_workers.storage.parts import Parts
 from chowline_workers.storage.request_keys import RequestKey
 from chowline_workers.storage.reviews import Reviews
 from chowline_workers.storage.rulebooks import Rulebooks
@@ -32,7 +34,8 @@ class Catalog:
         self.rulebooks = Rulebooks(self.store, self.models, self.histories)
         self.drafts = Drafts(self.store, self.models, self.gates, self.rulebooks, self.histories)
         self.reviews = Reviews(self.store, self.models, self.datasets)
-        self.jobs = Jobs(self.store, self.models, self.drafts, self.histories)
+        self.parts = Parts(self.store, self.datasets)
+        self.jobs = Jobs(self.store, self.models, self.drafts, self.parts, self.histories)
         self.keys = Keys(self.store)
 
     def __reduce__(self) -> tuple[type["Catalog"], tuple[Settings]]:
@@ -63,9 +66,13 @@ class Catalog:
             held_back=[version for version in self.models.held_back(name) if version.model_id != record.id],
         )
 
-    def add_job(self, spec: JobSpec, request: RequestKey | None, by: str) -> JobRecord:
+    def add_job(self, spec: JobSpec | BatchSpec, request: RequestKey | None, by: str) -> JobRecord:
         """With its name's test table, if it gives none. The name takes the job's own only when that succeeds."""
         with locked(self.store):
+            if isinstance(spec, BatchSpec):
+                self.datasets.records.require(spec.dataset_id)
+                self.models.records.require(spec.model_id)
+                return self.jobs.add(spec, request, by)
             given = spec.test_dataset_id
             if spec.name and spec.target and not given:
                 spec = spec.model_copy(update={"test_dataset_id": self.test_table_of(spec.name)})

@@ -21,9 +21,10 @@ LINEAGES = "lineages"
 
 
 class Lineage(BaseModel):
-    """What is kept of a deleted table that was made by appending, so that erasure can still find its models."""
+    """What is kept of a deleted table that was made from others, so that erasure can still find its models."""
 
     made_from: list[str]
+    quotes: list[str] = []
 
 
 class Datasets:
@@ -75,15 +76,19 @@ class Datasets:
             self._files.delete(vectors_key(dataset_id))
 
     def copies_of(self, dataset_id: str) -> list[str]:
-        """The tables that were made by appending it, deleted ones included."""
+        """The tables that hold or quote its cells, deleted ones included."""
         stored = self.records.scan(self.records.names(), dataset_id)
         deleted = self._lineages.scan(filter(is_id, self._lineages.names()), dataset_id)
-        copies = {key for key, each in (*stored, *deleted) if each is None or dataset_id in each.made_from}
+        copies = {
+            key for key, each in (*stored, *deleted) if each is None or dataset_id in each.made_from + each.quotes
+        }
         return sorted(copies - {dataset_id})
 
     def delete(self, dataset_id: str) -> None:
         if (dataset := self.records.find_all([dataset_id]).get(dataset_id)) and dataset.made_from:
-            keep = partial(self._lineages.write, dataset_id, Lineage(made_from=dataset.made_from))
+            keep = partial(
+                self._lineages.write, dataset_id, Lineage(made_from=dataset.made_from, quotes=dataset.quotes)
+            )
             try:
                 keep()
             except Exception as error:

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
+from chowline_schemas.batches import BatchSpec, BatchVerdict
 from chowline_schemas.jobs import Ending, JobSpec
 from chowline_workers.errors import ConflictError, DamagedError
 from chowline_workers.storage.drafts import Drafts, Verdict, held_back
@@ -18,6 +19,7 @@ from chowline_workers.storage.history import Histories, StoredEvent, event
 from chowline_workers.storage.ids import is_id, new_id
 from chowline_workers.storage.lock import locked
 from chowline_workers.storage.models import Models, OutlinedSpec, name_of
+from chowline_workers.storage.parts import Parts
 from chowline_workers.storage.records import Records, with_ids
 from chowline_workers.storage.request_keys import RequestKey, RequestKeys
 from chowline_workers.storage.store import Store
@@ -28,23 +30,32 @@ ATTEMPTS = "attempts"
 
 class JobRecord(BaseModel):
     id: str
-    spec: JobSpec
+    spec: JobSpec | BatchSpec
     created_at: datetime
     by: str | None = None
     given_table: str | None = None  # its own test table, as against the name's, which `spec` has in its place
 
     @property
     def name(self) -> str:
-        return name_of(self.id, self.spec)
+        return self.spec.name if isinstance(self.spec, BatchSpec) else name_of(self.id, self.spec)
+
+    @property
+    def training(self) -> JobSpec:
+        """The spec of a job that is known to train."""
+        assert isinstance(self.spec, JobSpec)
+        return self.spec
 
 
 class JobOutline(JobRecord):
-    spec: OutlinedSpec
+    spec: OutlinedSpec | BatchSpec
 
 
 class Outcome(BaseModel):
     status: Ending
     model_id: str | None = None
+    result_dataset_id: str | None = None
+    warnings: list[str] = []
+    screening: BatchVerdict | None = None
     error: str | None = None
     cancelled_by: str | None = None
     started_at: datetime | None = None
@@ -52,8 +63,9 @@ class Outcome(BaseModel):
 
 
 class Jobs:
-    def __init__(self, store: Store, models: Models, drafts: Drafts, histories: Histories) -> None:
+    def __init__(self, store: Store, models: Models, drafts: Drafts, parts: Parts, histories: Histories) -> None:
         self._store, self._models, self._drafts, self._histories = store, models, drafts, histories
+        self._parts = parts
         self._keys = RequestKeys(store, "job")
         self.records = with_ids(store, "jobs", JobRecord, "job")
         self.outlines = Records(store, "jobs", JobOutline, "job")
@@ -65,7 +77,11 @@ class Jobs:
         return self.records.find(known) if known else None
 
     def add(
-        self, spec: JobSpec, request: RequestKey | None = None, by: str | None = None, given_table: str | None = None
+        self,
+        spec: JobSpec | BatchSpec,
+        request: RequestKey | None = None,
+        by: str | None = None,
+        given_table: str | None = None,
     ) -> JobRecord:
         job_id = self._keys.reserve_id(request)
         record = JobRecord(id=job_id, spec=spec, created_at=datetime.now(UTC), by=by, given_table=given_table)
@@ -86,6 +102,12 @@ class Jobs:
 
     def is_open(self, job_id: str) -> bool:
         return self._store.exists(f"{OPEN}/{job_id}")
+
+    def due(self, job_id: str) -> list[str]:
+        """What there is to deliver of an open job: the parts that a batch job lacks, or else the job itself."""
+        if (job := self._find(job_id)) and isinstance(job.spec, BatchSpec) and not self.outcomes.exists(job_id):
+            return self._parts.due(job_id, job.spec)
+        return [job_id]
 
     def attempts(self, job_id: str) -> list[str]:
         return list(filter(is_id, self._store.names(f"{ATTEMPTS}/{job_id}")))
@@ -134,17 +156,21 @@ class Jobs:
                 if job is None:  # no worker could judge it again
                     gate = held_back("It could not be compared, since its job's record is damaged.")
                     self._drafts.give_verdict(outcome.model_id, Verdict(gate=gate))
-                given = (job.given_table, job.spec.rules) if job else (None, [])
+                given = (job.given_table, job.training.rules) if job else (None, [])
                 if not self._drafts.publish(outcome.model_id, *given):
                     return False
             except DamagedError:  # nobody has been told of this success yet, so the job can be run again
                 self.outcomes.delete(job_id)
                 return False
-        elif outcome and job and self.is_open(job_id):
+        elif outcome and outcome.result_dataset_id and not self._publish_result(job_id):
+            return False
+        if outcome and not outcome.model_id and job and self.is_open(job_id):
             self._histories.add(job.name, _ending(job, outcome), once=_key("ending", job_id))
         for model_id in self.attempts(job_id):
             if not self._models.records.exists(model_id):
                 self._models.discard(model_id)
+        if job is None or isinstance(job.spec, BatchSpec):
+            self._parts.discard(job_id)
         self._store.delete_folder(f"{ATTEMPTS}/{job_id}")
         self._store.delete(f"{OPEN}/{job_id}")
         return True
@@ -163,16 +189,28 @@ class Jobs:
             self.records.delete(job_id)
             self.outcomes.delete(job_id)
 
+    def _publish_result(self, job_id: str) -> bool:
+        with locked(self._store):
+            if not self.is_open(job_id) or self._parts.publish(job_id):
+                return True
+            self.outcomes.delete(job_id)  # nobody has been told of this success yet, so the job can be run again
+            return False
+
     def _find(self, job_id: str) -> JobRecord | None:
         return self.outlines.find_all([job_id]).get(job_id)
 
 
 def _submission(job: JobRecord) -> StoredEvent:
+    if isinstance(job.spec, BatchSpec):
+        text = f"Submitted a job to {job.spec.action} a table with version {job.spec.version}."
+        return event("job", job.by, text, version=job.spec.version, job_id=job.id)
     what = "a job" if job.spec.retrain_of is None else "a retrain"
     return event("job", job.by, f"Submitted {what}{', with a test table' if job.given_table else ''}.", job_id=job.id)
 
 
 def _ending(job: JobRecord, outcome: Outcome) -> StoredEvent:
+    if outcome.result_dataset_id:
+        return event("job", job.by, f"A job made the table `{outcome.result_dataset_id}`.", job_id=job.id)
     if outcome.status == "cancelled":
         return event("job", outcome.cancelled_by, "Cancelled a job.", job_id=job.id)
     return event("job", job.by, "A job failed.", outcome.error or "", job.spec.dataset_ids, job_id=job.id)

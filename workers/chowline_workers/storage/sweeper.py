@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from chowline_workers.storage import datasets, index, jobs, lock, models, request_keys, review_log, store
+from chowline_workers.storage import datasets, index, jobs, lock, models, parts, request_keys, review_log, store
 from chowline_workers.storage.catalog import Catalog
 
 LITTER_AGE = timedelta(days=1)
@@ -38,6 +38,9 @@ def sweep(catalog: Catalog, now: datetime | None = None) -> None:
         if not catalog.jobs.records.exists(job_id):
             catalog.store.delete(f"{jobs.OPEN}/{job_id}")
 
+    for job_id in {name.partition("/")[0] for name in older(parts.FOLDER, LITTER_AGE)}:
+        if not catalog.jobs.is_open(job_id):
+            catalog.parts.discard(job_id)
     # Each candidate's record is asked for by name, so that a listing which came back short deletes nothing.
     tables = {name.partition(".")[0] for name in older(datasets.TABLES, LITTER_AGE)}
     for dataset_id in tables - set(catalog.datasets.records.names()):

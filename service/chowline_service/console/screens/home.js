@@ -38,7 +38,9 @@ export async function homeScreen({ query, signal, refresh }) {
     await redraw(
       training,
       open.items.map(state),
-      () => open.total > 0 && list("Training now", oldestFirst.map(jobItem)),
+      () =>
+        open.total > 0 &&
+        list(open.items.some((job) => job.spec.action) ? "Under way" : "Training now", oldestFirst.map(jobItem)),
     );
     await redraw(
       failures,
@@ -94,7 +96,8 @@ export async function homeScreen({ query, signal, refresh }) {
   );
 }
 
-const purpose = ({ target }) => el("span", target === null ? "an audit" : ["predicts ", el("code", target)]);
+const purpose = ({ action, target }) =>
+  el("span", action ? `${action}s a table` : target === null ? "an audit" : ["predicts ", el("code", target)]);
 const state = (job) => [job.id, job.status];
 
 function list(title, items) {

@@ -12,9 +12,10 @@ const RETRY_MILLISECONDS = 2000;
 export async function jobScreen({ id, signal, refresh }) {
   const path = `jobs/${encodeURIComponent(id)}`;
   let job = await get(path);
+  if (job.finished_at && job.spec.action) return batchEnding(job);
   if (job.finished_at && !job.model_id) return ending(job);
 
-  const bar = el("progress", { "aria-label": "Training" });
+  const bar = el("progress", { "aria-label": job.spec.action ? doing(job.spec) : "Training" });
   const step = el("span", { role: "status" });
   const share = el("span.number");
 
@@ -38,18 +39,32 @@ export async function jobScreen({ id, signal, refresh }) {
   }
 
   const { name, target } = job.spec;
+  const training = target === null ? `Auditing ${name ?? "a table"}` : `Training ${name ?? "a model"}`;
   follow();
   return el(
     "section.card.narrow",
-    el("h1", target === null ? `Auditing ${name ?? "a table"}` : `Training ${name ?? "a model"}`),
+    el("h1", job.spec.action ? doing(job.spec) : training),
     el(
       "p.note",
-      target !== null && ["Learning to predict ", el("code", target), ". "],
+      Boolean(target) && ["Learning to predict ", el("code", target), ". "],
       "The job goes on if you leave this page.",
     ),
     bar,
     el("div.between", step, share),
     el("div.actions", el("button", { onclick: action(() => send("POST", `${path}/cancel`)) }, "Cancel")),
+  );
+}
+
+const DOING = { predict: "Predicting", screen: "Screening", clean: "Cleaning" };
+const doing = ({ action, name, version }) => `${DOING[action]} a table with ${name}@${version}`;
+
+function batchEnding({ status, error, spec, screening, result_dataset_id: result }) {
+  return el(
+    "section.card.narrow",
+    el("h1", `${doing(spec)}: ${status}`),
+    problem(error),
+    screening && el("p", screening.text),
+    result && el("p.note", "The result is the dataset ", el("code", result), "."),
   );
 }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from chowline.tables.limits import CELL_BYTES
-from chowline.tables.series import as_levels, series_of
+from chowline.tables.series import as_levels, detached, series_of
 
 BATCHES_IN_MEMORY = 4  # columns are read together up to this part of `memory`, as each read opens every file
 
@@ -67,9 +67,7 @@ class Spool:
     def __iter__(self) -> Iterator[pl.Series]:
         for names in self._batches():
             step = self.step(names[0])
-            parts = (part.gather_every(step) if step > 1 else part for part in self.parts(names))
-            if step > 1:  # or the few cells would hold on to all their parts' text
-                parts = (pl.DataFrame.deserialize(part.serialize()) for part in parts)
+            parts = (detached(part.gather_every(step)) if step > 1 else part for part in self.parts(names))
             for column in pl.concat(parts):
                 yield as_levels(column) if column.name in self.categories else column
 
