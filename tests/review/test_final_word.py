@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from chowline import TrainingSpec, read_table, train
+from chowline import TrainingSpec, audit, read_table, train
 from chowline.reporting.cleaned_table import cleaned_table
 from chowline.reporting.seen import parts_of, with_seen
 from chowline_schemas.review import Decision
@@ -208,3 +208,13 @@ def test_a_new_label_does_not_bring_a_code_back():
     trained = fit(frame, {"row": row, "action": "relabel", "label": "yes"})
     assert trained.audit.typed().select("bill", "label").row(row) == (None, "yes")
     assert cleaned(trained, [row])[0][frame.columns.index("bill")] is None
+
+
+def test_trusting_one_row_of_a_repair_to_several_categories_keeps_its_spelling(rng):
+    cities = {name: rng.choice(np.array(["London", "Madrid", "Vienna"], object), ROWS) for name in "abcd"}
+    for at, cells in enumerate(cities.values(), 1):
+        cells[[0, at]] = "Lodnon"
+    frame = pl.DataFrame({name: cells.tolist() for name, cells in cities.items()})
+    typed = audit(frame, decisions=[{"row": 0, "action": "trust"}]).typed()
+    assert typed.row(0) == ("Lodnon",) * 4
+    assert [typed[name][at] for at, name in enumerate(cities, 1)] == ["London"] * 4

@@ -13,6 +13,7 @@ from chowline.detection.rule_evidence import kind_of
 from chowline.detection.treatment import only
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.rules.cleaning import Met
+from chowline.rules.columns import cells_at
 from chowline_schemas.findings import FindingKind
 from chowline_schemas.rules import Keep
 
@@ -69,11 +70,12 @@ class Vouched:
         return replace(only(evidence, ~spared), rules=()) if spared.any() else evidence
 
     def _in_part(self, repair: Repair, rows: Ints, batch: Batch) -> Repair:
+        """The repair, with each cell that is vouched for left as it is written."""
         if not (kept := self(repair.column)[rows]).any():
             return repair
-        return Repair(
-            repair.column, np.where(kept, batch.rows.measures(repair.column)[rows], np.asarray(repair.values))
-        )
+        written = cells_at(batch.rows, repair.column, rows)
+        cells = [old if is_kept else new for old, new, is_kept in zip(written, repair.values, kept, strict=True)]
+        return Repair(repair.column, np.array(cells, float) if isinstance(written, np.ndarray) else cells)
 
 
 def _at_fault(kind: FindingKind, columns: Sequence[str], target: str) -> Sequence[str] | None:
