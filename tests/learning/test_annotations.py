@@ -1,9 +1,10 @@
 """Labels that have one right answer."""
 
 import numpy as np
+import polars as pl
 import pytest
 
-from chowline import RobustClassifier, RobustRegressor
+from chowline import RobustClassifier, RobustRegressor, audit
 
 
 @pytest.fixture(scope="module")
@@ -57,3 +58,12 @@ def test_wrong_numbers_are_flagged_though_they_move_the_total(rng):
     y = 20 + x.sum(axis=1) + rng.normal(0, 0.2, 1000) + 12 * (np.arange(1000) < 60)
     assert RobustRegressor().fit(x, y).flagged_.sum() < 10
     assert RobustRegressor(labels="annotations").fit(x, y).flagged_[:60].mean() > 0.9
+
+
+def test_flags_are_not_put_down_to_a_review_that_taught_nothing(annotated):
+    x, y, _ = annotated
+    table, decisions = pl.DataFrame(x[:500]).with_columns(y=y[:500]), [{"row": 0, "action": "trust"}]
+    summary = audit(table, "y", labels="annotations", decisions=decisions).model.summary
+    assert summary.flagged > 0
+    assert summary.review.corrected == 0
+    assert "review" not in summary.choice

@@ -100,13 +100,13 @@ def _within_bound(probabilities: Floats, problem: Problem) -> Floats:
 
 
 def review_gain(problem: Problem, judged: Judged, is_unsettled: bool | None) -> ReviewGain | None:
-    """`is_unsettled` is None where the checks taught no model of the noise."""
+    """`is_unsettled` is what `taught` gave, or None where no model of the noise was fitted."""
     if not (checked := int(problem.checked.sum())):
         return None
     wrong, opinion = int(np.count_nonzero(problem.y != problem.written)), judged.opinion
     text = f"Of {count(checked, 'checked row')}, {wrong:,} had a wrong label."
     corrected = int(np.count_nonzero(judged.groups.refuted & ~problem.checked))
-    if is_unsettled is not None:
+    if is_unsettled is not None and _fair_checks(problem).any():  # annotations are flagged without any check
         corrected = int(np.count_nonzero(opinion.bad > 0.5))
     if corrected:
         text += f" They show the same of {count(corrected, 'other row')}."

@@ -97,7 +97,7 @@ def _explanation(
         return f"Fitted `{names[0]}` with {loss.name} loss."
     parts = " + ".join(f"{weight / sum(weights.values()):.0%} `{name}`" for name, weight in weights.items())
     each = ", ".join(f"{roughly(error)} for `{name}`" for name, error in zip(names, errors, strict=False))
-    rows, where = ("the labels as written", "on the review's labels") if is_relabelled else ("held-out rows", "there")
+    rows, where = ("the labels as written", "on the corrected labels") if is_relabelled else ("held-out rows", "there")
     return (
         f"Chose {parts} with {loss.name} loss, which fitted {rows} best. "
         f"The {_MEASURES[loss.predicts]} {where} was {each}, and {roughly(errors[-1])} for this choice."
