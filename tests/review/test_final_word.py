@@ -218,3 +218,13 @@ def test_trusting_one_row_of_a_repair_to_several_categories_keeps_its_spelling(r
     typed = audit(frame, decisions=[{"row": 0, "action": "trust"}]).typed()
     assert typed.row(0) == ("Lodnon",) * 4
     assert [typed[name][at] for at, name in enumerate(cities, 1)] == ["London"] * 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "spared"), [({"decisions": [{"row": int(SOME[0]), "action": "trust"}]}, 1), ({"noise_rate": 0.01}, 21)]
+)
+def test_a_findings_text_accounts_for_the_rows_that_it_lost(settings, spared):
+    (finding,) = (each for each in audit(drawn(missing_code), **settings).findings if each.kind == "missing_code")
+    assert finding.rows == len(SOME) - spared
+    assert f"in {len(SOME)} rows." in finding.text
+    assert finding.text.endswith(f"spares {spared}.")

@@ -27,7 +27,8 @@ def bounded(evidence: Evidence, flagged: Mask, most: int) -> Evidence:
         return replace(evidence, treatment="disputed", trust=None, hidden=(), action=action)
     doubts = np.zeros(len(flagged)) if evidence.doubts is None else evidence.doubts.copy()
     doubts[evidence.rows[spared]] = evidence.suspicion[spared]
-    return replace(only(evidence, ~np.isin(np.arange(len(evidence.rows)), spared)), doubts=doubts, rules=())
+    kept = ~np.isin(np.arange(len(evidence.rows)), spared)
+    return replace(narrowed(evidence, kept, "`noise_rate`"), doubts=doubts)
 
 
 def treated(batch: Batch, evidence: Evidence) -> Batch:
@@ -48,6 +49,12 @@ def treated(batch: Batch, evidence: Evidence) -> Batch:
 def trust_of(suspicion: Floats) -> Floats:
     """Sharper than 1 - suspicion: a group of doubtful rows would otherwise keep enough weight to vindicate itself."""
     return np.asarray((1 - suspicion) ** 2 / ((1 - suspicion) ** 2 + suspicion**2))
+
+
+def narrowed(evidence: Evidence, kept: Mask, cause: str) -> Evidence:
+    """On the `kept` rows. Its text still counts them all, so it gains a sentence; its rules would take in the rest."""
+    text = evidence.text if kept.all() else f"{evidence.text} Of those rows, {cause} spares {int((~kept).sum()):,}."
+    return replace(only(evidence, kept), text=text, rules=())
 
 
 def only(evidence: Evidence, kept: Mask) -> Evidence:

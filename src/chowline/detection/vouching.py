@@ -10,7 +10,7 @@ from chowline.detection.audit import REASON_KINDS
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence, Repair
 from chowline.detection.rule_evidence import kind_of
-from chowline.detection.treatment import only
+from chowline.detection.treatment import narrowed
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.rules.cleaning import Met
 from chowline.rules.columns import cells_at
@@ -67,7 +67,7 @@ class Vouched:
             spared = np.array([all(masks[name][row] for name in names) for row, names in own], bool)
         if len(evidence.repairs) > 1:
             evidence = replace(evidence, repairs=tuple(self._in_part(each, rows, batch) for each in evidence.repairs))
-        return replace(only(evidence, ~spared), rules=()) if spared.any() else evidence
+        return narrowed(evidence, ~spared, "a person's word") if spared.any() else evidence
 
     def _in_part(self, repair: Repair, rows: Ints, batch: Batch) -> Repair:
         """The repair, with each cell that is vouched for left as it is written."""
