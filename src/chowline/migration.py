@@ -109,7 +109,7 @@ def _misspellings(findings: Sequence[Finding]) -> Iterator[_Fault]:
 def _swaps(swaps: Any, encoder: Encoder) -> Iterator[_Fault]:
     """Only where the two columns' ranges lie apart can no right row look swapped."""
     for mixture in swaps.mixtures:
-        names, (one, other) = [_name(encoder, at) for at in mixture.columns], mixture.marginals
+        names, (one, other) = [encoder.name_of(at) for at in mixture.columns], mixture.marginals
         if (gap := max(one.least - other.most, other.least - one.most)) > 0:
             first, second = (_plausible(each, room=gap / 2) for each in (other, one))
             yield _Fault("swapped_columns", names, "swap", [Swap(columns=names, first=first, second=second)])
@@ -118,7 +118,7 @@ def _swaps(swaps: Any, encoder: Encoder) -> Iterator[_Fault]:
 def _units(units: Any, encoder: Encoder) -> Iterator[_Fault]:
     for fault in units.faults:
         mixture, (right,) = fault.mixture, fault.mixture.marginals
-        name, factor = _name(encoder, mixture.columns[0]), mixture.factor
+        name, factor = encoder.name_of(mixture.columns[0]), mixture.factor
         if right.least > 0 and max(factor, 1 / factor) > LEAST_GAP * right.most / right.least:
             low, high = (float(f"{max(0, each) * factor:.12g}") for each in _plausible(right))
             if factor > 1:
@@ -139,16 +139,16 @@ def _far_values(far: Any, encoder: Encoder) -> Iterator[_Fault]:
 
     for group in far.groups:
         columns = [far.columns[at] for at in group.places]
-        if any(encoder.layout.labels[at] != _name(encoder, at) for at in columns):
+        if any(encoder.layout.labels[at] != encoder.name_of(at) for at in columns):
             continue  # one number of a vector, which no rule can name
         rules: list[Check] = []
         for at in group.places:
-            name, low, high = _name(encoder, far.columns[at]), far.low[at], far.high[at]
+            name, low, high = encoder.name_of(far.columns[at]), far.low[at], far.high[at]
             if group.code is None:
                 rules.append(Range(column=name, min=limit(at, far.least[at], low), max=limit(at, far.most[at], high)))
             else:
                 rules.append(Missing(column=name, values=[_written(encoder, far.columns[at], group.code)]))
-        names = [_name(encoder, at) for at in columns]
+        names = [encoder.name_of(at) for at in columns]
         if group.code is None:
             yield _Fault("broken_cell", names, "far", rules)
         else:
@@ -157,7 +157,7 @@ def _far_values(far: Any, encoder: Encoder) -> Iterator[_Fault]:
 
 def _missing_codes(codes: Any, encoder: Encoder) -> Iterator[_Fault]:
     for each in codes.codes:
-        name = _name(encoder, each.column)
+        name = encoder.name_of(each.column)
         yield _Fault("missing_code", [name], repr(each.code), [Missing(column=name, values=[as_written(each.code)])])
 
 
@@ -183,7 +183,7 @@ def _trigger_words(triggers: Any, encoder: Encoder) -> Iterator[_Fault]:
     sparse = len(encoder.numbers.sparse) + sum(len(each.labels()) for each in encoder.features if each.is_sparse)
     for each in triggers.words:
         at = each.place - sparse  # the sparse columns come last
-        if (label := encoder.layout.labels[at]) != (name := _name(encoder, at)):
+        if (label := encoder.layout.labels[at]) != (name := encoder.name_of(at)):
             word = label.removeprefix(f"{name}:")
             yield _Fault("backdoor", [name], f"{quote(name)} has the word {quote(word)}", [Trigger(words={name: word})])
 
@@ -196,10 +196,6 @@ _READERS: dict[str, Callable[[Any, Encoder], Iterator[_Fault]]] = {  # in the or
     "backdoors": _backdoors,
     "trigger_words": _trigger_words,
 }
-
-
-def _name(encoder: Encoder, column: int) -> str:
-    return encoder.columns[int(encoder.layout.sources[column])]
 
 
 def _written(encoder: Encoder, column: int, value: float) -> int | float | str:

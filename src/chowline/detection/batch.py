@@ -44,22 +44,18 @@ class Batch:
         if self.classes is None and self.rows.has(self.target) and self.places is not None:
             yield self.target, self.y
 
-    def encoded(self, column: str) -> Ints:
-        """The columns of `x` that one table column became."""
-        return np.flatnonzero(self.encoder.layout.sources == self.encoder.columns.index(column))
-
     @property
     def levels(self) -> Ints:
         """The columns of `x` that mark a category's level, or a missing number."""
         numbers = self.encoder.numbers
-        categories = [self.encoded(each.name) for each in self.encoder.features if isinstance(each, Category)]
+        categories = [self.encoder.places_of(each.name) for each in self.encoder.features if isinstance(each, Category)]
         return np.concatenate([len(numbers.dense) + np.arange(len(numbers.gapped)), *categories])
 
     @property
     def indicators(self) -> tuple[Ints, ...]:
         """The columns of `x` that each category or text became."""
         names = [each.name for each in self.encoder.features if each.is_sparse or isinstance(each, Category)]
-        return tuple(columns for columns in map(self.encoded, names) if len(columns))
+        return tuple(columns for columns in map(self.encoder.places_of, names) if len(columns))
 
     def tails(self) -> Iterator[Tail]:
         """One for each measured column. Records come in waves, so a pause of a year or two cuts no date off."""
@@ -72,7 +68,7 @@ class Batch:
             return self
         dense = self.x.dense.copy()
         for each in changes:
-            dense[each.rows, self.encoded(each.column)[0]] = each.cells
+            dense[each.rows, self.encoder.places_of(each.column)[0]] = each.cells
         return replace(self, x=Matrix(dense, self.x.sparse))
 
     def label(self, value: float) -> Label:

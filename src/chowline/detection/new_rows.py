@@ -58,7 +58,7 @@ def _fresh_faults(kind: type[Detector], batch: Batch, typical: Floats) -> Iterat
 def _repairs_away_from(typical: Floats, evidence: Evidence, batch: Batch) -> bool:
     """Where most of a batch is in another unit, its right rows are the ones that look odd."""
     for repair in evidence.repairs:
-        column = batch.encoded(repair.column)[0]
+        column = batch.encoder.places_of(repair.column)[0]
         written, repaired = (
             np.median(cells) for cells in (batch.x.dense[evidence.rows, column], np.array(repair.values))
         )

@@ -77,7 +77,7 @@ def _repaired(batch: Batch, rows: Ints, repairs: Sequence[Repair]) -> Batch:
             y = y.copy()
             y[rows] = repair.values
     for repair in features:
-        if len(columns := batch.encoded(repair.column)):
+        if len(columns := batch.encoder.places_of(repair.column)):
             cells = _encoded(batch, repair)[:, : len(columns)]
             if columns[0] < dense.shape[1]:
                 dense[rows[:, None], columns] = cells

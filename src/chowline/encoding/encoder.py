@@ -76,6 +76,14 @@ class Encoder:
         places = self._bind(rows.names, rows.width).by_name
         return self.meanings.encode([rows.cells(places[name]) for name in self.meanings.names], progress)
 
+    def name_of(self, column: int) -> str:
+        """The table column from which a column of the matrix comes."""
+        return self.columns[self.layout.sources.item(column)]
+
+    def places_of(self, name: str) -> Ints:
+        """The columns of the matrix that one table column became."""
+        return np.flatnonzero(self.layout.sources == self.columns.index(name))
+
     @cached_property
     def _dense_width(self) -> int:
         features = sum(len(each.labels()) for each in self.features if not each.is_sparse)

@@ -14,7 +14,7 @@ from chowline.detection.cells.context import Context
 from chowline.detection.cells.far_values import are_names
 from chowline.detection.cells.heaps import looks_like_code
 from chowline.detection.cells.limits import range_rule
-from chowline.detection.cells.wording import column_name, histogram, span, writer
+from chowline.detection.cells.wording import histogram, span, writer
 from chowline.detection.evidence import Evidence, Repair
 from chowline.rules.columns import Spared
 
@@ -75,7 +75,7 @@ class Cuts:
         if self.cells:
             x = Matrix(x.dense.copy(), None if x.sparse is None else x.sparse.copy())
         for column, cut in self.cells.items():
-            rows = np.setdiff1d(cut.rows(x.column(column)), np.flatnonzero(lifted(column_name(batch, column))))
+            rows = np.setdiff1d(cut.rows(x.column(column)), np.flatnonzero(lifted(batch.encoder.name_of(column))))
             if column < split:
                 x.dense[rows, column] = np.nan
             else:
@@ -93,7 +93,7 @@ class Cuts:
         by_name: dict[str, list[Evidence]] = {}
         cut: Cut | None
         for column, cut in self.cells.items():
-            values, name = batch.x.column(column), column_name(batch, column)
+            values, name = batch.x.column(column), batch.encoder.name_of(column)
             is_a_name = column not in batch.encoder.layout.dates and are_names(name, values)
             if not is_a_name and len(rows := unnamed(cut.rows(values), name, earlier)):
                 by_name.setdefault(name, []).append(_on_cells(batch, column, cut, values, rows))
@@ -127,7 +127,7 @@ def on_targets(batch: Batch, rows: Ints, least: float, most: float, key: Literal
 
 
 def _on_cells(batch: Batch, column: int, cut: Cut, values: Floats, rows: Ints) -> Evidence:
-    name, label, write = column_name(batch, column), batch.encoder.layout.labels[column], writer(batch, column)
+    name, label, write = batch.encoder.name_of(column), batch.encoder.layout.labels[column], writer(batch, column)
     others, is_whole = span(cut.least, cut.most, write), name == label and column < batch.x.dense.shape[1]
     return Evidence(
         kind="broken_cell",

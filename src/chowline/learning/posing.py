@@ -20,7 +20,9 @@ def posed(given: Batch, bounded: Bounded, spec: TrainingSpec, weights: Floats) -
     """Also the markers of blanked cells, which the problem's matrix has and a predictor must add."""
     batch, evidence, influence = bounded.batch, bounded.inspection.evidence, bounded.influence
     plain, acted_on = _as_given(given, spec, weights), [each for each in evidence if each.treatment != "disputed"]
-    hidden = np.concatenate([plain.hidden, *(batch.encoded(name) for each in acted_on for name in each.hidden)])
+    hidden = np.concatenate(
+        [plain.hidden, *(batch.encoder.places_of(name) for each in acted_on for name in each.hidden)]
+    )
     problem = replace(plain, influence=influence.weights, most_loading=influence.most_loading)
     if batch is given and not len(hidden):
         return problem, None

@@ -18,7 +18,7 @@ from chowline.encoding.date import Date
 from chowline.encoding.encoder import Encoder
 from chowline.encoding.text import MORE, Text
 from chowline.prediction.groups import design_effect
-from chowline.prediction.profile import POINTS, Marginals, Profile, Reference, encoded_columns, number_columns
+from chowline.prediction.profile import POINTS, Marginals, Profile, Reference, number_columns
 from chowline.tables.cells.levels import MISSING
 from chowline_schemas.screening import Drift
 from chowline_schemas.tables import Label
@@ -69,7 +69,7 @@ def find_drift(
         (groups.pairs if groups else 0.0, pairs),
     )
     places = number_columns(encoder).tolist()
-    names = [(encoder.columns[encoder.layout.sources[at]], encoder.layout.labels[at]) for at in places]
+    names = [(encoder.name_of(at), encoder.layout.labels[at]) for at in places]
     shifts = [*_numbers(old.numbers, new.numbers, names, chance), *_features(old, new, encoder, chance)]
     if old.target is not None and new.target is not None:
         shifts += _numbers(old.target, new.target, [(target, target)], chance)
@@ -165,7 +165,7 @@ def _features(old: Profile, new: Profile, encoder: Encoder, chance: _Chance) -> 
         return counts.shifts(chance, lambda at: (column, f"{quote(column)} {states(at)}"))
 
     for feature in encoder.features:
-        name, columns = feature.name, encoded_columns(encoder, feature.name)
+        name, columns = feature.name, encoder.places_of(feature.name)
         if isinstance(feature, Category):
             was, now = old.levels(encoder, feature), new.levels(encoder, feature)
             # Good-Turing: new rows lack a known level as often as a training row would have, had it been left out.

@@ -63,7 +63,7 @@ class Profile:
 
     def levels(self, encoder: Encoder, category: Category) -> Ints:
         """The rows of each level, and then those of no known level."""
-        columns = encoded_columns(encoder, category.name)
+        columns = encoder.places_of(category.name)
         rows, counts = self.numbers.rows, self.present[columns]
         if category.has_reference:
             counts = np.append(rows - counts.sum() - self.blank[columns[0]], counts)
@@ -98,13 +98,7 @@ def typical_row(dense: Floats, sound: Mask) -> Floats:
     return np.asarray(np.nansum(cells / np.maximum((~np.isnan(cells)).sum(axis=0), 1), axis=0))
 
 
-def encoded_columns(encoder: Encoder, name: str) -> Ints:
-    return np.flatnonzero(encoder.layout.sources == encoder.columns.index(name))
-
-
 def number_columns(encoder: Encoder) -> Ints:
     """The dense columns that hold the user's own numbers."""
-    vectors = (
-        encoded_columns(encoder, each.name)[: each.length] for each in encoder.features if isinstance(each, Vector)
-    )
+    vectors = (encoder.places_of(each.name)[: each.length] for each in encoder.features if isinstance(each, Vector))
     return np.concatenate([np.arange(len(encoder.numbers.dense)), *vectors])

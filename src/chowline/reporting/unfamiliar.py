@@ -43,7 +43,7 @@ def far_cells(pipeline: Pipeline, x: Matrix, among: Mask) -> Iterator[Evidence]:
         own, label = wanted & (far.columns == column), encoder.layout.labels[column]
         reasons = [describe(pipeline.bounds, encoder, column, value) for value in far.values[own].tolist()]
         text = f"{quote(label)} is far outside what training saw in {count(len(reasons), 'row')}."
-        name = encoder.columns[encoder.layout.sources[column]]
+        name = encoder.name_of(column)
         evidence = _flagged("broken_cell", f"far {label}", name, far.rows[own], text, reasons)
         usual, seen = pipeline.bounds.usual[:, column], pipeline.bounds.seen[:, column]
         ends = seen + (10 * (usual - seen) if column in encoder.layout.dates else np.ptp(seen) * _OUTWARDS)

@@ -12,7 +12,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import OFFER, Claim, Claims, Located, as_offer
 from chowline.detection.cells.far_values import STEP
 from chowline.detection.cells.sample import FEWEST_VALUES, MOST_ROWS
-from chowline.detection.cells.wording import cell_reasons, column_name
+from chowline.detection.cells.wording import cell_reasons
 from chowline.rules.breaches import ROUNDING, as_fine_as
 from chowline.rules.columns import Breach
 from chowline.rules.sentences import sentence
@@ -33,7 +33,7 @@ class Arithmetic(Claims):
             return
         rows = rng.choice(len(batch), min(len(batch), MOST_ROWS), replace=False)
         amounts = {name: values[rows] for name, values in batch.amounts()}
-        dates = {column_name(batch, at): batch.x.dense[rows, at] for at in batch.encoder.layout.dates}
+        dates = {batch.encoder.name_of(at): batch.x.dense[rows, at] for at in batch.encoder.layout.dates}
         for columns, past in ((amounts, "above"), (dates, "after")):
             if len(names := list(columns)[-MOST_COLUMNS:]) > 1:
                 cells = np.array([columns[name] for name in names], float)

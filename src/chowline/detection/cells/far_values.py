@@ -13,7 +13,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import APPLY, OFFER, Claim, Claims, Located, as_offer
 from chowline.detection.cells.context import Context
 from chowline.detection.cells.limits import range_rule
-from chowline.detection.cells.wording import column_name, span, writer
+from chowline.detection.cells.wording import span, writer
 from chowline.encoding.identifiers import is_named_as_code
 from chowline.rules.columns import Breach
 
@@ -64,7 +64,7 @@ def _odds(batch: Batch, context: Context, column: int, tail: Tail, k: int) -> fl
     rows, far, usual = np.flatnonzero(is_far), values[is_far], values[~is_far & ~np.isnan(values)]
     sizes = np.quantile(abs(usual[usual != 0]), [0.25, 0.5]) if usual.any() else (1, 1)
     if sizes[1] / NO_SCALE > sizes[0] or (
-        column not in batch.encoder.layout.dates and are_names(column_name(batch, column), values)
+        column not in batch.encoder.layout.dates and are_names(batch.encoder.name_of(column), values)
     ):
         return -np.inf
     is_a_kind = _is_a_mode(far, usual) or context.sets_apart(rows, column)
@@ -92,7 +92,7 @@ def _is_a_mode(far: Floats, usual: Floats) -> bool:
 
 def _claim(batch: Batch, column: int, ends: tuple[float, float], odds: float) -> Claim:
     values, write = batch.x.dense[:, column], writer(batch, column)
-    rows, name = np.flatnonzero((values < ends[0]) | (values > ends[1])), column_name(batch, column)
+    rows, name = np.flatnonzero((values < ends[0]) | (values > ends[1])), batch.encoder.name_of(column)
     usual, label = np.delete(values, rows), batch.encoder.layout.labels[column]
     kept = float(np.nanmin(usual)), float(np.nanmax(usual))
     because = f"; other rows are {span(*kept, write)}"
@@ -115,4 +115,4 @@ def _in_a_vector(column: int, ends: tuple[float, float], because: str, batch: Ba
     values, label = batch.x.dense[:, column], quote(batch.encoder.layout.labels[column])
     rows, write = np.flatnonzero((values < ends[0]) | (values > ends[1])), writer(batch, column)
     reasons = [f"{label} is {write(each)}{because}" for each in values[rows].tolist()]
-    return Located(Breach(rows, (column_name(batch, column),)), reasons)
+    return Located(Breach(rows, (batch.encoder.name_of(column),)), reasons)

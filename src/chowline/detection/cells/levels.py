@@ -152,7 +152,7 @@ def _differ(levels: Levels, key: str, level: str, batch: Batch) -> float:
     """Mistakes strike at random, so a level whose rows differ elsewhere is one of its own."""
     if len(own := levels.rows_of(key)) <= RARE_ROWS or not len(usual := levels.rows_of(level)):
         return 0.0
-    itself = [LABEL] if levels.name == batch.target else batch.encoded(levels.name)[:1]
+    itself = [LABEL] if levels.name == batch.target else batch.encoder.places_of(levels.name)[:1]
     return SUBGROUP * Context(batch, among=usual).sets_apart(own, *itself)
 
 

@@ -4,7 +4,6 @@ import math
 
 from chowline.core.matrix import Ints
 from chowline.detection.batch import Batch
-from chowline.detection.cells.wording import column_name
 from chowline.tables.cells.dates import write_date
 from chowline_schemas.rules import Range
 
@@ -16,7 +15,7 @@ def range_rule(batch: Batch, column: int, rows: Ints, kept: tuple[float, float],
         write(round_between(float(own / 2 + end / 2), float(end))) if is_far else None
         for own, end, is_far in zip(kept, cut, (far.min() < cut[0], far.max() > cut[1]), strict=True)
     )
-    return Range(column=column_name(batch, column), min=low, max=high)
+    return Range(column=batch.encoder.name_of(column), min=low, max=high)
 
 
 def round_between(one: float, other: float) -> float:

@@ -15,7 +15,7 @@ from chowline.detection.cells.heaps import Heap, find_heaps, looks_like_code
 from chowline.detection.cells.limits import as_written
 from chowline.detection.cells.sample import FEWEST_VALUES, CellSample
 from chowline.detection.cells.scores import normal_score
-from chowline.detection.cells.wording import column_name, span
+from chowline.detection.cells.wording import span
 from chowline.tables.cells.dates import write_date
 from chowline_schemas.rules import Missing
 
@@ -55,11 +55,11 @@ class Placeholders(Claims):
             # Measurements tend to be missing together, and one code must not vouch for another as genuine.
             alike = [other for _, other, each in weighed if each.value == heap.value and each.gap and other != column]
             own = _rows_odds(batch, sample, context, heap, [column, *alike]) if at < MOST_TESTED else _gap_odds(heap)
-            yield _code_claim(column_name(batch, column), heap, odds + own, column in dates)
+            yield _code_claim(batch.encoder.name_of(column), heap, odds + own, column in dates)
         yield from _target_claims(batch)
         for column, heap in heaps:
             if column not in dates and not looks_like_code(heap.value):
-                yield from _fill_claims(column_name(batch, column), heap)
+                yield from _fill_claims(batch.encoder.name_of(column), heap)
 
 
 def _written_odds(heap: Heap) -> float:

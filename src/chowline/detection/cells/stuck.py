@@ -9,7 +9,7 @@ from chowline.core.matrix import Ints, Mask
 from chowline.core.phrases import figure
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, Located
-from chowline.detection.cells.wording import cell_reasons, column_name
+from chowline.detection.cells.wording import cell_reasons
 from chowline.rules.columns import Breach, blanks
 
 FEWEST_ROWS = 20  # of a stuck run
@@ -39,7 +39,7 @@ def _claims(batch: Batch, restless: Ints, column: int) -> Iterator[Claim]:
         yield Claim(
             "stuck_value",
             "",
-            column_name(batch, column),
+            batch.encoder.name_of(column),
             0.0,  # a site that reports one fixed value looks the same
             lambda subject, _: f"{subject} may be stuck",
             f"It stays the same for {FEWEST_ROWS} rows or more while other columns go on changing. Elsewhere it "
@@ -52,7 +52,7 @@ def _claims(batch: Batch, restless: Ints, column: int) -> Iterator[Claim]:
 
 def _located(restless: Ints, column: int, rests: tuple[float, ...], batch: Batch) -> Located:
     """A reading can honestly rest at `rests`. Where most columns repeat together, the rows are of one thing."""
-    cells, values, name = batch.x.dense[:, restless], batch.x.dense[:, column], column_name(batch, column)
+    cells, values, name = batch.x.dense[:, restless], batch.x.dense[:, column], batch.encoder.name_of(column)
     repeats = (values[1:] == values[:-1]) & (2 * (cells[1:] == cells[:-1]).sum(axis=1) <= len(restless))
     rows = np.flatnonzero((_run_lengths(repeats) >= FEWEST_ROWS) & ~np.isin(values, rests))
     breach = Breach(rows, (name,), (blanks(batch.rows, name, rows),))

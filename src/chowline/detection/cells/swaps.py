@@ -14,7 +14,7 @@ from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.swap_search import CLEAR, DECISIVE, PairScreen, gains, telling_rows
-from chowline.detection.cells.wording import column_name, scatter
+from chowline.detection.cells.wording import scatter
 from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Swap
 
@@ -70,7 +70,7 @@ def _fit_back(sample: CellSample, places: Ints, swapped: Mask) -> bool:
 
 
 def _claim(batch: Batch, mixture: Mixture, odds: float) -> Claim:
-    names = [column_name(batch, column) for column in mixture.columns]
+    names = [batch.encoder.name_of(column) for column in mixture.columns]
     (one, other), locate = map(quote, names), partial(_located, mixture, names)
     return Claim(
         "swapped_columns",

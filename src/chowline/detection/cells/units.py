@@ -14,7 +14,7 @@ from chowline.detection.cells.limits import round_between
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.unit_search import ABSURD_RATIO, Candidate, find_candidates
-from chowline.detection.cells.wording import cell_reasons, column_name, span
+from chowline.detection.cells.wording import cell_reasons, span
 from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Scale
 
@@ -49,7 +49,7 @@ class Units(Claims):
 
 def _claim(batch: Batch, mixtures: list[Mixture], found: Candidate, gain: float, low: float, high: float) -> Claim:
     """On the last of a column's mixtures. Most right values lie from `low` to `high`."""
-    factor, name = found.factor, column_name(batch, mixtures[-1].columns.item())
+    factor, name = found.factor, batch.encoder.name_of(mixtures[-1].columns.item())
     times, cause = roughly(ratio := max(factor, 1 / factor)), describe(factor)
     size, undone = f"{times} times too {'large' if factor > 1 else 'small'}", "divided" if factor > 1 else "multiplied"
     locate = partial(_located, mixtures, name, size)

@@ -11,7 +11,6 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import OFFER
 from chowline.detection.cells.sample import CellSample, known
 from chowline.detection.cells.scores import NormalScores
-from chowline.detection.cells.wording import column_name
 from chowline.detection.evidence import Evidence
 from chowline.detection.rule_evidence import DOUBTFUL
 
@@ -74,7 +73,7 @@ class UnlikelyCells:
         assert self.predictors is not None
         place, columns = self.places[at], self.predictors.columns
         weights = abs(self.slopes[: len(columns), at]) * (np.arange(len(columns)) != place)
-        name, other = column_name(batch, columns[place]), column_name(batch, columns[weights.argmax()])
+        name, other = batch.encoder.name_of(columns[place]), batch.encoder.name_of(columns[weights.argmax()])
         likely = np.interp(expected[rows], self.predictors.scores[place], self.predictors.knots[place])
         return Evidence(
             kind="unlikely_cell",

@@ -20,11 +20,6 @@ MOST_POINTS = 150
 BLANKED = "The rows were learned from, with those cells blank."
 
 
-def column_name(batch: Batch, column: int) -> str:
-    """The table column from which a column of the matrix comes."""
-    return batch.encoder.columns[batch.encoder.layout.sources.item(column)]
-
-
 def writer(batch: Batch, column: int) -> Callable[[float], str]:
     return write_date if column in batch.encoder.layout.dates else figure
 

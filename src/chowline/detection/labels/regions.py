@@ -52,7 +52,7 @@ def _with_others(rows: Ints, total: int) -> Ints:
 
 def _condition(batch: Batch, column: int, threshold: float, above: bool) -> str:
     encoder = batch.encoder
-    label, name = encoder.layout.labels[column], encoder.columns[encoder.layout.sources[column]]
+    label, name = encoder.layout.labels[column], encoder.name_of(column)
     if column in batch.levels:
         level = quote(label.removeprefix(f"{name}=")) if label.startswith(f"{name}=") else "missing"
         return f"{quote(name)} is {'' if above else 'not '}{level}"

@@ -58,7 +58,7 @@ def plain_columns(batch: Batch) -> list[Column]:
     encoder = batch.encoder
     columns = [Column(name, "number", at) for at, name in enumerate(batch.number_names)]
     for feature in encoder.features:
-        if isinstance(feature, Boolean | Category | Date) and len(encoded := batch.encoded(feature.name)):
+        if isinstance(feature, Boolean | Category | Date) and len(encoded := batch.encoder.places_of(feature.name)):
             category = feature if isinstance(feature, Category) else None
             columns.append(
                 Column(feature.name, "date" if isinstance(feature, Date) else "level", int(encoded[0]), category)

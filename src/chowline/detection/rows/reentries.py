@@ -87,7 +87,7 @@ def _stamps(columns: list[Column], x: Matrix) -> tuple[str, ...]:
 def _keys(batch: Batch, without: tuple[str, ...], x: Matrix, y: Floats) -> Ints:
     """A hash of each row's label and other cells."""
     kept, split = np.ones(x.width, bool), x.dense.shape[1]
-    kept[np.concatenate([batch.encoded(name) for name in without])] = False
+    kept[np.concatenate([batch.encoder.places_of(name) for name in without])] = False
     many = None if x.sparse is None else x.sparse[:, np.flatnonzero(kept[split:])]
     return with_labels(Matrix(x.dense[:, kept[:split]], many).row_hashes(), y)
 

@@ -58,7 +58,7 @@ class TriggerWords:
         evidence, layout = [], batch.encoder.layout
         for each in self.words:
             at = batch.x.dense.shape[1] + each.place
-            column, label = batch.encoder.columns[layout.sources[at]], layout.labels[at]
+            column, label = batch.encoder.name_of(at), layout.labels[at]
             word = label.removeprefix(f"{column}:")
             phrase = f"{quote(column)} is not 0" if label == column else f"{quote(column)} has the word {quote(word)}"
             rows = np.flatnonzero(_holding(batch.x, each.place))
@@ -73,7 +73,7 @@ def _words(batch: Batch) -> Mask:
     is_word[batch.levels] = False
     for feature in batch.encoder.features:
         if isinstance(feature, Text):
-            is_word[batch.encoded(feature.name)] = [MORE not in word for word in feature.words]
+            is_word[batch.encoder.places_of(feature.name)] = [MORE not in word for word in feature.words]
     return is_word[batch.x.dense.shape[1] :]
 
 
@@ -82,7 +82,7 @@ def _texts(batch: Batch) -> Ints:
     texts = np.full(batch.x.width, -1)
     for number, feature in enumerate(batch.encoder.features):
         if isinstance(feature, Text):
-            texts[batch.encoded(feature.name)] = number
+            texts[batch.encoder.places_of(feature.name)] = number
     return texts[batch.x.dense.shape[1] :]
 
 
