@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 
 LONGEST_QUOTE = 60
+EXAMPLES = 3
 
 
 def quote(value: object) -> str:
@@ -36,3 +37,8 @@ def nearest_name(name: str, names: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=0.5):
         return f"Did you mean {quote(by_folded[close[0]])}?"
     return f"The columns are {quote_some(list(by_folded.values()), 10)}."
+
+
+def examples(some: Sequence[str]) -> str:
+    """The first few of some phrases, and how many more there are."""
+    return ", ".join(some[:EXAMPLES]) + f" and {len(some) - EXAMPLES:,} more" * (len(some) > EXAMPLES)

@@ -14,8 +14,9 @@ from chowline.detection.cells.context import Context
 from chowline.detection.cells.far_values import are_names
 from chowline.detection.cells.heaps import looks_like_code
 from chowline.detection.cells.limits import range_rule
-from chowline.detection.cells.wording import histogram, span, writer
+from chowline.detection.cells.wording import span, writer
 from chowline.detection.evidence import Evidence, Repair
+from chowline.detection.plots import histogram
 from chowline.rules.columns import Spared
 
 FEWEST_ROWS = 3  # that share a code, or make a kind of row

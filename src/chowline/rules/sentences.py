@@ -1,6 +1,6 @@
 """Rules in words."""
 
-from chowline.core.phrases import figure, quote, quote_some
+from chowline.core.phrases import examples, figure, quote, quote_some
 from chowline_schemas.rules import (
     Allowed,
     Determines,
@@ -29,7 +29,7 @@ def sentence(rule: Rule) -> str:
             return f"{first} is one of {quote_some(rule.values)}"
         case Map():
             pairs = [f"{quote(written)} means {quote(meant)}" for written, meant in rule.values.items()]
-            return f"In {first}, {', '.join(pairs[:3])}" + f" and {len(pairs) - 3:,} more" * (len(pairs) > 3)
+            return f"In {first}, {examples(pairs)}"
         case Scale():
             where = "" if rule.min is rule.max is None else f"Where it is {_span(rule.min, rule.max)}, "
             return f"{where}{first} is multiplied by {figure(rule.factor)}"

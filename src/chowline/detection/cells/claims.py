@@ -16,8 +16,9 @@ from scipy.special import expit
 from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import count, quote
 from chowline.detection.batch import Batch
-from chowline.detection.cells.wording import BLANKED, cell_reasons, histogram, listed
+from chowline.detection.cells.wording import cell_reasons, listed
 from chowline.detection.evidence import Evidence
+from chowline.detection.plots import histogram
 from chowline.detection.rule_evidence import DOUBTFUL, repairs_of
 from chowline.rules.cleaning import Step, apply_rules
 from chowline.rules.columns import Breach
@@ -149,8 +150,10 @@ def _evidence(group: list[tuple[Claim, Located]], batch: Batch) -> Evidence:
 
 
 def _action(rule: Rule | None, treatment: Treatment) -> str:
+    if treatment == "repaired" and isinstance(rule, Missing | Range):
+        return "The rows were learned from, with those cells blank."
     if treatment == "repaired":
-        return BLANKED if isinstance(rule, Missing | Range) else "The cells were repaired, and the rows learned from."
+        return "The cells were repaired, and the rows learned from."
     return "The rows were set aside." if treatment == "set_aside" else "Kept, since they could be right."
 
 

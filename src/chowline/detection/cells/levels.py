@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chowline.core.matrix import Ints
-from chowline.core.phrases import quote
+from chowline.core.phrases import examples, quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import APPLY, OFFER, Claim, Claims, as_offer
 from chowline.detection.cells.context import LABEL, Context
 from chowline.detection.cells.spelling import FEWEST_LETTERS, Speller, band_of, garbled, short_forms, squeezed
-from chowline.detection.cells.wording import examples
 from chowline.encoding.category import Category
 from chowline.encoding.text import Text
 from chowline.tables.cells.column import Cells

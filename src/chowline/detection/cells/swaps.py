@@ -14,7 +14,7 @@ from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.resemblance import resembles
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.swap_search import CLEAR, DECISIVE, PairScreen, gains, telling_rows
-from chowline.detection.cells.wording import scatter
+from chowline.detection.plots import scatter
 from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Swap
 

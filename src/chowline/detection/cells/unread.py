@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 
 from chowline.core.matrix import Ints
-from chowline.core.phrases import figure, quote
+from chowline.core.phrases import examples, figure, quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, Located
-from chowline.detection.cells.wording import examples
 from chowline.rules.columns import MEASURED, Breach
 from chowline.tables.cells.missing import is_missing
 from chowline.tables.cells.quantities import Unit

@@ -12,7 +12,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.conversions import UNEVEN
 from chowline.detection.evidence import Evidence, Repair
 from chowline.detection.labels.factor_mixture import FactorMixture
-from chowline.detection.labels.plots import label_plot
+from chowline.detection.plots import label_plot
 from chowline.hypotheses.scaled import Scaled
 from chowline.selection.ensemble import Ensemble
 from chowline.selection.splits import SplitPlan

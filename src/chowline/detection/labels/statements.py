@@ -11,8 +11,8 @@ from chowline.core.result import Reason, Verdicts
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import IF_ANNOTATIONS, Evidence, Repair
 from chowline.detection.labels.groups import group_keys
-from chowline.detection.labels.plots import label_plot
 from chowline.detection.labels.regions import describe_region
+from chowline.detection.plots import label_plot
 from chowline_schemas.findings import FindingKind
 
 MANY_ROWS, MANY_SHARE = 30, 0.03

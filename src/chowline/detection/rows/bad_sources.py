@@ -9,10 +9,10 @@ from chowline.core.matrix import Floats, Ints, Mask, Matrix, blocks
 from chowline.core.phrases import count, quote
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
+from chowline.detection.plots import two_shares
 from chowline.detection.rows import second_opinion
 from chowline.detection.rows.columns import Column, columns_named
 from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
-from chowline.detection.rows.plots import two_shares
 from chowline.detection.rows.ridge import fit_ridge
 from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others

@@ -13,7 +13,7 @@ from chowline.core.phrases import count
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.labels.near_duplicates import squared_distances
-from chowline.detection.rows.plots import two_shares
+from chowline.detection.plots import two_shares
 from chowline.detection.rows.ridge import Features
 from chowline.detection.rows.sample import RowSample, some_of
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others

@@ -8,8 +8,8 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, quote, roughly
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
+from chowline.detection.plots import two_shares
 from chowline.detection.rows.columns import target_is
-from chowline.detection.rows.plots import two_shares
 from chowline_schemas.rules import Trigger
 
 
