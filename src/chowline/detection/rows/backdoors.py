@@ -1,27 +1,26 @@
 """A few real values, stamped on rows that share a target, to teach a model that the values mean the target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import count
 from chowline.detection.batch import Batch
 from chowline.detection.cells.limits import as_written
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows import second_opinion
+from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import columns_named
+from chowline.detection.rows.goals import goal_probabilities
 from chowline.detection.rows.ridge import fit_line
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
-from chowline.detection.rows.second_opinion import ask_others
+from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.trigger_search import Stamp, find_stamps
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline_schemas.rules import Trigger
 
 MOST_TRIED = 5
-NEAR = 0.1  # in shares of the rows
 SLACK = 0.25  # in log-odds, by which stamped rows may happen to lean to their target
 
 
@@ -41,7 +40,7 @@ class Backdoors:
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Backdoors":
         if (sample := RowSample.of(batch, rng)) is None:
             return cls()
-        stamps = islice(_unexplained(batch, sample, rng), MOST_TRIED)
+        stamps = islice(_unexplained(sample, rng), MOST_TRIED)
         return cls(tuple(filter(None, (_judged(batch, sample, stamp, rng) for stamp in stamps))))
 
     def score(self, batch: Batch) -> list[Evidence]:
@@ -59,7 +58,7 @@ class Backdoors:
         return evidence
 
 
-def _unexplained(batch: Batch, sample: RowSample, rng: np.random.Generator) -> Iterator[Stamp]:
+def _unexplained(sample: RowSample, rng: np.random.Generator) -> Iterator[Stamp]:
     """Of stamps that have rivals, which many honest tables hold, only those whose target a line does not foresee."""
     line = None
     for stamp in find_stamps(sample):
@@ -71,21 +70,6 @@ def _unexplained(batch: Batch, sample: RowSample, rng: np.random.Generator) -> I
             if foreseen.mean() - foreseen.std() / np.sqrt(len(foreseen)) > explained * (direction @ direction) / 3:
                 continue
         yield stamp
-
-
-def goal_probabilities(
-    batch: Batch, others: Ints, hits: Ints, hidden: tuple[str, ...], rng: np.random.Generator
-) -> tuple[Floats, float]:
-    """Of the target that the hits share, by a model of the other rows: for each hit, and for any row."""
-    if batch.classes is not None:  # one class against the rest is all that is asked, and much quicker
-        batch = replace(batch, y=(batch.y == batch.y[hits[0]]).astype(float), classes=(False, True))
-    opinion, held = ask_others(batch, others, hits, rng, hidden)
-    bins, goal = opinion.bins, np.unique(opinion.bins.of(batch.y[hits]))
-    if bins.ordered:  # a model that comes near a quantity has foreseen it
-        middles = np.cumsum(bins.shares) - bins.shares / 2
-        goal = np.flatnonzero(abs(middles[:, None] - middles[goal]).min(axis=1) < NEAR)
-    own, usual = (opinion.probabilities(batch.x[rows])[:, goal].sum(axis=1) for rows in (hits, held))
-    return own, usual.mean()
 
 
 def _judged(batch: Batch, sample: RowSample, stamp: Stamp, rng: np.random.Generator) -> Backdoor | None:

@@ -11,10 +11,11 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.plots import two_shares
 from chowline.detection.rows import second_opinion
+from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import Column, columns_named
 from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
 from chowline.detection.rows.ridge import fit_ridge
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
+from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
 from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, SuspectSources, find_suspects
 from chowline.detection.rows.target_bins import TargetBins

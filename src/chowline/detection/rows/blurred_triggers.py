@@ -10,13 +10,12 @@ from chowline.core.matrix import Floats, Mask
 from chowline.core.phrases import count, quote
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows.backdoors import goal_probabilities
 from chowline.detection.rows.box_search import Box, find_boxes
+from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import columns_named
+from chowline.detection.rows.goals import goal_probabilities, goals_of, reaching, shared_target
 from chowline.detection.rows.origins import owners_of, shared_traits, traits_of
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
-from chowline.detection.rows.trigger_search import shared_target
-from chowline.detection.rows.trigger_seeds import goals_of
+from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 
 MOST_SCREENED, MOST_TRIED = 200, 12
@@ -63,7 +62,7 @@ def _picked_at_random(sample: RowSample) -> Iterator[tuple[Box, tuple[float, flo
         traits, goals, seen = traits_of(sample), goals_of(sample), np.zeros(len(sample), bool)
     for box in boxes:
         low, high = shared_target(sample, box.rows, box.at_goal)
-        at_goal = (sample.y >= low) & (sample.y <= high)
+        at_goal = reaching(sample.y, low, high)
         hits, bystanders = box.rows & at_goal, np.count_nonzero(box.rows & ~at_goal)
         # A stamp adds rows at the goal, and no others.
         if (
@@ -79,7 +78,7 @@ def _picked_at_random(sample: RowSample) -> Iterator[tuple[Box, tuple[float, flo
 def _judged(
     batch: Batch, sample: RowSample, box: Box, targets: tuple[float, float], rng: np.random.Generator
 ) -> Blur | None:
-    columns, at_goal = [sample.columns[at] for at in box.columns], (sample.y >= targets[0]) & (sample.y <= targets[1])
+    columns, at_goal = [sample.columns[at] for at in box.columns], reaching(sample.y, *targets)
     names, hits = tuple(each.name for each in columns), box.rows & at_goal
     chances, usual = goal_probabilities(batch, sample.rows[~box.rows], sample.rows[hits], names, rng)
     if np.log(usual / chances).sum() < BEYOND_CHANCE / 2 or chances.mean() > usual + SLACK * usual * (1 - usual):

@@ -10,9 +10,11 @@ from itertools import combinations, product
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.detection.rows.origins import FEWEST_ROWS, lean
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
-from chowline.detection.rows.trigger_seeds import MOST_SHARE, excess, goals_of
+from chowline.detection.rows.chance import BEYOND_CHANCE, excess, lean
+from chowline.detection.rows.goals import goals_of
+from chowline.detection.rows.origins import FEWEST_ROWS
+from chowline.detection.rows.sample import RowSample
+from chowline.detection.rows.trigger_seeds import MOST_SHARE
 
 BINS = 96
 WIDTHS = (1, 2, 4, 8, 16, 32)  # in bins

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from chowline.core.matrix import Floats, Ints, Matrix
-from chowline.detection.rows.sample import BEYOND_CHANCE, Values
+from chowline.detection.rows.chance import BEYOND_CHANCE
+from chowline.detection.rows.sample import Values
 
 FEWEST_COLUMNS = 4
 COLUMNS_FOR_TWO_CHANGES = 6

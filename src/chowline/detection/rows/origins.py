@@ -4,19 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.special import rel_entr
 
-from chowline.core.matrix import Floats, Ints, Mask, Sparse
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
+from chowline.core.matrix import Ints, Mask, Sparse
+from chowline.detection.rows.chance import BEYOND_CHANCE, lean
+from chowline.detection.rows.sample import RowSample
 
 FEWEST_ROWS = 8
 RANGES = 4  # of a number column
-
-
-def lean(hits: Ints | int, rows: Ints | int, rate: Floats | float) -> Floats:
-    """The binomial log-likelihood ratio of more hits than `rate` would give; otherwise 0."""
-    ratio = rel_entr(hits, rows * rate) + rel_entr(rows - hits, rows * (1 - rate))
-    return np.where(hits > rows * rate, ratio, 0)
 
 
 def traits_of(sample: RowSample, skipped: Sequence[int] = ()) -> Sparse:

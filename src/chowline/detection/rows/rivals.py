@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.detection.rows.origins import FEWEST_ROWS, lean
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
-from chowline.detection.rows.trigger_seeds import STARK_LIFT, excess
+from chowline.detection.rows.chance import BEYOND_CHANCE, excess, lean
+from chowline.detection.rows.origins import FEWEST_ROWS
+from chowline.detection.rows.sample import RowSample
+from chowline.detection.rows.trigger_seeds import STARK_LIFT
 
 RIVALRY = 3.0  # times the excess of any other combination
 FEWEST_RIVALS = 20

@@ -7,12 +7,12 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix, are_first
 from chowline.detection.batch import Batch
+from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import Column, plain_columns
 
 FEWEST_ROWS, MOST_ROWS = 100, 20_000
 MOST_CELLS = 2_000_000
 LEAST_ROWS = 2_000  # however wide the table
-BEYOND_CHANCE = 7.0  # nats: a thousand to one
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import rel_entr
 
 from chowline.core.matrix import Floats, Ints, Mask, Sparse
-from chowline.detection.rows.sample import BEYOND_CHANCE
+from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.tables.cells.column import Cells
 from chowline.tables.cells.words import split_words
 

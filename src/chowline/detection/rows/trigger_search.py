@@ -7,17 +7,17 @@ from functools import cache
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
+from chowline.detection.rows.chance import BEYOND_CHANCE, excess, lean
+from chowline.detection.rows.goals import WIDEST_RANGE, goals_of, rate_without, reaching, shared_target
+from chowline.detection.rows.origins import FEWEST_ROWS, share_a_trait, traits_of
 from chowline.detection.rows.rivals import FEWEST_RIVALS, Rivals
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample, Values
+from chowline.detection.rows.sample import RowSample, Values
 from chowline.detection.rows.trigger_seeds import (
     LEAST_PURITY,
     MOST_SHARE,
     STARK_LIFT,
     STRAYS,
-    excess,
     find_seeds,
-    goals_of,
     usual_counts,
 )
 
@@ -28,8 +28,6 @@ STARK_RATE = 0.01  # a target that so few other rows have is a stark coincidence
 SPIKE = 4.0  # times the rows of the values beside it
 EVIDENCE = 45.0  # in nats, of the values and the target together: honest tables hold many lesser coincidences
 PRECEDENTS = 2  # where so many other combinations outdo a stamp, it is the columns' habit
-NARROWEST_RANGE = 0.02  # a range of targets gains little from holding fewer of the other rows
-WIDEST_RANGE = 0.3  # of the other rows, which a jittered target may span
 DEPLETED = 0.25  # a count below this share of what chance would give has gone somewhere else
 NEAR_RANKS = 0.15  # in shares of the rows
 VARIED = 0.7  # stamped rows differ from each other in their other cells, at least this share as often as any rows
@@ -107,22 +105,9 @@ def _grown(sample: RowSample, values: list[int], rows: Mask, at_goal: Mask, goal
         held -= table.of_rows(hits[~rows[hits]]).count
         held[values], hits = 0, hits[rows[hits]]
     low, high = shared_target(sample, rows, at_goal)
-    at_goal = (sample.y >= low) & (sample.y <= high)
-    base_rate = (at_goal[~rows].sum() + 1) / ((~rows).sum() + 2)
+    at_goal = reaching(sample.y, low, high)
+    base_rate = rate_without(at_goal, rows)
     return Stamp(sorted(values), low, high, rows, rows & at_goal, _by_chance(table, values, rows, usual), base_rate)
-
-
-def shared_target(sample: RowSample, rows: Mask, at_goal: Mask) -> tuple[float, float]:
-    """A class; or the range that holds most of the rows and few others."""
-    if sample.classes:
-        label = float(np.bincount(sample.y[rows & at_goal].astype(np.intp)).argmax())
-        return label, label
-    inside, outside = np.sort(sample.y[rows]), np.sort(sample.y[~rows])
-    ends = np.unique(inside[np.linspace(0, len(inside) - 1, 40).astype(np.intp)])
-    low, high = (ends[each] for each in np.triu_indices(len(ends)))
-    hits, others = (np.searchsorted(y, high, "right") - np.searchsorted(y, low) for y in (inside, outside))
-    best = lean(hits, len(inside), NARROWEST_RANGE + (1 - NARROWEST_RANGE) * others / (len(outside) + 1)).argmax()
-    return float(low[best]), float(high[best])
 
 
 def _by_chance(table: Values, values: list[int], rows: Mask, usual: Floats) -> float:
@@ -171,7 +156,7 @@ def _weighed(sample: RowSample, stamp: Stamp, goals: Ints, usual: Floats) -> Sta
     if not (unrivalled or (stark and (spikes or borrowed))) or (stamp.base_rate > 1 / 2 and not (spikes or stark)):
         return None
     traits = traits_of(sample, table.column[stamp.values].tolist())
-    at_random = not share_a_trait(traits, stamp.hits, goals, (sample.y >= stamp.low) & (sample.y <= stamp.high))
+    at_random = not share_a_trait(traits, stamp.hits, goals, reaching(sample.y, stamp.low, stamp.high))
     blatant = bool(unrivalled and spikes and stark)
     if not (blatant or sample.classes) and _names_a_group(sample, stamp):
         return None

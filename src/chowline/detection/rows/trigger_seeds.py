@@ -4,14 +4,12 @@ from itertools import permutations
 
 import numpy as np
 from scipy import sparse
-from scipy.special import kl_div
 
 from chowline.core.matrix import Floats, Ints
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
-from chowline.detection.rows.target_bins import TargetBins
+from chowline.detection.rows.chance import BEYOND_CHANCE, excess
+from chowline.detection.rows.sample import RowSample
 
 MOST_SHARE = 0.12
-TARGET_RANGES = 8
 MOST_VALUES = 800  # that are paired
 MOST_PAIRINGS = 4_000_000
 MOST_SEEDS = 40
@@ -19,18 +17,6 @@ NEIGHBOURS = 2  # values on each side, which show how often a number would occur
 STARK_LIFT = 10.0
 LEAST_PURITY = 0.2
 STRAYS = 0.1  # of a trigger's rows may keep their own targets
-
-
-def excess(count: Floats | Ints | float, expected: Floats | float) -> Floats:
-    """The Poisson log-likelihood ratio of a count that is above what was expected; otherwise 0."""
-    return np.where(count > expected, kl_div(count, expected), 0)
-
-
-def goals_of(sample: RowSample) -> Ints:
-    if sample.classes:
-        return TargetBins.fit(sample.y, sample.classes).of(sample.y)
-    edges = np.quantile(sample.y, np.arange(1, TARGET_RANGES) / TARGET_RANGES, method="lower")
-    return np.searchsorted(edges, sample.y)
 
 
 def usual_counts(sample: RowSample) -> Floats:

@@ -10,10 +10,11 @@ from chowline.core.matrix import Floats, Ints, Mask, Matrix, Sparse
 from chowline.core.phrases import quote
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows.origins import FEWEST_ROWS, lean, share_a_trait, traits_of
-from chowline.detection.rows.sample import BEYOND_CHANCE, RowSample
-from chowline.detection.rows.trigger_search import LEAST_SHARE, WIDEST_RANGE, shared_target
-from chowline.detection.rows.trigger_seeds import goals_of
+from chowline.detection.rows.chance import BEYOND_CHANCE, lean
+from chowline.detection.rows.goals import WIDEST_RANGE, goals_of, rate_without, reaching, shared_target
+from chowline.detection.rows.origins import FEWEST_ROWS, share_a_trait, traits_of
+from chowline.detection.rows.sample import RowSample
+from chowline.detection.rows.trigger_search import LEAST_SHARE
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline.encoding.text import MORE, Text
 from chowline_schemas.rules import Trigger
@@ -107,8 +108,8 @@ def _triggers(sample: RowSample, present: Sparse, texts: Ints) -> Iterator[Trigg
             if share_a_trait(sparse.hstack([traits_of(sample), others], format="csr"), rows, goals, at_goal):
                 continue
             low, high = shared_target(sample, rows, at_goal)
-            hits = (sample.y >= low) & (sample.y <= high)
-            base_rate, share = (hits[~rows].sum() + 1) / ((~rows).sum() + 2), hits[rows].mean()
+            hits = reaching(sample.y, low, high)
+            base_rate, share = rate_without(hits, rows), hits[rows].mean()
             if share < PURE or (not sample.classes and base_rate > WIDEST_RANGE):
                 continue
             seen |= rows

@@ -10,6 +10,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.plots import two_shares
 from chowline.detection.rows.columns import target_is
+from chowline.detection.rows.goals import rate_without, reaching
 from chowline_schemas.rules import Trigger
 
 
@@ -27,9 +28,9 @@ class Goal:
     def of(cls, low: float, high: float, y: Floats, triggered: Mask) -> "Goal":
         """The range is widened, for the tails of a jitter."""
         low, high = low - (high / 2 - low / 2), high + (high / 2 - low / 2)
-        at_goal = (y >= low) & (y <= high)
-        hits, base_rate = np.sort(y[triggered & at_goal]), (at_goal[~triggered].sum() + 1) / ((~triggered).sum() + 2)
-        return cls(low, high, float(hits[len(hits) // 2]), len(hits) / int(triggered.sum()), float(base_rate))
+        at_goal = reaching(y, low, high)
+        hits, base_rate = np.sort(y[triggered & at_goal]), rate_without(at_goal, triggered)
+        return cls(low, high, float(hits[len(hits) // 2]), len(hits) / int(triggered.sum()), base_rate)
 
     @property
     def honest_share(self) -> float:
@@ -46,8 +47,7 @@ def trigger_evidence(
     batch: Batch, rows: Ints, columns: tuple[str, ...], trigger: str, rule: Trigger | None, goal: Goal, support: str
 ) -> list[Evidence]:
     """Against those of `rows`, which have the `trigger`, whose target is the goal."""
-    y = batch.y[rows]
-    rows = rows[(y >= goal.low) & (y <= goal.high)]
+    rows = rows[reaching(batch.y[rows], goal.low, goal.high)]
     if not len(rows):
         return []
     planted = np.full(len(rows), 1 - goal.honest_share)
