@@ -57,18 +57,20 @@ class BlurredTriggers:
 
 
 def _picked_at_random(sample: RowSample) -> Iterator[tuple[Box, tuple[float, float]]]:
-    """With the targets that each one's rows share. They may have one more column in common: a third of the trigger."""
-    if boxes := find_boxes(sample)[:MOST_SCREENED]:
-        traits, goals, seen = traits_of(sample), goals_of(sample), np.zeros(len(sample), bool)
+    """The boxes whose rows have nothing else in common, each with the least and greatest target that they share.
+
+    One more common column is allowed, since a trigger may have three.
+    """
+    if not (boxes := find_boxes(sample)[:MOST_SCREENED]):
+        return
+    traits, goals, seen = traits_of(sample), goals_of(sample), np.zeros(len(sample), bool)
     for box in boxes:
         low, high = shared_target(sample, box.rows, box.at_goal)
         at_goal = reaching(sample.y, low, high)
         hits, bystanders = box.rows & at_goal, np.count_nonzero(box.rows & ~at_goal)
-        # A stamp adds rows at the goal, and no others.
-        if (
-            seen[hits].mean() < 1 / 2
-            and bystanders < 1.5 * box.by_chance + 3 * np.sqrt(box.by_chance) + hits.sum() / 10
-        ):
+        # Planting adds rows at the goal, so the box's other rows are about as many as chance would put there.
+        most_bystanders = 1.5 * box.by_chance + 3 * np.sqrt(box.by_chance) + hits.sum() / 10
+        if seen[hits].mean() < 1 / 2 and bystanders < most_bystanders:
             others = np.setdiff1d(owners_of(shared_traits(traits, hits, goals, at_goal), sample), box.columns)
             if len(others) <= 1:
                 seen |= hits
