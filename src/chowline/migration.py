@@ -14,7 +14,7 @@ import numpy as np
 
 from chowline.core.phrases import figure, quote
 from chowline.core.stored import unpack
-from chowline.detection.cells.limits import as_written, round_between
+from chowline.detection.cells.limits import as_written, decimals_of, round_between
 from chowline.detection.evidence import finding_id
 from chowline.encoding.boolean import Boolean
 from chowline.encoding.category import Category
@@ -125,7 +125,7 @@ def _units(units: Any, encoder: Encoder) -> Iterator[_Fault]:
                 low = max(low, round_between(right.most, right.least * factor))
             else:
                 high = min(high, round_between(right.most * factor, right.least))
-            decimals = max(0, math.ceil(-math.log10(mixture.step) - 1e-6)) if mixture.step > 1e-12 else None
+            decimals = decimals_of(mixture.step)
             rule = Scale(column=name, factor=float(f"{1 / factor:.12g}"), min=low, max=high, decimals=decimals)
             for key in (f"{factor:.4g}", "larger" if factor > 1 else "smaller"):  # the first if it knew the unit
                 yield _Fault("wrong_unit", [name], key, [rule])

@@ -9,7 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask, evenly
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.result import Predictor
 from chowline.detection.batch import Batch
-from chowline.detection.cells.conversions import POWERS_OF_TEN, ROUND, TEN_PREFERENCE, UNEVEN, describe
+from chowline.detection.cells.conversions import FACTORS, IS_TEN, TEN_PREFERENCE, describe
 from chowline.detection.evidence import Evidence
 from chowline.detection.inspection import Inspection
 from chowline.detection.labels.new_labels import NewClasses, NewValues
@@ -26,9 +26,8 @@ MOST_SUSPECTS = 200
 MOST_TRIED, FACTORS_A_COLUMN = 30, 6
 LEAST_LOG_DENSITY = -12.0
 
-_LARGER = np.array([*POWERS_OF_TEN, *ROUND, *UNEVEN])
-_FACTORS = np.concatenate([_LARGER, 1 / _LARGER])
-_PREFERENCE = TEN_PREFERENCE * np.tile(np.isin(_LARGER, POWERS_OF_TEN), 2)
+_EITHER_WAY = np.concatenate([FACTORS, 1 / FACTORS])
+_PREFERENCE = TEN_PREFERENCE * np.tile(IS_TEN, 2)
 _CELL_FAULTS = ("broken_cell", "missing_code", "swapped_columns", "wrong_unit")
 
 
@@ -74,19 +73,19 @@ class Blame:
         """Each one's strength, column and factor, and the least gain with which one of the suspect `rows` has it."""
         tried: list[tuple[float, int, int]] = []
         for column, usual in self.usual.items():
-            gains = _gains(batch.x.dense[rows, column], usual, _FACTORS)
+            gains = _gains(batch.x.dense[rows, column], usual, _EITHER_WAY)
             totals = gains.clip(0).sum(axis=1) + _PREFERENCE * (gains > ODD).any(axis=1)
             tried += [(totals[at], column, at) for at in np.argsort(-totals)[:FACTORS_A_COLUMN] if totals[at]]
         for _, column, at in sorted(tried, reverse=True)[:MOST_TRIED]:
-            gains = _gains(batch.x.dense[:, column], self.usual[column], _FACTORS[[at]])[0]
-            right = rows[self._agrees(batch, rows, column, _FACTORS[at])]
+            gains = _gains(batch.x.dense[:, column], self.usual[column], _EITHER_WAY[[at]])[0]
+            right = rows[self._agrees(batch, rows, column, _EITHER_WAY[at])]
             # Any large change can turn a class, but to land on a number is telling in itself.
             lands = batch.classes is None and len(right) >= MOST_OF_THEM * len(rows) and gains[right].sum() > ODD
             least_gain = -np.inf if lands else ODD
             own, alike = gains[right][gains[right] > least_gain], gains[others & _stand_out(gains)]
             if len(own) >= LEAST_SHARE * len(rows) and len(own) + len(alike) >= FEWEST_ROWS:
                 strength = (own + ODD).sum() + alike.sum() + _PREFERENCE[at]
-                yield float(strength), column, float(_FACTORS[at]), least_gain
+                yield float(strength), column, float(_EITHER_WAY[at]), least_gain
 
     def _agrees(self, batch: Batch, rows: Ints, column: int, factor: float) -> Mask:
         x = batch.x[rows]

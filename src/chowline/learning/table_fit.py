@@ -123,7 +123,7 @@ def fit_table(
         pipeline=Pipeline(
             encoder, learned.predictor, target.classes, bounds, _cleaning(stated, inspection), _readers(rows, encoder)
         ),
-        judge=_judge(bounded.batch, learned, rng) if is_inspected else None,
+        judge=_judge(bounded.batch, learned) if is_inspected else None,
         learned=learned,
         audit=audit,
         columns=columns,
@@ -172,10 +172,10 @@ def _review_order(learned: Learned, audit: Audit, division: Division, checked: I
     return np.append(used[order[~np.isin(order, checked)]], by_suspicion)
 
 
-def _judge(batch: Batch, learned: Learned, rng: np.random.Generator) -> Judge | None:
+def _judge(batch: Batch, learned: Learned) -> Judge | None:
     if (held_out := learned.held_out) is None:
         return None
     rows = held_out.rows
     y = np.where(batch.trust[rows] > 0.5, batch.y[rows], np.nan)
     held = replace(batch, x=batch.x[rows], y=y, trust=1.0 - learned.verdicts.flagged[rows], scores=held_out.scores)
-    return (NewValues if batch.classes is None else NewClasses).fit(held, rng)
+    return (NewValues if batch.classes is None else NewClasses).fit(held)

@@ -24,6 +24,8 @@ UNEVEN = {
     453.59237: ("grams", "pounds"),
 }
 POWERS_OF_TEN = 10.0 ** np.arange(1, 10)
+FACTORS = np.array([*POWERS_OF_TEN, *ROUND, *UNEVEN])
+IS_TEN = np.isin(FACTORS, POWERS_OF_TEN)
 TEN_PREFERENCE = 2.0  # the log odds of a power of ten against another factor that fits as well
 TOLERANCE = 0.01
 MOST_ERRORS = 3.0
@@ -38,12 +40,10 @@ LEAST_ECHO = 5.5  # in standard errors
 
 def known_factor(log_factor: float, error: float) -> float | None:
     """The conversion that an estimate matches, if any."""
-    factors = np.array([*POWERS_OF_TEN, *ROUND, *UNEVEN])
-    errors = abs(np.log(factors) - abs(log_factor)) / np.hypot(error, TOLERANCE)
-    is_ten = np.isin(factors, POWERS_OF_TEN)
-    errors[~is_ten & (error > WIDEST_ERROR)] = np.inf
-    best = np.argmin(errors**2 / 2 - TEN_PREFERENCE * is_ten)
-    return float(factors[best] ** np.sign(log_factor)) if errors[best] < MOST_ERRORS else None
+    errors = abs(np.log(FACTORS) - abs(log_factor)) / np.hypot(error, TOLERANCE)
+    errors[~IS_TEN & (error > WIDEST_ERROR)] = np.inf
+    best = np.argmin(errors**2 / 2 - TEN_PREFERENCE * IS_TEN)
+    return float(FACTORS[best] ** np.sign(log_factor)) if errors[best] < MOST_ERRORS else None
 
 
 def describe(factor: float) -> str | None:

@@ -29,3 +29,8 @@ def round_between(one: float, other: float) -> float:
 
 def as_written(value: float) -> int | float:
     return int(value) if math.isfinite(value) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def decimals_of(step: float) -> int | None:
+    """That a column has if it is written to this step; None if it has no step to speak of."""
+    return max(0, math.ceil(-math.log10(step) - 1e-6)) if step > 1e-12 else None

@@ -10,7 +10,7 @@ from chowline.core.phrases import roughly
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, Located, as_offer
 from chowline.detection.cells.conversions import describe
-from chowline.detection.cells.limits import round_between
+from chowline.detection.cells.limits import decimals_of, round_between
 from chowline.detection.cells.mixture import Mixture
 from chowline.detection.cells.sample import CellSample
 from chowline.detection.cells.unit_search import ABSURD_RATIO, Candidate, find_candidates
@@ -97,14 +97,10 @@ def _rule(mixture: Mixture, name: str, values: Floats, rows: Ints, low: float, h
         return None
     low = round_between(max(below, min(least, low * factor) / ROOM), least)
     high = round_between(most, min(above, max(most, high * factor) * ROOM))
-    return Scale(column=name, factor=float(f"{1 / factor:.12g}"), min=low, max=high, decimals=_decimals(mixture.step))
-
-
-def _decimals(step: float) -> int | None:
-    return max(0, int(np.ceil(-np.log10(step) - 1e-6))) if step > 1e-12 else None
+    return Scale(column=name, factor=float(f"{1 / factor:.12g}"), min=low, max=high, decimals=decimals_of(mixture.step))
 
 
 def _rounded(values: Floats, step: float) -> Floats:
     """To as many decimals as the column has."""
-    digits = _decimals(step)
+    digits = decimals_of(step)
     return values if digits is None else np.where(abs(values) < 1e15, values.round(digits), values)

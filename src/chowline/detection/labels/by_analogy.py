@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats
-from chowline.core.result import HeldOut, Reason, Verdicts
+from chowline.core.result import HeldOut, Verdicts
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
-from chowline.detection.labels.statements import label_evidence
+from chowline.detection.labels.statements import unlearned_label_evidence
 from chowline.detection.labels.value_noise import ValueNoise
 from chowline.losses.logistic import margins
-from chowline.selection.target_scale import predictions
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,7 @@ class Analogy:
         suspicion, share = (np.interp(errors, self.errors, each) for each in (self.suspicion, self.flagged))
         suspicion = 0.998 * suspicion + 0.001 * (1 + np.tanh(errors / 5))  # the fit has steps, so break its ties
         suspicion *= batch.trust > 0.5
-        reasons, expected = (suspicion > 0.5) * Reason.WRONG_LABEL, predictions(scores, len(batch.classes or ()))
-        verdicts = Verdicts(suspicion, reasons, (share > 0.5) & (suspicion > 0.5), expected, np.zeros_like(reasons))
-        return label_evidence(verdicts, batch, np.arange(len(batch)))
+        return unlearned_label_evidence(batch, scores, suspicion, (share > 0.5) & (suspicion > 0.5))
 
 
 def _errors(scores: Floats, y: Floats, values: ValueNoise | None) -> Floats:

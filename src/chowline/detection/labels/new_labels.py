@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from chowline.core.matrix import Floats, Mask, evenly
-from chowline.core.result import Reason, Verdicts
 from chowline.core.stored import stored
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.labels.flips import EVIDENCE
-from chowline.detection.labels.statements import label_evidence
+from chowline.detection.labels.statements import unlearned_label_evidence
 from chowline.detection.rows.label_errors import honest_likelihood
 from chowline.losses.logistic import class_probabilities
-from chowline.selection.target_scale import predictions
 
 RATES = np.linspace(0, 0.9, 181)  # the shares of flipped labels that are tried
 MOST_ROWS = 5000
@@ -26,13 +24,13 @@ MARGIN = 1.5  # times the largest error among the kept rows
 @stored("new_classes")
 @dataclass(frozen=True)
 class NewClasses:
-    """`fit` takes out-of-fold scores, and no trust in the rows whose labels were flagged."""
+    """Judges classes. `fit` takes held-out training rows with their scores, and no trust in the flagged ones."""
 
-    convicted: float  # the share of training labels that were
+    convicted: float  # the share of training labels that were flagged
     usual: float  # the flip rate that the training rows seemed to have
 
     @classmethod
-    def fit(cls, batch: Batch, rng: np.random.Generator) -> "NewClasses":
+    def fit(cls, batch: Batch) -> "NewClasses":
         assert batch.scores is not None
         own, flipped = _likelihoods(batch.y, batch.scores)
         known = ~np.isnan(own)
@@ -73,13 +71,13 @@ class NewClasses:
 @stored("new_values")
 @dataclass(frozen=True)
 class NewValues:
-    """`fit` takes the same."""
+    """Judges values. `fit` takes held-out training rows with their scores, and no trust in the flagged ones."""
 
     middles: Floats  # the median prediction of each band of rows
     errors: Floats  # (2, bands): the kept rows' largest errors, downwards and upwards
 
     @classmethod
-    def fit(cls, batch: Batch, rng: np.random.Generator) -> "NewValues":
+    def fit(cls, batch: Batch) -> "NewValues":
         assert batch.scores is not None
         errors = batch.y - batch.scores[:, 0]
         rows = np.flatnonzero(~np.isnan(errors) & (batch.trust > 0.5))
@@ -123,6 +121,4 @@ def _evidence(batch: Batch, suspect: Callable[[Floats, Floats], Floats]) -> list
     if batch.scores is None or np.isnan(batch.y).all():
         return []
     suspicion = np.nan_to_num(suspect(batch.y, batch.scores)) * (batch.trust > 0.5)
-    flagged, expected = suspicion > 0.5, predictions(batch.scores, len(batch.classes or ()))
-    verdicts = Verdicts(suspicion, flagged * Reason.WRONG_LABEL, flagged, expected, np.zeros(len(batch), np.intp))
-    return label_evidence(verdicts, batch, np.arange(len(batch)))
+    return unlearned_label_evidence(batch, batch.scores, suspicion, suspicion > 0.5)

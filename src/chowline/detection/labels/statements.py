@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chowline.core.matrix import Ints
+from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.core.result import Reason, Verdicts
 from chowline.detection.batch import Batch
@@ -13,6 +13,7 @@ from chowline.detection.evidence import IF_ANNOTATIONS, Evidence, Repair
 from chowline.detection.labels.groups import group_keys
 from chowline.detection.labels.regions import describe_region
 from chowline.detection.plots import label_plot
+from chowline.selection.target_scale import predictions
 from chowline_schemas.findings import FindingKind
 
 MANY_ROWS, MANY_SHARE = 30, 0.03
@@ -32,6 +33,13 @@ def label_evidence(verdicts: Verdicts, batch: Batch, numbers: Ints) -> list[Evid
     ]
     others = (each for each in found[1:] if len(each.rows))
     return [replace(found[0], doubts=verdicts.suspicion), *others, *_if_annotations(verdicts, batch)]
+
+
+def unlearned_label_evidence(batch: Batch, scores: Floats, suspicion: Floats, flagged: Mask) -> list[Evidence]:
+    """For rows that the learner never saw. Each is judged alone, by the model's `scores`, so there are no groups."""
+    reasons, expected = (suspicion > 0.5) * Reason.WRONG_LABEL, predictions(scores, len(batch.classes or ()))
+    verdicts = Verdicts(suspicion, reasons, flagged, expected, np.zeros(len(batch), np.intp))
+    return label_evidence(verdicts, batch, np.arange(len(batch)))
 
 
 def _if_annotations(verdicts: Verdicts, batch: Batch) -> Iterator[Evidence]:
