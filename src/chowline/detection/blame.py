@@ -18,7 +18,7 @@ from chowline.detection.new_rows import without_flagged_labels
 Judge = NewClasses | NewValues
 
 SUSPICION = 0.9
-FEWEST_ROWS = 3
+FEWEST_CONVERTED = 3
 LEAST_SHARE = 0.1  # of the contradicted labels, which a conversion must put right
 ODD = 3.0  # nats by which a cell is likelier once converted
 MOST_OF_THEM = 0.7
@@ -83,7 +83,7 @@ class Blame:
             lands = batch.classes is None and len(right) >= MOST_OF_THEM * len(rows) and gains[right].sum() > ODD
             least_gain = -np.inf if lands else ODD
             own, alike = gains[right][gains[right] > least_gain], gains[others & _stand_out(gains)]
-            if len(own) >= LEAST_SHARE * len(rows) and len(own) + len(alike) >= FEWEST_ROWS:
+            if len(own) >= LEAST_SHARE * len(rows) and len(own) + len(alike) >= FEWEST_CONVERTED:
                 strength = (own + ODD).sum() + alike.sum() + _PREFERENCE[at]
                 yield float(strength), column, float(_EITHER_WAY[at]), least_gain
 

@@ -18,7 +18,7 @@ from chowline.detection.evidence import Detector, Evidence
 from chowline.detection.inspection import Inspection, Settle
 from chowline.encoding.category import Category
 
-FEWEST_ROWS = 100  # that show a fault by themselves
+FEWEST_NEW_ROWS = 100  # that show a fault by themselves
 
 # The model's own bounds know more of far values than a batch does, and its levels more of spellings.
 _FITTED = (Placeholders, Swaps, Units, StuckValues, UnlikelyCells)
@@ -34,7 +34,7 @@ def inspect_new_rows(
     spellings = Spellings.among(inspection.batch, levels)
     inspection = inspection.with_all(spellings.score(inspection.batch), settle)
     with steady_blas():
-        for kind in _FITTED if len(batch) >= FEWEST_ROWS else ():
+        for kind in _FITTED if len(batch) >= FEWEST_NEW_ROWS else ():
             inspection = inspection.with_all(list(_fresh_faults(kind, inspection.batch, typical)), settle)
     return inspection
 

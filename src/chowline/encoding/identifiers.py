@@ -9,7 +9,7 @@ from chowline.tables.cells.column import Cells
 from chowline_schemas.tables import ColumnInfo
 
 MOSTLY_UNIQUE = 0.9
-FEWEST_ROWS = 20  # in fewer rows, real categories can all differ and real columns can match the target by chance
+FEWEST_FOR_IDS = 20  # in fewer rows, a real category's cells can all differ
 LONG_COUNT = 200
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
@@ -36,7 +36,7 @@ def is_identifier(rows: TrainingRows, position: int, column: ColumnInfo) -> bool
     if len(cells.values) < MOSTLY_UNIQUE * len(rows):
         return False
     if column.type == "category":
-        return named or (len(rows) >= FEWEST_ROWS and np.sort(cells.counts())[-2] <= 2)
+        return named or (len(rows) >= FEWEST_FOR_IDS and np.sort(cells.counts())[-2] <= 2)
     return column.whole and (named or _counts_up(cells))
 
 

@@ -19,7 +19,7 @@ from chowline.detection.evidence import Evidence, Repair
 from chowline.detection.plots import histogram
 from chowline.rules.columns import Spared
 
-FEWEST_ROWS = 3  # that share a code, or make a kind of row
+FEWEST_OF_A_KIND = 3  # that share a code, or make a kind of row
 ABSURD = WIDE_STEP**2  # times the farthest value that is kept
 SURE, DISPUTED = 0.9999, 0.49
 
@@ -100,7 +100,7 @@ class Cuts:
                 by_name.setdefault(name, []).append(_on_cells(batch, column, cut, values, rows))
         yield from (max(each, key=lambda evidence: len(evidence.rows)) for each in by_name.values())
         if (cut := self.target) is not None and len(rows := unnamed(cut.rows(batch.y), batch.target, earlier)):
-            is_sure = len(rows) < FEWEST_ROWS or _are_absurd(batch.y[rows], cut)  # or they may be a second mode
+            is_sure = len(rows) < FEWEST_OF_A_KIND or _are_absurd(batch.y[rows], cut)  # or they may be a second mode
             yield on_targets(batch, rows, cut.least, cut.most, "far" if is_sure else "large")
 
 
@@ -161,7 +161,9 @@ def _count_tails(batch: Batch) -> Iterator[tuple[int, Tail]]:
 
 def _are_codes(far: Floats) -> Mask:
     distinct, places, counts = np.unique(far, return_inverse=True, return_counts=True)
-    return np.asarray(((counts >= FEWEST_ROWS) & np.array(list(map(looks_like_code, distinct.tolist())), bool))[places])
+    return np.asarray(
+        ((counts >= FEWEST_OF_A_KIND) & np.array(list(map(looks_like_code, distinct.tolist())), bool))[places]
+    )
 
 
 def _are_absurd(values: Floats, cut: Cut) -> bool:
@@ -171,6 +173,6 @@ def _are_absurd(values: Floats, cut: Cut) -> bool:
 def _are_a_kind(batch: Batch, cut: Cut) -> bool:
     """Rows that the other columns set apart, such as those of a list's dearest item, can be learned on their own."""
     rows = cut.rows(batch.y)
-    if len(rows) < FEWEST_ROWS or cut.tail.beyond(batch.y[rows], ABSURD * cut.farthest).any():
+    if len(rows) < FEWEST_OF_A_KIND or cut.tail.beyond(batch.y[rows], ABSURD * cut.farthest).any():
         return False
     return Context(replace(batch, y=np.zeros(len(batch)))).sets_apart(rows)

@@ -9,7 +9,7 @@ from chowline.rules.values import keyed
 from chowline_schemas.rules import Determines
 from chowline_schemas.tables import Label
 
-FEWEST_ROWS = 2  # one row cannot speak against another
+FEWEST_AGREEING = 2  # one row cannot speak against another
 
 
 class Paired(Determines):
@@ -28,7 +28,7 @@ class Paired(Determines):
                 votes[keys[first]][others[second]] += sizes.item(at)
                 spelling.setdefault(others[second], values[second])
         winners = ((key, *counts.most_common(1)[0], counts.total()) for key, counts in votes.items())
-        pairs = {key: spelling[other] for key, other, rows, of in winners if rows >= FEWEST_ROWS and 2 * rows > of}
+        pairs = {key: spelling[other] for key, other, rows, of in winners if rows >= FEWEST_AGREEING and 2 * rows > of}
         return cls(**dict(rule), pairs=pairs)
 
     def unpaired(self) -> Determines:

@@ -10,7 +10,7 @@ from chowline.core.phrases import quote
 from chowline.core.tails import Tail
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import OFFER, Claim, Claims, Located, as_offer
-from chowline.detection.cells.far_values import STEP
+from chowline.detection.cells.far_values import WIDER_STEP
 from chowline.detection.cells.sample import FEWEST_VALUES, MOST_ROWS
 from chowline.detection.cells.wording import cell_reasons
 from chowline.rules.breaches import ROUNDING, as_fine_as
@@ -19,7 +19,7 @@ from chowline.rules.sentences import sentence
 from chowline_schemas.rules import Order, Sum
 
 MOST_COLUMNS = 30
-FEWEST_ROWS = 50
+FEWEST_RELATED = 50
 SUMMED_ROWS, ROUNDS = 1000, 8
 MOST_BREAKING = 0.05  # of the rows, for an order
 LEAST_CROSSED = 0.1  # of the rows, that would break an order if its columns were shuffled apart
@@ -29,7 +29,7 @@ SMOOTH = 9.0  # in nats: true differences can fall away this much more sharply t
 class Arithmetic(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
-        if len(batch) < FEWEST_ROWS:
+        if len(batch) < FEWEST_RELATED:
             return
         rows = rng.choice(len(batch), min(len(batch), MOST_ROWS), replace=False)
         amounts = {name: values[rows] for name, values in batch.amounts()}
@@ -53,7 +53,7 @@ def _orders(cells: Floats, names: list[str], past: str) -> Iterator[Claim]:
             & (breaking < MOST_BREAKING * known)
             & (crossed > np.maximum(LEAST_CROSSED * known, 10 * breaking))
         )
-        for second in np.flatnonzero(is_kept & is_varied & (known >= FEWEST_ROWS)).tolist():
+        for second in np.flatnonzero(is_kept & is_varied & (known >= FEWEST_RELATED)).tolist():
             pair = np.array([held(cells[first], cells[second]), cells[second]])[
                 :, ~np.isnan(cells[first] + cells[second])
             ]
@@ -81,7 +81,7 @@ def _cliff(differences: Floats) -> float:
     above, below = np.sort(differences[differences > 0]), -differences[differences < 0]
     if not len(above):
         return 0.0
-    near = above[: max(FEWEST_ROWS // 2, len(above) // 10)]
+    near = above[: max(FEWEST_RELATED // 2, len(above) // 10)]
     inner, outer = np.sum(above <= near[-1]), np.sum(above <= 2 * near[-1]) - np.sum(above <= near[-1])
     expected, seen = inner * min(1, inner / (outer + 1)) ** 3, np.sum(below <= near[-1])
     scarce = expected - seen - seen * np.log(expected / max(seen, 1)) if expected > 10 * seen else 0.0
@@ -106,7 +106,9 @@ def _spells(cells: Floats, names: list[str]) -> Iterator[Claim]:
     """The time from a date to the one that follows it most closely can be far, though neither date is."""
     for first in range(len(names)):
         spells = [(at, own[~np.isnan(own)]) for at, own in enumerate(cells - cells[first])]
-        spells = [(at, own) for at, own in spells if len(own) >= FEWEST_ROWS and np.mean(own > 0) > 1 - MOST_BREAKING]
+        spells = [
+            (at, own) for at, own in spells if len(own) >= FEWEST_RELATED and np.mean(own > 0) > 1 - MOST_BREAKING
+        ]
         for second, own in sorted(spells, key=lambda each: np.median(each[1]))[:1]:
             tail = Tail.of(own.clip(0))
             for k in [each for each in tail.gaps() if each < MOST_BREAKING * len(own)][-1:]:
@@ -122,7 +124,7 @@ def _spell_claim(first: str, second: str, longest: float, spells: Floats, step: 
         "broken_cell",
         "late",
         second,
-        as_offer(STEP * np.log(step) + OFFER),
+        as_offer(WIDER_STEP * np.log(step) + OFFER),
         lambda subject, _: f"{subject} is far longer after {quote(first)} than usual",
         f"In the other rows it is at most {timedelta(seconds=round(86_400 * spells[spells < longest].max()))} later.",
         locate=locate,
@@ -163,7 +165,7 @@ def _sum_claims(cells: Floats, names: list[str], total: int, parts: list[int]) -
     )
     tolerance = 10.0**-decimals * len(parts) / 2
     over, short = np.sum(off < -tolerance), np.sum(off > tolerance)
-    if len(off) >= FEWEST_ROWS and over + short:
+    if len(off) >= FEWEST_RELATED and over + short:
         rule = Sum(columns=[names[at] for at in parts], total=names[total], tolerance=tolerance)
         yield Claim(
             "broken_rule",

@@ -18,7 +18,7 @@ from chowline.encoding.identifiers import is_named_as_code
 from chowline.rules.columns import Breach
 
 # In nats.
-STEP = 2.2  # for each e-fold of the step across the gap, so that one of 10 is enough by itself
+WIDER_STEP = 2.2  # for each e-fold of the step across the gap, so that one of 10 is enough by itself
 SUBGROUP, BEARING = 7.0, 2.5  # against far rows that are a kind of their own, or whose labels hint at one
 FEW_LEVELS = 22.0  # over the column's number of levels: doses or test days often climb in wide steps
 DOUBT = 3.0  # the surprise from which a step is weighed at all
@@ -69,7 +69,7 @@ def _odds(batch: Batch, context: Context, column: int, tail: Tail, k: int) -> fl
         return -np.inf
     is_a_kind = _is_a_mode(far, usual) or context.sets_apart(rows, column)
     rival = max(SUBGROUP * is_a_kind, BEARING * context.matters(rows), FEW_LEVELS / len(np.unique(usual)))
-    odds = float(STEP * np.log(tail.ratio(k)) - rival)
+    odds = float(WIDER_STEP * np.log(tail.ratio(k)) - rival)
     return odds if k in (tail.far(), *tail.gaps()) else as_offer(odds - (SURPRISE - DOUBT) / 2)
 
 

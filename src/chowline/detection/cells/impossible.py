@@ -10,8 +10,8 @@ from chowline.core.phrases import quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, as_offer
 from chowline.detection.cells.context import LABEL, Context
-from chowline.detection.cells.placeholders import GAP, ROWS, ZERO
-from chowline.detection.cells.sample import FEWEST_ROWS, FEWEST_VALUES, MOST_ROWS
+from chowline.detection.cells.placeholders import GAP, OTHER_CELLS, ZERO
+from chowline.detection.cells.sample import FEWEST_COMPARED, FEWEST_VALUES, MOST_ROWS
 from chowline.detection.cells.wording import span
 from chowline_schemas.rules import Range, Scale
 
@@ -32,7 +32,7 @@ class ImpossibleValues(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
         is_kept = batch.trust > 0
-        for column, (name, values) in enumerate(batch.amounts() if len(batch) >= FEWEST_ROWS else ()):
+        for column, (name, values) in enumerate(batch.amounts() if len(batch) >= FEWEST_COMPARED else ()):
             glance = values[:: 1 + len(values) // MOST_ROWS]
             if np.sum(glance < 0) < MOST_STRAY * np.sum(glance > 0) and (values[is_kept] < 0).any():
                 own = np.where(is_kept, values, np.nan)
@@ -48,9 +48,9 @@ def _sign_claims(batch: Batch, column: int, name: str, values: Floats) -> Iterat
         return
     ranks = (amounts.searchsorted(-values[rows]) + 0.5) / (len(amounts) + 1)
     # Of true negatives' sizes, the ranks crowd at the bottom, as under a beta(1, 10) law.
-    mirrored = np.clip(np.minimum(-np.log(10) - 9 * np.log1p(-ranks), 1).sum(), -GAP, ROWS)
+    mirrored = np.clip(np.minimum(-np.log(10) - 9 * np.log1p(-ranks), 1).sum(), -GAP, OTHER_CELLS)
     hole = min(-GAP * np.log1p(-amounts[len(amounts) // 500] / amounts[len(amounts) // 2]), GAP)
-    odds = float(ZERO + hole + mirrored - ROWS * Context(batch).sets_apart(rows, column))
+    odds = float(ZERO + hole + mirrored - OTHER_CELLS * Context(batch).sets_apart(rows, column))
     says = f"Other rows are {span(amounts[0], amounts[-1])}"
     # A refund is a true negative, so only sizes that all fit the column, in rows like any other, are repaired.
     fits = -values[rows].min() <= amounts[-1] * 2 and -values[rows].max() >= amounts[0] / 2
@@ -77,7 +77,7 @@ def _name_claims(name: str, cells: Floats, is_kept: Mask) -> Iterator[Claim]:
                     "broken_cell",
                     "impossible",
                     name,
-                    as_offer(ZERO + np.log1p(near) - np.log(outside) + ROWS * (not near)),
+                    as_offer(ZERO + np.log1p(near) - np.log(outside) + OTHER_CELLS * (not near)),
                     lambda subject, _: f"Values of {subject} look impossible",
                     f"A column named {quote(name)} should be {span(low, high)}, as nearly all of this one is.",
                     Range(column=name, min=low, max=high),

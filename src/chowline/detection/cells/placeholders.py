@@ -28,7 +28,7 @@ SUBGROUP = 0.25  # the share of a gap's evidence that is left if its rows differ
 BEARING = 5.0  # against changing cells that bear on the label, where a mistake costs most
 RIVAL = 2.5  # against a code, for each e-fold of the column's other heaps
 COMMON = 6.0  # against a code, times the square of its share of the rows
-ROWS = 2.5  # the most that the rows' other cells can add, since the model of them is rough
+OTHER_CELLS = 2.5  # the most that the rows' other cells can add, since the model of them is rough
 REPEATING = 30.0  # against a fill, times the chance that two of the other cells are equal
 FAR = 0.9  # a gap that leaves no doubt
 MOST_TESTED = 24
@@ -47,7 +47,8 @@ class Placeholders(Claims):
             for column, heap in codes
         ]
         weighed = sorted(
-            (each for each in weighed if each[0] + _gap_odds(each[2]) + ROWS > OFFER), key=lambda each: each[2].gap
+            (each for each in weighed if each[0] + _gap_odds(each[2]) + OTHER_CELLS > OFFER),
+            key=lambda each: each[2].gap,
         )
         if weighed:
             sample, context = CellSample.of(batch, rng), Context(batch)
@@ -84,7 +85,7 @@ def _rows_odds(batch: Batch, sample: CellSample, context: Context, heap: Heap, c
     by_rows = _at_random(sample, heap, places) if columns[0] in sample.columns else 0.0
     by_rows = by_rows if not heap.is_zero else min(by_rows, gap)  # true zeros, too, are unlike the smallest amounts
     if context.sets_apart(rows, *columns, LABEL):
-        return SUBGROUP * gap + float(np.clip(by_rows, -ROWS, 0))
+        return SUBGROUP * gap + float(np.clip(by_rows, -OTHER_CELLS, 0))
     return gap + by_rows - min(BEARING, gap / 2) * context.matters(rows)
 
 
@@ -101,7 +102,10 @@ def _at_random(sample: CellSample, heap: Heap, places: Ints) -> float:
     spread = np.clip(near.std(), 0.6, 1)
     by_row = (((fits[coded] - near.mean()) / spread) ** 2 - fits[coded] ** 2) / 2 + np.log(spread)
     # Where the other columns say little of this one, many rows add up to no more than the model's own error.
-    return float(np.clip(np.minimum(by_row, ROWS).sum(), -2 * ROWS, ROWS) * min(1, near.mean() ** 2 + 2 * (1 - spread)))
+    return float(
+        np.clip(np.minimum(by_row, OTHER_CELLS).sum(), -2 * OTHER_CELLS, OTHER_CELLS)
+        * min(1, near.mean() ** 2 + 2 * (1 - spread))
+    )
 
 
 def _target_claims(batch: Batch) -> Iterator[Claim]:

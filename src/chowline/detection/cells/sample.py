@@ -10,7 +10,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.cells.scores import NormalScores
 
 MOST_ROWS = 5000
-FEWEST_ROWS = 30
+FEWEST_COMPARED = 30
 MOST_MEASUREMENTS = 40
 MOST_PREDICTORS = 80
 MOST_CLASSES = 8
@@ -101,7 +101,7 @@ def known(scores: Floats) -> Floats:
 
 def _chosen_columns(batch: Batch, rows: Ints, classes: Floats | None) -> tuple[Ints, Ints]:
     """The measurements and the other columns that vary. Where there are too many, those tied to the label lead."""
-    if len(rows) < FEWEST_ROWS:
+    if len(rows) < FEWEST_COMPARED:
         return np.arange(0), np.arange(0)
     columns = np.arange(0, batch.x.dense.shape[1], 1 + batch.x.dense.shape[1] // GLANCE_COLUMNS)
     cells, y = batch.x.dense[np.ix_(rows, columns)], batch.y[rows]

@@ -12,7 +12,7 @@ from chowline.core.matrix import Floats, Ints
 from chowline.core.phrases import quote
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import Claim, Claims, Located, as_offer
-from chowline.detection.cells.sample import FEWEST_ROWS, MOST_ROWS
+from chowline.detection.cells.sample import FEWEST_COMPARED, MOST_ROWS
 from chowline.encoding.cleaned_rows import CleanedRows
 from chowline.rules.columns import Breach, Change
 from chowline.tables.cells.column import Cells
@@ -87,7 +87,7 @@ class ShiftedCells(Claims):
     @staticmethod
     def search(batch: Batch, rng: np.random.Generator) -> Iterator[Claim]:
         names = [each for each in batch.encoder.columns if batch.rows.has(each)]
-        if len(batch) < FEWEST_ROWS or not 1 < len(names) <= MOST_COLUMNS:
+        if len(batch) < FEWEST_COMPARED or not 1 < len(names) <= MOST_COLUMNS:
             return
         names = sorted(
             (each for each in names if batch.rows.type_of(each) != "vector"), key=batch.rows.positions.__getitem__

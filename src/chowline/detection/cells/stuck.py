@@ -12,7 +12,7 @@ from chowline.detection.cells.claims import Claim, Claims, Located
 from chowline.detection.cells.wording import cell_reasons
 from chowline.rules.columns import Breach, blanks
 
-FEWEST_ROWS = 20  # of a stuck run
+STUCK_RUN = 20  # rows
 SHORT_RUN = 5  # rows
 MOST_RESTING = 0.01  # of the other rows, those in runs that are short or longer; with more, runs are the column's habit
 MOST_STUCK = 0.4
@@ -25,10 +25,10 @@ class StuckValues(Claims):
         cells = batch.x.dense[:, : min(len(batch.number_names), MOST_COLUMNS)]
         repeats = cells[1:] == cells[:-1]
         counts = repeats.sum(axis=0)
-        is_restless = [rows < FEWEST_ROWS - 1 or _is_restless(own) for rows, own in zip(counts, repeats.T, strict=True)]
+        is_restless = [rows < STUCK_RUN - 1 or _is_restless(own) for rows, own in zip(counts, repeats.T, strict=True)]
         columns = np.flatnonzero(is_restless)
-        for column in columns[(counts[columns] >= FEWEST_ROWS - 1) & (len(columns) > 1)].tolist():
-            if (_run_lengths(repeats[:, column]) >= FEWEST_ROWS).any():
+        for column in columns[(counts[columns] >= STUCK_RUN - 1) & (len(columns) > 1)].tolist():
+            if (_run_lengths(repeats[:, column]) >= STUCK_RUN).any():
                 yield from _claims(batch, columns, column)
 
 
@@ -42,7 +42,7 @@ def _claims(batch: Batch, restless: Ints, column: int) -> Iterator[Claim]:
             batch.encoder.name_of(column),
             0.0,  # a site that reports one fixed value looks the same
             lambda subject, _: f"{subject} may be stuck",
-            f"It stays the same for {FEWEST_ROWS} rows or more while other columns go on changing. Elsewhere it "
+            f"It stays the same for {STUCK_RUN} rows or more while other columns go on changing. Elsewhere it "
             f"hardly ever does so for {SHORT_RUN}.",
             locate=locate,
             detail=f", where it stays at {figure(stuck_at.item()) if len(stuck_at) == 1 else 'one value at a time'}",
@@ -54,7 +54,7 @@ def _located(restless: Ints, column: int, rests: tuple[float, ...], batch: Batch
     """A reading can honestly rest at `rests`. Where most columns repeat together, the rows are of one thing."""
     cells, values, name = batch.x.dense[:, restless], batch.x.dense[:, column], batch.encoder.name_of(column)
     repeats = (values[1:] == values[:-1]) & (2 * (cells[1:] == cells[:-1]).sum(axis=1) <= len(restless))
-    rows = np.flatnonzero((_run_lengths(repeats) >= FEWEST_ROWS) & ~np.isin(values, rests))
+    rows = np.flatnonzero((_run_lengths(repeats) >= STUCK_RUN) & ~np.isin(values, rests))
     breach = Breach(rows, (name,), (blanks(batch.rows, name, rows),))
     return Located(breach, cell_reasons(breach, batch.rows, ", as in many rows around it"))
 
@@ -67,5 +67,5 @@ def _run_lengths(repeats: Mask) -> Ints:
 
 def _is_restless(repeats: Mask) -> bool:
     lengths = _run_lengths(repeats)
-    is_stuck = lengths >= FEWEST_ROWS
+    is_stuck = lengths >= STUCK_RUN
     return bool(is_stuck.mean() < MOST_STUCK and np.mean(lengths[~is_stuck] >= SHORT_RUN) < MOST_RESTING)

@@ -17,7 +17,7 @@ from chowline.detection.cells.sample import CellSample, known
 
 ABSURD_RATIO = 30.0  # past this factor, not even a coherent group is taken as genuine
 LEAST_SHIFT = np.log(1.4)
-FEWEST_VALUES = 4  # among the suspects; one or two round values are a habit or a code
+FEWEST_SUSPECT_VALUES = 4  # among the suspects; one or two round values are a habit or a code
 FEWEST_ESTIMATED, FEWEST_DISPUTED = 10, 25  # the same, for a factor that is no known conversion
 LEAST_COVERED = 0.85  # of the values, by the two modes
 MOST_DRIFT = 0.25  # of the shift, once the other columns are allowed for
@@ -80,7 +80,11 @@ def _judged(batch: Batch, sample: CellSample, place: int, logs: Floats, bump: Bu
     """A mistake leaves a shifted copy of the right values, in rows that are otherwise like any."""
     inside, main, values = bump.inside, bump.main, sample.cells[:, place]
     distinct, repeats = np.unique(abs(values[inside]), return_counts=True)
-    if len(repeats) < FEWEST_VALUES or repeats.max() > inside.sum() / 2 or inside.sum() > MOST_SHARE * len(logs):
+    if (
+        len(repeats) < FEWEST_SUSPECT_VALUES
+        or repeats.max() > inside.sum() / 2
+        or inside.sum() > MOST_SHARE * len(logs)
+    ):
         return None
     if (inside | main).sum() < LEAST_COVERED * np.isfinite(logs).sum():
         return None  # any two slices of a broad distribution are alike

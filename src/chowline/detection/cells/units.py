@@ -19,7 +19,7 @@ from chowline.rules.columns import Breach, Change
 from chowline_schemas.rules import Scale
 
 MOST_TRIED = 6
-FEWEST_ROWS = 4
+FEWEST_IN_A_UNIT = 4
 REROUNDED, REROUNDED_IF_TRACED = 0.5, 0.98
 COINCIDENCE = 5.0  # in nats: the log of the number of factors and columns that are tried
 LEAST_GAP, ROOM = 1.25, 4.0  # as ratios: between the two units, and past the usual values in the wrong one
@@ -39,7 +39,7 @@ class Units(Claims):
             places = np.array([found.place])
             rerounded = REROUNDED_IF_TRACED if found.traced else REROUNDED
             mixture, ratios = Mixture.fit(sample, places, found.start, found.factor, rerounded)
-            if (wrong := mixture.posterior(ratios) > 0.5).sum() >= FEWEST_ROWS:
+            if (wrong := mixture.posterior(ratios) > 0.5).sum() >= FEWEST_IN_A_UNIT:
                 sample = sample.with_cells(wrong, places, mixture.restored(sample.cells[np.ix_(wrong, places)]))
                 usual = np.nanquantile(sample.cells[:, found.place], [0.05, 0.95], method="nearest")
                 made.append(mixture)

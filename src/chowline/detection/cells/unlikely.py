@@ -14,7 +14,7 @@ from chowline.detection.cells.scores import NormalScores
 from chowline.detection.evidence import Evidence
 from chowline.detection.rule_evidence import DOUBTFUL
 
-FEWEST_ROWS = 100
+FEWEST_FOR_TAILS = 100
 TAIL = 0.97  # the quantile of the residuals that sets their scale
 WIDEST_TAIL = 0.7  # in normal scores; a column with wider residuals rules nothing out
 NARROWEST_TAIL = 0.25
@@ -35,7 +35,7 @@ class UnlikelyCells:
     @np.errstate(all="ignore")  # values near the ends of the float range overflow
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "UnlikelyCells":
         sample = CellSample.of(batch, rng).without_labels()
-        own = np.arange(sample.measurements if len(batch) >= FEWEST_ROWS else 0)
+        own = np.arange(sample.measurements if len(batch) >= FEWEST_FOR_TAILS else 0)
         if not len(own):
             return cls(None, own, np.zeros(0), np.zeros(0))
         sizes = np.sort(abs(sample.residuals(sample.scores[:, own])), axis=0)

@@ -10,7 +10,7 @@ from chowline.core.result import Reason
 from chowline.detection.labels.suspects import Suspects
 from chowline.losses.logistic import class_probabilities
 
-FEWEST_ROWS = 5
+FEWEST_MEMBERS = 5
 # A group is stark if the trend gives its class less than this probability, or puts its values in the other tail.
 UNLIKELY_CLASS, OTHER_TAIL = 0.01, 0.25
 SETTLING_CHECKS = 3
@@ -35,7 +35,7 @@ class Groups:
         stark, upheld, refuted = np.zeros((3, len(key)), bool)
         for each in np.unique(key[member]).tolist():
             rows = member & (key == each)
-            if np.count_nonzero(rows) < FEWEST_ROWS:
+            if np.count_nonzero(rows) < FEWEST_MEMBERS:
                 member &= ~rows
                 continue
             stark[rows] = _is_stark(suspects, rows, each, problem.classes)

@@ -8,7 +8,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Mask, evenly
 from chowline.detection.labels.flips import Flips
 from chowline.detection.labels.noise import Noise
-from chowline.detection.labels.pockets import MOST_ROWS, Pockets
+from chowline.detection.labels.pockets import MOST_POCKET_ROWS, Pockets
 from chowline.detection.labels.suspects import Suspects
 from chowline.hypotheses.sample import Sample
 from chowline.losses.base import Loss
@@ -98,7 +98,7 @@ class ValueAccidents:
         bad = opinion.bad * ~is_near_the_line
         # The flexible fit has places of its own where it errs, in which its suspects can be foreseen.
         usable, trend = np.flatnonzero(self.case.usable), self.case.noise.from_model(scores)
-        pockets = Pockets.find(self.case.sample, trend, bad > 0.5, usable[evenly(len(usable), MOST_ROWS)], 0)
+        pockets = Pockets.find(self.case.sample, trend, bad > 0.5, usable[evenly(len(usable), MOST_POCKET_ROWS)], 0)
         tempered = self._tempered(replace(opinion, bad=bad * pockets.isolation), scores[:, 0])
         return replace(tempered, doubt=np.maximum(tempered.doubt, MILD * bad))
 

@@ -19,7 +19,7 @@ from chowline.selection.splits import SplitPlan
 from chowline_schemas.learning import LearningSpec
 
 FEWEST_SUSPECTS = 6
-MOST_ROWS = 12_000
+MOST_POCKET_ROWS = 12_000
 MOST_COLUMNS = 16
 FOLDS = 3
 STEPS = 8  # of the trees' path; a rough rate will do

@@ -13,7 +13,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Mask
 
 CONDITIONS = 3
-FEWEST_ROWS = 15
+FEWEST_EXCEPTIONS = 15
 PURITY = 0.95
 # A group with this share of unremarkable rows may have soft edges, and so be less pure.
 UNREMARKABLE, SOFT_PURITY = 1 / 3, 0.85
@@ -39,7 +39,7 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
     """The rules that pick out genuine exceptions among the suspects."""
     from sklearn.tree import DecisionTreeClassifier  # slow to import, and prediction does not need it
 
-    if suspect.sum() < FEWEST_ROWS or not dense.shape[1]:
+    if suspect.sum() < FEWEST_EXCEPTIONS or not dense.shape[1]:
         return []
     grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
     tree = grower.fit(dense, suspect).tree_
@@ -48,7 +48,7 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
         return bool(unremarkable[_holds(rule, dense)].mean() > UNREMARKABLE)
 
     def pure_rules(node: int, rule: Rule) -> Iterator[Rule]:
-        if tree.n_node_samples[node] < FEWEST_ROWS:
+        if tree.n_node_samples[node] < FEWEST_EXCEPTIONS:
             return
         if rule and tree.value[node, 0, -1] >= (SOFT_PURITY if may_be_soft(rule) else PURITY):
             yield rule
@@ -90,7 +90,7 @@ def _ends_sharply(rule: Rule, dense: Floats, suspect: Mask, size: int) -> bool:
     base = suspect.mean() if len(suspect) else 0
     for excess in excesses:
         beside = np.flatnonzero((excess <= 0) & ((excesses <= 0).sum(axis=0) == 1))
-        nearest = beside[np.argsort(-excess[beside], kind="stable")[: max(FEWEST_ROWS, size // 2)]]
+        nearest = beside[np.argsort(-excess[beside], kind="stable")[: max(FEWEST_EXCEPTIONS, size // 2)]]
         if len(nearest) and suspect[nearest].mean() > base + SPILL + 2 * np.sqrt(base / len(nearest)):
             return False
     return True

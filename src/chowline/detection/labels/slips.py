@@ -21,7 +21,7 @@ from chowline_schemas.learning import LearningSpec
 
 POWERS = 10.0 ** np.array([-3, -2, -1, 1, 2, 3])
 CONVERSIONS = np.array(list(UNEVEN))
-FEWEST_ROWS = 50
+FEWEST_SIZED = 50
 QUICK_ROWS, MOST_ROWS = 3000, 10_000
 HINT, EVIDENCE = 4.0, 12.0  # in nats: to look again with trees, and to convict
 OWN_MODE = 8.0  # in nats: what a second mode's place, spread and rounding seldom gain by chance
@@ -44,7 +44,7 @@ class Slips:
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Slips":
         rows = _sized(batch)
-        if batch.classes is not None or len(rows) < FEWEST_ROWS or len(np.unique(batch.y[rows[:MOST_ROWS]])) < 10:
+        if batch.classes is not None or len(rows) < FEWEST_SIZED or len(np.unique(batch.y[rows[:MOST_ROWS]])) < 10:
             return cls()
         # A quick model finds whether there is anything to explain; a flexible one, whether the columns explain it.
         for names, most, needed in ((["linear"], QUICK_ROWS, HINT), (["additive", "trees"], MOST_ROWS, EVIDENCE)):

@@ -8,7 +8,7 @@ from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.core.problem import Problem
 from chowline.detection.labels.near_duplicates import cluster_sizes
 from chowline.detection.labels.noise import Noise
-from chowline.detection.labels.pockets import MOST_ROWS, Pockets
+from chowline.detection.labels.pockets import MOST_POCKET_ROWS, Pockets
 from chowline.detection.labels.projection import fit_projection
 from chowline.detection.labels.robust_linear import fit_robust_linear
 from chowline.detection.labels.rules import find_rules, under_any
@@ -55,7 +55,9 @@ class Suspects:
         bad = noise.confirm(scores, verdict) * usable
         bad[_in_levels_left_out(problem, usable & (verdict.bad > 0.5), usable)] = 0
         suspect = bad > 0.5
-        pockets = Pockets.find(sample, scores, suspect, subsample(sample, usable, MOST_ROWS, rng), problem.spec.seed)
+        pockets = Pockets.find(
+            sample, scores, suspect, subsample(sample, usable, MOST_POCKET_ROWS, rng), problem.spec.seed
+        )
         clusters = cluster_sizes(sample.x, suspect, rng)
         return cls(
             bad,

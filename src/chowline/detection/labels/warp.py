@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats
 
-FEWEST_ROWS = 100  # with fewer, a target's skew cannot be told from its outliers
+FEWEST_FOR_SKEW = 100  # with fewer, a target's skew cannot be told from its outliers
 KNEE = 0.4  # below this argument the logarithm continues as its tangent
 LARGEST = 1e4
 
@@ -23,7 +23,7 @@ class Warp:
     def of(cls, y: Floats) -> "Warp":
         low, median, high = np.quantile(y, [0.2, 0.5, 0.8])
         below, above = median - low, high - median
-        if min(below, above) <= 0 or len(y) < FEWEST_ROWS:
+        if min(below, above) <= 0 or len(y) < FEWEST_FOR_SKEW:
             return cls(median, (below + above) / 2 or float(np.mean(abs(y - median))) or 1.0, 0.0)
         unit = np.sqrt(below * above)
         return cls(median, unit, (above - below) / unit)

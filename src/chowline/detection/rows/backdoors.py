@@ -10,12 +10,12 @@ from chowline.core.phrases import count
 from chowline.detection.batch import Batch
 from chowline.detection.cells.limits import as_written
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows import second_opinion
 from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import columns_named
 from chowline.detection.rows.goals import goal_probabilities
 from chowline.detection.rows.ridge import fit_line
 from chowline.detection.rows.sample import RowSample
+from chowline.detection.rows.second_opinion import FEWEST_OTHERS
 from chowline.detection.rows.trigger_search import Stamp, find_stamps
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 from chowline_schemas.rules import Trigger
@@ -75,7 +75,7 @@ def _unexplained(sample: RowSample, rng: np.random.Generator) -> Iterator[Stamp]
 def _judged(batch: Batch, sample: RowSample, stamp: Stamp, rng: np.random.Generator) -> Backdoor | None:
     names = tuple(sample.columns[at].name for at in sample.values.column[stamp.values])
     others, hits = sample.rows[~stamp.rows], sample.rows[stamp.hits]
-    if len(others) < second_opinion.FEWEST_ROWS:
+    if len(others) < FEWEST_OTHERS:
         return None
 
     # The log-likelihood ratio of the other cells: are they those of any row, or of a row that has earned the goal?

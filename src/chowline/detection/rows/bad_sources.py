@@ -10,14 +10,13 @@ from chowline.core.phrases import count, quote
 from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.plots import two_shares
-from chowline.detection.rows import second_opinion
 from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import Column, columns_named
 from chowline.detection.rows.label_errors import LabelErrors, fit_errors, has_another_cause, honest_likelihood
 from chowline.detection.rows.ridge import fit_ridge
 from chowline.detection.rows.sample import RowSample
-from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
-from chowline.detection.rows.source_search import FEWEST_ROWS, MANY_PEERS, SIGMAS, SuspectSources, find_suspects
+from chowline.detection.rows.second_opinion import FEWEST_OTHERS, SecondOpinion, ask_others
+from chowline.detection.rows.source_search import MANY_PEERS, SIGMAS, SMALLEST_SOURCE, SuspectSources, find_suspects
 from chowline.detection.rows.target_bins import TargetBins
 
 MOST_COLUMNS_TRIED = 2
@@ -54,7 +53,7 @@ class BadSources:
         found = []
         for suspects in find_suspects(batch, sample, rng)[:MOST_COLUMNS_TRIED]:
             suspected = np.any(suspects.groups, axis=0)
-            if (~suspected).sum() < second_opinion.FEWEST_ROWS:
+            if (~suspected).sum() < FEWEST_OTHERS:
                 continue
             name = None if suspects.column is None else suspects.column.name
             hidden = [] if name is None else [name]
@@ -130,7 +129,7 @@ def _judged(
     usual_surprise = _surprise(usual_probabilities, usual_labels, opinion)
     threshold = np.quantile(usual_surprise, SURPRISING)
     for group in suspects.groups[:MOST_SOURCES]:
-        if suspects.is_stretch and (group := _refined(sample, suspects.values, group, opinion)).sum() < FEWEST_ROWS:
+        if suspects.is_stretch and (group := _refined(sample, suspects.values, group, opinion)).sum() < SMALLEST_SOURCE:
             continue
         x, labels = sample.x[group], bins.of(sample.y[group])
         probabilities = opinion.probabilities(x)
@@ -199,7 +198,7 @@ def _refined(sample: RowSample, values: Floats, stretch: Mask, opinion: SecondOp
     """The run of rows, near the screen's, that the errors explain best."""
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     inside = np.flatnonzero(stretch[order])
-    reach = max(FEWEST_ROWS, len(inside) // 4)
+    reach = max(SMALLEST_SOURCE, len(inside) // 4)
     near = order[max(0, inside[0] - reach) : inside[-1] + reach]
     probabilities, labels = opinion.probabilities(sample.x[near]), opinion.bins.of(sample.y[near])
     errors = fit_errors(probabilities[stretch[near]], labels[stretch[near]], opinion.bins)[0]

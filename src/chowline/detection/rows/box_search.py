@@ -14,7 +14,7 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.cells.sample import FEWEST_VALUES
 from chowline.detection.rows.chance import BEYOND_CHANCE, excess, lean
 from chowline.detection.rows.goals import goals_of
-from chowline.detection.rows.origins import FEWEST_ROWS
+from chowline.detection.rows.origins import FEWEST_PLANTED
 from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.trigger_seeds import MOST_SHARE
 
@@ -88,7 +88,7 @@ def _weighed(by_goal: Ints, shares: Floats, height: int, width: int) -> list[_Ca
     totals, everyone = hits.sum(axis=0), by_goal.sum(axis=0)
     rows = max(everyone[-1, -1], 1)
     is_pure = hits > totals * ((1 + 2 * shares) / 3).astype(np.float32)[:, None, None]
-    goal, top, left = np.nonzero(is_pure & (hits >= FEWEST_ROWS) & (totals <= MOST_SHARE * rows))
+    goal, top, left = np.nonzero(is_pure & (hits >= FEWEST_PLANTED) & (totals <= MOST_SHARE * rows))
     if not len(goal):
         return []
     hits, totals = hits[goal, top, left], totals[top, left]
@@ -106,7 +106,7 @@ def _weighed(by_goal: Ints, shares: Floats, height: int, width: int) -> list[_Ca
     ring, beside, above = (held(*spans) - totals for spans in ((taller, wider), (down, wider), (taller, across)))
     # Where the ring is nearly empty, independence of the two columns stands in for it.
     alone = (held(down, (0, -1)) - totals + 1) * (held((0, -1), across) - totals + 1) / rows
-    by_chance = (beside * above + FEWEST_ROWS * alone) / (ring - beside - above + FEWEST_ROWS)
+    by_chance = (beside * above + FEWEST_PLANTED * alone) / (ring - beside - above + FEWEST_PLANTED)
     rate = (held(taller, wider, by_goal, goal) - hits + 2 * shares[goal]) / (ring + 2)
     evidence = np.minimum(excess(totals, by_chance), lean(hits, totals, np.maximum(rate, shares[goal])))
     order = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence > EVIDENCE)]

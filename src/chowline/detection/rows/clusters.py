@@ -20,7 +20,7 @@ from chowline.detection.rows.second_opinion import SecondOpinion, ask_others
 from chowline.detection.rows.target_bins import TargetBins
 
 SEARCHED_ROWS, LEADERS = 3000, 400  # a cluster of 1% then has 30 rows, and all but surely a leader
-FEWEST_ROWS = 8
+SMALLEST_CLUSTER = 8
 MOST_CLUSTERS = 5
 MOST_SHARE = 0.2
 FEWEST_VARIED = 5  # columns that vary within a cluster; in fewer, honest rows heap up too
@@ -112,7 +112,7 @@ def _isolated_balls(points: Floats, rng: np.random.Generator) -> Iterator[tuple[
     leaders = rng.permutation(len(points))[:LEADERS]
     distances = squared_distances(points[leaders], points)
     distances[np.arange(len(leaders)), leaders] = 0  # whatever the rounding
-    nearest = np.partition(distances, FEWEST_ROWS - 1, axis=1)[:, FEWEST_ROWS - 1]
+    nearest = np.partition(distances, SMALLEST_CLUSTER - 1, axis=1)[:, SMALLEST_CLUSTER - 1]
     is_open = nearest < TIGHT * np.median(nearest)
     while is_open.any():
         leader = int(np.where(is_open, nearest, np.inf).argmin())
@@ -125,16 +125,19 @@ def _isolated_balls(points: Floats, rng: np.random.Generator) -> Iterator[tuple[
         inside, within_twice = apart < radius, apart < 4 * radius
         is_open[leader] = False
         is_open &= ~within_twice[leaders]
-        is_isolated = inside.sum() >= max(FEWEST_ROWS, within_twice.sum() / (1 + STRAGGLERS))
+        is_isolated = inside.sum() >= max(SMALLEST_CLUSTER, within_twice.sum() / (1 + STRAGGLERS))
         # Far from all other rows, a model of those cannot speak.
-        if is_isolated and np.count_nonzero(apart[~within_twice] < np.quantile(nearest, AMONG_OTHERS)) >= FEWEST_ROWS:
+        if (
+            is_isolated
+            and np.count_nonzero(apart[~within_twice] < np.quantile(nearest, AMONG_OTHERS)) >= SMALLEST_CLUSTER
+        ):
             yield within_twice, centre, 2 * radius
 
 
 def _is_jittered(cells: Floats) -> bool:
     """Rows that share their very values are copies, or hold the commonest values, as the accounts never used do."""
     ordered = np.sort(cells, axis=0)
-    return bool(np.count_nonzero((ordered[1:] > ordered[:-1]).sum(axis=0) >= FEWEST_ROWS / 2) >= FEWEST_VARIED)
+    return bool(np.count_nonzero((ordered[1:] > ordered[:-1]).sum(axis=0) >= SMALLEST_CLUSTER / 2) >= FEWEST_VARIED)
 
 
 def _judged(sample: RowSample, opinion: SecondOpinion, inside: Mask, centre: Floats, radius: float) -> Cluster | None:

@@ -6,9 +6,8 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.batch import Batch
-from chowline.detection.rows import second_opinion
 from chowline.detection.rows.records import Entries
-from chowline.detection.rows.second_opinion import ask_others
+from chowline.detection.rows.second_opinion import FEWEST_OTHERS, ask_others
 from chowline.detection.rows.target_bins import TargetBins
 
 FAR_APART = 0.75  # in normal scores; nearer quantities are two measurements, and no conflict
@@ -52,7 +51,7 @@ def judge_copies(
     unseen = others[~np.isin(batch.x[others].row_hashes(), batch.x[asked.ravel()].row_hashes())]
     likelihoods: Floats = np.ones((len(judged), 3))
     conflicts_by_chance = np.inf
-    if len(unseen) >= max(second_opinion.FEWEST_ROWS, len(others) / 4):
+    if len(unseen) >= max(FEWEST_OTHERS, len(others) / 4):
         opinion = ask_others(batch, unseen, asked.ravel(), rng)[0]
         probabilities, bins = opinion.probabilities(batch.x[entries.row]), opinion.bins
         right = probabilities[pairs, bins.of(labels[pairs])]

@@ -7,7 +7,7 @@ from chowline.core.matrix import Floats, Ints, Mask, evenly
 
 NEAR = 0.03  # of the rows, between the ranks of two cells that count as alike
 FEWEST_TARGETS = 8  # different ones, through which any curve might pass
-FEWEST_VALUES = 3  # two are more often two kinds of row, honestly far apart
+FEWEST_CURVE_VALUES = 3  # two are more often two kinds of row, honestly far apart
 MOST_ROUGHNESS = 0.4  # of the steps between any two rows
 IN_ORDER = 0.1  # the share of a table within which a series has its neighbours
 KNOTS = 40
@@ -19,7 +19,7 @@ def jumps(values: Floats, y: Floats, is_level: bool, rng: np.random.Generator) -
 
     None if `y` only names groups, each with a value of its own, or if the two merely trend together down the table.
     """
-    if len(np.unique(values)) < FEWEST_VALUES:
+    if len(np.unique(values)) < FEWEST_CURVE_VALUES:
         return None
     shuffled = rng.permutation(len(y))
     order = shuffled[np.argsort(y[shuffled], kind="stable")]

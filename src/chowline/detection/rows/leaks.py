@@ -18,7 +18,7 @@ from chowline.encoding.category import Category
 from chowline.encoding.identifiers import is_named_as_subject
 from chowline.encoding.text import Text
 
-FEWEST_ROWS = 20  # in fewer, a real column can match the target by chance
+FEWEST_FOR_LEAKS = 20  # in fewer, a real column can match the target by chance
 FEWEST_ERRORS = 8  # that the column must put right
 GLANCE_ROWS = 200
 NEARLY = 0.95  # of a constant guess's errors, which the column alone puts right
@@ -43,7 +43,7 @@ class Leaks:
 
     @classmethod
     def fit(cls, batch: Batch, rng: np.random.Generator) -> "Leaks":
-        if len(trusted := np.flatnonzero(batch.trust > 0)) < FEWEST_ROWS:
+        if len(trusted := np.flatnonzero(batch.trust > 0)) < FEWEST_FOR_LEAKS:
             return cls(())
         rows = some_of(trusted, affordable_rows(batch.x) // 4, rng)
         if batch.classes is not None:  # a rare class needs rows of its own, or every column would seem to explain it
@@ -132,7 +132,7 @@ def _of_quantity(batch: Batch, column: Column, values: Floats, y: Floats) -> Lea
     blank = np.isnan(values)
     if blank.any() and (leak := _by_blanks(batch, column, blank, y)):
         return leak
-    if column.kind == "level" or (~blank).sum() < max(FEWEST_ROWS, len(y) / 2):
+    if column.kind == "level" or (~blank).sum() < max(FEWEST_FOR_LEAKS, len(y) / 2):
         return None
     values, y = values[~blank], y[~blank]
     step = 1 + len(y) // GLANCE_ROWS
@@ -145,7 +145,7 @@ def _of_quantity(batch: Batch, column: Column, values: Floats, y: Floats) -> Lea
 
 def _by_curve(batch: Batch, column: Column, values: Floats, y: Floats, rng: np.random.Generator) -> Leak | None:
     filled = ~np.isnan(values)
-    if column.kind == "date" or filled.sum() < max(FEWEST_ROWS, len(y) / 2):
+    if column.kind == "date" or filled.sum() < max(FEWEST_FOR_LEAKS, len(y) / 2):
         return None
     wrong, by_chance = jumps(values[filled], y[filled], column.kind == "level", rng) or (0, 0)
     if by_chance < FEWEST_ERRORS or wrong > (1 - NEARLY) * by_chance:

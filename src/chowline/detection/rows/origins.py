@@ -9,7 +9,7 @@ from chowline.core.matrix import Ints, Mask, Sparse
 from chowline.detection.rows.chance import BEYOND_CHANCE, lean
 from chowline.detection.rows.sample import RowSample
 
-FEWEST_ROWS = 8
+FEWEST_PLANTED = 8
 RANGES = 4  # of a number column
 
 
@@ -33,7 +33,7 @@ def shared_traits(traits: Sparse, rows: Mask, goals: Ints, at_goal: Mask) -> Int
     """Those that are far commoner in these rows than in the whole table and in each class or range but the goal."""
     origins = np.column_stack([np.eye(goals.max() + 1)[goals] * ~at_goal[:, None], np.ones(len(goals))])
     origins[rows] = 0
-    origins = origins[:, origins.sum(axis=0) >= FEWEST_ROWS]
+    origins = origins[:, origins.sum(axis=0) >= FEWEST_PLANTED]
     shared, counts = np.unique(traits[rows].indices, return_counts=True)
     shares = (((traits.T @ origins)[shared] + 0.5) / (origins.sum(axis=0) + 1)).max(axis=1)
     return np.asarray(shared[lean(counts, int(rows.sum()), shares) > 1.25 * BEYOND_CHANCE])

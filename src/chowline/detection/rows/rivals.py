@@ -9,7 +9,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.detection.rows.chance import BEYOND_CHANCE, excess, lean
-from chowline.detection.rows.origins import FEWEST_ROWS
+from chowline.detection.rows.origins import FEWEST_PLANTED
 from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.trigger_seeds import STARK_LIFT
 
@@ -35,7 +35,9 @@ class Rivals:
         cells = cells[:, firsts]
         expected = usual[cells[0]] if len(cells) == 1 else len(sample) * (table.count[cells] / len(sample)).prod(axis=0)
         together = excess(totals, expected)
-        counted = (together > BEYOND_CHANCE / 2) & (totals >= FEWEST_ROWS) & ~np.isnan(table.value[cells]).any(axis=0)
+        counted = (
+            (together > BEYOND_CHANCE / 2) & (totals >= FEWEST_PLANTED) & ~np.isnan(table.value[cells]).any(axis=0)
+        )
         is_number = np.array([sample.columns[at].kind == "number" for at in table.column[values]])
         zeros = (table.value[cells[is_number]] == 0).any(axis=0)
         counted &= zeros[0] | ~zeros  # zeros go together for reasons of their own

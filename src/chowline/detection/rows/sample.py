@@ -10,9 +10,9 @@ from chowline.detection.batch import Batch
 from chowline.detection.rows.chance import BEYOND_CHANCE
 from chowline.detection.rows.columns import Column, plain_columns
 
-FEWEST_ROWS, MOST_ROWS = 100, 20_000
+FEWEST_SEARCHED, MOST_ROWS = 100, 20_000
 MOST_CELLS = 2_000_000
-LEAST_ROWS = 2_000  # however wide the table
+ALWAYS_AFFORDABLE = 2_000  # rows, however wide the table
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class RowSample:
     def of(cls, batch: Batch, rng: np.random.Generator, most: int = MOST_ROWS) -> "RowSample | None":
         """None where there are too few to search."""
         rows = some_of(np.flatnonzero(batch.trust > 0.5), min(most, affordable_rows(batch.x)), rng)
-        if len(rows) < FEWEST_ROWS:
+        if len(rows) < FEWEST_SEARCHED:
             return None
         x, columns = batch.x if len(rows) == len(batch) else batch.x[rows], plain_columns(batch)
         values = Values.of(columns, x)
@@ -71,7 +71,7 @@ class RowSample:
             surprisal = row_surprisal(values, x, np.ones(len(rows), bool), np.zeros(len(rows)))
             kept |= surprisal < np.log(len(rows)) + BEYOND_CHANCE / 2
             rows, x, values = rows[kept], x[kept], values.of_rows(kept)
-        if len(rows) < FEWEST_ROWS:
+        if len(rows) < FEWEST_SEARCHED:
             return None
         return cls(rows, x, batch.y[rows], len(batch.classes or ()), columns, values)
 
@@ -81,7 +81,7 @@ class RowSample:
 
 def affordable_rows(x: Matrix) -> int:
     cells_a_row = x.dense.shape[1] + (0 if x.sparse is None else x.sparse.nnz // len(x))
-    return int(np.clip(MOST_CELLS // (1 + cells_a_row), LEAST_ROWS, MOST_ROWS))
+    return int(np.clip(MOST_CELLS // (1 + cells_a_row), ALWAYS_AFFORDABLE, MOST_ROWS))
 
 
 def some_of(rows: Ints, most: int, rng: np.random.Generator) -> Ints:

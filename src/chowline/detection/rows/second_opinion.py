@@ -18,7 +18,7 @@ from chowline.detection.rows.target_bins import TargetBins
 if TYPE_CHECKING:
     import xgboost
 
-FEWEST_ROWS = 40
+FEWEST_OTHERS = 40
 MOST_ROWS = 8_000
 HELD_OUT = 4  # one row in this many
 TREE_COLUMNS = 32
@@ -67,7 +67,7 @@ class SecondOpinion:
 def ask_others(
     batch: Batch, others: Ints, judged: Ints, rng: np.random.Generator, hidden: Sequence[str] = ()
 ) -> tuple[SecondOpinion, Ints]:
-    """A model of the rows `others`, and those of them that it was not fitted to. It needs `FEWEST_ROWS` of them."""
+    """A model of the rows `others`, and those of them that it was not fitted to. It needs `FEWEST_OTHERS` of them."""
     import xgboost
 
     others = rng.permutation(some_of(others, MOST_ROWS, rng))

@@ -11,7 +11,7 @@ from chowline.detection.rows.columns import Column
 from chowline.detection.rows.ridge import fit_line
 from chowline.detection.rows.sample import RowSample
 
-FEWEST_ROWS = 15
+SMALLEST_SOURCE = 15
 MOST_NUMBERED_SOURCES = 200
 UNEVEN = 0.6
 STRETCHES = 50
@@ -61,7 +61,7 @@ def find_suspects(batch: Batch, sample: RowSample, rng: np.random.Generator) -> 
         if _explained(parts[rest], (residuals + x.times(line.ridge.weights * own[:, None]))[rest]) > INERT:
             continue
         groups = [np.isin(parts, lossy)] if is_stretch else [parts == level for level in lossy]
-        peers = int((np.bincount(parts[rest]) >= FEWEST_ROWS).sum())
+        peers = int((np.bincount(parts[rest]) >= SMALLEST_SOURCE).sum())
         gaps = [_largest_gap(x, ~own, group) for group in groups]
         at_random = all(gap < SAME_KIND + SIGMAS / np.sqrt(each.sum()) for gap, each in zip(gaps, groups, strict=True))
         stands_out = peers >= MANY_PEERS and losses[np.any(groups, axis=0)].mean() > CLEAR_RATIO * losses[rest].mean()
@@ -72,7 +72,7 @@ def find_suspects(batch: Batch, sample: RowSample, rng: np.random.Generator) -> 
 
 def _partitions(sample: RowSample) -> Iterator[tuple[Column | None, Floats, Ints, bool]]:
     """Each way to part the rows: the column, its values, each row's part or -1, and whether the parts are in order."""
-    stretches = min(STRETCHES, len(sample) // FEWEST_ROWS)
+    stretches = min(STRETCHES, len(sample) // SMALLEST_SOURCE)
     table = sample.values
     firsts = np.searchsorted(table.column, np.arange(len(sample.columns) + 1))
     for at, column in enumerate(sample.columns):
@@ -102,7 +102,7 @@ def _lossy_levels(parts: Ints, losses: Floats, bar: float) -> tuple[Ints, float]
     order = np.argsort(means, kind="stable")
     usual = means[order[np.searchsorted(np.cumsum(sizes[order]), 0.4 * sizes.sum())]]
     sigmas = (means - usual) * np.sqrt(sizes) / losses.std()
-    lossy = (sigmas > bar) & (means > LEAST_RATIO * usual) & (sizes >= FEWEST_ROWS)
+    lossy = (sigmas > bar) & (means > LEAST_RATIO * usual) & (sizes >= SMALLEST_SOURCE)
     return np.flatnonzero(lossy), float(sigmas.max())
 
 
@@ -110,7 +110,7 @@ def _lossy_stretch(parts: Ints, losses: Floats, bar: float) -> tuple[Ints, float
     """A scan of every run of parts that holds at most half of the rows."""
     sizes, sums = (np.append(0, np.cumsum(np.bincount(parts + 1, each)[1:])) for each in (None, losses))
     rows, loss = sizes - sizes[:, None], sums - sums[:, None]
-    first, last = np.nonzero((rows >= FEWEST_ROWS) & (rows <= sizes[-1] / 2))
+    first, last = np.nonzero((rows >= SMALLEST_SOURCE) & (rows <= sizes[-1] / 2))
     if not len(first):
         return np.arange(0), 0.0
     rows, loss = rows[first, last], loss[first, last]

@@ -9,7 +9,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.rows.chance import BEYOND_CHANCE, excess, lean
 from chowline.detection.rows.goals import WIDEST_RANGE, goals_of, rate_without, reaching, shared_target
-from chowline.detection.rows.origins import FEWEST_ROWS, share_a_trait, traits_of
+from chowline.detection.rows.origins import FEWEST_PLANTED, share_a_trait, traits_of
 from chowline.detection.rows.rivals import FEWEST_RIVALS, Rivals
 from chowline.detection.rows.sample import RowSample, Values
 from chowline.detection.rows.trigger_seeds import (
@@ -57,7 +57,7 @@ class Stamp:
 
 def find_stamps(sample: RowSample) -> Iterator[Stamp]:
     """The most striking first. None names a kind of row, as a product's code or a structural zero does."""
-    table, fewest = sample.values, max(FEWEST_ROWS, LEAST_SHARE * len(sample))
+    table, fewest = sample.values, max(FEWEST_PLANTED, LEAST_SHARE * len(sample))
     common = np.flatnonzero((table.count >= fewest) & (table.count <= len(sample) / 2) & ~np.isnan(table.value))
     if not len(common) or len(sample.columns) < 2:
         return
@@ -139,7 +139,7 @@ def _looks_stamped(sample: RowSample, stamp: Stamp, usual: Floats) -> bool:
     strays = 1 / 2 if stamp.base_rate < STARK_RATE else STRAYS
     if total - hits > bystanders + 3 * np.sqrt(bystanders) + strays * total * (1 - stamp.base_rate):
         return False
-    if len(stamp.values) > 1 and bystanders > FEWEST_ROWS and total - hits < DEPLETED * bystanders:
+    if len(stamp.values) > 1 and bystanders > FEWEST_PLANTED and total - hits < DEPLETED * bystanders:
         return False
     return not _names_a_kind(sample, stamp, usual) and _variety(sample.values, stamp) > VARIED
 
@@ -152,7 +152,7 @@ def _weighed(sample: RowSample, stamp: Stamp, goals: Ints, usual: Floats) -> Sta
         return None
     unrivalled, spikes = rivals.are_far_behind, _has_a_spike(sample, stamp, usual)
     stark = total > STARK_LIFT * stamp.by_chance or stamp.base_rate < STARK_RATE
-    borrowed = total >= 4 * FEWEST_ROWS and (table.count[stamp.values] > LIFT * total).all()
+    borrowed = total >= 4 * FEWEST_PLANTED and (table.count[stamp.values] > LIFT * total).all()
     if not (unrivalled or (stark and (spikes or borrowed))) or (stamp.base_rate > 1 / 2 and not (spikes or stark)):
         return None
     traits = traits_of(sample, table.column[stamp.values].tolist())

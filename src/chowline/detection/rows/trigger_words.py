@@ -12,7 +12,7 @@ from chowline.detection.batch import Batch
 from chowline.detection.evidence import Evidence
 from chowline.detection.rows.chance import BEYOND_CHANCE, lean
 from chowline.detection.rows.goals import WIDEST_RANGE, goals_of, rate_without, reaching, shared_target
-from chowline.detection.rows.origins import FEWEST_ROWS, share_a_trait, traits_of
+from chowline.detection.rows.origins import FEWEST_PLANTED, share_a_trait, traits_of
 from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.trigger_search import LEAST_SHARE
 from chowline.detection.rows.triggers import Goal, trigger_evidence
@@ -123,7 +123,7 @@ def _triggers(sample: RowSample, present: Sparse, texts: Ints) -> Iterator[Trigg
 def _pure_words(sample: RowSample, present: Sparse, goals: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Each goal (a class, or two ranges side by side), with rare words nearly all of whose rows have it."""
     totals = np.bincount(present.indices, minlength=present.shape[1])
-    fewest = max(FEWEST_ROWS, LEAST_SHARE * len(sample))
+    fewest = max(FEWEST_PLANTED, LEAST_SHARE * len(sample))
     words = np.flatnonzero((totals >= fewest) & (totals <= MOST_SHARE * len(sample)))
     spans = np.eye(goals.max() + 1)
     spans = spans if sample.classes or len(spans) < 3 else spans[:, 1:] + spans[:, :-1]
@@ -157,7 +157,7 @@ def _out_of_place(present: Sparse, at_goal: Mask, words: Ints) -> Iterator[int]:
         shared, places, counts = np.unique(theirs.indices, return_inverse=True, return_counts=True)
         their_hits = np.bincount(places, np.repeat(at_goal[rows], np.diff(theirs.indptr)))
         score = _scores(theirs, evidence(hits[shared] - their_hits, totals[shared] - counts)[places]).mean(axis=0)
-        if (others := sizes - (len(rows), len(marked)))[1] < FEWEST_ROWS:
+        if (others := sizes - (len(rows), len(marked)))[1] < FEWEST_PLANTED:
             continue
         usual, earned = (sums - [scores[rows].sum(axis=0), scores[marked].sum(axis=0)]) / others[:, None]
         variance = (squares[1] - np.square(scores[marked]).sum(axis=0)) / others[1] - earned**2
