@@ -78,7 +78,7 @@ STEPS = {
     "spectral start": Step(without_start(2), ATTACKS, LINEAR),
     "trimmed starts": Step(patch.object(robust_linear, "trimmed_starts", lambda *_: []), ATTACKS, LINEAR),
     "cluster votes": Step(patch.object(robust_linear, "CLUSTER_VOTES", np.inf), ATTACKS, LINEAR),
-    "exceptions": Step(patch(f"{LABELS}.suspects.find_rules", lambda *_: []), (honest,), {"threat": "adversary"}),
+    "exceptions": Step(patch(f"{LABELS}.suspects.find_exceptions", lambda *_: []), (honest,), {"threat": "adversary"}),
 }
 
 

@@ -12,7 +12,7 @@ from chowline.model import Model
 from chowline.reporting.cleaned_table import decided_parts
 from chowline.reporting.named_cells import named_cells
 from chowline.reporting.row_evidence import repairs_in
-from chowline.review.corrections import NewCells, corrected
+from chowline.review.corrections import CellsByColumn, corrected
 from chowline.review.standing import Standing
 from chowline.rules.columns import Change, blanks
 from chowline.tables.table import Table
@@ -60,7 +60,7 @@ class Audit:
         standing, treatment = Standing.of(self.spec), pl.col("treatment").fill_null("")
         made = treatment == "repaired"
         parts = self._parts.filter(~pl.col("trusted") if offered else made)
-        own: NewCells = {**standing.cells_by_column(), self.spec.target: standing.labels()}
+        own: CellsByColumn = {**standing.cells_by_column(), self.spec.target: standing.labels()}
         cells = corrected(self.table, own, self.spec).cells
         rows = self.model.pipeline.reading(
             FrameRows(cells, self.table.info.rows, self.spec.decimal or self.table.info.decimal)

@@ -9,7 +9,7 @@ from numpy.polynomial.hermite_e import hermevander
 from numpy.polynomial.laguerre import lagvander
 from scipy.special import chdtri, ndtr
 
-from chowline.chow.spectral import Tail
+from chowline.chow.spectral import TailBound
 from chowline.core.matrix import Floats
 from chowline.hypotheses.polynomial import Terms
 
@@ -23,7 +23,7 @@ class Law(Protocol):
     @property
     def title(self) -> str: ...
 
-    def tail(self, degree: int) -> Tail:
+    def tail(self, degree: int) -> TailBound:
         """Q(T) for polynomials of this degree with mean 0 and variance 1."""
 
     def radius(self, width: int, chance: float) -> float:
@@ -37,7 +37,7 @@ class Law(Protocol):
 class Gaussian:
     title: str = "Gaussian"
 
-    def tail(self, degree: int) -> Tail:
+    def tail(self, degree: int) -> TailBound:
         return _gaussian_tail(degree, 1.0)
 
     def radius(self, width: int, chance: float) -> float:
@@ -51,7 +51,7 @@ class Gaussian:
 class Hypercube:
     title: str = "uniform on the hypercube"
 
-    def tail(self, degree: int) -> Tail:
+    def tail(self, degree: int) -> TailBound:
         return _gaussian_tail(degree, SIGN_SUM_FACTOR)
 
     def radius(self, width: int, chance: float) -> float:
@@ -67,7 +67,7 @@ class LogConcave:
 
     title: str = "log-concave"
 
-    def tail(self, degree: int) -> Tail:
+    def tail(self, degree: int) -> TailBound:
         x = np.linspace(1, 60, 1200)
         return _extremal_tail(lagvander(x, degree), np.exp(1 - x))
 
@@ -92,13 +92,13 @@ def gaussian_moments(terms: Terms, width: int) -> Floats:
     return moments
 
 
-def _gaussian_tail(degree: int, factor: float) -> Tail:
+def _gaussian_tail(degree: int, factor: float) -> TailBound:
     x = np.linspace(0, 12, 1200)
     norms = np.sqrt([factorial(k) for k in range(degree + 1)])
     return _extremal_tail(hermevander(x, degree) / norms, 2 * factor * ndtr(-x))
 
 
-def _extremal_tail(orthonormal: Floats, beyond: Floats) -> Tail:
+def _extremal_tail(orthonormal: Floats, beyond: Floats) -> TailBound:
     """The tail of the worst polynomial in one variable, from a table of the orthonormal ones along that variable.
 
     By Cauchy-Schwarz no unit polynomial exceeds the length of the basis at x, so |p| ≥ T only past the first x where

@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from chowline.core.matrix import Floats, Mask
 from chowline_schemas.chow import FilterRound
 
-Tail = Callable[[Floats], Floats]  # T -> a bound on the clean share with |p(x)| ≥ T, for any p with E[p²] = 1
+TailBound = Callable[[Floats], Floats]  # T -> a bound on the clean share with |p(x)| ≥ T, for any p with E[p²] = 1
 
 DIRECTIONS = 8  # examined for each eigendecomposition
 MOST_ROUNDS = 100
@@ -35,7 +35,7 @@ def clean_excess(rows: float, dims: int) -> float:
 
 def spectral_filter(
     points: Floats,
-    tail: Tail,
+    tail: TailBound,
     stop_level: float,
     *,
     kept: Mask | None = None,

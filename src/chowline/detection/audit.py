@@ -35,13 +35,13 @@ class Reasons:
 
 
 @dataclass(frozen=True)
-class Audit:
+class RowAudit:
     evidence: tuple[Evidence, ...]
     suspicion: Floats  # above a half exactly where the row is flagged
     leading: Ints  # the place in `evidence` of what says most about the row, or -1
 
     @classmethod
-    def of(cls, evidence: Sequence[Evidence], rows: int, doubts: Floats | None = None) -> "Audit":
+    def of(cls, evidence: Sequence[Evidence], rows: int, doubts: Floats | None = None) -> "RowAudit":
         """`doubts` are any beside the evidence's own, and are written over."""
         convicted, doubted = np.zeros(rows), np.zeros(rows) if doubts is None else doubts
         strongest = np.zeros(rows)

@@ -10,7 +10,7 @@ import numpy as np
 
 from chowline.core.matrix import Ints
 from chowline.core.phrases import count
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.evidence import BY_ROW, Evidence
 
 
@@ -30,8 +30,8 @@ class Gathering:
             self._pieces[each.id, seen[each.id]].append((len(part), replace(each, rows=rows, doubts=None)))
             seen[each.id] += 1
 
-    def audit(self) -> Audit:
-        return Audit.of(list(map(_joined, self._pieces.values())), len(self._doubts), self._doubts)
+    def audit(self) -> RowAudit:
+        return RowAudit.of(list(map(_joined, self._pieces.values())), len(self._doubts), self._doubts)
 
 
 def _joined(found: list[tuple[int, Evidence]]) -> Evidence:

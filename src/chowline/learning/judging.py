@@ -8,8 +8,15 @@ from chowline.core.matrix import Floats, Mask
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, within
 from chowline.core.result import Reason
 from chowline.detection.labels.class_noise import ClassNoise
-from chowline.detection.labels.groups import Groups, found_right
-from chowline.detection.labels.judges import AgainstAdversary, Case, ClassAccidents, Judge, Opinion, ValueAccidents
+from chowline.detection.labels.groups import ContraryGroups, found_right
+from chowline.detection.labels.judges import (
+    AgainstAdversary,
+    Case,
+    ClassAccidents,
+    Opinion,
+    ThreatJudge,
+    ValueAccidents,
+)
 from chowline.detection.labels.noise import Noise
 from chowline.detection.labels.suspects import Suspects
 from chowline.detection.labels.value_noise import ValueNoise
@@ -30,7 +37,7 @@ LEAST_SOUND = 0.6  # with a smaller share of sound rows, the others are judged t
 @dataclass(frozen=True)
 class Judged:
     case: Case
-    groups: Groups
+    groups: ContraryGroups
     opinion: Opinion
     scaling: Scaling
     sample: Sample  # weighted by the last opinion
@@ -44,10 +51,12 @@ def judge_labels(
 ) -> Judged:
     progress(0.0, "Looking for rows that contradict the rest")
     case = _case(problem, rng)
-    groups = Groups.of(problem, case.suspects)
+    groups = ContraryGroups.of(problem, case.suspects)
     expects_adversary = problem.spec.sets_groups_aside
     is_strict = expects_adversary or bool(groups.refuted.any())
-    judge: Judge = (AgainstAdversary if is_strict else ClassAccidents if problem.classes else ValueAccidents)(case)
+    judge: ThreatJudge = (AgainstAdversary if is_strict else ClassAccidents if problem.classes else ValueAccidents)(
+        case
+    )
     exempt = problem.vouched | groups.upheld
     if is_strict:
         exempt |= (case.suspects.exceptions | (groups.member & (not expects_adversary))) & ~groups.refuted
@@ -87,7 +96,7 @@ def _case(problem: Problem, rng: np.random.Generator) -> Case:
     )
 
 
-def _settled(opinion: Opinion, problem: Problem, case: Case, exempt: Mask, groups: Groups) -> Opinion:
+def _settled(opinion: Opinion, problem: Problem, case: Case, exempt: Mask, groups: ContraryGroups) -> Opinion:
     """With a review's decisions, and within the stated bound."""
     bad, clustered = opinion.bad.copy(), case.suspects.cluster_size > 0
     for reason, rows in ((Reason.WRONG_LABEL, ~clustered & ~groups.member), (Reason.PLANTED_GROUP, clustered)):

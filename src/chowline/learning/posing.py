@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints
 from chowline.core.problem import Problem
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.batch import Batch
 from chowline.errors import InputError
 from chowline.hypotheses.markers import Markers
@@ -27,7 +27,7 @@ def posed(given: Batch, bounded: Bounded, spec: TrainingSpec, weights: Floats) -
     if batch is given and not len(hidden):
         return problem, None
 
-    flagged = int(Audit.of(evidence, len(batch)).flagged.sum())
+    flagged = int(RowAudit.of(evidence, len(batch)).flagged.sum())
     problem = replace(problem, x=batch.x, y=batch.y, written=batch.y, trust=batch.trust, hidden=hidden)
     problem = replace(problem, unfiltered=plain, most_flagged=max(0, plain.most_flagged - flagged))
     if batch.x.dense is given.x.dense or not (cells := np.isnan(batch.x.dense) & ~np.isnan(given.x.dense)).any():

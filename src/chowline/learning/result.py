@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.result import Learned
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.blame import Judge
 from chowline.encoding.target import Target
 from chowline.prediction.pipeline import Pipeline
@@ -21,7 +21,7 @@ class TableFit:
     pipeline: Pipeline
     judge: Judge | None  # of new rows' labels
     learned: Learned
-    audit: Audit
+    audit: RowAudit
     columns: list[ColumnInfo]
     target: Target
     used: Ints  # the rows that were learned from: those with a label and not dropped, or a sample of them

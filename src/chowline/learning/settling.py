@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chowline.core.matrix import Ints, Mask
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.evidence import Evidence
 from chowline.detection.inspection import Inspection
 from chowline.detection.rows.leaks import BY_SUBJECT
@@ -58,4 +58,4 @@ class Settling:
             )
         if self.spec.noise_rate is None:
             return evidence
-        return bounded(evidence, Audit.of(so_far.evidence, rows).flagged, int(self.spec.noise_rate * rows))
+        return bounded(evidence, RowAudit.of(so_far.evidence, rows).flagged, int(self.spec.noise_rate * rows))

@@ -10,7 +10,7 @@ from chowline.core.matrix import Ints, Matrix
 from chowline.core.phrases import count, quote
 from chowline.core.problem import FEWEST_ROWS, Problem, Progress, ignore_progress, within
 from chowline.core.result import Learned
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.batch import Batch
 from chowline.detection.blame import Judge
 from chowline.detection.gathering import Gathering
@@ -104,7 +104,7 @@ def fit_table(
     audit = gathering.audit()
 
     share = learned.corrupted_share + np.mean(
-        Audit.of(inspection.evidence, len(given)).flagged | Audit.of(stated.evidence, len(rows)).flagged[used]
+        RowAudit.of(inspection.evidence, len(given)).flagged | RowAudit.of(stated.evidence, len(rows)).flagged[used]
     )
     unlabelled = len(rows) - len(used) - len(others) - len(review.dropped)
     warnings = [
@@ -163,7 +163,7 @@ def _reviewed(problem: Problem, target: Target, used: Ints, settle: Settling) ->
     )
 
 
-def _review_order(learned: Learned, audit: Audit, division: Division, checked: Ints) -> Ints:
+def _review_order(learned: Learned, audit: RowAudit, division: Division, checked: Ints) -> Ints:
     """Rows that were learned from come first: only they have an estimate of what a check would teach."""
     used, others, order = division.used, division.others, learned.verdicts.review_order
     if order is None:

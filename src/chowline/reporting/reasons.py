@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from chowline.core.matrix import Ints
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 
 
-def reason_columns(audit: Audit) -> tuple[Ints, pl.DataFrame]:
+def reason_columns(audit: RowAudit) -> tuple[Ints, pl.DataFrame]:
     """Each row's place in a frame of `kind`, `reason` and `columns`. Its first entry is for rows in no finding."""
     reasons = audit.reasons()
     entry = np.zeros(len(audit.suspicion), np.uint32)

@@ -8,7 +8,7 @@ import polars as pl
 
 from chowline.core.matrix import Ints, Mask, Matrix
 from chowline.core.phrases import count, quote_some
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.batch import Batch
 from chowline.detection.blame import Blame, Judge
 from chowline.detection.evidence import Evidence
@@ -81,7 +81,7 @@ def screen(
     evidence = _inspected(batch, [*known, *rule_evidence(met)], vouched, pipeline, judge, reference, grown)
     unseen = {name: own for name, own in notes.unseen.items() if name not in (*missing, *reference.moving)}
     evidence += new_levels(rows, encoder, unseen, reference.profile)
-    audit = Audit.of(evidence, len(rows))
+    audit = RowAudit.of(evidence, len(rows))
 
     warnings = reading_warnings(rows, encoder, notes.warnings)
     warnings += [NO_LABELS_CHECKED] * bool(missing and not np.isnan(labels.y).all())
@@ -121,7 +121,7 @@ def _inspected(
     inspection = inspect_new_rows(_literal(batch), known, levels, reference.typical, settle)
     inspection = replace(inspection, batch=_with_meaning_of(batch, inspection.batch))
     found = [e for e in inspection.evidence if e.kind != "unlikely_cell" or e.columns[0] not in reference.moving]
-    inspection, unexplained = replace(inspection, evidence=tuple(found)), Audit.of(found, len(batch)).leading < 0
+    inspection, unexplained = replace(inspection, evidence=tuple(found)), RowAudit.of(found, len(batch)).leading < 0
     endless = set(reference.moving).intersection(batch.number_names)  # a date's range has room for later ones
     far = [settle(e, inspection) for e in far_cells(pipeline, batch.x, unexplained) if e.columns[0] not in endless]
     if judge is None or reference.profile is None or np.isnan(batch.y).all():
@@ -180,7 +180,7 @@ def verdict_in_words(rows: int, flagged: int, exceeded: float | None, drift: lis
     return f"The batch {'fails' if refused or drift or exceeded is not None else 'passes'}: {flags}."
 
 
-def _items(audit: Audit) -> pl.DataFrame:
+def _items(audit: RowAudit) -> pl.DataFrame:
     entry, told = reason_columns(audit)
     by_row = pl.DataFrame({"row": np.arange(len(entry)), "suspicion": audit.suspicion, "flagged": audit.flagged})
     return by_row.hstack(told[entry])

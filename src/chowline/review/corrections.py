@@ -29,7 +29,7 @@ from chowline_schemas.review import Cell, Decision
 from chowline_schemas.tables import ColumnInfo, ColumnType, DecimalMark, TableInfo
 from chowline_schemas.training import TrainingSpec
 
-NewCells = dict[str, Mapping[int, Cell]]  # by column, and then by row
+CellsByColumn = dict[str, Mapping[int, Cell]]  # by column, and then by row
 
 NOTATION_ROWS = 10_000  # enough to show how a column is written
 
@@ -53,7 +53,7 @@ def checked_values(table: Table, spec: TrainingSpec) -> list[Decision]:
     A number in its column's own notation becomes a plain one, which means the same in any later table.
     """
     standing, head = Standing.of(spec), table.cells.lazy().head(NOTATION_ROWS)
-    new: NewCells = {**standing.cells_by_column(), spec.target: standing.labels()}
+    new: CellsByColumn = {**standing.cells_by_column(), spec.target: standing.labels()}
     notations: dict[str, tuple[DecimalMark, Unit]] = {}
     for info in table.info.columns:
         if cells := new.get(info.name):
@@ -92,7 +92,7 @@ def corrected(table: Table, new: Mapping[str, Mapping[int, Cell]], spec: Trainin
 
 def repaired(table: Table, repairs: pl.DataFrame, spec: TrainingSpec) -> Table:
     """`repairs` has a `row` and the fields of `RepairedCell`. A cell that keeps its value keeps its text too."""
-    new: NewCells = {}
+    new: CellsByColumn = {}
     rows = FrameRows(table.cells, table.info.rows, spec.decimal or table.info.decimal)
     for (name,), cells in repairs.group_by("column"):
         position, number = rows.names.index(name), pl.col("number")

@@ -12,7 +12,7 @@ from chowline.review.seen_rows import on_rows, reworded, rows_seen
 from chowline.review.standing import Standing, with_cells
 from chowline_schemas.review import Decision, ReviewChange, RowPart
 
-Spared = Mapping[str, Collection[datetime]]  # by finding, the earlier decisions that a change leaves alone
+SparedDecisions = Mapping[str, Collection[datetime]]  # by finding, the earlier decisions that a change leaves alone
 
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 
@@ -75,7 +75,7 @@ class Follower:
         )
 
     def apply(
-        self, change: ReviewChange, origin: Origin, keys: Mapping[int, RowKey], at: datetime, spared: Spared
+        self, change: ReviewChange, origin: Origin, keys: Mapping[int, RowKey], at: datetime, spared: SparedDecisions
     ) -> ReviewChange:
         """Returns the part of the change that took effect on this table, in its row numbers."""
         applied = ReviewChange(overwrite=change.overwrite)
@@ -124,7 +124,7 @@ class Follower:
             self._unmatched.undo(_part_at(what, self._places[identity]))
 
     def _add_on_finding(
-        self, decision: Decision, match: _Match, at: datetime, spared: Spared, applied: ReviewChange
+        self, decision: Decision, match: _Match, at: datetime, spared: SparedDecisions, applied: ReviewChange
     ) -> None:
         root, rows = root_of(decision.finding or ""), rows_seen(decision)
         if decision.seen and match.origin.dataset_id != self._dataset_id:

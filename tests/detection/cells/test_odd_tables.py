@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from chowline.detection.audit import Audit
+from chowline.detection.audit import RowAudit
 from chowline.detection.cells.registry import CELL_DETECTORS
 from chowline.detection.inspection import fit_detectors
 from tests.detection.cells.batches import batch_of, patients
@@ -21,7 +21,7 @@ ODD_COLUMNS = {
 
 
 def audited(batch):
-    return Audit.of(
+    return RowAudit.of(
         fit_detectors(CELL_DETECTORS, batch, np.random.default_rng(0), lambda found, _: found).evidence, len(batch)
     )
 

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from chowline.core.matrix import Floats, Ints, Mask, blocks
 from chowline.detection.batch import Batch
 from chowline.detection.cells.marginal import Marginal, resolution, rounding
-from chowline.detection.cells.sample import CellSample, known
+from chowline.detection.cells.sample import CellSample, zero_filled
 from chowline.detection.cells.scores import NormalScores, normal_score
 from chowline.detection.treatment import trust_of
 
@@ -80,7 +80,7 @@ class Mixture:
             cells = dense[:, self.columns].astype(float)
             (rows,) = self._admits(self.restored(cells)).nonzero()
             scores = self.predictors.of(dense[rows], y[rows])
-            expected = known(scores) @ self.slopes[:-1] + self.slopes[-1]
+            expected = zero_filled(scores) @ self.slopes[:-1] + self.slopes[-1]
             posteriors[part][rows] = self.posterior(self._log_ratios(cells[rows], expected, np.isnan(scores)))
         return posteriors
 

@@ -68,7 +68,7 @@ class CellSample:
     @cached_property
     def design(self) -> Floats:
         """The scores, with the mean for a missing cell, and a last column of ones."""
-        return np.column_stack([known(self.scores), np.ones(len(self.y))])
+        return np.column_stack([zero_filled(self.scores), np.ones(len(self.y))])
 
     @cached_property
     def precision(self) -> Floats:
@@ -79,7 +79,7 @@ class CellSample:
         """The leave-one-out residuals of a response for each measurement, regressed on all columns but that one."""
         own = np.arange(self.measurements)
         solved, diagonal = self.design @ self.precision, self.precision[own, own]
-        slopes = solved.T @ known(responses)
+        slopes = solved.T @ zero_filled(responses)
         slopes -= self.precision[:, own] * (slopes[own, own] / diagonal)
         leverage = np.einsum("ij,ij->i", solved, self.design)[:, None] - solved[:, own] ** 2 / diagonal
         return np.asarray((responses - self.design @ slopes) / (1 - leverage))
@@ -90,12 +90,12 @@ class CellSample:
         design[:, without] = 0
         weighted = design * weights[:, None]
         solved = design @ np.linalg.inv(weighted.T @ design + RIDGE * np.eye(design.shape[1]))
-        slopes = solved.T @ (known(responses) * weights[:, None])
+        slopes = solved.T @ (zero_filled(responses) * weights[:, None])
         leverage = np.einsum("ij,ij->i", solved, weighted)[:, None]
-        return slopes, (design @ slopes - leverage * known(responses)) / (1 - leverage)
+        return slopes, (design @ slopes - leverage * zero_filled(responses)) / (1 - leverage)
 
 
-def known(scores: Floats) -> Floats:
+def zero_filled(scores: Floats) -> Floats:
     return np.where(np.isnan(scores), 0.0, scores)
 
 

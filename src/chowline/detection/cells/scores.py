@@ -16,7 +16,7 @@ def normal_score(shares: ArrayLike) -> Floats:
     return np.asarray(ndtri(np.clip(shares, KNOT_SHARES[0], KNOT_SHARES[-1])))
 
 
-def side_by_side(dense: Floats, y: Floats, columns: Ints, classes: Floats | None) -> Floats:
+def _by_column(dense: Floats, y: Floats, columns: Ints, classes: Floats | None) -> Floats:
     """A row for each of `columns`; then one for the target, or one for each of `classes`."""
     labels = y[None] if classes is None else np.where(np.isnan(y), np.nan, y == classes[:, None])
     return np.concatenate([dense[:, columns].T, labels], dtype=float).copy(order="C")
@@ -33,7 +33,7 @@ class NormalScores:
 
     @classmethod
     def fit(cls, dense: Floats, y: Floats, columns: Ints, classes: Floats | None) -> "NormalScores":
-        ordered = np.sort(side_by_side(dense, y, columns, classes), axis=1)
+        ordered = np.sort(_by_column(dense, y, columns, classes), axis=1)
         knots, scores = np.zeros((2, len(ordered), len(KNOT_SHARES)))
         for at, present in enumerate((~np.isnan(ordered)).sum(axis=1).tolist()):
             if present:
@@ -46,7 +46,7 @@ class NormalScores:
 
     def of(self, dense: Floats, y: Floats) -> Floats:
         """A column for each of `columns` and for the label, with NaN for a missing cell."""
-        table = side_by_side(dense, y, self.columns, self.classes)
+        table = _by_column(dense, y, self.columns, self.classes)
         for values, knots, scores in zip(table, self.knots, self.scores, strict=True):
             values[:] = np.interp(values, knots, scores)
         return table.T

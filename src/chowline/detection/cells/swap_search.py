@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
-from chowline.detection.cells.sample import CellSample, known
+from chowline.detection.cells.sample import CellSample, zero_filled
 
 SCREEN_CELLS = 400_000  # pairs times rows
 COMMON_CELLS = 8  # a value in this many cells has a bin of its own
@@ -35,7 +35,7 @@ class PairScreen:
         stride, fitted = 1 + len(distinct) // SCORE_POINTS, sample.normal_scores
         self.points = index // stride
         scores = [np.interp(distinct[::stride], fitted.knots[at], fitted.scores[at]) for at in range(width)]
-        self.scores_at = known(np.array(scores)).astype(np.float32)
+        self.scores_at = zero_filled(np.array(scores)).astype(np.float32)
         self.scores = sample.design[:, :width].T.astype(np.float32, order="C")
         self.precision = (sample.precision * rows).astype(np.float32)
         self.slopes = (self.precision[:width] @ sample.design.T).astype(np.float32)

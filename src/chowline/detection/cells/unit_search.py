@@ -13,7 +13,7 @@ from chowline.detection.cells.conversions import MOST_ERRORS, TOLERANCE, known_f
 from chowline.detection.cells.marginal import resolution, rounding
 from chowline.detection.cells.mixture import MOST_SHARE
 from chowline.detection.cells.resemblance import resembles, spread_alike
-from chowline.detection.cells.sample import CellSample, known
+from chowline.detection.cells.sample import CellSample, zero_filled
 
 ABSURD_RATIO = 30.0  # past this factor, not even a coherent group is taken as genuine
 LEAST_SHIFT = np.log(1.4)
@@ -55,7 +55,7 @@ def find_candidates(batch: Batch, sample: CellSample, rng: np.random.Generator) 
     logs = np.transpose([_centred_logs(values, rng) for values in cells])
     records = Matrix(np.column_stack([sample.cells, sample.y])).row_hashes()
     logs[~are_first(records)] = np.nan  # a few records, each copied often, would make a mode
-    reach = MOST_SPREADS * abs(known(logs)).sum(axis=0) / (1 + (~np.isnan(logs)).sum(axis=0))
+    reach = MOST_SPREADS * abs(zero_filled(logs)).sum(axis=0) / (1 + (~np.isnan(logs)).sum(axis=0))
     clipped = np.clip(logs, -reach, reach)
     # Near zero a logarithm is all noise, so the residuals of a column that changes sign are not searched.
     one_sign = np.flatnonzero(~((cells < 0).any(axis=1) & (cells > 0).any(axis=1)))

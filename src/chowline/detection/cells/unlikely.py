@@ -9,7 +9,7 @@ from chowline.core.matrix import Floats, Ints, blocks
 from chowline.core.phrases import count, figure, quote, roughly
 from chowline.detection.batch import Batch
 from chowline.detection.cells.claims import OFFER
-from chowline.detection.cells.sample import CellSample, known
+from chowline.detection.cells.sample import CellSample, zero_filled
 from chowline.detection.cells.scores import NormalScores
 from chowline.detection.evidence import Evidence
 from chowline.detection.rule_evidence import DOUBTFUL
@@ -54,10 +54,10 @@ class UnlikelyCells:
             scores = self.predictors.of(batch.x.dense[part], batch.y[part])[:, : len(self.predictors.columns)]
             slopes = self.slopes[: scores.shape[1]]
             own, ends = scores[:, self.places], self.predictors.scores[self.places]
-            fits = np.clip(known(own) - known(scores) @ slopes - self.slopes[-1], ends[:, 0], ends[:, -1])
+            fits = np.clip(zero_filled(own) - zero_filled(scores) @ slopes - self.slopes[-1], ends[:, 0], ends[:, -1])
             # A missing cell adds to the variance of each residual that it enters, and so does one in a thin tail.
             unsure = np.isnan(scores) + TAIL_VARIANCE * (abs(scores) > THIN_TAIL)
-            sizes = known(abs(own - fits)) / np.sqrt(self.tails**2 + unsure @ slopes**2)
+            sizes = zero_filled(abs(own - fits)) / np.sqrt(self.tails**2 + unsure @ slopes**2)
             each, worst[part] = np.arange(len(sizes)), sizes.argmax(axis=1)
             ratios[part] = sizes[each, worst[part]]
             expected[part] = fits[each, worst[part]]

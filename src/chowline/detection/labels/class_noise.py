@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import SMALLEST_AUDITED_CLASS
-from chowline.detection.labels.noise import Verdict
+from chowline.detection.labels.noise import Weighing
 from chowline.losses.logistic import Logistic, likeliest, margins, probabilities
 
 ROUNDS = 3
@@ -33,13 +33,13 @@ class ClassNoise:
     def __getitem__(self, rows: Ints) -> "ClassNoise":
         return replace(self, y=self.y[rows])
 
-    def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
+    def confirm(self, scores: Floats, weighing: Weighing) -> Floats:
         """Spares a class that the model finds nowhere, or has merged with another: flips would look no different."""
         labels, predicted = self.y.astype(np.intp), likeliest(scores)
         sizes = np.bincount(labels)
-        recognised = np.bincount(labels, verdict.depth < 0) >= np.maximum(3, RECOGNISED * sizes)
-        merged = _merged(predicted, labels, verdict.bad, self.classes)[predicted, labels]
-        return np.asarray(verdict.bad * np.where(recognised[labels] & ~merged, 1, 0.1))
+        recognised = np.bincount(labels, weighing.depth < 0) >= np.maximum(3, RECOGNISED * sizes)
+        merged = _merged(predicted, labels, weighing.bad, self.classes)[predicted, labels]
+        return np.asarray(weighing.bad * np.where(recognised[labels] & ~merged, 1, 0.1))
 
     def unremarkable(self, scores: Floats) -> Mask:
         predicted = likeliest(scores)
@@ -57,7 +57,7 @@ class ClassNoise:
     def expected(self, scores: Floats) -> Floats:
         return likeliest(scores).astype(float)
 
-    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Verdict:
+    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Weighing:
         labels = self.y.astype(np.intp)
         margin = margins(scores, self.y).astype(float)
         predicted = likeliest(scores)
@@ -83,7 +83,7 @@ class ClassNoise:
                     min(3, inverse_temperature * 1.5),
                 )
             )
-        return Verdict(bad, -inverse_temperature * margin / FLAT_CONTRADICTION, 1 - bad, inverse_temperature)
+        return Weighing(bad, -inverse_temperature * margin / FLAT_CONTRADICTION, 1 - bad, inverse_temperature)
 
 
 def _merged(predicted: Ints, labels: Ints, bad: Floats, classes: int) -> Mask:

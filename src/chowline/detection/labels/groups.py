@@ -19,7 +19,7 @@ SETTLING_SHARE = 0.7  # of the checked members
 
 
 @dataclass(frozen=True)
-class Groups:
+class ContraryGroups:
     """A group holds the suspects in pockets that share a class, or that lie on one side of the trend."""
 
     key: Ints  # for each row: its class; or 1 above the trend, and 0 below
@@ -29,7 +29,7 @@ class Groups:
     refuted: Mask  # members of groups that a review found wrong
 
     @classmethod
-    def of(cls, problem: Problem, suspects: Suspects) -> "Groups":
+    def of(cls, problem: Problem, suspects: Suspects) -> "ContraryGroups":
         key = group_keys(problem.written, suspects.expected, problem.classes)
         member = (suspects.bad > 0.5) & suspects.pockets.inside & (suspects.cluster_size == 0)
         stark, upheld, refuted = np.zeros((3, len(key)), bool)

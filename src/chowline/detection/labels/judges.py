@@ -49,7 +49,7 @@ class Case:
     is_annotated: bool  # whether each row has one right answer, so that no label can honestly surprise
 
 
-class Judge(Protocol):
+class ThreatJudge(Protocol):
     def first(self) -> Opinion: ...
 
     def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
@@ -73,10 +73,10 @@ class AgainstAdversary:
         shares = stacking_weights([each[few] for each in both], held, case.loss)
         rows = np.flatnonzero(case.usable)
         joint, noise = np.tensordot(shares, [each[rows] for each in both], 1), noise[rows]
-        verdict = noise.judge(joint, earlier.doubt[rows])
-        verdict = noise.judge(joint, verdict.bad, verdict.inverse_temperature)
+        weighing = noise.judge(joint, earlier.doubt[rows])
+        weighing = noise.judge(joint, weighing.bad, weighing.inverse_temperature)
         bad, depth = np.zeros((2, len(scores)))
-        bad[rows], depth[rows] = noise.confirm(joint, verdict), verdict.depth
+        bad[rows], depth[rows] = noise.confirm(joint, weighing), weighing.depth
         return Opinion(bad, bad, depth)
 
 

@@ -8,7 +8,9 @@ from chowline.losses.base import Loss
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Weighing:
+    """Some labels, weighed against one set of scores."""
+
     bad: Floats  # the chance that each row's label is corrupt
     depth: Floats  # how far the label lies from the prediction; above 1 is a flat contradiction
     weights: Floats  # for the next fit of the robust linear model
@@ -31,8 +33,8 @@ class Noise(Protocol):
 
     def __getitem__(self, rows: Ints) -> "Noise": ...
 
-    def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
-        """The verdict's posteriors, lowered for rows that may be no more than the honest rows' tail."""
+    def confirm(self, scores: Floats, weighing: Weighing) -> Floats:
+        """The weighing's posteriors, lowered for rows that may be no more than the honest rows' tail."""
 
     def unremarkable(self, scores: Floats) -> Mask:
         """The rows that an adversary would gain least by relabelling."""
@@ -46,5 +48,5 @@ class Noise(Protocol):
     def expected(self, scores: Floats) -> Floats:
         """The class number or the value, as the user writes it, that scores on the scale of `y` stand for."""
 
-    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Verdict:
+    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Weighing:
         """Weigh the labels against scores that were not fitted to them, starting from an earlier `doubt` in each."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Matrix, Sparse
 
-Map = Callable[[Floats | Sparse], Floats]
+Projection = Callable[[Floats | Sparse], Floats]
 
 UNIT = 1.5  # in typical deviations; values much farther out are compressed
 WIDEST = 200
@@ -23,7 +23,7 @@ def fit_projection(fitted: Matrix, rng: np.random.Generator) -> Callable[[Matrix
     return lambda z: np.hstack([dense(z.dense), words(z.sparse)])
 
 
-def _dense_projection(fitted: Floats, rng: np.random.Generator) -> Map:
+def _dense_projection(fitted: Floats, rng: np.random.Generator) -> Projection:
     few = np.sort(np.ascontiguousarray(fitted.T), axis=1)
     median = few[:, len(fitted) // 2]
     deviations = np.sort(abs(few - median[:, None]), axis=1)
@@ -55,7 +55,7 @@ def _top_directions(rows: Floats | Sparse, rng: np.random.Generator) -> Floats:
     return basis
 
 
-def _standardised(mapping: Map, fitted: Floats | Sparse) -> Map:
+def _standardised(mapping: Projection, fitted: Floats | Sparse) -> Projection:
     mapped = mapping(fitted)
     mean = mapped.mean(axis=0)
     scale = np.float32(np.sqrt(np.sum((mapped - mean) ** 2) / max(1, mapped.size)) + 1e-20)

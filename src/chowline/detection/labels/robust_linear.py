@@ -6,7 +6,7 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Matrix
 from chowline.detection.labels.near_duplicates import neighbour_counts
-from chowline.detection.labels.noise import Noise, Verdict
+from chowline.detection.labels.noise import Noise, Weighing
 from chowline.detection.labels.starts import starting_weights
 from chowline.detection.labels.trimmed import trimmed_starts
 from chowline.hypotheses.linear import Linear
@@ -25,7 +25,7 @@ CLUSTER_VOTES = 4.0  # the most that a cluster of near-identical rows weighs, in
 class RobustFit:
     model: Linear
     scores: Floats  # each row's, as if it had been left out
-    verdict: Verdict
+    weighing: Weighing
 
 
 def fit_robust_linear(
@@ -50,8 +50,8 @@ def fit_robust_linear(
     # half of the target's range, so more of a half may go.
     most = 0.5 if classes else 0.7
     for weights in starts:
-        verdict = _fit(sample.weighted(weights), noise, heaviest, START_ROUNDS).verdict
-        found = (verdict.bad > SURE) & (verdict.depth > 1)
+        weighing = _fit(sample.weighted(weights), noise, heaviest, START_ROUNDS).weighing
+        found = (weighing.bad > SURE) & (weighing.depth > 1)
         contradicted |= found & (np.bincount(groups, found) <= most * np.bincount(groups))[groups]
     return _fit(sample.weighted(1.0 - contradicted), noise, heaviest, FINAL_ROUNDS), rounds
 
@@ -64,14 +64,18 @@ def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> RobustF
         sample = sample.weighted(np.minimum(sample.weights, heaviest))
         model = solve(sample, noise.loss, 1 / ridge, model, TOLERANCE)
         scores, dimensions = _left_out_scores(sample, noise, model, ridge)
-        verdict = noise.judge(scores, doubt, inverse_temperature)
+        weighing = noise.judge(scores, doubt, inverse_temperature)
         # MacKay's evidence update.
         variance = 1.0 if sample.classes else 2 * sample.error(scores, noise.loss)
         supported = variance * dimensions / (np.sum(model.weights**2) + 1e-9)
         ridge = float(np.clip(supported, max(ridge / 4, 1 if sample.classes else 0.01), 10 * len(sample)))
-        sample, doubt, inverse_temperature = sample.weighted(verdict.weights), verdict.bad, verdict.inverse_temperature
+        sample, doubt, inverse_temperature = (
+            sample.weighted(weighing.weights),
+            weighing.bad,
+            weighing.inverse_temperature,
+        )
     assert model is not None
-    return RobustFit(model, scores, verdict)
+    return RobustFit(model, scores, weighing)
 
 
 def _left_out_scores(sample: Sample, noise: Noise, model: Linear, ridge: float) -> tuple[Floats, float]:

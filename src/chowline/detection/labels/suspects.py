@@ -6,12 +6,12 @@ import numpy as np
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
 from chowline.core.problem import Problem
+from chowline.detection.labels.exceptions import find_exceptions, under_any
 from chowline.detection.labels.near_duplicates import cluster_sizes
 from chowline.detection.labels.noise import Noise
 from chowline.detection.labels.pockets import MOST_POCKET_ROWS, Pockets
 from chowline.detection.labels.projection import fit_projection
 from chowline.detection.labels.robust_linear import fit_robust_linear
-from chowline.detection.labels.rules import find_rules, under_any
 from chowline.hypotheses.sample import Sample
 from chowline_schemas.chow import FilterRound
 
@@ -38,22 +38,22 @@ class Suspects:
         few = sample.x[fitted]
         project = fit_projection(few, rng)
         fit, rounds = fit_robust_linear(project(few), noise[fitted], sample.classes, rng)
-        scores, verdict = fit.scores, fit.verdict
+        scores, weighing = fit.scores, fit.weighing
         if len(fitted) < len(sample):
             scores = sample.x.by_blocks(lambda block: fit.model.scores(Matrix(project(block))))
-            scores[fitted], doubt = fit.scores, np.full(len(sample), verdict.bad.mean())
+            scores[fitted], doubt = fit.scores, np.full(len(sample), weighing.bad.mean())
             for _ in range(3):
-                verdict = noise.judge(scores, doubt * usable, verdict.inverse_temperature)
-                doubt = verdict.bad
+                weighing = noise.judge(scores, doubt * usable, weighing.inverse_temperature)
+                doubt = weighing.bad
 
         exceptions = np.zeros(len(sample), bool)
         may_be_strict = problem.spec.sets_groups_aside or problem.checked.any()
         has_room = problem.spec.hypothesis != "linear" or not sample.classes  # a linear boundary has none for them
         if may_be_strict and has_room:
-            rules = find_rules(few.dense, verdict.bad[fitted] > 0.5, noise.unremarkable(fit.scores))
+            rules = find_exceptions(few.dense, weighing.bad[fitted] > 0.5, noise.unremarkable(fit.scores))
             exceptions = under_any(rules, sample.x.dense)
-        bad = noise.confirm(scores, verdict) * usable
-        bad[_in_levels_left_out(problem, usable & (verdict.bad > 0.5), usable)] = 0
+        bad = noise.confirm(scores, weighing) * usable
+        bad[_in_levels_left_out(problem, usable & (weighing.bad > 0.5), usable)] = 0
         suspect = bad > 0.5
         pockets = Pockets.find(
             sample, scores, suspect, subsample(sample, usable, MOST_POCKET_ROWS, rng), problem.spec.seed
@@ -61,7 +61,7 @@ class Suspects:
         clusters = cluster_sizes(sample.x, suspect, rng)
         return cls(
             bad,
-            scores * verdict.inverse_temperature,
+            scores * weighing.inverse_temperature,
             noise.expected(scores),
             exceptions,
             pockets,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from chowline.core.matrix import Floats, Ints, Mask, Matrix
-from chowline.detection.labels.noise import Verdict
+from chowline.detection.labels.noise import Weighing
 from chowline.detection.labels.warp import Warp
 from chowline.losses.squared import Squared
 from chowline.selection.target_scale import TargetScale
@@ -75,7 +75,7 @@ class ValueNoise:
     def expected(self, scores: Floats) -> Floats:
         return self.scale.restored(self.warp.inverse(scores[:, 0].astype(float)))
 
-    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Verdict:
+    def judge(self, scores: Floats, doubt: Floats, inverse_temperature: float = 1.0) -> Weighing:
         predicted, finest = scores[:, 0].astype(float), max(self.finest, self.strictness.finest)
         tail = self.strictness.tail + TAIL_EVIDENCE / len(predicted)
         size, bins = abs(self.y - predicted), _Bins(predicted)
@@ -97,7 +97,7 @@ class ValueNoise:
             bad = corrupt / (corrupt + (1 - rate) * _student(far, tail) / (scale * widening) + 1e-300)
             counted = self.judged * (1 - bad) + 1e-9
             rate = bins.spread(bins.means(bad, self.judged + 1e-9)).clip(1e-3, 0.8)
-        return Verdict(bad, self.judged * far / FLAT_CONTRADICTION, counted * tail / (tail + far**2))
+        return Weighing(bad, self.judged * far / FLAT_CONTRADICTION, counted * tail / (tail + far**2))
 
     def _widening(self, size: Floats) -> Floats:
         """A value is harder to predict without a cell that bears on it, so each pattern of blanks has its own scale."""
@@ -109,11 +109,11 @@ class ValueNoise:
         factors[patterns] = np.maximum(typical / (typical[0] + 1e-12), 1)
         return factors[self.gaps]
 
-    def confirm(self, scores: Floats, verdict: Verdict) -> Floats:
+    def confirm(self, scores: Floats, weighing: Weighing) -> Floats:
         apart = np.zeros(len(self.y))
         for side in (self.y > scores[:, 0], self.y < scores[:, 0]):
-            apart[side] = _beyond_the_tail(verdict.depth[side])
-        return np.asarray(verdict.bad * (0.3 + 0.7 * np.clip((apart - APART) / 0.3, 0, 1)))
+            apart[side] = _beyond_the_tail(weighing.depth[side])
+        return np.asarray(weighing.bad * (0.3 + 0.7 * np.clip((apart - APART) / 0.3, 0, 1)))
 
 
 def _blank_patterns(x: Matrix) -> Ints:

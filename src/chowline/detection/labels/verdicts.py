@@ -5,7 +5,7 @@ import numpy as np
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.core.problem import Problem
 from chowline.core.result import Reason, Verdicts
-from chowline.detection.labels.groups import SETTLING_CHECKS, Groups
+from chowline.detection.labels.groups import SETTLING_CHECKS, ContraryGroups
 from chowline.detection.labels.judges import MILD, Case, Opinion
 from chowline.detection.labels.near_duplicates import most_similar
 from chowline.losses.logistic import class_probabilities
@@ -19,7 +19,7 @@ MOST_SAMPLED_FINDINGS = 3
 
 
 def verdicts_of(
-    problem: Problem, case: Case, groups: Groups, opinion: Opinion, scores: Floats, rng: np.random.Generator
+    problem: Problem, case: Case, groups: ContraryGroups, opinion: Opinion, scores: Floats, rng: np.random.Generator
 ) -> Verdicts:
     suspects, flagged = case.suspects, opinion.bad > 0.5
     # A flexible fit that has learned a group no longer doubts it, so the robust linear model speaks for those rows.
@@ -53,7 +53,9 @@ def _lessons(case: Case, opinion: Opinion, scores: Floats) -> Floats:
     return np.asarray((unsure + opinion.doubt / 3 + ANY_ROW) * np.where(case.usable, 1, ANY_ROW))
 
 
-def _review_order(lessons: Floats, reason: Ints, groups: Groups, checked: Mask, rng: np.random.Generator) -> Ints:
+def _review_order(
+    lessons: Floats, reason: Ints, groups: ContraryGroups, checked: Mask, rng: np.random.Generator
+) -> Ints:
     """A few rows of each finding that they can settle; then all rows, drawn with a preference for the instructive."""
     keys = PREFERENCE * np.log(lessons) + rng.gumbel(size=len(lessons))
     is_open = (reason != Reason.NONE) & ~groups.upheld & ~groups.refuted

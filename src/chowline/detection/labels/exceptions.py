@@ -32,10 +32,10 @@ class _Condition:
         return np.asarray((dense[:, self.column] - self.threshold) * (1 if self.above else -1))
 
 
-Rule = tuple[_Condition, ...]
+Conditions = tuple[_Condition, ...]  # one short rule
 
 
-def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
+def find_exceptions(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Conditions]:
     """The rules that pick out genuine exceptions among the suspects."""
     from sklearn.tree import DecisionTreeClassifier  # slow to import, and prediction does not need it
 
@@ -44,10 +44,10 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
     grower = DecisionTreeClassifier(max_depth=CONDITIONS, min_samples_leaf=5, random_state=0)
     tree = grower.fit(dense, suspect).tree_
 
-    def may_be_soft(rule: Rule) -> bool:
+    def may_be_soft(rule: Conditions) -> bool:
         return bool(unremarkable[_holds(rule, dense)].mean() > UNREMARKABLE)
 
-    def pure_rules(node: int, rule: Rule) -> Iterator[Rule]:
+    def pure_rules(node: int, rule: Conditions) -> Iterator[Conditions]:
         if tree.n_node_samples[node] < FEWEST_EXCEPTIONS:
             return
         if rule and tree.value[node, 0, -1] >= (SOFT_PURITY if may_be_soft(rule) else PURITY):
@@ -59,7 +59,7 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
     rules = list(pure_rules(0, ()))
     rest = ~under_any(rules, dense)
 
-    def is_genuine(rule: Rule) -> bool:
+    def is_genuine(rule: Conditions) -> bool:
         group = _holds(rule, dense)
         if not _otherwise_ordinary(dense[group], dense[~suspect], len(rule)):
             return False
@@ -68,11 +68,11 @@ def find_rules(dense: Floats, suspect: Mask, unremarkable: Mask) -> list[Rule]:
     return list(filter(is_genuine, rules))
 
 
-def under_any(rules: list[Rule], dense: Floats) -> Mask:
+def under_any(rules: list[Conditions], dense: Floats) -> Mask:
     return np.asarray(np.any([np.zeros(len(dense), bool), *(_holds(rule, dense) for rule in rules)], axis=0))
 
 
-def _holds(rule: Rule, dense: Floats) -> Mask:
+def _holds(rule: Conditions, dense: Floats) -> Mask:
     return np.asarray(np.all([condition.excess(dense) > 0 for condition in rule], axis=0))
 
 
@@ -85,7 +85,7 @@ def _otherwise_ordinary(group: Floats, others: Floats, conditions: int) -> bool:
     return bool(extreme <= conditions + min(3, group.shape[1] / 6) and 1 / SPREAD < spread < SPREAD)
 
 
-def _ends_sharply(rule: Rule, dense: Floats, suspect: Mask, size: int) -> bool:
+def _ends_sharply(rule: Conditions, dense: Floats, suspect: Mask, size: int) -> bool:
     excesses = np.array([condition.excess(dense) for condition in rule])
     base = suspect.mean() if len(suspect) else 0
     for excess in excesses:
