@@ -228,3 +228,15 @@ def test_a_findings_text_accounts_for_the_rows_that_it_lost(settings, spared):
     assert finding.rows == len(SOME) - spared
     assert f"in {len(SOME)} rows." in finding.text
     assert finding.text.endswith(f"spares {spared}.")
+
+
+def test_a_trusted_dissenter_from_a_key_stays_in_training_and_in_screening():
+    shops = np.arange(ROWS) % 36
+    cities = np.array(["London", "Madrid", "Vienna", "Zagreb"])[shops % 4]
+    cities[[0, 101]] = "Vienna"
+    frame = pl.DataFrame({"shop": [f"S{each}" for each in shops], "city": cities})
+    (finding,) = (each for each in audit(frame).findings if each.kind == "broken_rule")
+    trusted = audit(frame, decisions=[{"finding": finding.id, "action": "trust"}])
+    assert [(each.id, each.treatment, each.rows) for each in trusted.findings] == [(finding.id, "noted", 2)]
+    assert trusted.typed(offered=True).equals(frame)
+    assert trusted.model.screen(frame).flagged == 0

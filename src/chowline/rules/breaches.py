@@ -12,6 +12,7 @@ from chowline.tables.cells.words import split_words
 from chowline_schemas.rules import (
     Action,
     Allowed,
+    Determines,
     End,
     Keep,
     Map,
@@ -105,6 +106,12 @@ def _sum(rule: Sum, columns: Columns) -> Breach:
     with np.errstate(over="ignore", invalid="ignore"):
         is_off = abs(cells[:-1].sum(axis=0) - cells[-1]) > (rule.tolerance or 0) + ROUNDING * abs(cells).sum(axis=0)
     return _broken(is_off, rule.names, rule.action, columns)
+
+
+@breach_of.register
+def _unpaired(rule: Determines, columns: Columns) -> Breach:
+    """One that a review rejected keeps no pairs, so they come from the rows at hand."""
+    return breach_of(Paired.learned(rule, columns), columns)
 
 
 @breach_of.register
