@@ -67,9 +67,8 @@ class Audit:
         )
         if rows.has(target := self.spec.target):
             at_fault = self._parts.filter(treatment == "set_aside", pl.col("columns").list.contains(target))["row"]
-            rows = rows.changed(
-                [blanks(rows, target, np.setdiff1d(at_fault.to_numpy(), list(own[target])).astype(np.intp))]
-            )
+            unmended = np.setdiff1d(at_fault.to_numpy(), list(own[target])).astype(np.intp)
+            rows = rows.changed([blanks(rows, target, unmended)])
         # An offer does not undo a repair that was made.
         for (name,), repairs in repairs_in(parts.sort(made, maintain_order=True)).group_by("column"):
             rows = _repaired(rows, name, repairs.filter(~pl.col("row").is_in(list(own.get(name, ())))))
@@ -77,6 +76,7 @@ class Audit:
 
     @cached_property
     def _parts(self) -> pl.DataFrame:
+        """A line for each row and finding that it is in, but for the rows that a person has trusted."""
         standing = Standing.of(self.spec)
         return decided_parts(self.report, standing).filter(~pl.col("row").is_in(standing.rows_with("trust")))
 

@@ -131,9 +131,7 @@ def _reasons(met: Met[CleanedRows]) -> list[str]:
 def written(cells: NewCells, rows: CleanedRows, name: str) -> list[str]:
     if not isinstance(cells, np.ndarray):
         return ["blank" if cell is None else quote(cell) for cell in cells]
-    write, (distinct, places) = (
-        write_date if rows.type_of(name) == "date" else figure,
-        np.unique(cells, return_inverse=True),
-    )
+    write = write_date if rows.type_of(name) == "date" else figure
+    distinct, places = np.unique(cells, return_inverse=True)
     texts = ["blank" if np.isnan(cell) else write(cell) for cell in distinct.tolist()]
     return [texts[at] for at in places.tolist()]

@@ -33,16 +33,16 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
         return _finish(problem, scaling, sample, plan, None, sample.weights, progress)
     del sample
 
-    is_unsettled = None
-    if can_teach(problem):
+    is_taught, is_unsettled = can_teach(problem), None
+    if is_taught:
         judged = judge_labels(problem, plan, rng, within(progress, 0, 0.35), most_fits=1)
         judged, is_unsettled = taught(problem, judged, plan, within(progress, 0.35, 0.7))
     else:
         judged = judge_labels(problem, plan, rng, within(progress, 0, 0.7))
     verdicts = verdicts_of(problem, judged.case, judged.groups, judged.opinion, judged.ensemble.scores, rng)
-    if spec.labels == "outcomes" and not can_teach(problem):
+    if spec.labels == "outcomes" and not is_taught:
         verdicts = replace(verdicts, contradicted=contradicted(problem, judged))
-    is_unconfirmed = not (judged.is_strict or can_teach(problem))
+    is_unconfirmed = not (judged.is_strict or is_taught)
     believed = judged.sample.weights
     if is_unconfirmed:
         believed = np.maximum(believed, HEDGE * problem.trust * (verdicts.reason != Reason.PLANTED_GROUP))
@@ -105,7 +105,8 @@ def _finish(
     if problem.times is not None:
         sample = replace(sample, zeros=zeros_of(problem.x.dense, problem.times, scaling))
     if ensemble is None or plan is not covering or np.ptp(problem.weights[problem.weights > 0]) > 0:
-        # A review's soft labels choose no blend, but only later rows can choose one for a trend.
+        # Soft labels would favour the model that made them, so their blend keeps its proportions. With a time column
+        # it is chosen afresh even so, since only a test on later rows shows which models follow a trend.
         kept = ensemble.weights if ensemble and sample.y.ndim == 2 and plan is covering else None
         ensemble = Ensemble.fit(sample, plan, problem.spec, progress=within(progress, 0, 0.7), proportions=kept)
     progress(0.7, "Fitting the trusted rows")

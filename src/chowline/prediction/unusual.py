@@ -35,16 +35,16 @@ def unusual_cells(
 def rule_warnings(met: Sequence[Met[CleanedRows]]) -> list[str]:
     """A code or a spelling that a rule knows is no news."""
     broken = [each for each in met if len(each.breach.rows) and not isinstance(each.step.rule, Missing | Map)]
-    warnings = [
-        f"Row {each.breach.rows[0]:,} {'was changed by' if each.breach.changes else 'breaks'} the rule that "
-        f"{sentence(each.step.rule)}."
-        + f" That goes for {count(len(each.breach.rows), 'row')}."
-        * (len(each.breach.rows) > 1)
-        for each in broken[:COLUMNS_SPELT_OUT]
-    ]
-    return warnings + [f"Rows also break {count(len(broken) - COLUMNS_SPELT_OUT, 'more rule')}."] * (
-        len(broken) > COLUMNS_SPELT_OUT
-    )
+    warnings = [_rule_warning(each) for each in broken[:COLUMNS_SPELT_OUT]]
+    if others := broken[COLUMNS_SPELT_OUT:]:
+        warnings.append(f"Rows also break {count(len(others), 'more rule')}.")
+    return warnings
+
+
+def _rule_warning(met: Met[CleanedRows]) -> str:
+    rows, verb = met.breach.rows, "was changed by" if met.breach.changes else "breaks"
+    first = f"Row {rows[0]:,} {verb} the rule that {sentence(met.step.rule)}."
+    return first if len(rows) == 1 else f"{first} That goes for {count(len(rows), 'row')}."
 
 
 def describe(bounds: Bounds, encoder: Encoder, column: int, value: float) -> str:

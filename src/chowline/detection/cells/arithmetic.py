@@ -54,9 +54,8 @@ def _orders(cells: Floats, names: list[str], past: str) -> Iterator[Claim]:
             & (crossed > np.maximum(LEAST_CROSSED * known, 10 * breaking))
         )
         for second in np.flatnonzero(is_kept & is_varied & (known >= FEWEST_RELATED)).tolist():
-            pair = np.array([held(cells[first], cells[second]), cells[second]])[
-                :, ~np.isnan(cells[first] + cells[second])
-            ]
+            has_both = ~np.isnan(cells[first] + cells[second])
+            pair = np.array([held(cells[first], cells[second]), cells[second]])[:, has_both]
             # Amounts vary by factors, so two small ones are no closer than two large ones.
             sizes = abs(pair).sum(axis=0) + np.median(abs(pair)) / 10 if past == "above" else 1
             if _move_together(*pair):

@@ -17,8 +17,8 @@ from chowline.core.problem import SMALLEST_AUDITED_CLASS
 from chowline.losses.logistic import class_probabilities
 
 LEAST_RATE = 0.005  # of wrong labels, before any check
-WRITTEN_SPREAD = 3.0  # of the prior on `a`
-SPREADS = {"weights": 1.0, "classes": 0.7, "pairs": 0.7}  # of the Gaussian priors
+# The deviations of the Gaussian priors: on a; on b, c and d; on each e; and on each entry of T.
+WRITTEN_SPREAD, WEIGHT_SPREAD, CLASS_SPREAD, PAIR_SPREAD = 3.0, 1.0, 0.7, 0.7
 LEAST_PROBABILITY = 1e-4
 SHARPNESS = 4 / 3  # a model of noisy labels is less sure than the truth is
 CLEARLY = 1.5  # the least odds by which the cells must point away from a label
@@ -26,6 +26,8 @@ CLEARLY = 1.5  # the least odds by which the cells must point away from a label
 
 @dataclass(frozen=True)
 class Prior:
+    """The model's parameters before any row is checked. All the others start at 0."""
+
     sharpness: float  # d
     pairs: Floats  # T
 
@@ -53,20 +55,20 @@ def true_classes(
 ) -> Floats:
     """Rows × classes: the chance of each true class.
 
-    `y` holds the truth in the checked rows.
+    `scores` are out of fold, from one model or more, and each has its own d. `y` holds the truth in the checked rows.
     """
     from scipy.optimize import minimize
 
     labels, truth = written.astype(np.intp), y[checked].astype(np.intp)
     features = _features([each[checked] for each in scores], suspect[checked], labels[checked])
-    count, _, classes = features.shape
-    start = np.append(np.zeros(count + classes), prior.pairs)
-    start[3:count] = prior.sharpness / len(scores)
-    spreads = np.repeat(list(SPREADS.values()), [count, classes, classes**2])
+    terms, _, classes = features.shape
+    start = np.append(np.zeros(terms + classes), prior.pairs)
+    start[3:terms] = prior.sharpness / len(scores)  # after a, b and c
+    spreads = np.repeat([WEIGHT_SPREAD, CLASS_SPREAD, PAIR_SPREAD], [terms, classes, classes**2])
     spreads[0] = WRITTEN_SPREAD
 
     def logits(point: Floats, features: Floats, labels: Ints) -> Floats:
-        weights, biases, pairs = np.split(point, [count, count + classes])
+        weights, biases, pairs = np.split(point, [terms, terms + classes])
         return np.asarray(np.tensordot(weights, features, 1) + biases + pairs.reshape(classes, classes)[labels])
 
     def objective(point: Floats) -> tuple[float, Floats]:
@@ -78,13 +80,12 @@ def true_classes(
         return float(away @ away / 2 - logs[own].sum()), gradient + away / spreads
 
     point = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x if len(truth) else start
-    parts = (
-        softmax(
-            logits(point, _features([each[part] for each in scores], suspect[part], labels[part]), labels[part]), axis=1
-        )
-        for part in blocks(len(y), count * classes)
-    )
-    return np.concatenate(list(parts))
+
+    def chances(rows: slice) -> Floats:
+        own = _features([each[rows] for each in scores], suspect[rows], labels[rows])
+        return np.asarray(softmax(logits(point, own, labels[rows]), axis=1))
+
+    return np.concatenate([chances(rows) for rows in blocks(len(y), terms * classes)])
 
 
 def _logs(scores: Floats) -> Floats:
@@ -92,6 +93,7 @@ def _logs(scores: Floats) -> Floats:
 
 
 def _features(scores: Sequence[Floats], suspect: Floats, labels: Ints) -> Floats:
+    """Terms × rows × classes: what a, b, c and each d multiply."""
     logs = list(map(_logs, scores))
     is_written = labels[:, None] == np.arange(logs[0].shape[1])
     return np.array([is_written, is_written * logs[0], is_written * suspect[:, None], *logs])
