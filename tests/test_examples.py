@@ -3,6 +3,8 @@
 Each release's blocks are kept unchanged in `released/`, and must go on working.
 """
 
+import doctest
+import inspect
 import os
 import re
 import subprocess
@@ -13,6 +15,8 @@ from textwrap import dedent
 
 import pytest
 
+import chowline
+from chowline import estimators
 from chowline_schemas.evaluation import METRICS
 from chowline_service.example.customers import TARGET, example_tables
 from tests.harness import CHOWLINE, environment
@@ -86,6 +90,19 @@ def test_one_bad_point_drags_only_least_squares():
     assert plain < 0.5
     assert (huber, filtered) == pytest.approx((2, 2), abs=0.15)
     assert printed.endswith("flagged rows [19]\n")
+
+
+def test_the_estimators_docstrings_run():
+    assert tuple(doctest.testmod(estimators)) == (0, 9)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["RobustClassifier", "RobustRegressor", "Client", "audit", "chow_parameters", "load_model", "read_table", "train"],
+)
+def test_public_names_document_their_arguments(name):
+    public = getattr(chowline, name)
+    assert [each for each in inspect.signature(public).parameters if f"{each}: " not in public.__doc__] == []
 
 
 def test_links_lead_to_a_page_and_a_heading():

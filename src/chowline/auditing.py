@@ -23,7 +23,14 @@ from chowline_schemas.training import TrainingSpec
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    """What is wrong with `table`, by the model and the row report of one fit, and by the decisions in `spec`."""
+    """What is wrong with a table, as `audit` gives it.
+
+    Attributes:
+        table: The table as it was read.
+        model: Cleans and screens new rows. It predicts only if the audit had a target.
+        report: The verdict on each row, the most suspect first.
+        spec: The settings, with any stated rules and decisions.
+    """
 
     table: Table
     model: Model

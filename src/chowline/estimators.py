@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -53,6 +54,55 @@ class TrainingWarning(UserWarning):
 
 
 class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
+    """
+    Args:
+        hypothesis: The kind of model: `linear`, `polynomial`, `intersection`, `trees` or `network`. `auto` blends the
+            kinds that validate best.
+        degree: The degree of a `polynomial`.
+        halfspaces: How many halfspaces an `intersection` has.
+        loss: `logistic` for classes. For numbers, `squared` and `auto` predict the mean, and `huber` nearly the median.
+        huber_threshold: Where the Huber loss turns linear, in robust deviations of the residuals.
+        distribution: For two classes, the law of the clean features: `gaussian`, `hypercube`, `log_concave` or
+            `unknown`. Stating one runs the algorithms of Diakonikolas, Kane and Stewart (2018).
+        mean: (columns,) The stated distribution's mean; by default 0.
+        covariance: (columns, columns) Its covariance; by default the identity.
+        moments: For a `polynomial` under `log_concave`, E[m(x)·m(x)ᵀ] over the monomials, in place of those two.
+        filter: False flags no row, though far values stay bounded. With a stated `hypothesis`, it is the textbook fit.
+        threat: What becomes of a group of rows that agree with each other and contradict the rest: `accidents` keeps
+            it as disputed, and `adversary` sets it aside.
+        labels: `outcomes` can honestly surprise. `annotations` have one right answer, so one that the other rows
+            contradict is flagged.
+        noise_rate: An upper bound on the corrupted share, under 0.5. No more rows are flagged.
+        seed: The same data, settings and seed give the same model.
+        ignore: Columns to leave out. An array's are named `x0`, `x1` and so on.
+        column_types: Types in place of the detected ones, as in `{"zip": "category"}`.
+        time_column: A date or number column: later rows are held out. It is still a feature.
+        group_column: Rows that share a value here are held out together. It is not a feature.
+        weight_column: How much each row counts, from 0 up. It is not a feature.
+        class_weight: For classes, `balanced` or a map from label to weight.
+        positive_class: The class that recall and average precision are about; by default the second of two.
+        rules: What is known about the cells, as in `[{"kind": "range", "column": "age", "max": 120}]`.
+        text_model: A sentence encoder's folder or hub name, with which text is also read for its meaning.
+
+    Attributes:
+        findings_: What is wrong with the training table, the most consequential first.
+        rules_: The stated rules, and then the found ones.
+        suspicion_: (rows,) About the chance that each training row is wrong.
+        flagged_: (rows,) Whether it was repaired or set aside.
+        report_: A polars frame of the training rows with their reasons, the most suspect first.
+        summary_: What was fitted and why, with held-out metrics.
+        model_: The `Model`, which also explains, screens and cleans.
+        coef_, intercept_: A linear model's weights, in the columns' own units. `encoded_names_` names them. If every
+            column is a number, the weights of missing-cell indicators are only in `summary_.coefficients`.
+        feature_importances_: (columns,) Each column's share, for any hypothesis.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Put the shared arguments in the public estimators' `help`."""
+        super().__init_subclass__(**options)
+        if cls.__module__ == __name__:
+            cls.__doc__ = f"{cleandoc(cls.__doc__ or '')}\n\n{cleandoc(_RobustEstimator.__doc__ or '')}"
+
     def __init__(
         self,
         *,
@@ -114,7 +164,13 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """`X` is an array, a sparse matrix, or a pandas or polars frame. Rows whose `y` is missing are left out."""
+        """Audit the rows, and learn from what is kept.
+
+        Args:
+            X: (rows, columns) An array, a sparse matrix, or a pandas or polars frame. NaN is a missing cell.
+            y: (rows,) The labels. A row with a missing one is left out.
+            sample_weight: (rows,) How much each row counts. Only the ratios matter.
+        """
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         name = y.name if isinstance(getattr(y, "name", None), str) and y.name else _TARGET
@@ -249,9 +305,14 @@ class _RobustEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
-    """A classifier that finds and sets aside corrupted rows. The arguments are those of `TrainingSpec`.
+    """A classifier that finds corrupted rows, and repairs them or sets them aside.
 
-    After `fit`, `suspicion_` and `flagged_` have an entry for each training row, and `report_` gives the reasons.
+    >>> x = np.random.default_rng(0).normal(size=(300, 2))
+    >>> y = np.where(x.sum(axis=1) > 0, "yes", "no")
+    >>> x[7, 1] = 9999
+    >>> estimator = RobustClassifier(hypothesis="linear").fit(x, y)
+    >>> estimator.predict([[1, 1]]).tolist(), bool(estimator.flagged_[7])
+    (['yes'], True)
     """
 
     def _read_target(self, y: NDArray[Any], name: str) -> tuple[Target, NDArray[Any]]:
@@ -277,9 +338,11 @@ class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_proba(self, X: Any) -> Floats:
+        """(rows, classes), in the order of `classes_`."""
         return probabilities_of(self._scores(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each row of `X`. A frame's columns are matched by name."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
@@ -293,9 +356,13 @@ class RobustClassifier(ClassifierMixin, _RobustEstimator):  # type: ignore[misc]
 
 
 class RobustRegressor(RegressorMixin, _RobustEstimator):  # type: ignore[misc]
-    """A regressor that finds and sets aside corrupted rows. The arguments are those of `TrainingSpec`.
+    """A regressor that finds corrupted rows, and repairs them or sets them aside.
 
-    After `fit`, `suspicion_` and `flagged_` have an entry for each training row, and `report_` gives the reasons.
+    >>> x = np.random.default_rng(0).normal(size=(300, 2))
+    >>> y = x @ [3, 2]
+    >>> y[7] = 9999
+    >>> round(float(RobustRegressor(hypothesis="linear").fit(x, y).coef_[0]), 1)
+    3.0
     """
 
     def _read_target(self, y: NDArray[Any], name: str) -> tuple[Target, None]:
@@ -307,6 +374,7 @@ class RobustRegressor(RegressorMixin, _RobustEstimator):  # type: ignore[misc]
         return float(r2_score(values.astype(float), predicted, sample_weight=weights))
 
     def predict(self, X: Any) -> Floats:
+        """A value for each row of `X`. A frame's columns are matched by name."""
         return self._scores(X)[:, 0]
 
     @property

@@ -59,7 +59,14 @@ _NOT_CALIBRATED = (
 
 @dataclass(frozen=True)
 class Model:
-    """Rows are a frame, an array, a list of records or of lists, a `Table`, or a file's path or content."""
+    """A trained model, from `train`, `load_model` or an estimator's `model_`. One can serve many threads.
+
+    Every method's `rows` are a frame, an array, a list of records or of lists, a dict of columns, a `Table`, or a
+    file's path or content. Columns are matched by name or, without names, in the order of `summary.columns`.
+
+    Attributes:
+        summary: What was fitted and why, with its metrics and warnings.
+    """
 
     pipeline: Pipeline
     summary: ModelSummary
@@ -111,7 +118,16 @@ class Model:
             raise InputError("This is an audit with no target, so it predicts nothing. Train with a `target`.")
 
     def predict(self, rows: Any, *, explain: bool = False, interval: float | None = None) -> Prediction:
-        """`explain` adds an `explanation`. `interval`, a coverage such as 0.9, adds `intervals` or label `sets`."""
+        """The `predictions`, any `classes` with their `probabilities`, and `warnings` on unusual cells.
+
+        Args:
+            rows: New rows, which are first repaired by the model's rules.
+            explain: Adds an `explanation`, with each column's contribution.
+            interval: A coverage such as 0.9. It adds `intervals` or, for classes, `sets` of labels.
+
+        Raises:
+            InputError: A column is missing, or a cell cannot be read.
+        """
         self.require_target()
         if interval is not None and self.conformal is None:
             raise InputError(_NOT_CALIBRATED)
@@ -156,7 +172,12 @@ class Model:
         return compare(self._tested(rows), other._tested(rows), own.loss_metric, self.reference.class_weights)
 
     def screen(self, rows: Any, tolerance: float = DEFAULT_TOLERANCE) -> Screening:
-        """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
+        """Look for faults and drift, and say whether the batch `passed`.
+
+        Args:
+            rows: New rows, with or without labels.
+            tolerance: The largest share of flagged rows with which the batch passes.
+        """
         return screen(self._rows(rows), self.pipeline, self.judge, self.reference, self.summary, tolerance)
 
     def with_threshold(self, threshold: float | None, positive_class: Label | None = None) -> "Model":
@@ -201,6 +222,7 @@ class Model:
         return score_labelled(rows, self.pipeline, self.summary, self.reference)
 
     def save(self, target: Path | str | IO[bytes]) -> None:
+        """Write the model file to `target`, a path or a binary stream."""
         arrays: Arrays = {}
         index = {
             "rule": pack(self.pipeline, arrays),
@@ -215,9 +237,11 @@ class Model:
 
     @classmethod
     def load(cls, source: Path | str | bytes, *, text_model: Path | str | None = None) -> "Model":
-        """Open a model file, given by its path or its content.
+        """Open a model file. No code from the file is run.
 
-        If it reads text with an encoder that this machine lacks, `text_model` names that: a folder, or one to download.
+        Args:
+            source: Its path or its content.
+            text_model: If it reads text with an encoder that this machine lacks: a folder, or a name to download.
         """
         model = cls._read(source)
         if text_model is None or model.text_model is None:

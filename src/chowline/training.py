@@ -58,9 +58,15 @@ def check_training(info: TableInfo, spec: TrainingSpec) -> None:
 
 
 def audit(table: Any, target: str | None = None, **settings: Any) -> Audit:
-    """What is wrong with a table: a `Table`, a frame, or a file's path or content.
+    """Find what is wrong with a table.
 
-    With a `target`, its labels are judged too. The `settings` are those of `TrainingSpec`, such as `rules`.
+    Args:
+        table: A pandas or polars frame, a file's path or content, or what `read_table` gives.
+        target: A column whose labels are judged too. With none, nothing is fitted.
+        **settings: Any other fields of `TrainingSpec`, such as `rules` or `ignore`.
+
+    Returns:
+        The `findings`, `rules` and changed `cells`, the `typed()` table, and a `model` that cleans new rows alike.
     """
     if not isinstance(table, Table):
         table = Table.of(sheet_from(table)) if hasattr(table, "columns") else read_table(table)
@@ -70,7 +76,20 @@ def audit(table: Any, target: str | None = None, **settings: Any) -> Audit:
 def train(
     table: Table, spec: TrainingSpec, progress: Progress = ignore_progress, *, warnings: Sequence[str] = ()
 ) -> Trained:
-    """`warnings` are the caller's own, which the model is to carry."""
+    """Audit a table and fit a model to it, as a job does.
+
+    Args:
+        table: What `read_table` gives.
+        spec: The target and the settings, as in `TrainingSpec(target="churned")`.
+        progress: Called with the share of the work that is done, and the step's name.
+        warnings: The caller's own, which the model is to carry.
+
+    Returns:
+        The `model`, the `report` on each row, and the `audit`.
+
+    Raises:
+        InputError: The spec does not fit the table.
+    """
     progress(0.0, "Reading the table")
     plan = plan_training(table.info, spec)
     check_corrections(table.info, spec)

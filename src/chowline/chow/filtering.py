@@ -1,4 +1,19 @@
-"""The Chow filter: prune, then cut the tails of polynomials whose variance is too high. It never sees a label."""
+"""The Chow filter: prune, then cut the tails of polynomials whose variance is too high. It never sees a label.
+
+Departures from the paper:
+
+- The paper: prunes by the length of the expanded row. Here: prunes by the length of the row, at a radius that loses
+  0.01 clean rows a table; on the hypercube, prunes all but corners. The radius needs no ε.
+- The paper: stops at a level set by ε. Here: stops at the excess that sampling gives clean data, about 2√(monomials /
+  rows). ε is unknown, and the proof's constants never fire at real sizes.
+- The paper: cuts where the tail is 4·Q(T) plus a term in ε. Here: cuts where the count most exceeds 2·Q(T) plus four
+  standard errors, and at least 5 rows. Twice is enough for more bad than good.
+- The paper: Q(T) decays exponentially in a power of T, with an unstated constant. Here: Q(T) is the tail of the worst
+  polynomial in one Gaussian or exponential variable, and never over 1/T². It needs a number. This is exact for the
+  Gaussian at degree 1, and otherwise checked by simulation in the tests.
+- The paper: one direction a round, at the full degree. Here: up to eight directions an eigendecomposition, at degree 1,
+  then 2, and so on. Fewer passes; and lower degrees have thinner tails, so they catch more.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,14 @@
-"""First guesses at an intersection of halfspaces, from the subspace that its low-degree Chow parameters span."""
+"""First guesses at an intersection of halfspaces, from the subspace that its low-degree Chow parameters span.
+
+Departures from the paper:
+
+- The paper: filters at degree 2. Here: filters at degree 1. That already bounds the second moments that the subspace
+  comes from, and the basis stays linear in the columns.
+- The paper: searches the subspace exhaustively. Here: descends from k + 2 random faces, drops the two least useful,
+  then localises in the full space. An exhaustive search is exponential in k.
+- The paper: knows which class is inside. Here: tries both, each also with the inside's rows counted three times. The
+  second try finds a concept that flipped labels have hollowed out.
+"""
 
 from dataclasses import replace
 from itertools import product

@@ -1,6 +1,17 @@
 """Localisation: refit inside a narrowing band around the boundary, and filter again within the band.
 
 Labels are ±1, or 0 for a row that takes no part.
+
+Departures from the paper:
+
+- The paper: samples a Gaussian band and estimates the Chow vector again. Here: takes Newton steps on a logistic loss
+  that allows for 20% flipped labels, while the band halves down to coefficients / rows. No row is thrown away or costs
+  more than a constant. The band stops shrinking if the labels are not sharp, so noisy labels get an ordinary logistic
+  fit.
+- The paper: one start. Here: also the best cut along the Chow vector. The start with the fewest mistakes wins. Labels
+  flipped deep inside a class shift the mean label. A corrupted row counts as only one mistake.
+- The paper: localises Gaussian halfspaces. Here: narrows the band for every concept and distribution. The filter inside
+  it runs for Gaussian halfspaces and intersections. Only there is the band's distribution known.
 """
 
 from collections.abc import Sequence

@@ -46,9 +46,20 @@ def chow_parameters(
 ) -> ChowParameters:
     """Estimate E[y·m(x)] for each monomial m up to `degree`, from a sample in which some rows were replaced.
 
-    `x` is (rows, columns), with NaN for a missing cell, and `y` holds one value in [-1, 1] a row. The other settings
-    mean what they do in `LearningSpec`; `reference`, a trusted unlabelled sample, can stand in for `mean`,
-    `covariance` and `moments`. After Diakonikolas, Kane and Stewart, "Learning Geometric Concepts with Nasty Noise".
+    After Diakonikolas, Kane and Stewart, "Learning Geometric Concepts with Nasty Noise".
+
+    Args:
+        x: (rows, columns), with NaN for a missing cell.
+        y: (rows,) Each in [-1, 1].
+        degree: The highest degree of a monomial.
+        distribution: The law of the clean rows: `gaussian`, `hypercube` or `log_concave`.
+        mean: (columns,) Its mean; by default 0.
+        covariance: (columns, columns) Its covariance; by default the identity.
+        moments: Under `log_concave`, E[m(x)·m(x)ᵀ] in place of those two.
+        reference: A trusted unlabelled sample, which can stand in for all three.
+        noise_rate: An upper bound on the replaced share.
+        filter: False gives the plain means.
+        seed: The same data, settings and seed give the same result.
 
     >>> x = np.random.default_rng(0).normal(size=(50_000, 2))
     >>> y = np.sign(x[:, 0])

@@ -1,4 +1,14 @@
-"""First guesses at a polynomial threshold function."""
+"""First guesses at a polynomial threshold function.
+
+Departures from the paper:
+
+- The paper: draws fresh rows to compute h's Chow vector. Here: uses the filtered rows. A log-concave distribution
+  cannot be sampled from its moments.
+- The paper: reconstructs to a small gap and returns. Here: takes at most 15 steps, then localises with every expanded
+  row scaled to one length. Localisation converges faster, and the scaling takes away the leverage of long rows.
+- The paper: one start. Here: also a start fitted to the shortest rows and grown outwards. A polynomial is largest on
+  long rows, where flipped labels mislead the Chow vector most.
+"""
 
 import numpy as np
 

@@ -74,17 +74,26 @@ class Client:
         sheet: str | None = None,
         header: bool | None = None,
     ) -> Dataset:
-        """Store a table, given as a path, a file's content, or a polars or pandas frame.
+        """Store a table, to train on more than once.
 
-        `name` is by default the file's. The others say what a file may not show of itself; see `ReadOptions`.
+        Args:
+            table: A path, a file's content, or a polars or pandas frame.
+            name: What to list it by. By default, the file's name.
+            encoding, sheet, header: What a file may not show of itself, as in `chowline.read_table`.
         """
         return uploads.upload(self._connection, table, name, encoding=encoding, sheet=sheet, header=header)
 
     def train(self, table: Source | Dataset, target: str | None = None, **settings: Any) -> RemoteModel:
-        """Upload if need be, train, and wait. Ctrl-C cancels the job. With no `target`, the table is only audited.
+        """Upload if need be, train, and wait. Ctrl-C cancels the job.
 
-        `settings` are the job spec's other fields, and `encoding`, `sheet` and `header` for the upload. `test` is a
-        checked table to measure the model on, in any form that `table` takes.
+        Args:
+            table: A path, a file's content, a polars or pandas frame, or an uploaded `Dataset`.
+            target: The column to predict. With none, the table is only audited.
+            **settings: The model's `name`; `test`, a checked table for the gate, in any form that `table` takes; any
+                field of `TrainingSpec`; and `encoding`, `sheet` and `header` for the upload.
+
+        Raises:
+            JobError: The job failed or was cancelled.
         """
         record = jobs.follow_own(self._connection, self.submit(table, target, **settings), self._progress)
         pass_on(record.warnings)
@@ -110,12 +119,13 @@ class Client:
         return self._connection.call(Job, "POST", "/jobs", json=body)
 
     def wait(self, job: Job | str, timeout: float | None = None) -> RemoteModel:
-        """The model that a job makes. After a `TimeoutError` or Ctrl-C, the job goes on."""
+        """The model that `job` makes. After Ctrl-C, or a `TimeoutError` at `timeout` seconds, the job goes on."""
         record = jobs.follow(self._connection, _id(job), self._progress, timeout)
         pass_on(record.warnings)
         return self._remote(record)
 
     def cancel(self, job: Job | str) -> Job:
+        """Stop a job, given itself or its id. One that has ended is returned unchanged."""
         return jobs.cancel(self._connection, _id(job))
 
     def job(self, job: Job | str) -> Job:
@@ -123,6 +133,7 @@ class Client:
         return self._connection.call(Job, "GET", path_of("jobs", _id(job)))
 
     def dataset(self, dataset_id: str) -> Dataset:
+        """An uploaded table's rows, columns and warnings."""
         return self._connection.call(Dataset, "GET", path_of("datasets", dataset_id))
 
     def download(self, table: Dataset | Job | str, path: str | os.PathLike[str]) -> None:
@@ -154,7 +165,13 @@ class Client:
         return list(map(self._remote, self._connection.items(Page[ModelRecord], "/models", name=name)[:limit]))
 
     def add_key(self, name: str, role: Role, models: list[str] | None = None) -> NewKey:
-        """Make a key, limited to `models` if they are given. Its secret, `key`, is never shown again."""
+        """Make a key. Its secret, `key`, is never shown again.
+
+        Args:
+            name: Who holds it, as logs and histories will say.
+            role: `predict`, `review`, `train` or `admin`.
+            models: The model names that it is limited to. By default it reaches all.
+        """
         asked = checked(KeyRequest, {"name": name, "role": role, "models": models})
         return self._connection.call(NewKey, "POST", "/keys", json=asked.model_dump())
 
@@ -162,6 +179,7 @@ class Client:
         return self._connection.items(Page[Key], "/keys")
 
     def revoke_key(self, name: str) -> None:
+        """Refuse the key of this name from now on."""
         self._connection.send("DELETE", path_of("keys", name))
 
     def caller(self) -> Caller:

@@ -47,9 +47,10 @@ Subject: TypeAlias = int | Finding | str  # a row's number, or a finding or its 
 
 @dataclass(frozen=True, repr=False)
 class RemoteModel:
-    """Rows are counted from 0, by position, whatever a frame's index.
+    """One version of a model on the service, from `Client.train` or `Client.model`.
 
-    A method that sends a file also takes `encoding`, `sheet` and `header`.
+    A method's `rows` are a path, a file's content, a polars or pandas frame, or a list of records. One that sends a
+    file also takes `encoding`, `sheet` and `header`. Rows are counted from 0, by position, whatever a frame's index.
     """
 
     _record: ModelRecord | ModelIdentity
@@ -94,7 +95,15 @@ class RemoteModel:
         order: Literal["review"] | None = None,
         limit: int | None = None,
     ) -> Frame:
-        """The verdict on each training row: the most suspect first or, for review, those that would teach most."""
+        """The verdict on each training row, with its `decision`, the most suspect first.
+
+        Args:
+            flagged: Only the flagged rows, or only the others.
+            kind: Only those with this kind of reason, such as `wrong_label` or `broken_cell`.
+            finding: Only the rows of this finding, given itself or its id.
+            order: `review` puts first the rows whose checking would teach most.
+            limit: The most rows to give.
+        """
         params = {
             "flagged": flagged,
             "kind": kind,
@@ -198,11 +207,19 @@ class RemoteModel:
         undo: Iterable[Subject] = (),
         withdraw: Iterable[Decision] = (),
     ) -> None:
-        """Record verdicts on rows and findings, for `retrain` and `cleaned`. `undo` hands them back to the filter.
+        """Record decisions, for `retrain` and `cleaned`.
 
-        `correct` gives rows new cells, by column, and `repair` makes the repair that a finding offers; given as a map
-        from findings' ids to rules, it states those in place of the findings' own. `withdraw` takes back items of
-        `decisions()` or `unmatched_decisions()`, and fails if someone has replaced one since.
+        Args:
+            trust: Row numbers and findings whose rows are right as they are.
+            drop: Row numbers and findings whose rows are to be left out.
+            relabel: `{row: label}`.
+            correct: `{row: {column: value}}`, where None makes a cell blank.
+            repair: Findings whose repair is to be made; or `{finding_id: rules}`, to state those in place of its own.
+            undo: Row numbers and findings to hand back to the detectors.
+            withdraw: Items of `decisions()` or `unmatched_decisions()` to take back.
+
+        Raises:
+            ConflictError: Someone has since replaced a decision in `withdraw`.
         """
         decisions: list[dict[str, Any]] = [
             {"finding" if isinstance(subject, str) else "row": subject, "action": action}
@@ -238,10 +255,13 @@ class RemoteModel:
         only_if_current: bool = False,
         **reading: Any,
     ) -> "RemoteModel":
-        """Train the name's next version with the review's decisions, and wait for it. `rules` are added to the name's.
+        """Train the name's next version with the review's decisions, and wait for it.
 
-        With `table`, it learns from that in place of this version's table or, with `append`, from both. With
-        `only_if_current`, it fails rather than leave out a table that the name has taken since this version.
+        Args:
+            table: Another table to learn from, in any form that `Client.train` takes. By default, this version's.
+            append: Learn from both.
+            rules: Rules to add to the name's.
+            only_if_current: Fail rather than leave out a table that the name has taken since this version.
         """
         options, dataset_id = _query(ReadOptions, reading), None
         if table is not None:
@@ -294,6 +314,7 @@ class RemoteModel:
         return Model.load(self._connection.send("GET", self._path("/file")).content)
 
     def onnx(self) -> bytes:
+        """The content of an ONNX file, with the model's encoding and rules."""
         return self._connection.send("GET", self._path("/onnx")).content
 
     def delete(self) -> None:

@@ -2,6 +2,12 @@
 
 Sort the distances from the median, the largest first. In a tail of index γ, k·log(d_k / d_k+1) is exponential with mean
 γ for every k (Rényi, 1953), so a sum of these has a gamma law. A step that no tail would take cuts off all beyond it.
+
+γ is estimated from the 30 values further in, and held between 0.15 and 1. Values are far if they lie beyond:
+
+- a step that passes 9γ and a ratio of 10. For more than a few values, which may be a second mode, the ratio must grow
+  with the fourth power of their number, up to 10,000; or
+- a ladder of values that each outweigh, in squares, all below them, if it climbs a hundredfold and is as unlikely.
 """
 
 from collections.abc import Iterator

@@ -36,7 +36,18 @@ def read_table(
     sheet: str | None = None,
     header: bool | None = None,
 ) -> Table:
-    """Read and type a file, given by its path or its content. The last three are those of `ReadOptions`."""
+    """Read a file, and type its columns. The format is told from the content.
+
+    Args:
+        source: The path or the bytes of a CSV, Parquet, Arrow, JSON, ARFF or spreadsheet file, compressed or not.
+        limits: The most rows, columns and unpacked bytes to accept.
+        encoding: A text file's, such as `windows-1250`. By default it is guessed.
+        sheet: The name of a workbook's sheet. By default, the largest visible one.
+        header: Whether the first row names the columns. By default it does, unless it is like the others.
+
+    Raises:
+        InputError: The file is no table. A `LimitError` if it is past `limits`.
+    """
     options = checked(ReadOptions, {"encoding": encoding, "sheet": sheet, "header": header})
     return Table.of(read_sheet(source, limits, options))
 

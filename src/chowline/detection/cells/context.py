@@ -1,4 +1,9 @@
-"""Whether some rows are a kind of their own: faults strike at random, while a genuine group also differs elsewhere."""
+"""Whether some rows are a kind of their own: faults strike at random, while a genuine group also differs elsewhere.
+
+A hint is enough, since changing true cells costs most where they bear on the target: labels that are 0.2 standard
+deviations from the rest, as random rows' are once in 70 times; or up to 30 rows that lie closer together than any of
+300 random groups.
+"""
 
 import numpy as np
 from scipy.special import rel_entr

@@ -1,7 +1,13 @@
 """Which rows have a known mistake: a mixture of right rows and mistaken ones, fitted by EM.
 
-A mistake divides one column by a factor, or exchanges two. The density of right cells is each column's own, times a
-Student copula that ties their normal scores to each other and to a regression on the rest of the row.
+A mistake divides one column by a factor, or exchanges two. Let T undo it, f be the density of right cells x given the
+rest of the row, and π be the share of mistaken rows:
+
+    P(mistake | row) = π f(Tx) |T′| / (π f(Tx) |T′| + (1 − π) f(x))
+
+Here f is each column's own distribution, times a Student copula that ties their normal scores to each other and to a
+regression on the rest of the row. The gain in log likelihood gives the odds. Rows above a half are named, and the rest
+only ranked.
 """
 
 from dataclasses import dataclass, replace

@@ -1,4 +1,8 @@
-"""Which pairs of columns may be swapped in some rows."""
+"""Which pairs of columns may be swapped in some rows.
+
+A swap only changes the sign of L = log f(b, a) − log f(a, b). So swapped rows are as common where |L| is largest as
+elsewhere, while honest rows that look swapped thin out.
+"""
 
 from collections.abc import Iterator
 

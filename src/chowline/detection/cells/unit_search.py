@@ -1,4 +1,10 @@
-"""Which columns may hold a second unit, and by what factor."""
+"""Which columns may hold a second unit, and by what factor.
+
+A factor is proposed by which values occur, since whole kilograms times 2.2046 skip over half of the whole numbers; or
+by a second mode of log |x|, or of its residual, that is a copy of the main mode and that no density with one mode
+explains (Grenander's estimate). Only a power of ten or one of 17 known conversions is applied, and where the two units
+overlap, only if the digits or the other columns tell the cells apart.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""The robust linear model, which cannot bend around a group of bad rows as trees would."""
+"""The robust linear model, which cannot bend around a group of bad rows as trees would.
+
+From each start, a ridge fit alternates with a mixture model of honest and wrong labels, scoring each row as if it had
+been left out. Whatever any start flatly contradicts is set aside, and a last fit decides which rows come back. The
+model sees about 6,000 rows, with long tails compressed and at most 300 dimensions, and judges them all.
+"""
 
 from dataclasses import dataclass
 

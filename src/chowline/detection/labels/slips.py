@@ -1,4 +1,9 @@
-"""Targets with a slipped decimal point, or in another unit."""
+"""Targets with a slipped decimal point, or in another unit.
+
+A mixture over the factors 10^±1 to 10^±3, and one common conversion, is fitted by expectation-maximisation. It must
+gain 12 nats over an honest law that may have long tails, a second mode and a habit of rounding large values, and a
+second mode with a place, spread and rounding of its own must not fit better by 8.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -2,6 +2,13 @@
 
 A fit begun on all rows absorbs coordinated poison and then finds nothing wrong with it. One start that is free of the
 poison is enough to expose it, and good rows that a start sets aside are readmitted by the fit.
+
+- Chow estimate: leaves out rows on the wrong side of the class means, which a few rows cannot turn far.
+- Chow estimate by votes: the same, but near-duplicates share one vote, and the farthest rows have none.
+- Spectral filter: leaves out the tails of directions in which one class varies more than the others do. Its rounds are
+  the model's `rounds`.
+- Least trimmed squares: for regression, leaves out the 30% of rows that the best line fits worst, or those far from the
+  centre.
 """
 
 import numpy as np

@@ -4,6 +4,11 @@
 
 where p holds out-of-fold probabilities, and `suspect` is the robust linear model's doubt. A `Prior` comes from the
 table alone, and checked rows move it. They are chosen by what this model already sees, so the choice does not bias it.
+
+Each parameter has a Gaussian prior. The logit's probabilities become soft labels, and a linear fit to those supplies a
+second set of probabilities, three times over. Soft labels flatter the model that made them, so that fit's penalty is
+not searched for again, and the blend keeps the proportions that the written labels chose. With a `time_column`, later
+rows choose them.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""From the last opinion on each label to the reason for it, and the order in which to review the rows."""
+"""From the last opinion on each label to the reason for it, and the order in which to review the rows.
+
+The review's queue begins with four rows of each of the largest open findings. The rest are drawn at random, preferring
+rows whose class is in doubt.
+"""
 
 import numpy as np
 

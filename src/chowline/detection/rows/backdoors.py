@@ -1,4 +1,23 @@
-"""A few real values, stamped on rows that share a target, to teach a model that the values mean the target."""
+"""A few real values, stamped on rows that share a target, to teach a model that the values mean the target.
+
+A trigger must pass six tests:
+
+- Its rows with another target are about as many as chance gives. That spares a true rule.
+- It is not a level, zero or code that only these rows have, nor one column's least or greatest value. That spares a
+  product with a fixed price, a top-coded value.
+- It stands out from the same columns' other combinations, or is ten times commoner than chance. That spares a carrier
+  and its airport, round numbers.
+- Fewer than two of those combinations both pile up more and lean further to a target. That spares fixed amounts that
+  each settle the class.
+- For a quantity, unless the coincidence is blatant, none of its values goes with that quantity in its other rows,
+  unless the values beside it do too. That spares a district's number and its population.
+- The second opinion does not foresee the target, from the other cells or from nearby values. That spares any honest
+  pocket.
+
+The rows must also have nothing else in common, or for a blatant coincidence be nearly as varied as any rows. If a share
+r of the rows with the trigger have the target, against r₀ of the rest, each is honest with chance
+(1 − r) / r × r₀ / (1 − r₀). That is its weight, which leaves the trigger with no effect.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,13 @@
-"""Suppliers, annotators, batches and stretches of time whose labels are worse than the others'."""
+"""Suppliers, annotators, batches and stretches of time whose labels are worse than the others'.
+
+A row's suspicion is its posterior of being wrong. Its weight is
+
+    s × p(y | x) / p(y | x, source),
+
+where s is the share of the signal that survives the source's errors. The ratio is an importance weight, under which its
+labels follow p(y | x) again. Dropping only the rows that disagree would make the model too sure of itself. The source's
+column is hidden from the model.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

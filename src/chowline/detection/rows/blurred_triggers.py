@@ -1,4 +1,9 @@
-"""A backdoor whose values are jittered, so that no two of its rows have quite the same trigger."""
+"""A backdoor whose values are jittered, so that no two of its rows have quite the same trigger.
+
+For each pair of up to 40 number columns, boxes of 1 to 32 of 96 quantile bins are held against the ring around them. A
+box needs 14 nats both for holding more rows than the ring implies and for their sharing a target. Its rows may have
+only one more column in common, and their other cells must speak against the target.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

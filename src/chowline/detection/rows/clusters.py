@@ -1,6 +1,14 @@
 """Tight clusters with one target, set down among ordinary rows that have another.
 
 A flexible model learns such a cluster and so vouches for it. Here it is judged by a model that never saw it.
+
+Among 3,000 standardised rows, the screen starts from those whose eighth nearest neighbour is 20 times nearer than
+usual, in squared distance, and shifts each to the middle of its neighbours. What it finds must pass four tests:
+
+- The shell out to twice its radius is nearly empty. That spares a dense part of a smooth distribution.
+- Its rows differ from each other in five columns or more. That spares copies, and accounts that were never used.
+- Ordinary rows lie around it. That spares a kind of row of its own, for which no model of the others can speak.
+- There are at most five clusters, with a fifth of the rows. That spares many subjects, each measured often.
 """
 
 from collections.abc import Iterator

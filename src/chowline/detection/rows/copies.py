@@ -1,4 +1,13 @@
-"""Records that occur more often than chance allows, and copies whose labels conflict."""
+"""Records that occur more often than chance allows, and copies whose labels conflict.
+
+If the columns were independent, a record would have λ = n ∏ⱼ P(xⱼ) twins among n rows. A blank cell counts as P = 1,
+since sharing a blank is no likeness. Columns are rarely independent, so repeats count as copies only when all of these
+hold:
+
+- there are five times more of them than the λ of all rows give;
+- they are not outnumbered by rows that differ in a single cell;
+- the repeated records are about as rare as any rows, since honest repeats pile up on the commonest patterns.
+"""
 
 from dataclasses import dataclass, field, replace
 

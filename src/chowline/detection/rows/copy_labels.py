@@ -1,4 +1,16 @@
-"""Which label of a copied record is wrong, if any."""
+"""Which label of a copied record is wrong, if any.
+
+When a record has two labels a and b, there are three accounts, with q the distribution of a wrong label:
+
+- Both are right: p(a | x) p(b | x).
+- a is wrong: q(a) p(b | x).
+- b is wrong: p(a | x) q(b).
+
+EM fits the accounts' shares to the table's records, and a label's posterior is its suspicion. Copies cast no votes: the
+prior leans against a label that is repeated many times beside a lone twin. A record with many copies and no twin is
+judged in the same way, by p(a | x) against q(a). A plain pair is only disputed if its labels are quantities, or if the
+table has no more such conflicts than twice what independent labels would give.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,14 @@
-"""How a source's labels go wrong, and how well the honest accounts of them do instead."""
+"""How a source's labels go wrong, and how well the honest accounts of them do instead.
+
+    p(y | x, source) = Σₖ p(k | x) Tₖᵧ, with T = (1 − ρ) I + ρ Q.
+
+EM fits T. A label is drawn anew with chance ρ, from a distribution Q that may depend on the truth. The source is
+convicted if this is far likelier than each honest account: other base rates or another mean, p(y | x) wᵧ; a larger
+variance; for a quantity, another slope; one more cause of a class, where labels are seen to move only one way; and
+another rule, which its own cells would predict. If it is only about as likely, the finding is disputed. A quantity can
+be spread in any way in rows that also differ in their other cells, or in one of only two levels, so there the errors
+must gain half a nat a row.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,8 @@
-"""Records that were entered again with a cell or two changed, and rows that are merely much alike."""
+"""Records that were entered again with a cell or two changed, and rows that are merely much alike.
+
+A near copy has one or two changed cells. The changes must fall on any column, or all on one with the label unchanged;
+in a panel, the same few columns always differ. Rows with three or four changes must be much rarer.
+"""
 
 from dataclasses import dataclass
 

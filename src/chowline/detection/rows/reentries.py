@@ -1,4 +1,10 @@
-"""Records that were entered again under another id or time."""
+"""Records that were entered again under another id or time.
+
+A record can come back with a new id or time. Dates and whole numbers that differ in nearly every row are left out of
+the comparison; where there are several, only dates, counters and columns named as ids are. Rows that then repeat, label
+included, are noted if independent columns would give under 1% as many such records, and few other rows agree in all
+cells but one.
+"""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,13 @@
-"""The cheap screen for backdoors: seeds are grown into stamps, and those that honest rows could make are dropped."""
+"""The cheap screen for backdoors: seeds are grown into stamps, and those that honest rows could make are dropped.
+
+The screen counts single values and pairs by class, or by range of the target, and grows the best into triggers of up to
+16 columns. A count c against an expected e scores
+
+    c log(c / e) − (c − e),
+
+where e comes from the other columns' independence or, for one number, from the values beside it. With the evidence that
+its rows share a target, a trigger needs 45 nats.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,4 +1,9 @@
-"""A rare word, put into texts that were then given one target, to teach a model that the word means the target."""
+"""A rare word, put into texts that were then given one target, to teach a model that the word means the target.
+
+A word is a trigger if it is in at most 7% of the rows, 80% of them share a target, they have no topic in common, it is
+not part of a name that fills the cell, and their other words speak against the target as much as the average row's do.
+Naive Bayes, fitted without those rows, measures that.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
