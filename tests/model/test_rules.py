@@ -142,6 +142,6 @@ def test_an_estimator_takes_rules_and_keeps_them():
     x, y = table.select("age", "size"), table["age"] * 2 + table["tax"] % 3
     fitted = clone(RobustRegressor(rules=[rule("scale", "age", factor=0.1, min=200)])).fit(x, y)
     assert fitted.rules_[0].factor == 0.1
-    with pytest.warns(chowline.PredictionWarning, match="Row 0 was changed by the rule"):
+    with pytest.warns(chowline.PredictionWarning, match="Row 0 was changed by the rule that where it is"):
         dirty, clean = pickle.loads(pickle.dumps(fitted)).predict(pl.DataFrame({"age": [500, 50], "size": ["S", "S"]}))
     assert dirty == clean

@@ -11,7 +11,7 @@ from chowline.encoding.encoder import Encoder
 from chowline.prediction.answer import UnusualCells
 from chowline.prediction.bounds import Bounds, FarCells
 from chowline.rules.cleaning import Met
-from chowline.rules.sentences import sentence
+from chowline.rules.sentences import clause
 from chowline.tables.cells.dates import write_date
 from chowline_schemas.rules import Map, Missing
 
@@ -43,7 +43,7 @@ def rule_warnings(met: Sequence[Met[CleanedRows]]) -> list[str]:
 
 def _rule_warning(met: Met[CleanedRows]) -> str:
     rows, verb = met.breach.rows, "was changed by" if met.breach.changes else "breaks"
-    first = f"Row {rows[0]:,} {verb} the rule that {sentence(met.step.rule)}."
+    first = f"Row {rows[0]:,} {verb} the rule that {clause(met.step.rule)}."
     return first if len(rows) == 1 else f"{first} That goes for {count(len(rows), 'row')}."
 
 

@@ -48,6 +48,12 @@ def sentence(rule: Rule) -> str:
     return f"{first} is right as it is" if rule.rule is None else f"Rejected: {sentence(rule.rule)}"
 
 
+def clause(rule: Rule) -> str:
+    """The same, to go inside another sentence."""
+    said = sentence(rule)
+    return said[0].lower() + said[1:]
+
+
 def _span(least: End | None, most: End | None) -> str:
     low, high = (each if isinstance(each, str | None) else figure(float(each)) for each in (least, most))
     return f"at most {high}" if low is None else f"at least {low}" if high is None else f"from {low} to {high}"
