@@ -11,6 +11,8 @@ from chowline_schemas.rules import Rules
 from chowline_schemas.tables import NO_TARGET, ColumnType, DecimalMark, Label, TargetName
 
 MOST_LEARNED_ROWS = 1_000_000  # of a longer table, `auto` learns from a sample
+VAST_CELLS = 256_000_000  # of a table with more, the sample has at most the next
+MOST_SAMPLED_CELLS = 40_000_000
 
 
 def _path_as_text(given: object) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ from chowline.learning.table_fit import fit_table
 from chowline.model import Model
 from chowline.reporting.findings import list_findings
 from chowline.reporting.positive_class import find_positive
-from chowline.reporting.row_report import build_report
+from chowline.reporting.report_file import save_report, save_report_parts
+from chowline.reporting.row_report import build_report, report_parts
 from chowline.reporting.seen import with_seen
 from chowline.review.corrections import check_corrections, corrected
 from chowline.review.standing import Standing
@@ -38,6 +40,7 @@ from chowline_schemas.training import TrainingSpec
 __all__ = ["Trained", "audit", "check_training", "train"]
 
 ENCODED, LEARNED = 0.05, 0.95  # the shares of the work done at those points
+REPORT_PART_ROWS = 2**20
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,27 @@ def train(
     Raises:
         InputError: The spec does not fit the table.
     """
+    model, fitted, ids = _train(table, spec, progress, warnings)
+    report = build_report(fitted, ids)
+    return Trained(model, report, Audit(table, model, report, spec))
+
+
+def train_with_report_at(
+    path: Path, table: Table, spec: TrainingSpec, progress: Progress, warnings: Sequence[str]
+) -> Model:
+    """As `train`, but the report goes to a file, and a long table's is never held whole."""
+    model, fitted, ids = _train(table, spec, progress, warnings)
+    if table.info.rows > REPORT_PART_ROWS:
+        save_report_parts(report_parts(fitted, ids, REPORT_PART_ROWS), path)
+    else:
+        save_report(build_report(fitted, ids), path)
+    return model
+
+
+def _train(
+    table: Table, spec: TrainingSpec, progress: Progress, warnings: Sequence[str]
+) -> tuple[Model, TableFit, pl.Series | None]:
+    """Also the rows' ids."""
     progress(0.0, "Reading the table")
     plan = plan_training(table.info, spec)
     check_corrections(table.info, spec)
@@ -101,8 +125,7 @@ def train(
     model = Model.of(fitted, rows, x, [*warnings, *standing_warnings(table.info, spec), *plan.warnings])
     del x
     ids = None if spec.id_column is None else _corrected(table, standing, spec).lazy().select(spec.id_column).collect()
-    report = build_report(fitted, None if ids is None else ids.to_series())
-    return Trained(model, report, Audit(table, model, report, spec))
+    return model, fitted, None if ids is None else ids.to_series()
 
 
 def _fit(

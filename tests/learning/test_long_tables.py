@@ -3,14 +3,17 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy.special import expit
 
-from chowline import RobustClassifier, RobustRegressor, TrainingSpec, read_table, train
+from chowline import RobustClassifier, RobustRegressor, TrainingSpec, read_table, train, training
 from chowline.core.review import Review
 from chowline.detection.evidence import Evidence
 from chowline.detection.gathering import Gathering
 from chowline.encoding.target import Target
 from chowline.learning import long_tables
+from chowline.reporting.report_file import scan_report
+from chowline.tables.series import sheet_from
 from chowline.tables.table import Table
 
 ROWS, LEARNED = 12_000, 3000
@@ -88,7 +91,7 @@ def test_wrong_values_are_flagged_in_every_part_and_honest_ones_in_none():
 
 def divided(review):
     y = np.zeros(ROWS)
-    return long_tables.Division.of(Target("y", y, None, y), review, TrainingSpec(target="y"))
+    return long_tables.Division.of(Target("y", y, None, y), review, TrainingSpec(target="y"), 10)
 
 
 def test_an_absurd_value_is_flagged_though_the_sample_has_none():
@@ -112,3 +115,22 @@ def test_a_row_that_one_part_flags_is_flagged_though_another_only_disputes():
     audit = gathering.audit()
     assert audit.flagged.tolist() == [False, False, True, False]
     assert audit.suspicion[0] > 0.4
+
+
+def test_a_report_written_in_parts_is_the_same(monkeypatch, tmp_path, rng):
+    x = rng.normal(size=500)
+    labels = np.where((x > 0) ^ (np.arange(500) % 25 == 0), "yes", "no")
+    table = Table.of(sheet_from(pl.DataFrame({"id": range(500), "x": np.append(x[:-1], 1e9), "label": labels})))
+    spec = TrainingSpec(target="label", id_column="id", hypothesis="linear")
+    monkeypatch.setattr(training, "REPORT_PART_ROWS", 120)
+    training.train_with_report_at(tmp_path / "report", table, spec, lambda *_: None, [])
+    assert_frame_equal(scan_report(tmp_path / "report").collect(), training.train(table, spec).report)
+
+
+def test_a_vast_table_has_a_sample_of_fewer_rows():
+    def learned(rows, width):
+        target = Target("y", np.zeros(rows), None, np.zeros(rows))
+        return len(long_tables.Division.of(target, Review(), TrainingSpec(target="y"), width).used)
+
+    assert learned(2000, 1000) == 2000
+    assert learned(2000, 200_000) == pytest.approx(200, rel=0.2)

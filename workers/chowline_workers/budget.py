@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import ByteSize
 
 from chowline_schemas.settings import Settings, Share
-from chowline_schemas.training import MOST_LEARNED_ROWS
+from chowline_schemas.training import MOST_LEARNED_ROWS, MOST_SAMPLED_CELLS, VAST_CELLS
 from chowline_workers.errors import SetupError
 from chowline_workers.machine import total_memory, usable_cores
 
@@ -84,7 +84,8 @@ def within_budget(settings: Settings) -> Settings:
 
 def least_fit_bytes(rows: int, columns: int) -> int:
     """A lower bound, so that no job is refused that would have fitted."""
-    return FIT_CELL_BYTES * min(rows, MOST_LEARNED_ROWS) * min(columns, MOST_DENSE_COLUMNS)
+    cells = min(rows, MOST_LEARNED_ROWS) * min(columns, MOST_DENSE_COLUMNS)
+    return FIT_CELL_BYTES * (min(cells, MOST_SAMPLED_CELLS) if rows * columns > VAST_CELLS else cells)
 
 
 def default_workers(settings: Settings) -> int:

@@ -14,11 +14,10 @@ from chowline.encoding.meaning.cache import VECTORS
 from chowline.encoding.plan import column_types
 from chowline.errors import ChowlineError
 from chowline.learning import learner
-from chowline.reporting.report_file import save_report
 from chowline.review.seen_rows import brief
 from chowline.review.standing import Standing
 from chowline.tables.table import Table
-from chowline.training import train
+from chowline.training import train_with_report_at
 from chowline_workers import gate
 from chowline_workers.assignment import Advanced, Assignment, BatchAssignment, Finished
 from chowline_workers.batch.task import work_on
@@ -88,11 +87,12 @@ def _train(assignment: Assignment, report: Progress) -> None:
     check_count(len(own_rules(lines)))  # other jobs may have added theirs since this one was accepted
     rules, lacking = fitting(placed_rules(lines, Standing.of(spec).findings.values()), column_types(table.info, spec))
     with _kept_vectors(assignment) if spec.text_model else nullcontext():
-        trained = train(table, spec.model_copy(update={"rules": rules}), report, warnings=[*warnings, *lacking])
-    model = inherit_threshold(trained.model, spec, patiently(job.id, lambda: catalog.models.serving(job.name)))
+        model = train_with_report_at(
+            workspace / REPORT_FILE, table, spec.model_copy(update={"rules": rules}), report, [*warnings, *lacking]
+        )
+    model = inherit_threshold(model, spec, patiently(job.id, lambda: catalog.models.serving(job.name)))
 
     model.save(workspace / MODEL_FILE)
-    save_report(trained.report, workspace / REPORT_FILE)
     patiently(job.id, lambda: catalog.reviews.keep(job.training, job.by))
     spec = spec.model_copy(update={"decisions": list(map(brief, spec.decisions)), "rules": own_rules(lines)})
     patiently(job.id, lambda: catalog.drafts.write(assignment.model_id, job.id, job.by, spec, model.summary, workspace))

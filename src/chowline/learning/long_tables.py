@@ -20,10 +20,11 @@ from chowline.learning.bounding import Bounded
 from chowline.learning.meaning import with_meanings
 from chowline.learning.settling import Settling
 from chowline.learning.stating import Stated
-from chowline_schemas.training import MOST_LEARNED_ROWS, TrainingSpec
+from chowline_schemas.training import MOST_LEARNED_ROWS, MOST_SAMPLED_CELLS, VAST_CELLS, TrainingSpec
 
 LEAST_CLASS_SHARE = 0.03  # of the rows learned from: a class keeps this many rows, or all that it has
 PART_ROWS = 200_000
+PART_CELLS = 32_000_000
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,16 @@ class Division:
     others: Ints
 
     @classmethod
-    def of(cls, target: Target, review: Review, spec: TrainingSpec) -> "Division":
+    def of(cls, target: Target, review: Review, spec: TrainingSpec, width: int) -> "Division":
         """By case-control sampling. A stated hypothesis or distribution learns from every row."""
         rows = np.setdiff1d(np.flatnonzero(~np.isnan(target.y)), np.array(review.dropped, np.intp), assume_unique=True)
-        if len(rows) <= MOST_LEARNED_ROWS or (spec.hypothesis, spec.distribution) != ("auto", "unknown"):
+        most = min(MOST_LEARNED_ROWS, MOST_SAMPLED_CELLS // width if len(rows) * width > VAST_CELLS else len(rows))
+        if len(rows) <= most or (spec.hypothesis, spec.distribution) != ("auto", "unknown"):
             return cls(rows, np.ones(len(rows)), rows[:0])
         labels = target.y[rows].astype(np.int16) if target.classes else np.zeros(len(rows), np.int16)
         sizes = np.maximum(np.bincount(labels), 1)
-        least = MOST_LEARNED_ROWS * min(LEAST_CLASS_SHARE, 1 / len(sizes))
-        rates = np.clip(least / sizes, MOST_LEARNED_ROWS / len(rows), 1)
+        least = most * min(LEAST_CLASS_SHARE, 1 / len(sizes))
+        rates = np.clip(least / sizes, most / len(rows), 1)
         # Not the plain seed, whose stream may be the very one that a drawn table's first column holds.
         # Every row of the table has its draw, so that dropping one in a review does not redraw the others.
         draws = np.random.default_rng([spec.seed, len(target.y)]).random(len(target.y))
@@ -66,8 +68,9 @@ class Division:
         inspection, cuts = bounded.inspection, bounded.cuts
         analogy = learned.held_out and Analogy.fit(bounded.batch, learned.held_out, learned.verdicts)
         set_aside = stated.set_aside
-        for start in range(0, len(self.others), PART_ROWS):
-            part = self.others[start : start + PART_ROWS]
+        step = min(PART_ROWS, max(PART_CELLS // max(inspection.batch.x.dense.shape[1], 1), 1))
+        for start in range(0, len(self.others), step):
+            part = self.others[start : start + step]
             settle = Settling.among(part, stated, spec)
             own, trust, places = stated.rows.take(part), 1.0 - set_aside[part], self.used.searchsorted(part)
             x = Matrix.stacked(list(inspection.batch.encoder.encode(own, Notes(strict=False))))

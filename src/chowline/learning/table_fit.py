@@ -57,7 +57,7 @@ def fit_table(
 ) -> tuple[TableFit, Matrix]:
     """Encode `columns` and learn. Also returns the used rows' repaired matrix, too large to keep in the result."""
     rows, review = stated.rows, stated.review
-    division = Division.of(target, review, spec)
+    division = Division.of(target, review, spec, sum(each.length or 1 for each in columns))
     used, others = division.used, division.others
     columns, identifiers = without_identifiers(rows, columns, spec)
     settle, rng = Settling.among(used, stated, spec), np.random.default_rng(spec.seed)

@@ -1,7 +1,8 @@
 """The stored row report: Parquet, most suspect first, so that a page is one slice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
@@ -16,6 +17,7 @@ from chowline_schemas.review import Decision
 
 FORMAT_VERSION = 1
 ROW_GROUP = 16_384
+_FOOTER = {"chowline": f'{{"format": {FORMAT_VERSION}}}'}
 
 Order = Literal["suspicion", "review"]
 
@@ -37,7 +39,18 @@ class ReportPage:
 
 
 def save_report(report: pl.DataFrame, path: Path | str) -> None:
-    report.write_parquet(path, row_group_size=ROW_GROUP, metadata={"chowline": f'{{"format": {FORMAT_VERSION}}}'})
+    report.write_parquet(path, row_group_size=ROW_GROUP, metadata=_FOOTER)
+
+
+def save_report_parts(parts: Iterator[pl.DataFrame], path: Path) -> None:
+    """As `save_report`, holding one part at a time."""
+    import pyarrow.parquet as pq  # slow to import, and only a long table needs it
+
+    first = next(parts).to_arrow()
+    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+        for part in chain([first], (each.to_arrow() for each in parts)):
+            writer.write_table(part, row_group_size=ROW_GROUP)
+        writer.add_key_value_metadata(_FOOTER)
 
 
 def scan_report(source: Path | bytes) -> pl.LazyFrame:

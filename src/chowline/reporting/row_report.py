@@ -1,5 +1,7 @@
 """The row report as a frame, with the fields of `ReportRow`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -15,33 +17,38 @@ DROPPED = "dropped in review"
 
 
 def build_report(fit: TableFit, ids: pl.Series | None = None) -> pl.DataFrame:
-    """Every table row, most suspect first. `ids` is echoed as the `id` column.
+    """Every table row, most suspect first. `ids` is echoed as the `id` column."""
+    return next(report_parts(fit, ids, len(fit.target.y)))
 
-    Each column is gathered straight into that order, since sorting the frame would hold it twice.
-    """
-    audit, y, order = fit.audit, fit.target.y, _most_suspect_first(fit)
-    entry, told = reason_columns(audit)
-    entry[np.isnan(y)], entry[fit.dropped] = len(told), len(told) + 1
+
+def report_parts(fit: TableFit, ids: pl.Series | None, rows: int) -> Iterator[pl.DataFrame]:
+    """That many rows at a time. Each column is gathered straight into order, since sorting would hold it twice."""
+    audit, y, whole_order = fit.audit, fit.target.y, _most_suspect_first(fit)
+    suggested, ranks, ids = _suggested(fit), _ranks(fit.review_order, len(y)), None if ids is None else _echo(ids)
+    reason_of, reasons = reason_columns(audit)
+    reason_of[np.isnan(y)], reason_of[fit.dropped] = len(reasons), len(reasons) + 1
     unused = [("no_label", NO_LABEL, [fit.target.name]), ("dropped", DROPPED, [])]
-    told = pl.concat([told, pl.DataFrame(unused, told.schema, orient="row")], rechunk=True)[entry[order]]
-    entry, parts = evidence_columns(fit)
-    parts = parts[entry[order]]
-    findings = pl.Series([None, *(each.id for each in audit.evidence)], dtype=pl.String)
-    return pl.DataFrame(
-        {
-            "row": order,
-            **({} if ids is None else {"id": _echo(ids).gather(order)}),
-            "suspicion": fit.suspicion[order],
-            "flagged": fit.flagged[order],
-            **told.to_dict(),
-            "label": _labels(fit, y[order]),
-            "suggested_label": _labels(fit, _suggested(fit)[order]),
-            "finding": findings.gather(audit.leading[order] + 1),
-            "review_rank": _ranks(fit.review_order, len(y)).gather(order).cast(pl.Int64),
-            "repairs": parts["repairs"],
-            EVIDENCE: parts[EVIDENCE],
-        }
-    )
+    reasons = pl.concat([reasons, pl.DataFrame(unused, reasons.schema, orient="row")], rechunk=True)
+    evidence_of, evidence = evidence_columns(fit)
+    findings, suspicion = pl.Series([None, *(each.id for each in audit.evidence)], dtype=pl.String), fit.suspicion
+    for start in range(0, len(y), rows):
+        order = whole_order[start : start + rows]
+        parts = evidence[evidence_of[order]]
+        yield pl.DataFrame(
+            {
+                "row": order,
+                **({} if ids is None else {"id": ids.gather(order)}),
+                "suspicion": suspicion[order],
+                "flagged": suspicion[order] > 0.5,
+                **reasons[reason_of[order]].to_dict(),
+                "label": _labels(fit, y[order]),
+                "suggested_label": _labels(fit, suggested[order]),
+                "finding": findings.gather(audit.leading[order] + 1),
+                "review_rank": ranks.gather(order).cast(pl.Int64),
+                "repairs": parts["repairs"],
+                EVIDENCE: parts[EVIDENCE],
+            }
+        )
 
 
 def _most_suspect_first(fit: TableFit) -> Ints:
