@@ -13,6 +13,8 @@ from chowline_schemas.review import ReviewedRow
 from chowline_service.services import Services
 from chowline_service.web.files import file_response
 
+MOST_SCANNED_BYTES = 2**27  # at once; a longer table streams past
+
 
 async def page_of_cells(
     services: Services, dataset_id: str, rows: list[int], total: int, items: Sequence[ReviewedRow] | None = None
@@ -20,7 +22,7 @@ async def page_of_cells(
     """Each row's cells are an item of their own, or else go into the `cells` of one of `items`."""
     datasets = services.catalog.datasets
     table, dataset = await run_sync(datasets.table_file, dataset_id), await run_sync(datasets.require, dataset_id)
-    size = max(table.stat().st_size, 8 * len(rows) * len(dataset.columns))
+    size = max(min(table.stat().st_size, MOST_SCANNED_BYTES), 8 * len(rows) * len(dataset.columns))
     write = partial(services.offload.by_size, size, _write_page, table, rows, total, items)
     return await file_response(services.catalog.store, write, "application/json")
 
