@@ -3,7 +3,7 @@
     python -m benchmarks.sampling
 
 XGBoost learns from a million rows and from all of them, with the same settings. The default learns from the million.
-Accuracy is on new rows with true labels.
+Accuracy is on new rows with true labels, and no model can beat the concept that drew them.
 """
 
 import argparse
@@ -19,8 +19,8 @@ COLUMNS, MILLION = 16, 1_000_000
 SETTINGS = {"objective": "binary:logistic", "max_depth": 8, "eta": 0.2, "min_child_weight": 20}
 
 
-def drawn(seed, rows=MILLION, flipped=0.05):
-    x, y = tables.draw(rows, COLUMNS, curved=True, flipped=flipped, seed=seed)
+def drawn(seed, rows=MILLION, flipped=0.05, **more):
+    x, y = tables.draw(rows, COLUMNS, curved=True, flipped=flipped, seed=seed, **more)
     return x.astype(np.float32), y
 
 
@@ -56,6 +56,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=300)
     rounds, (x, y) = parser.parse_args().rounds, drawn(1001, 500_000, flipped=0)
     for name, fit in {
+        "the concept itself": lambda: lambda _: drawn(1001, len(y), flipped=0, noise=0)[1],
         "XGBoost, 1,000,000 rows": lambda: boosted(1, rounds),
         "the default, 1,000,000 rows": lambda: RobustClassifier().fit(*drawn(0)).predict,
         "XGBoost, 10,000,000 rows": lambda: boosted(10, rounds),

@@ -9,7 +9,7 @@ FLIPPED = 0.1
 PLANTED_EVERY = 100
 
 
-def draw(rows, columns, classes=2, *, curved=False, flipped=FLIPPED, seed=0):
+def draw(rows, columns, classes=2, *, curved=False, flipped=FLIPPED, noise=0.2, seed=0):
     """Correlated Gaussian columns to four decimals, and labels from a noisy concept that the seed does not change."""
     concept, rng = np.random.default_rng([columns, classes]), np.random.default_rng(seed)
     x = rng.standard_normal((rows, columns))
@@ -19,7 +19,7 @@ def draw(rows, columns, classes=2, *, curved=False, flipped=FLIPPED, seed=0):
     scores = x @ (weights / np.linalg.norm(weights, axis=0))
     if curved:
         scores[:, 0] += x[:, 0] * x[:, 1] + 2 * (abs(x[:, 2]) - 0.9)
-    y = (scores + 0.2 * rng.standard_normal(scores.shape)).argmax(axis=1)
+    y = (scores + noise * rng.standard_normal(scores.shape)).argmax(axis=1)
     return x, _flip(y, classes, flipped, rng)
 
 
