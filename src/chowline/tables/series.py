@@ -171,5 +171,5 @@ def frame_from(source: Any) -> pl.DataFrame:
 def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf" and column.dtype != np.longdouble:
         return pl.Series(np.ascontiguousarray(column.to_numpy(), column.dtype.newbyteorder("=")))
-    series = series_of(column.to_numpy(object, na_value=None).tolist())
+    series = series_of(column.astype(object).to_numpy(na_value=None).tolist())
     return series.cast(pl.String).cast(pl.Categorical) if column.dtype.name == "category" else series
