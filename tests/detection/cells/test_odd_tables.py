@@ -54,3 +54,8 @@ def test_units_do_not_change_the_flags(rng):
     for unit in (1, 1e-9, 7e8):
         flagged = audited(batch_of({name: values * unit for name, values in table.items()})).flagged
         assert np.flatnonzero(flagged).tolist() == list(range(90))
+
+
+def test_columns_that_repeat_each_other_and_are_nearly_all_zero(rng):
+    rare, other = (rng.gamma(2, 3, 1000).round(2) * (rng.random(1000) < share) for share in (0.01, 0.2))
+    assert not audited(batch_of({"a": rare, "b": rare, "c": other, "d": other})).flagged.any()

@@ -21,6 +21,7 @@ from chowline_schemas.rules import Order, Sum
 MOST_COLUMNS = 30
 FEWEST_RELATED = 50
 SUMMED_ROWS, ROUNDS = 1000, 8
+RIDGE = 1e-12
 MOST_BREAKING = 0.05  # of the rows, for an order
 LEAST_CROSSED = 0.1  # of the rows, that would break an order if its columns were shuffled apart
 SMOOTH = 9.0  # in nats: true differences can fall away this much more sharply than an exponential tail does
@@ -142,7 +143,8 @@ def _sums(cells: Floats, names: list[str]) -> Iterator[Claim]:
         others, weights = np.delete(np.arange(len(design)), total), 1.0 - np.isnan(glance[total])
         x, y, known = design[others], design[total], weights
         for at in range(ROUNDS):
-            slopes = np.linalg.solve((x * weights) @ x.T + ROUNDING * np.eye(len(x)), (x * weights) @ y)
+            gram = (x * weights) @ x.T  # columns may repeat, and weights be vast, so the ridge grows with it
+            slopes = np.linalg.solve(gram + np.diag(ROUNDING + RIDGE * gram.diagonal()), (x * weights) @ y)
             off = abs(y - slopes @ x)
             weights = known / (off + ROUNDING)
             is_one = abs(slopes[:-1] * scales[total] / scales[others[:-1]] - 1) < 0.25
