@@ -1,6 +1,8 @@
 import numpy as np
+import polars as pl
 import pytest
 
+import chowline
 from chowline.detection.cells.units import Units
 from tests.detection.cells.batches import batch_of, findings, fitted, patients
 
@@ -98,3 +100,10 @@ def test_a_few_small_values_make_no_second_unit_however_often_their_rows_are_cop
     y = 1.0 * (a + np.where(side, 1, -1) * b / 2 + rng.normal(size=600) > 0)
     times = np.where(side, 5, rng.integers(0, 2, 600))
     assert not findings(Units, batch_of({"a": a.repeat(times), "b": b.repeat(times)}, y.repeat(times)))
+
+
+def test_junk_beside_a_slip_is_not_divided_into_another_rare_value(rng):
+    slipped, rare = (rng.normal(68, 4, 10) * 10_000).round(), [1, 1, 2, 5, 5.2, 5.5, 6, 6]
+    heights = np.concatenate([[11_111], slipped, rare, rng.normal(68, 4, 1000).round()])
+    cells = chowline.audit(pl.DataFrame({"height": heights})).cells
+    assert cells.filter(pl.col("repair") != "", pl.col("row") <= 10)["row"].to_list() == list(range(1, 11))

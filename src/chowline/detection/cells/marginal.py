@@ -9,6 +9,7 @@ from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.cells.scores import normal_score
 
 MOST_KNOTS = 24
+WILD_SPAN = 10.0  # in nats: the sizes over which a cell that is plain junk may fall
 TAIL_STEPS = 2.0 ** np.arange(-5, 8)  # past each end, in ranges of the column
 MARGIN = 0.25  # of the range: how far past its ends a value is still plausible
 RELATIVE_ROUNDING = 3e-5  # a conversion factor is often cut to five digits
@@ -36,6 +37,7 @@ class Marginal:
     smooth: Floats  # the smooth part's mass below each knot
     least: float
     most: float
+    rows: float
 
     @classmethod
     def fit(cls, distinct: Floats, counts: Floats | Ints) -> "Marginal":
@@ -52,12 +54,16 @@ class Marginal:
         knots = np.concatenate([least - distances[::-1], inner, most + distances])
         smooth = np.concatenate([beyond[::-1], shares, 1 - beyond]) * total / counts.sum()
         masses = np.append(0, np.cumsum(counts[kept] - 1)) / counts.sum()
-        return cls(distinct[kept], masses, knots, smooth, least, most)
+        return cls(distinct[kept], masses, knots, smooth, least, most, float(counts.sum()))
 
     def below(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """The mass below the start of each interval, and up to its end."""
         start = self.masses[self.values.searchsorted(low, "left")] + np.interp(low, self.knots, self.smooth)
         return start, self.masses[self.values.searchsorted(high, "right")] + np.interp(high, self.knots, self.smooth)
+
+    def wild(self, values: Floats, step: float) -> Floats:
+        """The chance of each value as junk, of any size, in one cell of the column."""
+        return 2 * rounding(values, step) / np.maximum(abs(values), step) / (WILD_SPAN * self.rows)
 
     def admits(self, values: Floats) -> Mask:
         margin = MARGIN * (self.most - self.least)

@@ -108,7 +108,10 @@ class Mixture:
             copula = np.log1p((scores**2).sum(axis=1) / DEGREES_OF_FREEDOM) - np.log1p(distance / DEGREES_OF_FREEDOM)
             return np.asarray(np.log(masses).sum(axis=1) + (DEGREES_OF_FREEDOM + values.shape[1]) / 2 * copula)
 
-        ratios = log_density(restored, self.factor) - log_density(cells, 1.0)
+        otherwise = log_density(cells, 1.0)
+        if len(self.columns) == 1:  # a far cell may be junk, which no factor mends
+            otherwise = np.fmax(otherwise, np.log(self.marginals[0].wild(cells[:, 0], self.step)))
+        ratios = log_density(restored, self.factor) - otherwise
         # A mistake that changes nothing is none, and one that leaves an impossible value explains nothing.
         return np.where(self._admits(restored) & (restored != cells).any(axis=1), ratios, np.log(LEAST_MASS))
 
