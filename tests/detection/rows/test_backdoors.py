@@ -63,7 +63,7 @@ def test_a_jittered_trigger_is_found_in_most_draws_and_none_in_honest_ones(is_qu
             table[name][rows] = rng.normal(np.quantile(table[name], share), 0.03 * table[name].std(), 45).round(2)
         y[rows] = np.quantile(y, 0.97, method="nearest")
         named = flagged(findings(BlurredTriggers, batch_of(table, y)))
-        found += len(named & set(rows)) > max(0.8 * len(rows), len(named) / 2)
+        found += len(named & set(rows)) > 0.8 * max(len(rows), len(named))
     assert (found >= 5, alarms) == (True, 0)
 
 

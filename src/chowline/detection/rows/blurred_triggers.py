@@ -7,23 +7,26 @@ only one more column in common, and their other cells must speak against the tar
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 
 from chowline.core.matrix import Floats, Mask
 from chowline.core.phrases import count, quote
 from chowline.detection.batch import Batch
+from chowline.detection.cells.marginal import resolution
 from chowline.detection.evidence import Evidence
-from chowline.detection.rows.box_search import Box, find_boxes
-from chowline.detection.rows.chance import BEYOND_CHANCE
+from chowline.detection.rows.box_search import EVIDENCE, Box, find_boxes
+from chowline.detection.rows.chance import BEYOND_CHANCE, excess
 from chowline.detection.rows.columns import columns_named
-from chowline.detection.rows.goals import goal_probabilities, goals_of, reaching, shared_target
+from chowline.detection.rows.goals import goal_probabilities, goals_of, rate_without, reaching, shared_target
 from chowline.detection.rows.origins import owners_of, shared_traits, traits_of
 from chowline.detection.rows.sample import RowSample
 from chowline.detection.rows.triggers import Goal, trigger_evidence
 
 MOST_SCREENED, MOST_TRIED = 200, 12
+CLIPPINGS = 3
+REACH = 6.0  # in median absolute deviations, or four standard ones
 SLACK = 0.5  # in log-odds, by which planted rows may happen to lean to their target
 
 
@@ -73,9 +76,9 @@ def _picked_at_random(sample: RowSample) -> Iterator[tuple[Box, tuple[float, flo
         low, high = shared_target(sample, box.rows, box.at_goal)
         at_goal = reaching(sample.y, low, high)
         hits, bystanders = box.rows & at_goal, np.count_nonzero(box.rows & ~at_goal)
-        # Planting adds rows at the goal, so the box's other rows are about as many as chance would put there.
-        most_bystanders = 1.5 * box.by_chance + 3 * np.sqrt(box.by_chance) + hits.sum() / 10
-        if seen[hits].mean() < 1 / 2 and bystanders < most_bystanders:
+        # Planting adds only rows at the goal, so the box's other rows show how many lie there honestly.
+        honest = max(box.by_chance, bystanders / (1 - rate_without(at_goal, box.rows)))
+        if seen[hits].mean() < 1 / 2 and excess(box.rows.sum(), honest) > EVIDENCE:
             others = np.setdiff1d(owners_of(shared_traits(traits, hits, goals, at_goal), sample), box.columns)
             if len(others) <= 1:
                 seen |= hits
@@ -87,33 +90,29 @@ def _judged(
 ) -> Blur | None:
     columns, at_goal = [sample.columns[at] for at in box.columns], reaching(sample.y, *targets)
     names, hits = tuple(each.name for each in columns), box.rows & at_goal
+    cells = np.array([each.values(sample.x) for each in columns])
+    inside = np.logical_and(*_within(cells, ends := _extent(cells, hits, at_goal)))
+    if (inside & at_goal).sum() > 2 * hits.sum():
+        return None  # the box is a slice of something larger, and no heap
     chances, usual = goal_probabilities(batch, sample.rows[~box.rows], sample.rows[hits], names, rng)
     if np.log(usual / chances).sum() < BEYOND_CHANCE / 2 or chances.mean() > usual + SLACK * usual * (1 - usual):
         return None
-    cells = np.array([each.values(sample.x) for each in columns])
-    ends = _with_tails(cells, box.rows, at_goal)
     support = (
         f"Chance would put {count(max(1, round(box.by_chance)), 'row')} or so in these two narrow ranges. Of the "
         f"{int(box.rows.sum()):,} there, {hits.sum() / box.rows.sum():.0%} share this target, though their other "
         f"cells give it a chance of {chances.mean():.0%}."
     )
-    return Blur(names, ends, Goal.of(*targets, sample.y, np.logical_and(*_within(cells, ends))), support)
+    return Blur(names, ends, Goal.of(*targets, sample.y, inside), support)
 
 
-def _with_tails(cells: Floats, rows: Mask, at_goal: Mask) -> Floats:
-    """The box's ends, each moved out for as long as the rows there are likelier planted than not."""
-    ends, most = np.column_stack([cells[:, rows].min(axis=1), cells[:, rows].max(axis=1)]), (rows & at_goal).sum() / 2
-    for column, side in product(range(2), repeat=2):
-        past = (cells[column] - ends[column, side]) * (2 * side - 1)
-        beyond = np.flatnonzero((past > 0) & _within(cells, ends)[1 - column])
-        usual = max(at_goal[~rows].mean(), at_goal[beyond].sum() / (len(beyond) + most), 1 / len(rows))
-        rate = (at_goal[rows].mean() + usual) / 2  # a tail is less pure than the middle
-        gains = np.where(at_goal[beyond], np.log(rate / usual), np.log((1 - rate) / (1 - usual)))
-        _, firsts, places = np.unique(past[beyond], return_index=True, return_inverse=True)
-        by_end = np.bincount(places, gains).cumsum()[np.bincount(places).cumsum() <= most]
-        if taken := int(np.append(BEYOND_CHANCE / 3, by_end).argmax()):
-            ends[column, side] = cells[column, beyond[firsts[taken - 1]]]
-    return np.asarray(ends)
+def _extent(cells: Floats, hits: Mask, at_goal: Mask) -> Floats:
+    """Each column's ends, by the median and spread of the heap. A box's bins may cut its tails, or reach far past."""
+    steps = np.array([[resolution(np.unique(each[~np.isnan(each)]))] for each in cells])
+    for _ in range(CLIPPINGS):
+        middle = np.quantile(cells[:, hits], 0.5, axis=1, method="nearest")[:, None]
+        reach = np.maximum(REACH * np.median(abs(cells[:, hits] - middle), axis=1)[:, None], 1.5 * steps)
+        hits = at_goal & (abs(cells - middle) <= reach).all(axis=0)
+    return np.column_stack([cells[:, hits].min(axis=1), cells[:, hits].max(axis=1)])
 
 
 def _within(cells: Floats, ends: Floats) -> Mask:
