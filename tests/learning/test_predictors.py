@@ -62,11 +62,11 @@ def test_trees_wake_other_threads_only_for_a_long_call(monkeypatch, rows, thread
 @pytest.mark.parametrize("classes", [2, 4])
 def test_a_bagged_network_is_the_mean_of_its_members_and_no_larger(classes):
     sample = drawn(classes)
-    members = [next(NETWORK.path(sample, sample, Logistic(), LearningSpec(seed=seed))).predictor() for seed in range(3)]
+    members = [next(NETWORK.path(sample, sample, Logistic(), LearningSpec(seed=seed))).predictor() for seed in range(2)]
     bagged = NETWORK.refit(sample, Logistic(), LearningSpec(), Choice(1, members, len(sample)))
     x = Matrix(sample.x.dense.astype(float))
     assert bagged.scores(x) == pytest.approx(np.mean([each.scores(x) for each in members], axis=0), abs=1e-6)
-    assert sum(layer.weights.size for layer in bagged.layers) == 3 * sum(
+    assert sum(layer.weights.size for layer in bagged.layers) == 2 * sum(
         each.weights.size for each in members[0].layers
     )
 

@@ -70,7 +70,7 @@ def test_figures_say_their_threshold_and_their_weights_and_so_does_a_prediction(
 
 
 def test_a_table_that_was_appended_is_marked_as_trained_on(page, service):
-    first = service.train(service.upload(small_table()), name="appended")
+    first = service.train(service.upload(small_table()), name="two-months")
     page.goto(f"{service.url}/#/models/{first}")
     page.get_by_role("link", name="Retrain on another table").click()
     expect(page.get_by_label("Add its rows")).to_be_in_viewport()

@@ -251,6 +251,7 @@ def test_a_version_with_no_target_does_all_but_predict(team):
 
     tensors = [{"name": name, "shape": [1], "datatype": "FP64", "data": [1]} for name in ("age", "pressure", "city")]
     bodies = {"infer": {"inputs": tensors}, "decisions": drop, "rules": [AGE], "threshold": {"threshold": 0.4}}
+    bodies["jobs"] = {"action": "clean", "dataset_id": team.people}
     refused = {}
     for method, path in (route.split() for route in ROUTE_ROLES if "{model}" in route and "DELETE" not in route):
         last = path.rpartition("/")[2]
