@@ -1,12 +1,14 @@
 """What each step of the learner is worth: `python -m benchmarks.quality.ablation [STEP ...]`.
 
-Each step is switched off in turn, and measured on the damage that it is there for. A figure is what is lost without it.
+Each step is switched off in turn, and measured on the damage that it is there for. A figure is what is lost without it,
+with its standard error over the tables and seeds.
 """
 
 import sys
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -18,10 +20,9 @@ from benchmarks.quality.damage import ATTACKS, Damage, honest
 from benchmarks.quality.tables import honest_cases
 from chowline.detection.labels import robust_linear
 from chowline.detection.registry import DETECTORS
-from chowline.hypotheses import trees
 from chowline.selection import ensemble
 
-MOST_ROWS = 800
+MOST_ROWS, SEEDS = 800, 3
 LABELS = "chowline.detection.labels"
 LINEAR = {"hypothesis": "linear"}
 
@@ -46,21 +47,14 @@ def without_candidate(name: str) -> AbstractContextManager:
     )
 
 
-def without_start(place: int) -> AbstractContextManager:
-    every = robust_linear.starting_weights
-
-    def others(*given):
-        starts, rounds = every(*given)
-        return starts[:place] + starts[place + 1 :], rounds
-
-    return patch.object(robust_linear, "starting_weights", others)
+def without_starts(*names: str) -> AbstractContextManager:
+    return patch.multiple(robust_linear, **dict.fromkeys(names, lambda *_: []))
 
 
 STEPS = {
     **{name: Step(without_candidate(name)) for name in ("linear", "additive", "multiplicative", "trees", "network")},
     "contrasts": Step(patch("chowline.hypotheses.tree_inputs.MOST_CONTRASTS", 0)),
     "named values": Step(patch("chowline.hypotheses.target_encoding.MOST_COLUMNS", 0)),
-    "slow final trees": Step(patch.object(trees, "FEWEST_ROUNDS", 1)),
     "floors": Step(patch("chowline.learning.final_fit._floors", lambda *_: None), (honest, damage.wrong_labels)),
     "pockets": Step(patch(f"{LABELS}.pockets.FEWEST_SUSPECTS", np.inf), (honest, damage.clearest_labels)),
     "second fit": Step(patch("chowline.learning.judging.LONG_ROWS", 0), (damage.wrong_labels,)),
@@ -73,22 +67,21 @@ STEPS = {
     "copies": Step(without_detectors("Copies"), (damage.copies,)),
     "bad sources": Step(without_detectors("BadSources"), (damage.bad_source,)),
     "backdoors": Step(without_detectors("Backdoors"), (damage.backdoor,)),
-    "Chow start": Step(without_start(0), ATTACKS, LINEAR),
-    "Chow start by votes": Step(without_start(1), ATTACKS, LINEAR),
-    "spectral start": Step(without_start(2), ATTACKS, LINEAR),
-    "trimmed starts": Step(patch.object(robust_linear, "trimmed_starts", lambda *_: []), ATTACKS, LINEAR),
+    "Chow starts": Step(without_starts("starting_weights"), ATTACKS, LINEAR),
+    "trimmed starts": Step(without_starts("trimmed_starts"), ATTACKS, LINEAR),
+    "all starts": Step(without_starts("starting_weights", "trimmed_starts"), ATTACKS, LINEAR),
     "cluster votes": Step(patch.object(robust_linear, "CLUSTER_VOTES", np.inf), ATTACKS, LINEAR),
     "exceptions": Step(patch(f"{LABELS}.suspects.find_exceptions", lambda *_: []), (honest,), {"threat": "adversary"}),
 }
 
 
-def measure(harm: Damage, settings: tuple[tuple[str, str], ...]) -> pd.Series:
+def measure(harm: Damage, settings: tuple[tuple[str, str], ...]) -> pd.DataFrame:
     figures = []
-    for table in honest_cases(MOST_ROWS):
-        case = harm(table, np.random.default_rng(0))
-        predicted, suspicion = tools.chowline(case, **dict(settings))
+    for table, seed in product(honest_cases(MOST_ROWS), range(SEEDS)):
+        case = harm(table, np.random.default_rng(seed))
+        predicted, suspicion = tools.chowline(case, seed=seed, **dict(settings))
         figures.append({"skill": case.skill(predicted), "found": case.found(suspicion)})
-    return pd.DataFrame(figures).mean()
+    return pd.DataFrame(figures)
 
 
 def main() -> None:
@@ -99,7 +92,8 @@ def main() -> None:
             whole = with_all(harm, tuple(step.settings.items()))
             with step.off:
                 lost = whole - measure(harm, tuple(step.settings.items()))
-            print(f"{name:22}{harm.__name__:18} skill {lost['skill']:6.2f}   found {lost['found']:6.2f}", flush=True)
+            figures = (f"{what} {each.mean():6.2f} ± {each.sem():4.2f}" for what, each in lost.items())
+            print(f"{name:22}{harm.__name__:18}", *figures, sep="   ", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def _predictions(model, x: pd.DataFrame, case: Case) -> np.ndarray:
     return model.predict(x) if case.is_regression else model.predict_proba(x)
 
 
-def chowline(case: Case, **settings: str) -> Answer:
+def chowline(case: Case, **settings: str | int) -> Answer:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = (RobustRegressor if case.is_regression else RobustClassifier)(**settings).fit(case.x, case.y)
         return _predictions(model, case.test_x, case), model.suspicion_

@@ -46,7 +46,7 @@ class ModelSummary(BaseModel):
     corrupted_share: float = Field(description="The estimated share of corrupted rows among those trained on.")
     review: ReviewGain | None = Field(default=None, description="What checked rows taught; null if there are none.")
     metrics: Metrics | None = Field(description="Null where the rows are too few to hold any out.")
-    rounds: list[FilterRound] = Field(description="The spectral filter's rounds.")
+    rounds: list[FilterRound] = Field(description="The spectral filter's rounds, under a stated `distribution`.")
     chow: ChowReport | None = None
     coefficients: dict[str, float | list[float]] | None = Field(
         default=None,

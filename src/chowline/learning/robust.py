@@ -50,7 +50,7 @@ def learn_from_table(problem: Problem, progress: Progress) -> Learned:
         problem, judged.scaling, judged.sample, plan, judged.ensemble, believed, within(progress, 0.7, 0.9)
     )
     share = min(float(judged.opinion.bad.sum()), problem.most_flagged) / len(problem.y)
-    learned = replace(learned, verdicts=verdicts, corrupted_share=share, rounds=judged.case.suspects.rounds)
+    learned = replace(learned, verdicts=verdicts, corrupted_share=share)
     learned = replace(learned, review=review_gain(problem, judged, is_unsettled))
     if problem.unfiltered is None and not verdicts.flagged.any():
         return learned

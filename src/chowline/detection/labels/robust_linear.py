@@ -17,7 +17,6 @@ from chowline.detection.labels.trimmed import trimmed_starts
 from chowline.hypotheses.linear import Linear
 from chowline.hypotheses.linear_fit import solve
 from chowline.hypotheses.sample import Sample
-from chowline_schemas.chow import FilterRound
 
 START_ROUNDS = 3
 FINAL_ROUNDS = 5
@@ -33,9 +32,7 @@ class RobustFit:
     weighing: Weighing
 
 
-def fit_robust_linear(
-    projected: Floats, noise: Noise, classes: int, rng: np.random.Generator
-) -> tuple[RobustFit, list[FilterRound]]:
+def fit_robust_linear(projected: Floats, noise: Noise, classes: int, rng: np.random.Generator) -> RobustFit:
     """Fit the rows of `projected` and judge them.
 
     Likelihood cannot choose among the starts, since an adversary's labels are easy to fit. So whatever any start
@@ -44,7 +41,7 @@ def fit_robust_linear(
     sample = Sample(Matrix(projected), noise.y, np.ones(len(projected)), classes)
     groups = noise.groups()
     near, very_near = neighbour_counts(projected, rng)
-    starts, rounds = starting_weights(projected, groups, 1 / near)
+    starts = starting_weights(projected, groups, 1 / near)
     # Even one in a hundred rows, all in one place, would bend the fit their way and so clear themselves. A cluster
     # of wrong values stands out by its residuals without this.
     heaviest = np.minimum(CLUSTER_VOTES * np.median(very_near) / very_near, 1) if classes else sample.weights
@@ -58,7 +55,7 @@ def fit_robust_linear(
         weighing = _fit(sample.weighted(weights), noise, heaviest, START_ROUNDS).weighing
         found = (weighing.bad > SURE) & (weighing.depth > 1)
         contradicted |= found & (np.bincount(groups, found) <= most * np.bincount(groups))[groups]
-    return _fit(sample.weighted(1.0 - contradicted), noise, heaviest, FINAL_ROUNDS), rounds
+    return _fit(sample.weighted(1.0 - contradicted), noise, heaviest, FINAL_ROUNDS)
 
 
 def _fit(sample: Sample, noise: Noise, heaviest: Floats, rounds: int) -> RobustFit:

@@ -5,33 +5,27 @@ poison is enough to expose it, and good rows that a start sets aside are readmit
 
 - Chow estimate: leaves out rows on the wrong side of the class means, which a few rows cannot turn far.
 - Chow estimate by votes: the same, but near-duplicates share one vote, and the farthest rows have none.
-- Spectral filter: leaves out the tails of directions in which one class varies more than the others do. Its rounds are
-  the model's `rounds`.
 - Least trimmed squares: for regression, leaves out the 30% of rows that the best line fits worst, or those far from the
   centre.
 """
 
 import numpy as np
 
-from chowline.chow.spectral import clean_excess, spectral_filter
 from chowline.core.matrix import Floats, Ints, Mask
 from chowline.detection.labels.near_duplicates import squared_distances
 from chowline.losses.logistic import margins
-from chowline_schemas.chow import FilterRound
 
 MOST_SET_ASIDE = 0.3  # of all rows, from one group
 FAR_SHARE = 0.08
 
 
-def starting_weights(projected: Floats, groups: Ints, votes: Floats) -> tuple[list[Floats], list[FilterRound]]:
+def starting_weights(projected: Floats, groups: Ints, votes: Floats) -> list[Floats]:
     """`groups` numbers each row's class, or its band of the target, from 0 with none left out."""
     ones = np.ones(len(projected), np.float32)
     members: list[Ints] = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
     votes = votes * _highest(-_mahalanobis(projected, votes), members, FAR_SHARE)
     votes = np.minimum(votes / votes.mean(), 1)
-    unshifted, rounds = _spectrally_filtered(projected, members)
-    agreeing = [_agreeing_with_chow(projected, groups, members, weights) for weights in (ones, votes)]
-    return [*agreeing, ones * unshifted], rounds
+    return [_agreeing_with_chow(projected, groups, members, weights) for weights in (ones, votes)]
 
 
 def _agreeing_with_chow(projected: Floats, groups: Ints, members: list[Ints], votes: Floats) -> Floats:
@@ -42,23 +36,6 @@ def _agreeing_with_chow(projected: Floats, groups: Ints, members: list[Ints], vo
         lead = margins(-squared_distances(projected, means), groups.astype(float))
         weights = votes * ((lead > 0) | _highest(lead, members, MOST_SET_ASIDE))
     return weights
-
-
-def _spectrally_filtered(projected: Floats, members: list[Ints]) -> tuple[Mask, list[FilterRound]]:
-    """The Chow filter on each group. The clean moments are unknown, so the other groups' stand in for them."""
-    centred = [projected[rows] - projected[rows].mean(axis=0) for rows in members]
-    scatters = [(points.T @ points).astype(float) for points in centred]
-    total, kept = sum(scatters), np.ones(len(projected), bool)
-    rounds: list[FilterRound] = []
-    for rows, points, scatter in zip(members, centred, scatters, strict=True):
-        others = (total - scatter) / max(1, len(projected) - len(rows)) + np.eye(projected.shape[1])
-        whitened = points @ np.linalg.inv(np.linalg.cholesky(others)).T.astype(np.float32)
-        allowance = int(min(0.45 * len(rows), MOST_SET_ASIDE * len(projected)))
-        level = clean_excess(len(rows), projected.shape[1])
-        filtered = spectral_filter(whitened, lambda t: np.exp(-(t**2) / 2), level, most_removed=allowance)
-        kept[rows] = filtered.kept
-        rounds += filtered.rounds
-    return kept, rounds
 
 
 def _highest(values: Floats, members: list[Ints], share: float) -> Mask:

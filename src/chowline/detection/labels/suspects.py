@@ -13,7 +13,6 @@ from chowline.detection.labels.pockets import MOST_POCKET_ROWS, Pockets
 from chowline.detection.labels.projection import fit_projection
 from chowline.detection.labels.robust_linear import fit_robust_linear
 from chowline.hypotheses.sample import Sample
-from chowline_schemas.chow import FilterRound
 
 LINEAR_ROWS = 6000  # the robust linear model is fitted to this many; a 1% cluster still has 60 among them
 ROWS_A_CLASS = 100
@@ -29,7 +28,6 @@ class Suspects:
     exceptions: Mask  # rows under a short rule, which not even `threat="adversary"` sets aside
     pockets: Pockets
     cluster_size: Ints  # for a suspect among far more near-duplicates than chance gives, how many they are
-    rounds: tuple[FilterRound, ...]
 
     @classmethod
     def find(cls, problem: Problem, sample: Sample, noise: Noise, usable: Mask, rng: np.random.Generator) -> "Suspects":
@@ -37,7 +35,7 @@ class Suspects:
         fitted = subsample(sample, usable, LINEAR_ROWS, rng)
         few = sample.x[fitted]
         project = fit_projection(few, rng)
-        fit, rounds = fit_robust_linear(project(few), noise[fitted], sample.classes, rng)
+        fit = fit_robust_linear(project(few), noise[fitted], sample.classes, rng)
         scores, weighing = fit.scores, fit.weighing
         if len(fitted) < len(sample):
             scores = sample.x.by_blocks(lambda block: fit.model.scores(Matrix(project(block))))
@@ -59,15 +57,7 @@ class Suspects:
             sample, scores, suspect, subsample(sample, usable, MOST_POCKET_ROWS, rng), problem.spec.seed
         )
         clusters = cluster_sizes(sample.x, suspect, rng)
-        return cls(
-            bad,
-            scores * weighing.inverse_temperature,
-            noise.expected(scores),
-            exceptions,
-            pockets,
-            clusters,
-            tuple(rounds),
-        )
+        return cls(bad, scores * weighing.inverse_temperature, noise.expected(scores), exceptions, pockets, clusters)
 
 
 def subsample(sample: Sample, usable: Mask, size: int, rng: np.random.Generator) -> Ints:
