@@ -136,6 +136,15 @@ def test_one_point_cannot_drag_a_short_line():
     assert error(learned, x, 2 * x[:, 0] + 1, 0) < 0.5
 
 
+def test_a_bad_leverage_point_in_a_short_table_is_flagged_alone():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(28, 3))
+        x[0] = 0, 0, 4
+        y = x @ [2, 0, -1.2] + rng.normal(0, 0.6, 28) + 6 * (np.arange(28) == 0)
+        assert np.flatnonzero(fit(x, y, 0, hypothesis="linear", seed=seed).verdicts.flagged).tolist() == [0]
+
+
 def test_a_long_run_in_another_unit_is_caught_in_a_short_table():
     x = np.arange(24.0)[:, None]
     y = 1 + 0.1 * x[:, 0] + np.random.default_rng(0).normal(scale=0.08, size=24)

@@ -66,13 +66,18 @@ class AgainstAdversary:
         return Opinion.of(self.case.suspects.bad)
 
     def again(self, earlier: Opinion, scores: Floats, weights: Floats) -> Opinion:
-        """By the fit's scores and the robust linear model's, weighed by how well each fits the trusted rows."""
+        """By the fit's scores and the robust linear model's, weighed by how well each fits the trusted rows.
+
+        A value that was left out is judged by the fit alone, which it cannot have bent.
+        """
         case, noise = self.case, self.case.noise.final()
         both, few = [noise.from_model(scores), case.suspects.scores], evenly(len(scores), STACKING_ROWS)
         held = replace(case.sample, y=noise.y, weights=weights)[few]
         shares = stacking_weights([each[few] for each in both], held, case.loss)
         rows = np.flatnonzero(case.usable)
         joint, noise = np.tensordot(shares, [each[rows] for each in both], 1), noise[rows]
+        if not case.sample.classes:
+            joint = np.where((weights[rows] == 0)[:, None], both[0][rows], joint)
         weighing = noise.judge(joint, earlier.doubt[rows])
         weighing = noise.judge(joint, weighing.bad, weighing.inverse_temperature)
         bad, depth = np.zeros((2, len(scores)))
