@@ -151,3 +151,13 @@ def test_a_row_that_is_set_aside_has_no_weight(rng, monkeypatch, is_regression):
     model = RobustRegressor().fit(x, y) if is_regression else RobustClassifier().fit(x, y > 0)
     assert model.flagged_.sum() > 50
     assert not samples[-1].weights[model.flagged_].any()
+
+
+@pytest.mark.parametrize("settings", [{"hypothesis": "linear"}, {"threat": "adversary"}, {}])
+def test_many_far_cells_with_ordinary_labels_cost_little_and_each_column_is_named_once(rng, settings):
+    x = rng.lognormal(0, 0.5, (2000, 4))
+    y, broken = x @ [3, 2, -1, 1] + rng.normal(0, 0.3, 2000), x.copy()
+    broken[np.arange(400), rng.integers(0, 4, 400)] = rng.uniform(300, 3000, 400)
+    model = RobustRegressor(**settings).fit(broken, y)
+    assert abs(model.predict(x) - y).mean() < 0.33  # the noise alone gives 0.24
+    assert all(each.text.count(f"`{name}`") <= 1 for each in model.findings_ for name in each.columns)

@@ -31,7 +31,7 @@ def bound(inspection: Inspection, settle: Settling) -> Bounded:
     batch, in_full = inspection.batch, Influence.in_full(len(inspection.batch))
     if settle.spec.is_textbook or settle.spec.distribution != "unknown":
         return Bounded(inspection, NO_CUTS, batch, in_full)
-    cuts = Cuts.fit(batch)
+    cuts = Cuts.fit(batch, settle.spec.sets_groups_aside)
     found = cuts.evidence(batch, inspection.evidence)
     inspection = inspection.with_all(
         (e if settle.spec.filter else replace(e, treatment="noted") for e in found), settle

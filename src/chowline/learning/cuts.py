@@ -57,9 +57,11 @@ class Cuts:
     foreseen: Ints  # rows whose targets would be far, were they not a kind of their own
 
     @classmethod
-    def fit(cls, batch: Batch) -> "Cuts":
+    def fit(cls, batch: Batch, is_strict: bool) -> "Cuts":
+        """With `is_strict`, a far group of any size is cut off, unless it bears on the target."""
         tails = [*zip(batch.encoder.layout.measured.tolist(), batch.tails(), strict=True), *_count_tails(batch)]
-        cells = {at: Cut.of(batch.x.column(at), tail, k) for at, tail in tails if (k := tail.far())}
+        beyond = {at: max([tail.far(), *(_idle_gaps(batch, at, tail) if is_strict else ())]) for at, tail in tails}
+        cells = {at: Cut.of(batch.x.column(at), tail, beyond[at]) for at, tail in tails if beyond[at]}
         if batch.classes is not None:
             return cls(cells, None, np.arange(0))
         tail = Tail.of(batch.y)
@@ -157,6 +159,14 @@ def _count_tails(batch: Batch) -> Iterator[tuple[int, Tail]]:
         largest = abs(counts[:, : len(numbers)]).max(axis=0).toarray()
         for at in batch.x.dense.shape[1] + np.flatnonzero(largest / WIDE_STEP > np.quantile(largest, 0.9)):
             yield int(at), Tail.of(batch.x.column(at))
+
+
+def _idle_gaps(batch: Batch, column: int, tail: Tail) -> Iterator[int]:
+    """Far cells with ordinary labels flatten a line's slope if they are wrong, and tell it nothing if they are true."""
+    for k in tail.gaps():
+        rows = np.flatnonzero(tail.beyond(batch.x.column(column), tail.reach(k)))
+        if tail.ratio(k) > WIDE_STEP and not Context(batch).matters(rows):
+            yield k
 
 
 def _are_codes(far: Floats) -> Mask:
