@@ -234,3 +234,12 @@ def test_a_finding_on_many_columns_has_examples(rng):
 )
 def test_look_alikes_are_other_levels(common, rare):
     assert Speller([common]).correct(rare) is None
+
+
+def test_the_rows_of_a_large_offer_rank_behind_those_of_a_small_one(rng):
+    table = records(rng)
+    table["waist"][:400], table["income"][400:420] = 0, -table["income"][400:420]
+    found = audited(table)
+    assert {each.treatment for each in found.findings if each.columns in (["waist"], ["income"])} == {"disputed"}
+    suspicion = found.report.sort("row")["suspicion"].to_numpy()
+    assert np.median(suspicion[400:420]) > 5 * np.median(suspicion[:400]) > 0

@@ -26,6 +26,7 @@ from chowline_schemas.findings import FindingKind, Plot, Treatment
 from chowline_schemas.rules import Missing, Range, Rule
 
 OFFER, APPLY = -2.2, 4.6  # one chance in 10, and 99 in 100
+USUAL_SHARE = 0.03  # of the rows, that a fault strikes: each row of a larger offer is less likely to be wrong
 MOST_APART = 3  # like claims on more columns than this are one finding
 CELLS_SPELT_OUT = 3
 
@@ -106,7 +107,8 @@ def _is_news(claim: Claim, breach: Breach, batch: Batch) -> bool:
 
 def _gathered(group: list[tuple[Claim, Located]]) -> Iterator[list[tuple[Claim, Located]]]:
     """Those with no rows stay apart: they only rank."""
-    if len(named := [each for each in group if len(each[1].breach.rows)]) > MOST_APART:
+    named = [each for each in group if len(each[1].breach.rows)]
+    if len({claim.column for claim, _ in named}) > MOST_APART:
         yield named
         group = [each for each in group if not len(each[1].breach.rows)]
     yield from ([each] for each in group)
@@ -114,14 +116,16 @@ def _gathered(group: list[tuple[Claim, Located]]) -> Iterator[list[tuple[Claim, 
 
 def _evidence(group: list[tuple[Claim, Located]], batch: Batch) -> Evidence:
     (first, found), breaches = group[0], [each.breach for _, each in group]
-    rows, subjects = np.unique(np.concatenate([each.rows for each in breaches])), [each.column for each, _ in group]
+    rows = np.unique(np.concatenate([each.rows for each in breaches]))
+    subjects = list(dict.fromkeys(each.column for each, _ in group))
     repairs, is_sure = repairs_of(breaches, batch.rows, rows), first.is_applied
     treatment: Treatment = (
         ("repaired" if repairs and first.column != batch.target else "set_aside") if is_sure else "disputed"
     )
-    subject, where = quote(first.column) if len(group) == 1 else count(len(group), "column"), count(len(rows), "row")
+    subject, where = quote(first.column) if len(group) == 1 else count(len(subjects), "column"), count(len(rows), "row")
     chance = float(expit(min(each.odds for each, _ in group)))
-    chance = chance if is_sure else DOUBTFUL * chance ** (1 / 8)
+    if not is_sure:
+        chance = DOUBTFUL * chance ** (1 / 8) * min(1, USUAL_SHARE * len(batch) / max(1, len(rows)))
     doubts = None if found.chances is None else chance * np.max([each.chances for _, each in group], axis=0)  # type: ignore[arg-type]
     reasons, named = (found.reasons, None) if len(group) == 1 else _by_row([each for _, each in group], rows)
     detail = first.detail if len(group) == 1 else f": {listed(subjects)}"
