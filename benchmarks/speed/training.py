@@ -33,13 +33,13 @@ def measure(setting):
 
 def _linear(rows):
     from cleanlab.classification import CleanLearning
-    from sklearn.linear_model import LogisticRegressionCV
+    from sklearn.linear_model import LogisticRegression
 
     rng = np.random.default_rng(0)
     x = rng.normal(size=(rows, 100))
     y = ((x @ rng.normal(size=100) > 0) ^ (rng.random(rows) < 0.1)).astype(int)
-    tuned = LogisticRegressionCV(Cs=5, cv=3, l1_ratios=(0,), scoring="neg_log_loss", use_legacy_attributes=False)
-    fits = RobustClassifier(hypothesis="linear"), CleanLearning(tuned, find_label_issues_kwargs={"n_jobs": 1})
+    peer = CleanLearning(LogisticRegression(max_iter=300), find_label_issues_kwargs={"n_jobs": 1})
+    fits = RobustClassifier(hypothesis="linear"), peer
     times = (seconds(partial(each.fit, x, y)) for each in fits)
     return Figure(f"{rows:,} rows × 100: a linear fit", *times, "s", "cleanlab")
 
