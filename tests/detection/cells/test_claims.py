@@ -242,4 +242,4 @@ def test_the_rows_of_a_large_offer_rank_behind_those_of_a_small_one(rng):
     found = audited(table)
     assert {each.treatment for each in found.findings if each.columns in (["waist"], ["income"])} == {"disputed"}
     suspicion = found.report.sort("row")["suspicion"].to_numpy()
-    assert np.median(suspicion[400:420]) > 5 * np.median(suspicion[:400]) > 0
+    assert np.median(suspicion[400:420]) > 2 * np.median(suspicion[:400]) > 0

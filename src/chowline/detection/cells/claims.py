@@ -26,7 +26,7 @@ from chowline_schemas.findings import FindingKind, Plot, Treatment
 from chowline_schemas.rules import Missing, Range, Rule
 
 OFFER, APPLY = -2.2, 4.6  # one chance in 10, and 99 in 100
-USUAL_SHARE = 0.03  # of the rows, that a fault strikes: each row of a larger offer is less likely to be wrong
+USUAL_SHARE = 0.1  # a fault seldom strikes more of the rows, so each row of a larger offer is less likely to be wrong
 MOST_APART = 3  # like claims on more columns than this are one finding
 CELLS_SPELT_OUT = 3
 
