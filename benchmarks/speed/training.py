@@ -24,14 +24,14 @@ def measure(setting):
             yield _on_public_tables(cases, threads)
             for rows in (1000, setting.scaled(100_000, least=2000)):
                 yield from _on_a_drawn_table(tables.mixed(rows), threads)
+            yield _linear(setting.scaled(500_000, least=2000), threads)
     yield from _on_a_drawn_table(tables.mixed(setting.scaled(1_000_000, least=3000), 30), os.cpu_count())
     with threadpool_limits(1):
-        yield _linear(setting.scaled(500_000, least=2000))
         wide = tables.as_parquet(tables.mixed(setting.scaled(100_000, least=2000), 30).drop("label"))
         yield Figure("100,000 rows × 30: an audit with no target", seconds(partial(audit, wide)), 3, "s", "the aim")
 
 
-def _linear(rows):
+def _linear(rows, threads):
     from cleanlab.classification import CleanLearning
     from sklearn.linear_model import LogisticRegression
 
@@ -41,7 +41,7 @@ def _linear(rows):
     peer = CleanLearning(LogisticRegression(max_iter=300), find_label_issues_kwargs={"n_jobs": 1})
     fits = RobustClassifier(hypothesis="linear"), peer
     times = (seconds(partial(each.fit, x, y)) for each in fits)
-    return Figure(f"{rows:,} rows × 100: a linear fit", *times, "s", "cleanlab")
+    return Figure(f"{rows:,} rows × 100, threads={threads}: a linear fit", *times, "s", "cleanlab")
 
 
 def _on_public_tables(cases, threads):
