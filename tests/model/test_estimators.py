@@ -106,6 +106,17 @@ def test_a_frame_gives_the_model_that_a_job_gives(shop, shop_model, tmp_path):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict_proba(shop), expected)
 
 
+@pytest.mark.filterwarnings("ignore:Column `colour` gives the target away")
+@pytest.mark.parametrize("rows", [60, 6000])
+@pytest.mark.parametrize("levels", [["red", "grün", "blue"], ["red", None, "grün"]])
+def test_text_reads_alike_however_pandas_holds_it(rows, levels):
+    cells = levels * (rows // 3)
+    model = RobustRegressor(hypothesis="linear").fit(pl.DataFrame({"colour": cells}), [1.0, 2.0, 4.0] * (rows // 3))
+    for dtype in (object, "str", "string[python]", "string[pyarrow]", "category"):
+        halves = [pd.DataFrame({"colour": pd.Series(half, dtype=dtype)}) for half in (cells[:30], cells[30:])]
+        assert model.predict(pd.concat(halves)) == pytest.approx([1, 2, 4] * (rows // 3), abs=0.05)
+
+
 def test_pandas_dtypes():
     frame = pd.DataFrame(
         {

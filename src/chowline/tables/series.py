@@ -171,5 +171,10 @@ def frame_from(source: Any) -> pl.DataFrame:
 def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf" and column.dtype != np.longdouble:
         return pl.Series(np.ascontiguousarray(column.to_numpy(), column.dtype.newbyteorder("=")))
-    series = series_of(column.astype(object).to_numpy(na_value=None).tolist())
+    if column.dtype.name in ("str", "string") and getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
+    cells = np.asarray(column.array).tolist() if column.dtype == object else []
+    if set(map(type, cells)) != {str}:  # only pandas knows all its ways to write a blank, but it is slow to ask
+        cells = column.astype(object).to_numpy(na_value=None).tolist()
+    series = series_of(cells)
     return series.cast(pl.String).cast(pl.Categorical) if column.dtype.name == "category" else series

@@ -1,7 +1,7 @@
 """Rows in a polars frame, which may still be on disk."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +25,7 @@ class FrameRows(TrainingRows):
     rows: int
     decimal: DecimalMark = "."
     warnings: Sequence[str] = ()
-    doubts: Mapping[str, str] = field(default_factory=dict)  # warnings for columns that are read as numbers
+    find_notation: Callable[[], Notation] | None = None  # for a batch, in place of `decimal`; few ever need it
     chosen: Ints | None = None
 
     def __post_init__(self) -> None:
@@ -34,6 +34,10 @@ class FrameRows(TrainingRows):
 
     def __len__(self) -> int:
         return self.rows if self.chosen is None else len(self.chosen)
+
+    @cached_property
+    def _notation(self) -> Notation:
+        return self.find_notation() if self.find_notation else Notation(self.decimal, {})
 
     @cached_property
     def _span(self) -> tuple[int, int]:
@@ -63,8 +67,11 @@ class FrameRows(TrainingRows):
         about = list(zip(names, units, marks or [""] * len(names), strict=True))
         for start in range(0, len(positions), step):
             batch = slice(start, start + step)
-            columns = zip(self._read(positions[batch].tolist()), about[batch], strict=True)
-            block[:, batch] = pl.DataFrame([self._numbers(column, *each, notes) for column, each in columns]).to_numpy()
+            part = self._read(positions[batch].tolist())
+            if not all(self.dtypes[at] in (pl.Float64, pl.Int64) for at in positions[batch]):
+                columns = zip(part, about[batch], strict=True)
+                part = pl.DataFrame([self._numbers(column, *each, notes) for column, each in columns])
+            block[:, batch] = part.to_numpy()
         return block
 
     def _numbers(self, column: pl.Series, name: str, unit: AnyUnit, marks: str, notes: Notes) -> pl.Series:
@@ -73,7 +80,7 @@ class FrameRows(TrainingRows):
         decimal = self.decimal
         if column.dtype in (pl.String, pl.Categorical):
             column = column.cast(pl.String)
-            decimal = decimal_for(column, unit, marks, lambda: Notation(self.decimal, dict(self.doubts)), notes)
+            decimal = decimal_for(column, unit, marks, lambda: self._notation, notes)
         values, stray = numbers_under(column, decimal, unit, notes.dash_is_sign)
         if len(rows := np.flatnonzero(stray)):
             notes.stray(name, rows, column.slice(int(rows[0]), 1).to_list()[0], "a number")
@@ -92,7 +99,7 @@ class FrameRows(TrainingRows):
         return column_unit(self._written(position))
 
     def marks(self, position: int) -> str:
-        return marks_of(self._written(position), self.decimal)
+        return marks_of(self._written(position), self._notation.decimal)
 
     def _written(self, position: int) -> pl.Series:
         """What shows how a column is written: all its rows, whichever are chosen."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
@@ -201,5 +202,6 @@ def from_file(
 def _from_sheet(sheet: Sheet) -> Rows:
     if sheet.frame.is_empty():
         raise InputError(_NO_ROWS)
-    notation = find_notation(sheet)
-    return FrameRows(sheet.frame, len(sheet.frame), notation.decimal, sheet.warnings, notation.doubts)
+    return FrameRows(
+        sheet.frame, len(sheet.frame), warnings=sheet.warnings, find_notation=partial(find_notation, sheet)
+    )

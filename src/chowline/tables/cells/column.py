@@ -15,6 +15,7 @@ from chowline.tables.cells.quantities import AnyUnit, read_quantity
 from chowline_schemas.tables import DecimalMark
 
 SAMPLE_CELLS = 300
+SHORT_COLUMN = 3000  # Python has numbered its cells before polars has planned its queries
 
 _DIGIT = re.compile(r"\d")
 _FIGURE = r"^[^\d.,]{0,12}(?:[a-z]\. ?)?([.,]?\d(?:[\d.,]*\d|[' \u00a0\u202f]\d{3})*)"
@@ -36,9 +37,11 @@ class Cells:
             return cls(_lists(series))
         if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
             series = series.cast(pl.String)
+        if series.dtype == pl.String and len(series) <= SHORT_COLUMN:
+            cells = series.to_list()
+            places = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+            return cls(list(places), np.fromiter(map(places.__getitem__, cells), np.uint32, len(cells)))
         values = series.unique(maintain_order=True)
-        if series.dtype == pl.String and not series.null_count():  # a third of the time, for a short column
-            return cls(values.to_list(), series.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.uint32))
         codes = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
         return cls(values.to_list(), series.replace_strict(values, codes, return_dtype=pl.UInt32).to_numpy())
 
