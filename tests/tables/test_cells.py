@@ -148,6 +148,7 @@ def test_numbers_stated_to_be_dates(write):
         ("joined", 45292, "2024-01-01"),
         ("OrderDate", 20231001, "2023-10-01"),
         ("created_at", 1_700_000_000, "2023-11-14"),
+        ("last_updated", 45292, "2024-01-01"),
         ("salary", 45292, None),
         ("birth_year", 1990, None),
         ("time_ns", 5_000_000, None),

@@ -42,7 +42,7 @@ _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]
 _SPELT_CODE = re.compile(r"0\d|\d{16,}$")
 _DATE_WORD = re.compile(
     r".*(?:date|datum|timestamp)|dt|ts|day|time|fecha|when|since|due|start|end|born|birth(?:day)?|dob"
-    r"|joined|created|upworded|modified|opened|closed|started|ended|hired|ordered|shipped|expires"
+    r"|joined|created|updated|modified|opened|closed|started|ended|hired|ordered|shipped|expires"
 )
 
 
