@@ -155,3 +155,10 @@ def test_a_key_a_wait_that_times_out_and_a_cancelled_job(locked, monkeypatch, ca
         client.cancel(job)
         with pytest.raises(JobError, match="cancelled"):
             client.wait(job)
+
+
+def test_a_path_may_start_at_the_home_folder_both_ways(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "sent.csv").write_text("a,b\n1,x\n2,y\n")
+    client.download(client.upload("~/sent.csv"), "~/fetched.csv")
+    assert (tmp_path / "fetched.csv").read_text() == "a,b\n1,x\n2,y\n"

@@ -75,3 +75,15 @@ def test_a_service_that_is_gone_is_waited_for_only_if_it_once_answered(proxy, mo
     with pytest.raises(UnavailableError, match="does not answer"):
         proxy.client.models()
     assert len(proxy.pauses) == 3
+
+
+def test_a_download_is_repeated_like_any_other_call(proxy, tmp_path):
+    dataset = proxy.client.upload(small_table().encode())
+    proxy.faults += ["busy", "lost"]
+    proxy.client.download(dataset, tmp_path / "table.csv")
+    assert (len((tmp_path / "table.csv").read_text().splitlines()), proxy.faults) == (81, [])
+
+    proxy.faults += ["busy"] * 4
+    with pytest.raises(UnavailableError, match="answered 503"):
+        proxy.client.download(dataset, tmp_path / "other.csv")
+    assert [each.name for each in tmp_path.iterdir()] == ["table.csv"]

@@ -144,7 +144,7 @@ class Client:
                 raise InputError(f"The job {job.id} made a model, and no dataset. `wait` gives that.")
             dataset_id = job.result_dataset_id
         form = "parquet" if Path(path).suffix.lower() == ".parquet" else "csv"
-        self._connection.download(f"{path_of('datasets', dataset_id)}/file", Path(path), format=form)
+        self._connection.download(f"{path_of('datasets', dataset_id)}/file", Path(path).expanduser(), format=form)
 
     def delete_dataset(self, dataset: Dataset | str) -> None:
         """Its models stay, and still predict."""

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -64,16 +65,7 @@ class Connection:
             self._has_answered = True
             return response
 
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(self._may_pass) | tenacity.retry_if_result(_is_busy),
-            wait=_pause,
-            stop=tenacity.stop_after_attempt(self._retries + 1),
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )
-        try:
-            response = retrying(attempt)
-        except httpx.RequestError as error:
-            raise UnavailableError(f"The service at {self.url} does not answer: {error}.") from error
+        response = self._repeated(attempt)
         deleted_by_a_lost_attempt = method == "DELETE" and attempts > 1 and response.status_code == 404
         if not (response.is_success or deleted_by_a_lost_attempt):
             raise error_from(response)
@@ -83,14 +75,18 @@ class Connection:
         """Write an answer of any size to a file, which appears whole or not at all."""
         with TemporaryDirectory(dir=target.parent, prefix=".chowline-") as folder:
             draft = Path(folder) / target.name
-            try:
+
+            def attempt() -> httpx.Response:
                 with self._http.stream("GET", path, params=params) as response, draft.open("wb") as file:
-                    if not response.is_success:
+                    self._has_answered = True
+                    if response.is_success:
+                        file.writelines(response.iter_bytes())
+                    else:
                         response.read()
-                        raise error_from(response)
-                    file.writelines(response.iter_bytes())
-            except httpx.RequestError as error:
-                raise UnavailableError(f"The service at {self.url} does not answer: {error}.") from error
+                return response
+
+            if not (response := self._repeated(attempt)).is_success:
+                raise error_from(response)
             draft.replace(target)
 
     def call(self, kind: type[Answer], method: str, path: str, **request: Any) -> Answer:
@@ -110,6 +106,19 @@ class Connection:
             if offset + PAGE >= part.total:
                 break
         return found
+
+    def _repeated(self, attempt: Callable[[], httpx.Response]) -> httpx.Response:
+        """Attempt a call until the service is neither out of reach nor busy. The last answer may be a refusal."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(self._may_pass) | tenacity.retry_if_result(_is_busy),
+            wait=_pause,
+            stop=tenacity.stop_after_attempt(self._retries + 1),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        try:
+            return retrying(attempt)
+        except httpx.RequestError as error:
+            raise UnavailableError(f"The service at {self.url} does not answer: {error}.") from error
 
     def _may_pass(self, error: BaseException) -> bool:
         # A service that has never answered is far more likely to be absent than restarting.
