@@ -9,7 +9,7 @@ import pytest
 import chowline
 from benchmarks.fuzz.readers import date_column, quantity_column
 from chowline.tables.cells import dates, quantities
-from chowline.tables.cells.answers import SEPARATORS, answer_separator, split_answers
+from chowline.tables.cells.answers import ANSWER_SEPARATORS, answer_separator, split_answers
 from chowline.tables.cells.numbers import LONGEST_NUMBER
 from chowline.tables.cells.quantities import BARE, Unit, form_of, read_quantity
 from chowline.tables.cells.units import _KNOWN, conversion
@@ -32,7 +32,7 @@ def read_every_way(text):
         form_of(text, unit)
     days = dates.read_date(text, False)
     assert days is None or not math.isinf(days), text
-    assert all(all(split_answers(text, separator)) for separator in SEPARATORS), text
+    assert all(all(split_answers(text, separator)) for separator in ANSWER_SEPARATORS), text
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -59,7 +59,7 @@ def read_arff(data: bytes, limits: TableLimits) -> Sheet:
     frame.columns = column_names(each.name for each in attributes)
     patterns = zip(frame, (each.date_pattern for each in attributes), strict=True)
     frame = frame.with_columns(as_iso(column, pattern) for column, pattern in patterns if pattern)
-    # Numbered levels are not a quantity. Two are the same either way, and as labels they then stay numbers.
+    # Numbered levels are not a quantity. A column of two stays numbers: it encodes the same, and keeps numeric labels.
     coded = [
         name
         for name, each in zip(frame.columns, attributes, strict=True)

@@ -19,7 +19,10 @@ OBJECT_BYTES = 32  # an item that passes through Python takes several times a nu
 
 
 def series_from(column: Any, field: Any) -> pl.Series | None:
-    """None if nothing can be made of it. `field` has its type in the file, whose text may be read as a dictionary."""
+    """An Arrow column as a series; None if it cannot be used.
+
+    `field` has the type that the file states. The column's own may differ, since text is read as a dictionary.
+    """
     try:
         text = pandas_text(column, field)
         return _series(column, field.type) if text is None else text
@@ -117,7 +120,7 @@ def _holds_numbers(kind: Any) -> bool:
 
 
 def expanded_bytes(array: Any) -> int:
-    """Dictionaries, runs and views let many rows share one long value."""
+    """The array's size if each row held its own copy of what dictionaries, runs and views let rows share."""
     return int(_total(_sizes(array), 0, len(array)))
 
 
@@ -170,6 +173,6 @@ def _largest(sizes: Sizes) -> float:
 
 
 def _whole(array: Any) -> NDArray[np.int64]:
-    """By way of polars, since pyarrow's own conversions import pandas."""
+    """Whole numbers, with 0 for null. They go by way of polars, since pyarrow's own conversions import pandas."""
     numbers = _polars(array).cast(pl.Int64)
     return (numbers.fill_null(0) if numbers.null_count() else numbers).to_numpy()

@@ -11,7 +11,7 @@ import polars as pl
 
 from chowline.core.matrix import Mask
 from chowline.core.phrases import count, quote
-from chowline.tables.cells.answers import MOST_CELLS, SEPARATORS, answer_separator
+from chowline.tables.cells.answers import ANSWER_SEPARATORS, MOST_JUDGED_CELLS, answer_separator
 from chowline.tables.cells.calendar import counted_beside, is_figures, read_counted, usual_date
 from chowline.tables.cells.column import Cells, column_decimal, is_plain, sample_texts
 from chowline.tables.cells.dates import (
@@ -34,9 +34,10 @@ from chowline_schemas.tables import Assumption, ColumnInfo, ColumnType, DecimalM
 
 MOST_DISTINCT = 1000  # more different values than this are not counted
 STRAY_SHARE = 0.05  # a column keeps its type with this share of cells that are something else
-MOST_REMARKS = 10  # different ones, such as `pending` and `on request`; they may then fill any share of the column
-VALUES_A_REMARK = 5
-MANY_TEXTS = 100  # different ones in the sample
+# Stray cells such as `pending` and `on request` may fill any share of a column, if there are at most this many
+# different ones, and the column has more than this many different values for each.
+MOST_REMARKS, VALUES_A_REMARK = 10, 5
+MANY_TEXTS = 100  # with more different cells than this in its sample, a column of short phrases may be free text
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$"
 _SPELT_CODE = re.compile(r"0\d|\d{16,}$")
@@ -233,9 +234,9 @@ def _dates(column: pl.Series, sample: list[str]) -> Typed | None:
 
 
 def _answers(column: pl.Series, sample: list[str]) -> Typed | None:
-    if not any(separator in text for text in sample for separator in SEPARATORS):
+    if not any(separator in text for text in sample for separator in ANSWER_SEPARATORS):
         return None
-    return _free_text(column) if answer_separator(column.unique(maintain_order=True).head(MOST_CELLS)) else None
+    return _free_text(column) if answer_separator(column.unique(maintain_order=True).head(MOST_JUDGED_CELLS)) else None
 
 
 def _vectors(column: pl.Series, sample: list[str]) -> Typed | None:

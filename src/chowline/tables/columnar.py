@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +26,23 @@ _FRAME_STARTS = (0xFD2FB528, 0x184D2204)  # of zstd and LZ4
 _BEST_COMPRESSION = 2**16
 
 
+@dataclass(frozen=True)
+class _OpenParquet:
+    file: Any
+    size: int  # in bytes once unpacked, by the footer
+    longest_cell: int  # the most bytes that one cell could take, of the text that is not read as a dictionary
+
+    def batches(self, rows: int) -> Iterator[Any]:
+        """Up to that many rows at a time, each batch from one row group."""
+        for group in range(self.file.num_row_groups):
+            yield from self.file.iter_batches(rows, [group])
+
+
 def read_columnar(data: bytes, limits: TableLimits) -> Sheet:
     kind = "Parquet" if data.startswith(b"PAR") else "Arrow"
     if data.startswith(b"PARE"):
         raise InputError("The Parquet file is encrypted; send it decrypted.")
-    with _worded(kind):
+    with _as_input_errors(kind):
         schema, batches = (_parquet if kind == "Parquet" else _arrow)(data, limits)
         sheet = _sheet(schema, list(_within_limits(batches, limits)))
         if kind == "Parquet":
@@ -41,16 +53,15 @@ def read_columnar(data: bytes, limits: TableLimits) -> Sheet:
 
 def parquet_parts(path: Path, limits: TableLimits, part_bytes: int, most_bytes: int) -> Iterator[Sheet]:
     """Parts of about `part_bytes` once unpacked, and none of over `most_bytes`. `limits` are those of the whole."""
-    with _worded("Parquet"), path.open("rb") as raw:
+    with _as_input_errors("Parquet"), path.open("rb") as raw:
         about = pq.read_metadata(path)
         raw.seek(-8, io.SEEK_END)
         raw.seek(-8 - int.from_bytes(raw.read(4), "little"), io.SEEK_END)
-        file, size, _ = _opened(path, about, raw.read(), limits)
-        schema, rows = about.schema.to_arrow_schema(), max(1, about.num_rows * part_bytes // max(size, 1))
-        batches = (batch for at in range(about.num_row_groups) for batch in file.iter_batches(rows, [at]))
+        opened = _opened(path, about, raw.read(), limits)
+        schema, rows = about.schema.to_arrow_schema(), max(1, about.num_rows * part_bytes // max(opened.size, 1))
         held, held_bytes = [], 0
         of_a_part = limits.model_copy(update={"max_unpacked_bytes": most_bytes})
-        for batch in _within_limits(batches, limits):
+        for batch in _within_limits(opened.batches(rows), limits):
             for piece, piece_bytes in _pieces(batch, part_bytes):
                 check_unpacked(piece_bytes, of_a_part)
                 held.append(piece)
@@ -66,7 +77,7 @@ def parquet_categories(path: Path) -> set[str]:
 
 
 def _pieces(batch: Any, most_bytes: int) -> Iterator[tuple[Any, int]]:
-    """With their sizes, which the footer understates where rows share their text."""
+    """The batch, halved until it fits, with each piece's size. The footer understates text that rows share."""
     size = sum(map(expanded_bytes, batch.columns))
     if size <= 2 * most_bytes or len(batch) < 2:
         yield batch, size
@@ -83,7 +94,7 @@ def _sheet(schema: Any, batches: list[Any]) -> Sheet:
 
 
 @contextmanager
-def _worded(kind: str) -> Iterator[None]:
+def _as_input_errors(kind: str) -> Iterator[None]:
     try:
         yield
     except pa.ArrowNotImplementedError as error:
@@ -98,14 +109,13 @@ def _first_line(error: Exception) -> str:
 
 def _parquet(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:
     about = pq.read_metadata(pa.BufferReader(data))
-    file, _, longest = _opened(pa.BufferReader(data), about, data, limits)
-    rows = max(1, min(limits.max_unpacked_bytes // longest, about.num_rows))
-    stated = about.schema.to_arrow_schema()
-    return stated, (batch for at in range(about.num_row_groups) for batch in file.iter_batches(rows, [at]))
+    opened = _opened(pa.BufferReader(data), about, data, limits)
+    rows = max(1, min(limits.max_unpacked_bytes // opened.longest_cell, about.num_rows))
+    return about.schema.to_arrow_schema(), opened.batches(rows)
 
 
-def _opened(source: Any, about: Any, ending: bytes, limits: TableLimits) -> tuple[Any, int, int]:
-    """The file, the size that the footer in its `ending` states, and the longest that one cell could be."""
+def _opened(source: Any, about: Any, ending: bytes, limits: TableLimits) -> _OpenParquet:
+    """Open a Parquet file if its footer is within `limits`. `ending` is its last bytes, which hold the footer."""
     check_shape(about.num_rows, len(about.schema.to_arrow_schema()), limits)
     size, longest, no_dictionary = 0, 1, set()
     leaves = [about.schema.column(at) for at in range(about.num_columns)]
@@ -121,10 +131,10 @@ def _opened(source: Any, about: Any, ending: bytes, limits: TableLimits) -> tupl
             longest = max(longest, chunk.uncompressed_bytes)
     # Text is read as a dictionary, in which a repeated value stays one; failing that, a few rows at a time.
     texts = [at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY" and at not in no_dictionary]
-    # Spark's own timestamps would be read as nanoseconds, which wrap around outside the years 1677 to 2262.
     streamed = {"buffer_size": 2**16, "pre_buffer": False} if isinstance(source, Path) else {}
+    # Spark's own timestamps would be read as nanoseconds, which wrap around outside the years 1677 to 2262.
     file = pq.ParquetFile(source, metadata=about, read_dictionary=texts, coerce_int96_timestamp_unit="us", **streamed)
-    return file, size, longest
+    return _OpenParquet(file, size, longest)
 
 
 def _arrow(data: bytes, limits: TableLimits) -> tuple[Any, Iterable[Any]]:

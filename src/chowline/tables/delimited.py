@@ -32,9 +32,9 @@ def read_delimited(data: bytes, limits: TableLimits, has_header: bool | None) ->
 
 
 def read_header(data: bytes, dialect: Dialect, limits: TableLimits, stated: bool | None) -> tuple[Header, int | None]:
-    """And the line on which the rows start, if there are any."""
+    """The header, and the line on which the rows start: None if there are no rows. `stated` is the user's `header`."""
     head = list(islice(dialect.rows(data[: 8 * HEAD_BYTES]), HEAD_ROWS))
-    header = find_header([row for _, row in head], stated, dialect.comments)
+    header = find_header([row for _, row in head], stated, dialect.lines_above)
     check_shape(0, sum(not is_blank(name) for name in header.cells), limits)
     if header.first_data_row == len(head):
         return header, None
@@ -46,7 +46,7 @@ def read_header(data: bytes, dialect: Dialect, limits: TableLimits, stated: bool
 
 
 def read_body(data: bytes, dialect: Dialect, header: Header, first_line: int, limits: TableLimits) -> pl.DataFrame:
-    frame = _read_body(data, dialect, header, first_line, limits)
+    frame = _text_cells(data, dialect, header, first_line, limits)
     return pl.DataFrame([restored(column) for column in frame]) if b"'" in data else frame
 
 
@@ -58,12 +58,12 @@ def _schema(width: int) -> dict[str, type[pl.DataType]]:
     return {str(position): pl.String for position in range(width)}
 
 
-def _read_body(data: bytes, dialect: Dialect, header: Header, first_line: int, limits: TableLimits) -> pl.DataFrame:
+def _text_cells(data: bytes, dialect: Dialect, header: Header, first_line: int, limits: TableLimits) -> pl.DataFrame:
     """Every cell as text. Polars reads strict CSV; the slower parser mends the rest, or names the line at fault."""
     width = len(header.cells)
     if dialect.separator != SPACE and f'{dialect.separator} "'.encode() not in data[:HEAD_BYTES]:
         with suppress(pl.exceptions.PolarsError):
-            return _parse(data, dialect.separator, width, first_line - 1 - dialect.comments, limits)
+            return _parse(data, dialect.separator, width, first_line - 1 - dialect.lines_above, limits)
     try:
         return frame_of_rows(_fitted_rows(data, dialect, header), width, limits)
     except QuoteError:
@@ -89,7 +89,7 @@ def _parse(data: bytes, separator: str, width: int, skip: int, limits: TableLimi
 
 
 def frame_of_rows(rows: Iterable[list[str]], width: int, limits: TableLimits) -> pl.DataFrame:
-    """By way of strict CSV, which takes far less memory than a Python string for each cell."""
+    """A frame of text, built by way of strict CSV, which takes far less memory than a Python string for each cell."""
     out = io.BytesIO()
     text = io.TextIOWrapper(out, "utf-8", newline="")
     writer = csv.writer(text)
@@ -118,7 +118,7 @@ def _fitted_rows(data: bytes, dialect: Dialect, header: Header) -> Iterator[list
 
 
 def short_lines(data: bytes, dialect: Dialect, header: Header, frame: pl.DataFrame) -> list[int]:
-    """Polars pads short rows silently, but they can mean a cut-off file or a lost separator."""
+    """The lines with too few cells. Polars pads them silently, but they can mean a cut-off file or a lost separator."""
     width = len(header.cells)
     if frame.width != width or not (missing := frame[:, -1].null_count()):
         return []

@@ -22,7 +22,16 @@ def describe(
     keep: Callable[[pl.Series], None],
     typed_by: Callable[[pl.Series, DecimalMark], Typed] = type_column,
 ) -> TableInfo:
-    """`keep` is given each column as it is to be stored. The `sheet` has their names, and need not have their cells."""
+    """Type each column, and gather the table's warnings.
+
+    Args:
+        columns: They may be gone through twice, so not an iterator.
+        rows: How many the whole table has.
+        sheet: What the reader noticed. Its frame has the columns' names, and need not have their cells.
+        notation: The file's decimal mark, and the columns that are in doubt.
+        keep: Is given each column as it is to be stored.
+        typed_by: Types one column under a decimal mark.
+    """
     infos, own_assumptions, worded = [], [], {}
     for position, column in enumerate(columns):
         typed = typed_by(column, notation.decimal)

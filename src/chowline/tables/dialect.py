@@ -39,15 +39,15 @@ _csv = _own_csv_module()
 
 
 class QuoteError(InputError):
-    pass
+    """A quoted cell is not closed."""
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
     quote: str | None = '"'
-    comments: int = 0  # how many lines were cut off above the text
-    rare_separator: str = ""  # which `prepared` replaces
+    lines_above: int = 0  # cut off before the text: comments, or a long file's earlier parts
+    rare_separator: str = ""  # such as `::`, which `prepared` replaces with `NO_SEPARATOR`
     is_wrapped: bool = False  # a spreadsheet that showed each line in one cell has saved it in quotes
 
     def prepared(self, data: bytes) -> bytes:
@@ -69,11 +69,11 @@ class Dialect:
             skipinitialspace=True,
             strict=strict,
         )
-        line = self.comments + 1
+        line = self.lines_above + 1
         try:
             for row in reader:
                 yield line, row
-                line = self.comments + reader.line_num + 1
+                line = self.lines_above + reader.line_num + 1
         except _csv.Error as error:
             raise QuoteError(
                 f"A quotation mark on line {line:,} is not closed at the end of its cell. "
@@ -82,13 +82,13 @@ class Dialect:
 
 
 def find_dialect(data: bytes) -> tuple[bytes, Dialect]:
-    """The text that is to be parsed, and how. Comments above it are no CSV, and must have no say in that."""
+    """The text that is to be parsed, and how. Comments above it are cut off first, so as not to sway the guess."""
     if (found := _COMMENTS.match(data)) and data[found.end() : found.end() + HEAD_BYTES].strip():
         lines = found[0].splitlines(keepends=True)
         comments = lines[: len(lines) - _rows_among(lines, data[found.end() : found.end() + HEAD_BYTES])]
-        data, dialect = _find_dialect(data[sum(map(len, comments)) :])
-        return data, replace(dialect, comments=len(comments))
-    return _find_dialect(data)
+        data, dialect = _dialect_below_comments(data[sum(map(len, comments)) :])
+        return data, replace(dialect, lines_above=len(comments))
+    return _dialect_below_comments(data)
 
 
 def _rows_among(marked: list[bytes], below: bytes) -> int:
@@ -105,7 +105,7 @@ def _rows_among(marked: list[bytes], below: bytes) -> int:
     return len(list(takewhile(is_row, range(1, len(marked) + 1))))
 
 
-def _find_dialect(data: bytes) -> tuple[bytes, Dialect]:
+def _dialect_below_comments(data: bytes) -> tuple[bytes, Dialect]:
     if stated := _SEPARATOR_LINE.match(data):
         return b"\n" + data[stated.end() :], Dialect(stated[1].decode())
     head = data[:HEAD_BYTES]
@@ -125,7 +125,7 @@ def _inner_separator(head: bytes) -> str | None:
     lines = [row[0] for row in _first_rows(head, NO_SEPARATOR)]
     for mark in (*SEPARATORS, *_RARE_SEPARATORS) if len(lines) > 1 else ():
         marks = lines[0].count(mark)
-        is_value = f"{mark} " in lines[0] or lines[0].startswith(("[", "{")) or _is_number(lines[0])
+        is_value = f"{mark} " in lines[0] or lines[0].startswith(("[", "{")) or _is_number_or_missing(lines[0])
         if marks > 1 and not is_value and all(line.count(mark) >= marks for line in lines):
             return mark
     return None
@@ -168,19 +168,19 @@ def _is_spaced(head: bytes, rival: str) -> bool:
     if width < 2 or agreeing < 0.9 * widths.total():
         return False
     last_rows = [row for row in rows[-5:][1:] if len(row) == width]
-    numbers = sum(all(_is_number(row[at]) for row in last_rows) for at in range(width))
+    numbers = sum(all(_is_number_or_missing(row[at]) for row in last_rows) for at in range(width))
     if len(rows[0]) == width:
         # Two words may be one column, such as `full name`, unless one of them is a number or a recurring label.
         ends_in_labels = len({row[-1] for row in rows}) * 4 < len(rows)
         return width > 2 or numbers > 0 or ends_in_labels
     # R leaves out the name of its rows' names. A title may also stand above the header.
-    return len(rows[0]) > 1 and numbers > 1 and not _is_number(others[-1][0])
+    return len(rows[0]) > 1 and numbers > 1 and not _is_number_or_missing(others[-1][0])
 
 
 def _is_several_numbers(cell: str) -> bool:
     words = cell.split()
-    return len(words) > 2 and not _is_number(cell) and all(map(_is_number, words))
+    return len(words) > 2 and not _is_number_or_missing(cell) and all(map(_is_number_or_missing, words))
 
 
-def _is_number(cell: str) -> bool:
+def _is_number_or_missing(cell: str) -> bool:
     return read_number(cell) is not None

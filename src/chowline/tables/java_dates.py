@@ -5,7 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
-YEARS_AHEAD = 20  # the farthest that Java puts a year of two digits
+JAVA_YEARS_AHEAD = 20  # the farthest that Java puts a year of two digits
 
 _PART = re.compile(r"'[^']*'|([A-Za-z])\1*|.")
 _DIRECTIVES = {
@@ -48,7 +48,7 @@ def _iso(cell: str, form: str) -> str:
     try:
         moment = datetime.strptime(cell, form)
         if "%y" in form:
-            last = datetime.now().year + YEARS_AHEAD
+            last = datetime.now().year + JAVA_YEARS_AHEAD
             moment = moment.replace(year=last - (last - moment.year) % 100)
     except (ValueError, re.error):  # the second, for a pattern that has a field twice
         return cell

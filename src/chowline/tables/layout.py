@@ -23,7 +23,7 @@ MOST_CLOSING_ROWS = 10
 MOST_CELLS_IN_A_NOTE = 2  # as in `Run by:` and a name
 CLOSING_CONTEXT = 5_000  # the rows against which the last ones are judged
 
-Whole = Callable[[pl.Series], pl.Series]  # puts the earlier parts of a long file before a column of its last
+Whole = Callable[[pl.Series], pl.Series]  # from a column of a long file's last part to that column of the whole file
 
 _SUMMARIES: dict[str, Callable[[Floats], Any]] = {
     **dict.fromkeys(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"), np.sum),
@@ -57,7 +57,7 @@ def trim(frame: pl.DataFrame, header: Header) -> Sheet:
 
 
 class Filler(NamedTuple):
-    empty_columns: list[str]  # which have no name either; the caller drops them
+    empty_columns: list[str]  # with neither a name nor a value; the caller drops them
     repeats: int
     comments: int
 
@@ -85,6 +85,7 @@ def filler_warnings(repeats: int, comments: int) -> list[str]:
 
 
 def without_opening(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """The frame without the dashes, units and further headers at its top, and a warning for each."""
     warnings = []
     if len(frame) > 1 and frame.width > 1 and _starts_with_dashes(frame):
         warnings.append("Skipped the row of dashes below the header.")
@@ -100,6 +101,7 @@ def without_opening(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 
 def without_closing(frame: pl.DataFrame, whole: Whole = lambda column: column) -> tuple[pl.DataFrame, list[str]]:
+    """The frame without the notes and totals at its end, and a warning for each."""
     warnings = []
     while notes := _closing_notes(frame):
         warnings += [f"Skipped a note below the table, {quote(_first_cell(row))}." for row in frame[-notes:].rows()]
@@ -143,7 +145,7 @@ def _starts_with_dashes(frame: pl.DataFrame) -> bool:
     first = {position: cell for position, cell in enumerate(frame.row(0)) if not is_blank(cell)}
     if not all(isinstance(cell, str) and _RULE.fullmatch(cell) for cell in first.values()):
         return False
-    # Above `+` and `-`, a short one is a level.
+    # A short dash may be a level, as in a column of `+` and `-`, so it counts only above numbers.
     return all(len(cell.strip()) > 2 or _numbers_below(frame, position) for position, cell in first.items())
 
 

@@ -25,7 +25,7 @@ _INEXACT = {"bound": "a bound or an estimate", "range": "a range", "remark": "ot
 
 
 def are_codes(sample: list[str]) -> bool:
-    """`007`, `0412D` and `4120D` are, but not `05 kg` or `1200W`."""
+    """Whether cells that look like numbers are codes: `007`, `0412D` and `4120D` are, but not `05 kg` or `1200W`."""
     if all(map(_PART_CODE.fullmatch, sample)) and len(set(map(len, sample))) == 1:
         return True
     suffixes = (found[1].lower() for text in sample if (found := _PADDED.fullmatch(text.strip())))
@@ -64,7 +64,7 @@ class NumberColumn:
         return self.values[~(np.isnan(self.values) | self.inexact["bound"] | self.inexact["range"])]
 
     def is_varied(self, distinct: int | None) -> bool:
-        """Whether the numbers are too many for the steps of a scale. Years are none, so fewer of them will do."""
+        """Whether there are too many different numbers for a survey's scale. Years are no scale, so fewer will do."""
         if distinct is None or distinct > FEW_LEVELS:
             return True
         exact = self.exact()
@@ -72,6 +72,7 @@ class NumberColumn:
         return len(np.unique(years)) > FEW_YEARS and len(years) > (1 - VARIED_STRAY_SHARE) * len(exact)
 
     def are_levels(self, distinct: int | None) -> bool:
+        """Whether the column is better read as a category. `distinct` is None for too many numbers to count."""
         bound, ranged, remarked = self.inexact.values()
         varied, exact = self.is_varied(distinct), self.exact()
         if not varied and (distinct or 0) <= len(self.written) / 5:

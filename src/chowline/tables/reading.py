@@ -69,8 +69,17 @@ def read_sheet(source: Path | str | bytes, limits: TableLimits, options: ReadOpt
         raise InputError(TOO_DEEP) from error
     check_shape(*sheet.frame.shape, limits)
     if sheet.frame.is_empty():
-        raise InputError(" ".join(["The table has no data rows.", *sheet.warnings]))
+        raise no_rows_error(sheet)
     return sheet
+
+
+def no_rows_error(sheet: Sheet) -> InputError:
+    """The sheet's warnings are included, since they say which rows were skipped."""
+    return InputError(" ".join(["The table has no data rows.", *sheet.warnings]))
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def is_delimited(head: bytes) -> bool:
@@ -82,7 +91,7 @@ def _read_text(data: bytes, limits: TableLimits, options: ReadOptions) -> Sheet:
     refuse_by_name(data)
     data, warnings = as_utf8(data, options.encoding)
     if LONE_RETURN.match(data):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = with_line_feeds(data)
     if fenced := _FENCE.fullmatch(data):  # pasted from a chat or a README
         data = b"\n" + fenced[1]
     refuse_binary(data)

@@ -13,7 +13,7 @@ from chowline.tables.header import HEAD_ROWS, is_date, is_number
 FEWEST_RECORDS = 2  # against which a row is judged
 NEARLY_ALL = 0.9
 MOST = 0.8  # of a column's cells, which leaves room for strays and for rows of totals
-ENOUGH = 6  # oddity, so that no one cell can cost a record its place
+ENOUGH = 6  # the summed `Oddity` at which a row is no record; more than any one cell can have
 
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d_]{3}|^\D+$")  # `<0.5` and `12 kg` have none
@@ -23,7 +23,7 @@ class Oddity(IntEnum):
     """How much a cell speaks against its row's being a record."""
 
     NONE = 0
-    BLANK = 1  # in a column that has few
+    BLANK = 1  # in a column that has few blanks
     NEW_WORDS = 2  # among levels that recur, or among far shorter cells
     WORDS_FOR_A_FIGURE = 4
 

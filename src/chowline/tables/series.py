@@ -77,7 +77,10 @@ def _text(cell: Any) -> str | None:
 
 
 def as_levels(column: pl.Series) -> pl.Series:
-    """A column that its writer held as a category. Two levels are the same either way, and as labels stay numbers."""
+    """A column that its writer held as a category, with whole numbers turned into levels.
+
+    A column of two levels stays numbers: it encodes the same, and keeps numeric labels.
+    """
     is_coded = column.dtype.is_integer() and column.drop_nulls().n_unique() > 2
     return column.cast(pl.String).cast(pl.Categorical) if is_coded else column
 
@@ -156,7 +159,7 @@ def _within_python_dates(column: pl.Series) -> pl.Series:
 
 
 def sheet_from(source: Any) -> Sheet:
-    """A polars or pandas frame."""
+    """The columns of a polars or pandas frame, in the known dtypes."""
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, pl.DataFrame):

@@ -16,10 +16,10 @@ class Sheet:
 
     frame: pl.DataFrame
     warnings: list[str] = field(default_factory=list)
-    semicolons: bool = False  # files from countries with a decimal comma have them
+    semicolons: bool = False  # whether they separate the cells, as in countries with a decimal comma
     commas: bool = True  # false if no cell can hold one, which spares a search of them all
     index: tuple[str, ...] = ()  # the columns that were a data frame's index
-    sheets: tuple[str, ...] = ()  # a workbook's
+    sheets: tuple[str, ...] = ()  # the names of a workbook's visible sheets
 
 
 def numbered_names(width: int) -> list[str]:

@@ -26,7 +26,12 @@ PART_CELLS = 8_000_000
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` holds each column as the user wrote it, or as numbers where that loses nothing."""
+    """A table whose columns have been typed, as `read_table` gives it.
+
+    Attributes:
+        cells: Each column as the user wrote it, or as numbers where that loses nothing. Lazy after `load`.
+        info: The number of rows, each column's type, and the warnings from reading.
+    """
 
     cells: pl.DataFrame | pl.LazyFrame
     info: TableInfo

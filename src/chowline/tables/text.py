@@ -12,13 +12,13 @@ from chowline.core.phrases import quote
 from chowline.errors import InputError
 from chowline.tables.other_formats import NOT_A_TABLE
 
-# Those in which spreadsheets and databases save. Among all that exist, a short file's would be guesswork.
+# The encodings in which spreadsheets and databases save. A short file cannot single out one of all that exist.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
-SAMPLE_CELLS = 2000
+FOREIGN_SAMPLES = 2000  # cells or lines with letters outside ASCII, from which an encoding is guessed
 SAMPLE_BYTES = 200_000
 
 # From a cell's first letter outside ASCII to its end. Signs such as £ and ° tell nothing of the language.
@@ -47,12 +47,16 @@ def encoding_of(blocks: Iterable[bytes], stated: str | None) -> tuple[str, list[
         return _text_encoding(stated), []
     blocks = iter(blocks)
     sample = next(blocks, b"")
-    if b"\0" not in sample[:8] and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if not _is_utf16_or_32(sample):
         foreign = (each for each in chain([sample], blocks) if not each.isascii())
         lines = (line for each in foreign for line in each.splitlines(keepends=True) if not line.isascii())
-        if not (sample := b"".join(islice(lines, SAMPLE_CELLS))):
+        if not (sample := b"".join(islice(lines, FOREIGN_SAMPLES))):
             return "utf-8", []
     return (encoding := _detected(sample)), _assumed(encoding)
+
+
+def _is_utf16_or_32(data: bytes) -> bool:
+    return b"\0" in data[:8] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def _assumed(encoding: str) -> list[str]:
@@ -64,8 +68,8 @@ def _assumed(encoding: str) -> list[str]:
 def _detected(data: bytes) -> str:
     """Digits and English headers would drown the few cells that tell, so the library is shown only those."""
     sample = data[:SAMPLE_BYTES]
-    if b"\0" not in data[:8] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        found = islice(_FOREIGN.finditer(data), SAMPLE_CELLS)
+    if not _is_utf16_or_32(data):
+        found = islice(_FOREIGN.finditer(data), FOREIGN_SAMPLES)
         sample = b" ".join(_CELL_START.findall(data, max(0, at.start() - 40), at.start())[0] + at[0] for at in found)
     encoding = chardet.detect(sample, include_encodings=ENCODINGS, empty_input_encoding="cp1252")["encoding"]
     if encoding is None:

@@ -43,7 +43,7 @@ DAMAGE = (EOFError, OverflowError, OSError, RuntimeError, ValueError, lzma.LZMAE
 def unpacked(data: bytes, limits: TableLimits) -> bytes:
     """A workbook, which is a zip file too, stays whole."""
     try:
-        if opener := next((opener for start, opener in _STREAMS.items() if re.match(start, data)), None):
+        if opener := _opener_of(data):
             data = _drain(opener(io.BytesIO(data)), limits)
         if data.startswith(ZIP):
             archive = _checked_archive(data, limits)
@@ -67,7 +67,7 @@ def unpacked_file(source: Path, target: Path, limits: TableLimits) -> Path:
         head = file.read(16)
         file.seek(0)
         try:
-            if opener := next((opener for start, opener in _STREAMS.items() if re.match(start, head)), None):
+            if opener := _opener_of(head):
                 stream = opener(file)
             elif head.startswith(ZIP) and len(names := _members(archive := zipfile.ZipFile(file))) == 1:
                 stream = archive.open(names[0])
@@ -82,6 +82,10 @@ def unpacked_file(source: Path, target: Path, limits: TableLimits) -> Path:
                 raise
             raise InputError(_DAMAGED.format(error)) from error
     return target
+
+
+def _opener_of(head: bytes) -> Callable[[IO[bytes]], Any] | None:
+    return next((opener for start, opener in _STREAMS.items() if re.match(start, head)), None)
 
 
 def _members(archive: zipfile.ZipFile) -> list[str]:
@@ -101,7 +105,7 @@ def _drain(stream: Any, limits: TableLimits) -> bytes:
         while block := stream.read(BLOCK_BYTES):
             spool.write(block)
             check_unpacked(spool.tell(), limits)
-            # Not so in JSON or a binary file, nor where a quoted cell may hold a line break.
+            # Lines are not rows in JSON or a binary file, nor where a quoted cell may hold a line break.
             lines_are_rows = lines_are_rows and not any(mark in block for mark in (b'"', b"[", b"\0"))
             if lines_are_rows and (lines := lines + block.count(b"\n")) > limits.max_rows + SPARE_ROWS:
                 check_shape(lines - SPARE_ROWS, 0, limits)

@@ -12,6 +12,7 @@ from chowline.tables.cells.numbers import read_number
 
 YEAR_DAYS = 365.2425
 YEARS_AHEAD = 10  # a column of short years whose middle would lie further ahead is taken to be a century earlier
+_SHORTEST_GAP = 5  # in years; short years with no such gap fill a century, which is taken to end this year
 
 # These names are part of the model format. pandas writes milliseconds, so they come first.
 TICKS_A_DAY = {"milliseconds": 864e5, "seconds": 864e2, "microseconds": 864e8, "nanoseconds": 864e11}
@@ -28,7 +29,7 @@ _LONG_YEAR = re.compile(r"\d{4}")
 
 
 def first_year_of(cells: Sequence[object], day_first: bool) -> int:
-    """The start of the hundred years that are centred on the column's own."""
+    """The first of the hundred years that a two-digit year may stand for, centred on the column's dates."""
     short, long = set(), []
     for cell in cells[:: max(1, len(cells) // 2000)]:
         if (days := read_date(cell, day_first)) is not None and not np.isnan(days):
@@ -45,7 +46,7 @@ def first_year_of(cells: Sequence[object], day_first: bool) -> int:
     # The years lie on a dial of a hundred; the column starts after the longest stretch with none.
     years, this_year = np.array(sorted(short)), date.today().year
     stretches = (years - np.roll(years, 1) - 1) % 100
-    if stretches.max() < YEARS_AHEAD / 2:
+    if stretches.max() < _SHORTEST_GAP:
         return this_year - 99
     middle = int(years[stretches.argmax()] + (100 - stretches.max()) // 2)
     return this_year + YEARS_AHEAD - (this_year + YEARS_AHEAD - middle) % 100 - 50

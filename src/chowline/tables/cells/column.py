@@ -15,7 +15,7 @@ from chowline.tables.cells.quantities import AnyUnit, read_quantity
 from chowline_schemas.tables import DecimalMark
 
 SAMPLE_CELLS = 300
-SHORT_COLUMN = 3000  # Python has numbered its cells before polars has planned its queries
+SHORT_COLUMN = 3000  # up to this many rows, Python numbers the different cells faster than polars does
 
 _DIGIT = re.compile(r"\d")
 _FIGURE = r"^[^\d.,]{0,12}(?:[a-z]\. ?)?([.,]?\d(?:[\d.,]*\d|[' \u00a0\u202f]\d{3})*)"
@@ -107,7 +107,7 @@ def figures(series: pl.Series) -> pl.Series:
 
 
 def column_suffix(series: pl.Series) -> str:
-    """See `common_unit`."""
+    """The suffix that most of a text column's numbers carry, if any."""
     return common_unit(sample_texts(series)[::3]) if series.dtype == pl.String else ""
 
 

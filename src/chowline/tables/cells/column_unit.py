@@ -38,7 +38,7 @@ class _Seen(NamedTuple):
 
 
 def column_unit(column: pl.Series) -> Unit:
-    """The commonest. Where most cells are bare numbers, it is one that the name gives or that the sizes bear out."""
+    """The commonest unit. Where most cells are bare numbers, only one that the name gives or the sizes bear out."""
     if column.dtype != pl.String or is_plain(column):
         return BARE
     if not any(map(parse_quantity, sample_texts(column))) or not (seen := _examples(column)):
@@ -128,7 +128,7 @@ def _with_name(unit: Unit, seen: list[_Seen], title: str) -> Unit:
 
 
 def _units_in(title: str) -> list[str]:
-    """As in `total_sqft` or `Weight (kg)`."""
+    """The units in a column's name, such as `total_sqft` or `Weight (kg)`."""
     words = name_words(title)
     pairs = [f"{one} {other}" for one, other in pairwise(words) if one in ("sq", "square")]
     names = [] if "per" in words else [*pairs, *words]

@@ -61,7 +61,7 @@ def level_keys(cells: Sequence[object], counts: Sequence[int] = (), classes: boo
 
 
 def _is_word(spellings: Iterable[str]) -> bool:
-    """`Spam` and `SPAM` are; `Aaa`, `Bb` and `mAh` are codes."""
+    """Whether these spell a word, as `Spam` and `SPAM` do, and not a code such as `Aaa`, `Bb` or `mAh`."""
     return all(
         len(set(filter(str.isalpha, text.lower()))) > 2
         and text in (text.lower(), text.upper(), text.title(), text.capitalize())

@@ -40,14 +40,14 @@ def in_plain_marks(text: str) -> str:
     return text if text.isascii() else re.sub("^–", "-", text.translate(_PLAIN_MARKS))
 
 
-def _readings(text: str, dash_is_sign: bool = False) -> tuple[dict[DecimalMark, float], str]:
+def _values_and_unit(text: str, dash_is_sign: bool = False) -> tuple[dict[DecimalMark, float], str]:
     text = in_plain_marks(text)
     values, before, after = readings(text.replace(".-", ".0-") if dash_is_sign else text)
     return values, before + after
 
 
 def readings(text: str) -> tuple[dict[DecimalMark, float], str, str]:
-    """Of text `in_plain_marks`: its value under each decimal mark that fits, its currency, and its suffix."""
+    """A number's value under each decimal mark that fits, its currency and its suffix. `text` is `in_plain_marks`."""
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     parts = _WRITTEN.fullmatch(text) if len(text) <= LONGEST_NUMBER else None
@@ -71,7 +71,7 @@ def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "", dash_is_s
     if is_missing(cell):
         return math.nan
     if isinstance(cell, str):
-        values, written_unit = _readings(cell, dash_is_sign)
+        values, written_unit = _values_and_unit(cell, dash_is_sign)
         if not values or written_unit not in ("", unit):
             return math.nan if _INFINITE.fullmatch(fold(cell)) else None
         cell = values[decimal] if decimal in values else next(iter(values.values()))
@@ -83,7 +83,7 @@ def read_number(cell: Any, decimal: DecimalMark = ".", unit: str = "", dash_is_s
 
 def shown_decimals(texts: Iterable[str]) -> list[DecimalMark]:
     """The decimal marks of the cells that can be read only one way, the commoner first."""
-    votes = Counter(next(iter(values)) for text in texts if len(values := _readings(text)[0]) == 1)
+    votes = Counter(next(iter(values)) for text in texts if len(values := _values_and_unit(text)[0]) == 1)
     return [mark for mark, _ in votes.most_common()]
 
 
@@ -94,14 +94,14 @@ def write_number(value: float) -> str:
 
 
 def reads_both_ways(text: str) -> bool:
-    return len(set(_readings(text)[0].values())) == 2
+    return len(set(_values_and_unit(text)[0].values())) == 2
 
 
 def common_unit(texts: Iterable[str]) -> str:
     """The suffix that most numbers among `texts` carry, if any. Rows' digests depend on it, so it must not change."""
     votes: Counter[str] = Counter()
     for text, times in Counter(texts).items():
-        values, unit = _readings(text)
+        values, unit = _values_and_unit(text)
         if values:
             votes[unit] += times
     unit = votes.most_common(1)[0][0] if votes else ""

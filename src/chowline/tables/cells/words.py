@@ -39,7 +39,7 @@ def _folded(text: str) -> str:
 
 
 def name_words(name: str) -> list[str]:
-    """Those of a column's name, such as `orderDate` or `order_date`."""
+    """The words of a column's name, such as `orderDate` or `order_date`."""
     return [word.lower() for word in _NAME_WORD.findall(name)]
 
 

@@ -15,7 +15,7 @@ from chowline.tables.large.spool import Spool
 from chowline.tables.layout import CLOSING_CONTEXT, filler_warnings, without_closing, without_filler, without_opening
 from chowline.tables.limits import SPARE_ROWS, check_shape
 from chowline.tables.other_formats import refuse_binary, refuse_by_name
-from chowline.tables.reading import LONE_RETURN, is_delimited
+from chowline.tables.reading import LONE_RETURN, is_delimited, with_line_feeds
 from chowline.tables.sheet import Sheet, as_typed
 from chowline.tables.text import encoding_of
 from chowline_schemas.tables import ReadOptions, TableLimits
@@ -37,9 +37,9 @@ def spool_delimited(
     refuse_binary(head)
     if not is_delimited(head):
         return None
-    newline = None if LONE_RETURN.match(head) else "\n"  # None turns every kind of line ending into this one
+    newline = None if LONE_RETURN.match(head) else "\n"  # None turns every line ending into a line feed
     with path.open(encoding=encoding, newline=newline) as file:
-        _, dialect = find_dialect(head if newline else head.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        _, dialect = find_dialect(head if newline else with_line_feeds(head))
         try:
             sheet = _fill(spool, _parts(file, dialect, part_bytes), limits, options.header)
         except UnicodeError as error:
@@ -91,7 +91,7 @@ def _fill(spool: Spool, parts: Iterator[bytes], limits: TableLimits, has_header:
             held = part
         check_shape(spool.rows + len(held) - SPARE_ROWS, part.width - len(empty), limits)
         lines += written.count(b"\n")
-        header, dialect, first_line = replace(header, first_data_row=0), replace(dialect, comments=lines), lines + 1
+        header, dialect, first_line = replace(header, first_data_row=0), replace(dialect, lines_above=lines), lines + 1
         data = dialect.prepared(written := next(parts, b""))
     assert held is not None
     assert empty is not None

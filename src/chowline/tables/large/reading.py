@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from chowline.errors import InputError, LimitError
+from chowline.errors import LimitError
 from chowline.tables.columnar import parquet_categories, parquet_parts
 from chowline.tables.large.delimited import spool_delimited
 from chowline.tables.large.spool import Spool
 from chowline.tables.large.storing import store
 from chowline.tables.limits import UnpackedError, check_shape, check_unpacked
-from chowline.tables.reading import COLUMNAR, WORKBOOK, read_sheet
+from chowline.tables.reading import COLUMNAR, WORKBOOK, no_rows_error, read_sheet
 from chowline.tables.sheet import Sheet
 from chowline.tables.table import Table
 from chowline.tables.unpacking import unpacked_file
@@ -24,7 +24,10 @@ MOST_GROWTH = 200  # of a file that is read in parts, so that a small one cannot
 
 
 def store_file(source: Path, target: Path, limits: TableLimits, options: ReadOptions, memory: int) -> TableInfo:
-    """`memory` is the most that is held unpacked at once. Parts are kept beside `target` meanwhile."""
+    """Read the file `source`, and save it as a `Table` at `target`, beside which parts are kept meanwhile.
+
+    `memory` is the most bytes that are held unpacked at once.
+    """
     with suppress(UnpackedError):  # with room to spare, as reading in parts gives the same table
         return _store_whole(source, target, _within(limits, memory // 2), options)
     limits = _within(limits, max(memory, MOST_GROWTH * source.stat().st_size))
@@ -43,7 +46,7 @@ def store_file(source: Path, target: Path, limits: TableLimits, options: ReadOpt
 def store_in_parts(
     plain: Path, target: Path, spool: Spool, limits: TableLimits, options: ReadOptions, memory: int
 ) -> TableInfo | None:
-    """None for a format that can only be read whole."""
+    """Store the uncompressed file `plain` by way of `spool`. None for a format that can only be read whole."""
     check_unpacked(plain.stat().st_size, limits)
     part_bytes = min(memory // PARTS_IN_MEMORY, MOST_PART_BYTES)
     with plain.open("rb") as file:
@@ -57,7 +60,7 @@ def store_in_parts(
         return None
     check_shape(spool.rows, len(spool.names), limits)
     if not (spool.rows and spool.names):
-        raise InputError(" ".join(["The table has no data rows.", *sheet.warnings]))
+        raise no_rows_error(sheet)
     return store(spool, sheet, target)
 
 

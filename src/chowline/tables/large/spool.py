@@ -13,7 +13,10 @@ BATCHES_IN_MEMORY = 4  # columns are read together up to this part of `memory`, 
 
 
 class Spool:
-    """`memory` is the most that one column may take. Of a larger one, iteration gives rows from all along it."""
+    """Parts are added in order, as files in `folder`, and iteration gives each column across them all.
+
+    A column of more than `memory` bytes is given as an even sample of its rows.
+    """
 
     def __init__(self, folder: Path, memory: int) -> None:
         self._folder, self._memory = folder, memory
