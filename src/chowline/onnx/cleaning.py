@@ -25,7 +25,7 @@ from chowline_schemas.rules import Allowed, Map, Missing, Order, Range, Rule, Sc
 
 
 def rules_that_matter(pipeline: Pipeline) -> list[Rule]:
-    """Those that change a cell which the model, or a later one of them, reads."""
+    """The rules that change a cell which the model, or a later such rule, reads."""
     read, rules = set(pipeline.encoder.columns), []
     for rule in (step.rule for step in reversed(pipeline.steps)):
         only_names = isinstance(rule, Trigger) or (isinstance(rule, Order | Sum) and rule.action != "blank")
@@ -41,6 +41,7 @@ def rules_that_matter(pipeline: Pipeline) -> list[Rule]:
 
 
 def cleaned(graph: Graph, pipeline: Pipeline, rules: Sequence[Rule], inputs: Sequence[str]) -> Columns:
+    """The columns named in `inputs`, as `rules` leave them."""
     known: dict[str, list[Any]] = defaultdict(list)
     for feature in pipeline.encoder.features:
         known[feature.name] += feature.codes if isinstance(feature, Category) else ()
@@ -146,9 +147,7 @@ class _Cleaner:
         self._blank(graph.add("Greater", off, plus(rounding, graph.constant(rule.tolerance or 0))), rule.names)
 
     def _within(self, name: str, least: Any, most: Any) -> str:
-        graph, cells, (low, high) = self.graph, self.numbers[name], ends_of(least, most, "number")
-        above = graph.add("GreaterOrEqual", cells, graph.constant(low))
-        return graph.all(above, graph.add("LessOrEqual", cells, graph.constant(high)))
+        return self.graph.within(self.numbers[name], *ends_of(least, most, "number"))
 
     def _blank(self, is_broken: str, names: Sequence[str]) -> None:
         self.numbers.update({name: self.graph.blank(is_broken, self.numbers[name]) for name in names})

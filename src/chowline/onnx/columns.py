@@ -20,7 +20,7 @@ class Listed:
     places: str  # a tensor of shape (rows, 1), with each row's place among them
 
     def take(self, graph: Graph, by_cell: Any, dtype: Any = np.float64) -> str:
-        """Each row's entry."""
+        """A tensor with each row's entry of `by_cell`, which has one for each of `cells`."""
         return graph.add("Gather", graph.constant(by_cell, dtype), self.places)
 
 

@@ -18,7 +18,17 @@ OPERATOR_SETS = {"": 17, ML: 3}
 
 
 def to_onnx(model: Model) -> bytes:
-    """The outputs are `predictions` and, for classes, `probabilities`."""
+    """The content of an ONNX file that predicts as the model does, with its encoding and rules.
+
+    Each column is an input of shape (rows, 1) under its own name: doubles for numbers, and otherwise strings. The
+    outputs are `predictions` and, for classes, `probabilities`.
+
+    Args:
+        model: A model that has a target.
+
+    Raises:
+        InputError: The model reads a date, text or vector column.
+    """
     model.require_target()
     pipeline = model.pipeline
     check_types(pipeline.encoder)
@@ -57,9 +67,10 @@ def to_onnx(model: Model) -> bytes:
 
 
 def _chosen(graph: Graph, probabilities: str, summary: ModelSummary) -> str:
+    """The place of each row's class. A threshold ranks the positive class above all others, or else below them."""
     if summary.threshold is not None:
         reached = graph.add("GreaterOrEqual", probabilities, graph.constant(summary.threshold))
-        first_or_last = graph.add("Where", reached, graph.constant(2), graph.constant(-1))
+        first_or_last = graph.where(reached, graph.constant(2), graph.constant(-1))
         is_positive = graph.constant(np.arange(len(summary.classes or ())) == summary.positive_place, bool)
-        probabilities = graph.add("Where", is_positive, first_or_last, probabilities)
+        probabilities = graph.where(is_positive, first_or_last, probabilities)
     return graph.add("ArgMax", probabilities, axis=1, keepdims=0)

@@ -16,7 +16,7 @@ from chowline.prediction.bounds import Bounds
 
 
 def asinh(graph: Graph, tensor: str) -> str:
-    """ONNX Runtime has it for single precision only."""
+    """In single precision, the only one in which ONNX Runtime has `Asinh`."""
     return graph.double(graph.add("Asinh", graph.single(tensor)))
 
 
@@ -34,8 +34,8 @@ def _bounds(bounds: Bounds, graph: Graph, x: Blocks) -> Blocks:
     dense, counts = x.dense, x.sparse
     if bounds.held.size:
         held = graph.add("Min", graph.add("Max", dense, graph.constant(bounds.held[0])), graph.constant(bounds.held[1]))
-        dense = graph.add("Where", outside(bounds.held), held, dense)
-        dense = graph.add("Where", outside(bounds.used), graph.constant(np.nan), dense)
+        dense = graph.where(outside(bounds.held), held, dense)
+        dense = graph.blank(outside(bounds.used), dense)
     if counts is not None and bounds.largest_count is not None:
         counts = graph.clip(counts, bounds.largest_count)
     return Blocks(dense, counts)
@@ -60,7 +60,7 @@ def _markers(features: Markers, graph: Graph, x: Blocks) -> Blocks:
     dense = x.dense
     for code in np.unique(features.codes).tolist():
         codes = np.where(np.isin(np.arange(features.split), features.coded[features.codes == code]), code, np.nan)
-        dense = graph.add("Where", graph.add("Equal", dense, graph.constant(codes)), graph.constant(np.nan), dense)
+        dense = graph.blank(graph.add("Equal", dense, graph.constant(codes)), dense)
     marked = graph.columns(dense, features.columns)
     blank = graph.add("Not", graph.add("Equal", marked, marked))
     return Blocks(graph.beside([dense, graph.double(blank)]), x.sparse)

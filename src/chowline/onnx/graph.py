@@ -21,6 +21,8 @@ class Blocks:
 
 
 class Graph:
+    """A tensor is passed by its name, and each method that adds one returns that. `reserved` are the inputs' names."""
+
     def __init__(self, reserved: Iterable[str]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -47,10 +49,16 @@ class Graph:
         return self.add("Where", condition, chosen, otherwise)
 
     def blank(self, condition: str, tensor: str) -> str:
+        """`tensor`, with NaN where `condition` holds."""
         return self.where(condition, self.constant(np.nan), tensor)
 
     def all(self, *conditions: str) -> str:
         return reduce(partial(self.add, "And"), conditions)
+
+    def within(self, tensor: str, low: Any, high: Any) -> str:
+        """Whether each cell is from `low` to `high`; false for NaN."""
+        above = self.add("GreaterOrEqual", tensor, self.constant(low))
+        return self.all(above, self.add("LessOrEqual", tensor, self.constant(high)))
 
     def double(self, tensor: str) -> str:
         return self.add("Cast", tensor, to=TensorProto.DOUBLE)

@@ -31,11 +31,8 @@ def _scaled(predictor: Scaled, graph: Graph, x: Blocks) -> str:
     scaling, constant = predictor.scaling, graph.constant
     dense = x.dense
     if len(scaling.centre):
-        above = graph.add("GreaterOrEqual", dense, constant(scaling.low))
-        within = graph.add("And", above, graph.add("LessOrEqual", dense, constant(scaling.high)))
-        centred = graph.add(
-            "Sub", graph.add("Where", within, dense, constant(scaling.centre)), constant(scaling.centre)
-        )
+        centre = constant(scaling.centre)
+        centred = graph.add("Sub", graph.where(graph.within(dense, scaling.low, scaling.high), dense, centre), centre)
         dense = graph.clip(graph.add("Div", centred, constant(scaling.scale)), LARGEST)
     return scores(predictor.inner, graph, Blocks(dense, x.sparse and _scaled_sparse(scaling, graph, x.sparse)))
 
@@ -137,7 +134,7 @@ def _trees(predictor: Trees, graph: Graph, x: Blocks) -> str:
     cells = graph.single(graph.beside([x.dense, x.sparse]))
     if x.sparse is not None:  # XGBoost was given a sparse matrix, in which it takes every zero as missing
         zero = graph.add("Equal", cells, graph.constant(0, np.float32))
-        cells = graph.add("Where", zero, graph.constant(np.nan, np.float32), cells)
+        cells = graph.where(zero, graph.constant(np.nan, np.float32), cells)
     summed = graph.add("TreeEnsembleRegressor", cells, domain=ML, n_targets=len(predictor.bias), **_nodes(predictor))
     return graph.add("Add", graph.double(summed), graph.constant(predictor.bias))
 
