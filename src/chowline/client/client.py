@@ -102,7 +102,7 @@ class Client:
         return RemoteModel(record, self._connection, frames, self._progress, objects)
 
     def submit(self, table: Source | Dataset, target: str | None = None, **settings: Any) -> Job:
-        """As `train`, without waiting."""
+        """Start a training job, with the arguments of `train`. `wait` gives its model."""
         target = NO_TARGET if target is None else target
         options = {name: settings.pop(name, None) for name in ReadOptions.model_fields}
         if has_typed_levels(table, target):
@@ -137,7 +137,12 @@ class Client:
         return self._connection.call(Dataset, "GET", path_of("datasets", dataset_id))
 
     def download(self, table: Dataset | Job | str, path: str | os.PathLike[str]) -> None:
-        """Write a dataset, or a batch job's result once it is there, as CSV or, if the name says so, as Parquet."""
+        """Write a stored table to a file, which appears whole or not at all.
+
+        Args:
+            table: A dataset, or a batch job whose result is waited for; given itself or its id.
+            path: Written as Parquet if it ends in `.parquet`, and otherwise as CSV.
+        """
         if (dataset_id := _id(table)).startswith("job_"):
             job = jobs.succeeded(self._connection, dataset_id, self._progress)
             if job.result_dataset_id is None:
@@ -147,7 +152,7 @@ class Client:
         self._connection.download(f"{path_of('datasets', dataset_id)}/file", Path(path).expanduser(), format=form)
 
     def delete_dataset(self, dataset: Dataset | str) -> None:
-        """Its models stay, and still predict."""
+        """Delete an uploaded table, given itself or its id. Its models stay, and still predict."""
         self._connection.send("DELETE", path_of("datasets", _id(dataset)))
 
     def model(self, reference: str) -> RemoteModel:
@@ -176,6 +181,7 @@ class Client:
         return self._connection.call(NewKey, "POST", "/keys", json=asked.model_dump())
 
     def list_keys(self) -> list[Key]:
+        """The service's keys, without their secrets."""
         return self._connection.items(Page[Key], "/keys")
 
     def revoke_key(self, name: str) -> None:

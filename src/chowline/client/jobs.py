@@ -15,6 +15,7 @@ POLL_SECONDS = 0.5  # the service answers sooner if the job ends
 
 
 def succeeded(connection: Connection, job_id: str, progress: bool | None, timeout: float | None = None) -> Job:
+    """Wait for a job to end. Raises `JobError` if it failed or was cancelled."""
     path, started = path_of("jobs", job_id), time.monotonic()
     with progress_bar(progress) as show:
         while not (job := connection.call(Job, "GET", path, params={"wait": POLL_SECONDS})).ended:
@@ -34,6 +35,7 @@ def follow(connection: Connection, job_id: str, progress: bool | None, timeout: 
 
 
 def follow_own(connection: Connection, job: Job, progress: bool | None) -> ModelRecord:
+    """As `follow`, for a job that this call started, which Ctrl-C therefore cancels."""
     with cancelling(connection, job):
         return follow(connection, job.id, progress)
 

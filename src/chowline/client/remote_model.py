@@ -136,7 +136,8 @@ class RemoteModel:
             action: `predict`, `screen` or `clean`.
             table: A stored dataset, or anything that can be uploaded.
             wait: Whether to return only once the job has succeeded. Ctrl-C then cancels it.
-            options: `keep`, `explain`, `interval`, `tolerance` and `part_rows`, as in `BatchRequest`.
+            **options: `keep`, `explain`, `interval`, `tolerance` and `part_rows`, as in `BatchRequest`; and
+                `encoding`, `sheet` and `header` for the upload.
         """
         reading = {name: options.pop(name, None) for name in ReadOptions.model_fields}
         asked = checked(BatchRequest, {**options, "action": action, "dataset_id": ""})  # before a long upload
@@ -161,12 +162,22 @@ class RemoteModel:
         return evaluation
 
     def compare(self, other: "RemoteModel | str", test: Dataset | str | None = None) -> VersionComparison:
-        """What differs from `other`, and how both do on an uploaded table: by default, the name's test table."""
+        """What differs between two versions, and how both do on a labelled table.
+
+        Args:
+            other: The other version, given itself, its id or its `name@version`.
+            test: An uploaded table or its id. By default, the name's test table.
+        """
         params = {"other": getattr(other, "id", other), "dataset_id": getattr(test, "id", test)}
         return self._connection.call(VersionComparison, "GET", self._path("/comparison"), params=params)
 
     def screen(self, rows: Rows, tolerance: float = DEFAULT_TOLERANCE, **reading: Any) -> Screening:
-        """Look for faults and drift in new rows, with or without labels. A share `tolerance` may be flagged."""
+        """Look for faults and drift in new rows.
+
+        Args:
+            rows: With or without labels.
+            tolerance: The greatest share of flagged rows with which they pass.
+        """
         screening = self._send(Screening, "/screen", rows, ScreenQuery, reading | {"tolerance": tolerance})
         pass_on(screening.warnings)
         screening.items = self._like(rows, pl.DataFrame(screening.items, ITEM_TYPES))
@@ -303,7 +314,13 @@ class RemoteModel:
         return self._connection.call(Pin, "DELETE", self._path("/pin"))
 
     def history(self, row: int | None = None, *, limit: int = 100, offset: int = 0) -> History:
-        """Why the name serves what it does, and who did what, newest first. With `row`, who decided on that row."""
+        """Why the name serves the version that it does, and who did what, newest first.
+
+        Args:
+            row: Only the decisions on this row of the version's table.
+            limit: The most events to give.
+            offset: How many events to skip.
+        """
         params = {"row": plain(row), "limit": limit, "offset": offset}
         return self._connection.call(History, "GET", self._path("/history"), params=params)
 
