@@ -143,3 +143,17 @@ def test_a_stored_model_finds_wrong_labels_among_new_rows(rng, kind):
     flagged = model.screen(new.with_columns(target=y)).items["flagged"].to_numpy()
     assert flagged[: 2 * BAD].mean() > 0.75
     assert flagged[2 * BAD :].mean() < 0.015
+
+
+@pytest.mark.parametrize("factor", [100, 1000])
+def test_a_slip_among_round_prices_is_scaled_back(rng, factor):
+    x = table(rng)
+    true = np.exp(12 + 0.4 * x["a"].to_numpy() + 0.25 * rng.normal(size=ROWS))
+    true = np.array(
+        [
+            round(price, -zeros)
+            for price, zeros in zip(true.tolist(), rng.choice([2, 3, 3, 4], ROWS).tolist(), strict=True)
+        ]
+    )
+    model = RobustRegressor().fit(x, np.append(true[:BAD] * factor, true[BAD:]))
+    assert model.predict(x).sum() == pytest.approx(true.sum(), rel=0.03)

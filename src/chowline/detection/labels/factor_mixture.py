@@ -97,9 +97,11 @@ class FactorMixture:
         return _sizes(y) - self.smallest, zeros
 
     def _densities(self, residuals: Floats, sizes: Floats, zeros: Ints) -> Floats:
+        at_least = self.zeros[:, ::-1].cumsum(axis=1)[:, ::-1]
+
         def habit(size: Floats, counts: Ints) -> Floats:
-            places = size.astype(np.intp).clip(0, len(self.zeros) - 1)
-            return np.asarray(self.zeros[places, counts.clip(0, MOST_ZEROS)])
+            at = size.astype(np.intp).clip(0, len(self.zeros) - 1), counts.clip(0, self.zeros.shape[1] - 1)
+            return np.asarray(np.where(zeros == MOST_ZEROS, at_least[at], self.zeros[at]))  # the count stops there
 
         away, as_written = residuals - self.centre, habit(sizes, zeros)
         parts = [_two_piece(away, self.scales) * as_written]
