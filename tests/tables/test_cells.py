@@ -268,7 +268,7 @@ def test_the_first_formats_words_stay_as_they_were():
     assert split_words("दिल Ab_1, 東京") == ["दिल", "ab_1", "東", "京"]
 
 
-@pytest.mark.parametrize("first", [2**53 + 1, 10**18 + 1, 2**63 + 1, 10**19 * 7 + 1, 10**29 + 1])
+@pytest.mark.parametrize("first", [2**53 + 1, -(2**60), 10**18 + 1, 2**63 + 1, 10**19 * 7 + 1, 10**29 + 1])
 def test_long_codes_keep_every_digit(first):
     codes = [first + row % 3 for row in range(90)]
     columns = {"code": codes, "y": ["abc"[row % 3] for row in range(90)]}

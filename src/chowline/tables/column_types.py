@@ -102,7 +102,7 @@ def _holds_long_codes(column: pl.Series) -> bool:
     """Whole numbers that recur and that a double cannot hold. Those that all differ may be times in nanoseconds."""
     return (
         column.dtype.is_integer()
-        and cast(int, column.max() or 0) >= EXACT_WHOLE
+        and max(cast(int, column.max() or 0), -cast(int, column.min() or 0)) >= EXACT_WHOLE
         and column.n_unique() * 2 <= len(column)
     )
 
