@@ -107,3 +107,15 @@ def test_junk_beside_a_slip_is_not_divided_into_another_rare_value(rng):
     heights = np.concatenate([[11_111], slipped, rare, rng.normal(68, 4, 1000).round()])
     cells = chowline.audit(pl.DataFrame({"height": heights})).cells
     assert cells.filter(pl.col("repair") != "", pl.col("row") <= 10)["row"].to_list() == list(range(1, 11))
+
+
+def test_overlapping_units_that_only_another_column_shows_are_offered(rng):
+    wage = rng.lognormal(6, 0.6, 2000)
+    share = np.where(np.arange(2000) < 60, 0.07, 0.7)  # a second rate, which a slip would look just like
+    table = {
+        "wage": wage,
+        "hours": wage * rng.lognormal(-2, 0.05, 2000),
+        "benefit": wage * share * rng.lognormal(0, 0.05, 2000),
+    }
+    (found,) = findings(Units, batch_of(table))
+    assert (found.columns, found.treatment, len(found.rows)) == (("benefit",), "disputed", 60)

@@ -3,7 +3,7 @@
 A factor is proposed by which values occur, since whole kilograms times 2.2046 skip over half of the whole numbers; or
 by a second mode of log |x|, or of its residual, that is a copy of the main mode and that no density with one mode
 explains (Grenander's estimate). Only a power of ten or one of 17 known conversions is applied, and where the two units
-overlap, only if the digits or the other columns tell the cells apart.
+overlap, only if the digits tell the cells apart.
 """
 
 from collections.abc import Iterator
@@ -43,7 +43,6 @@ class Candidate:
     start: Floats  # a first guess at each row's chance
     traced: bool
     certain: bool  # otherwise a true second kind of row would look the same
-    explained: bool = False  # whether the other columns say much of this one
 
     @property
     def key(self) -> tuple[int, int]:
@@ -116,16 +115,16 @@ def _judged(batch: Batch, sample: CellSample, place: int, logs: Floats, bump: Bu
     )
 
     error = float(1.25 * residuals[main].std() / np.sqrt(inside.sum()))  # of a median
-    explained = bool(1 - residuals[main].var() / logs[main].var() > LEAST_EXPLAINED)
     wrong, right = values[inside][:MOST_LANDED], values[main]
     if (conversion := known_factor(shift, error)) and _landing(wrong, right, np.array([conversion])):
-        return Candidate(place, conversion, inside.astype(float), traced=False, certain=is_odd, explained=explained)
+        return Candidate(place, conversion, inside.astype(float), traced=False, certain=is_odd)
     reach = MOST_ERRORS * np.hypot(error, TOLERANCE)
     factor = _landing(
         wrong, right, np.exp(shift + np.array(sorted(np.linspace(-reach, reach, FACTORS_TRIED), key=abs)))
     )
     if factor is None or differences or not resembles(logs[inside] - shift, logs[main], STRICT_TOLERANCE):
         return None
+    explained = 1 - residuals[main].var() / logs[main].var() > LEAST_EXPLAINED
     is_varied = len(repeats) >= (FEWEST_ESTIMATED if is_odd and explained else FEWEST_DISPUTED)
     return Candidate(place, factor, inside.astype(float), traced=False, certain=False) if is_varied else None
 

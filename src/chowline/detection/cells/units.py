@@ -54,8 +54,8 @@ def _claim(batch: Batch, mixtures: list[Mixture], found: Candidate, gain: float,
     size, undone = f"{times} times too {'large' if factor > 1 else 'small'}", "divided" if factor > 1 else "multiplied"
     locate = partial(_located, mixtures, name, size)
     rule = _rule(mixtures[-1], name, batch.rows.measures(name), locate(batch).breach.rows, low, high)
-    # Where the units overlap, only the digits, the rest of the row or a vast factor can tell the cells apart.
-    is_a_fault = found.certain and (rule is not None or found.traced or found.explained or ratio > ABSURD_RATIO)
+    # Where the units overlap, only the digits or a vast factor can tell a fault from a true second kind of row.
+    is_a_fault = found.certain and (rule is not None or found.traced or ratio > ABSURD_RATIO)
     return Claim(
         "wrong_unit",
         f"{factor:.4g}" if cause else "larger" if factor > 1 else "smaller",
