@@ -67,7 +67,7 @@ STEPS = {
     "copies": Step(without_detectors("Copies"), (damage.copies,)),
     "bad sources": Step(without_detectors("BadSources"), (damage.bad_source,)),
     "backdoors": Step(without_detectors("Backdoors"), (damage.backdoor,)),
-    "Chow starts": Step(without_starts("starting_weights"), ATTACKS, LINEAR),
+    "plain and Chow starts": Step(without_starts("starting_weights"), ATTACKS, LINEAR),
     "trimmed starts": Step(without_starts("trimmed_starts"), ATTACKS, LINEAR),
     "all starts": Step(without_starts("starting_weights", "trimmed_starts"), ATTACKS, LINEAR),
     "cluster votes": Step(patch.object(robust_linear, "CLUSTER_VOTES", np.inf), ATTACKS, LINEAR),

@@ -127,6 +127,15 @@ def test_a_cluster_cannot_bend_a_wide_fit_to_clear_itself():
     assert fit(x, y * 1.0, hypothesis="linear").verdicts.flagged[:60].all()
 
 
+def test_poison_does_not_cost_a_class_its_rows_that_lie_nearer_to_another_mean():
+    for rng in np.random.default_rng(0).spawn(8):
+        y, site = np.repeat([0, 1, 2], [90, 36, 74]), np.append(np.arange(90) % 3, np.repeat([1, 2], [36, 74]))
+        x = np.column_stack([6 * (y == 1) + rng.normal(size=200), 5 * (y == 2) + rng.normal(size=200), np.eye(3)[site]])
+        bad = rng.permutation(200)[:12]
+        x[bad, :2], y[bad] = np.outer(y[bad] > 0, [6, 0]) + rng.normal(0, 0.5, (12, 2)), (y[bad] + 1) % 3
+        assert np.delete(fit(x, y * 1.0, 3, hypothesis="linear").verdicts.flagged, bad).sum() <= 2
+
+
 def test_one_point_cannot_drag_a_short_line():
     x = np.arange(15.0)[:, None]
     y = 2 * x[:, 0] + 1 + np.random.default_rng(0).normal(scale=0.5, size=15)

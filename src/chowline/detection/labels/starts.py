@@ -1,8 +1,9 @@
 """Starting weights for the robust linear model. Each sets aside, freely, the rows that one kind of evidence points at.
 
-A fit begun on all rows absorbs coordinated poison and then finds nothing wrong with it. One start that is free of the
+A fit begun on all rows can absorb coordinated poison and then find nothing wrong with it. One start that is free of the
 poison is enough to expose it, and good rows that a start sets aside are readmitted by the fit.
 
+- Every row: for classes whose means mislead, since the Chow estimates then leave out honest rows and keep poison.
 - Chow estimate: leaves out rows on the wrong side of the class means, which a few rows cannot turn far.
 - Chow estimate by votes: the same, but near-duplicates share one vote, and the farthest rows have none.
 - Least trimmed squares: for regression, leaves out the 30% of rows that the best line fits worst, or those far from the
@@ -25,7 +26,7 @@ def starting_weights(projected: Floats, groups: Ints, votes: Floats) -> list[Flo
     members: list[Ints] = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
     votes = votes * _highest(-_mahalanobis(projected, votes), members, FAR_SHARE)
     votes = np.minimum(votes / votes.mean(), 1)
-    return [_agreeing_with_chow(projected, groups, members, weights) for weights in (ones, votes)]
+    return [ones, *(_agreeing_with_chow(projected, groups, members, weights) for weights in (ones, votes))]
 
 
 def _agreeing_with_chow(projected: Floats, groups: Ints, members: list[Ints], votes: Floats) -> Floats:
