@@ -92,10 +92,10 @@ class Spellings(Claims):
         """Slips in new rows, given how many training rows had each level, and then how many had none."""
         claims: list[Claim] = []
         for feature, sizes in trained:
-            if all(feature.level_of(cell) >= 0 for cell in batch.rows.levels(feature.name).values):
+            if sizes[-1] or all(feature.level_of(cell) >= 0 for cell in batch.rows.levels(feature.name).values):
                 continue
             known = dict(zip(feature.spellings, sizes.tolist(), strict=False))
-            if not sizes[-1] and (levels := Levels.of(feature.name, batch, known)):
+            if levels := Levels.of(feature.name, batch, known):
                 new = [each for each in _slips(levels, batch) if feature.level_of(levels.spellings[each[0]]) < 0]
                 claims += _merges(levels, new)
         return cls(tuple(claims))
